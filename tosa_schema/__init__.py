@@ -1,0 +1,73 @@
+"""Read, migrate, validate and run TOSA files of every version from 0.41 to 1.0."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tosa_schema.errors import (
+    InputError,
+    InvalidGraphError,
+    LimitError,
+    MigrationError,
+    ReadError,
+    TosaError,
+    TosaWarning,
+    UnpredictableError,
+    UsageError,
+)
+from tosa_schema.limits import Limits
+
+__all__ = [
+    "VERSIONS",
+    "Diagnostic",
+    "Graph",
+    "InputError",
+    "InvalidGraphError",
+    "LimitError",
+    "Limits",
+    "MigrationError",
+    "ReadError",
+    "Report",
+    "TosaError",
+    "TosaWarning",
+    "UnpredictableError",
+    "UsageError",
+    "Verification",
+    "dumps",
+    "load",
+    "loads",
+    "migrate",
+    "normalize",
+    "run",
+    "save",
+    "validate",
+    "verify",
+    "version_of",
+]
+
+if TYPE_CHECKING:
+    from tosa_schema.codec import dumps, load, loads, save
+    from tosa_schema.executor import Verification, run, verify
+    from tosa_schema.ir import normalize
+    from tosa_schema.migrations import migrate
+    from tosa_schema.models import VERSIONS, Graph, version_of
+    from tosa_schema.validator import Diagnostic, Report, validate
+else:
+    # A command pays at start-up only for the layers that it uses.
+    _LAYERS = {
+        "codec": ("dumps", "load", "loads", "save"),
+        "executor": ("Verification", "run", "verify"),
+        "ir": ("normalize",),
+        "migrations": ("migrate",),
+        "models": ("VERSIONS", "Graph", "version_of"),
+        "validator": ("Diagnostic", "Report", "validate"),
+    }
+
+    def __getattr__(name):
+        for layer, names in _LAYERS.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"{__name__}.{layer}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,84 @@
+"""A graph as FlatBuffers bytes."""
+
+import struct
+from typing import Any
+
+import flatbuffers
+
+from tosa_schema.codec.binary_reader import IDENTIFIER, STRUCT_CODES
+from tosa_schema.codec.layout import Field, fields_of
+from tosa_schema.errors import LimitError
+from tosa_schema.models import Graph
+from tosa_schema.models._root import Version
+from tosa_schema.models._wire import Table, float32_bits
+
+_SCALAR_WRITERS = {
+    "bool": flatbuffers.Builder.PrependBoolSlot,
+    "int32": flatbuffers.Builder.PrependInt32Slot,
+    "uint32": flatbuffers.Builder.PrependUint32Slot,
+    "tag": flatbuffers.Builder.PrependUint8Slot,
+    "offset": flatbuffers.Builder.PrependUOffsetTRelativeSlot,
+}
+
+
+def write_binary(graph: Graph) -> bytes:
+    builder = flatbuffers.Builder()
+    try:
+        builder.Finish(_table(builder, graph), IDENTIFIER)
+    except flatbuffers.builder.BuilderSizeError:
+        raise LimitError("the graph is past the 2 GiB that a FlatBuffers file can hold") from None
+    return bytes(builder.Output())
+
+
+def _table(builder: flatbuffers.Builder, table: Table) -> int:
+    fields = fields_of(type(table))
+    # Old schemas have the version as its default, and a stamp left out tells a reader nothing.
+    keep_defaults = isinstance(table, Version)
+    stored = []
+    for slot, field in enumerate(fields):
+        if (value := getattr(table, field.name)) is not None:
+            wire, number = _inline(builder, field, value)
+            if number or keep_defaults:
+                stored.append((slot, wire, number))
+    builder.StartObject(len(fields))
+    for slot, wire, number in stored:
+        _SCALAR_WRITERS[wire](builder, slot, number, None)
+    return int(builder.EndObject())
+
+
+def _inline(builder: flatbuffers.Builder, field: Field, value: Any) -> tuple[str, int]:
+    """What a table stores for a field: a scalar, or the offset of what this writes first."""
+    if field.repeated:
+        return "offset", _vector(builder, field, value)
+    match field.kind:
+        case "bool" | "integer":
+            return field.wire, value
+        case "float":
+            return "uint32", float32_bits(value)
+        case "enum":
+            return "uint32", field.values.index(value)
+        case "tag":
+            return "tag", field.values.index(value)
+        case "text":
+            return "offset", builder.CreateString(value)
+        case "bytes":
+            builder.Prep(field.alignment or 1, len(value))
+            return "offset", builder.CreateByteVector(value)
+        case "table" | "union":
+            return "offset", _table(builder, value)
+
+
+def _vector(builder: flatbuffers.Builder, field: Field, items: tuple[Any, ...]) -> int:
+    if field.kind == "integer":
+        code = STRUCT_CODES[field.wire]
+        offset: int = builder.CreateByteVector(struct.pack(f"<{len(items)}{code}", *items))
+        struct.pack_into("<I", builder.Bytes, builder.Head(), len(items))  # items, not bytes
+        return offset
+    offsets = [
+        builder.CreateString(item) if field.kind == "text" else _table(builder, item)
+        for item in items
+    ]
+    builder.StartVector(4, len(offsets), 4)
+    for offset in reversed(offsets):
+        builder.PrependUOffsetTRelative(offset)
+    return int(builder.EndVector())

@@ -1,0 +1,41 @@
+"""Numbers as flatc spells them in JSON."""
+
+import math
+import re
+
+from tosa_schema.models._wire import float32_bits, float32_from_bits
+
+_INTEGER = re.compile(r"[+-]?(?:0[xX](?P<hex>[0-9a-fA-F]{1,32})|[0-9]{1,64})")
+_FLOAT = re.compile(
+    r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity)", re.I
+)
+_NAN = re.compile(r"([+-]?)nan(?:\(0x([0-7]?[0-9a-f]{1,5})\))?", re.I)
+_QUIET = 0x400000
+_MANTISSA = 0x7FFFFF
+
+
+def parse_number(text: str) -> int | float | None:
+    """The value of a bare or quoted number, or None if the text is not one."""
+    if text == "-0":
+        return -0.0
+    if match := _INTEGER.fullmatch(text):
+        return int(text, 16 if match["hex"] else 10)
+    if match := _NAN.fullmatch(text):
+        payload = int(match[2] or "0", 16) or _QUIET
+        return float32_from_bits((match[1] == "-") << 31 | 0xFF << 23 | payload)
+    return float(text) if _FLOAT.fullmatch(text) else None
+
+
+def format_float(value: float, *, strict: bool) -> str:
+    """Text that reads back as the same 32 bits: flatc's own wherever that is exact."""
+    bits = float32_bits(value)
+    if not math.isfinite(value):
+        word = "-" * (bits >> 31) + ("inf" if math.isinf(value) else "nan")
+        if bits & _MANTISSA not in (0, _QUIET):
+            return f'"{word}({bits & _MANTISSA:#x})"'
+        return f'"{word}"' if strict else word
+    whole, fraction = f"{value:.6f}".split(".")
+    if float32_bits(float(flatc := f"{whole}.{fraction.rstrip('0') or 0}")) == bits:
+        return flatc
+    spellings = (f"{value:.{digits}g}" for digits in range(1, 18))
+    return next(text for text in spellings if float32_bits(float(text)) == bits)

@@ -1,0 +1,180 @@
+"""JSON as flatc prints it and people edit it, parsed at the speed of C.
+
+`json5` takes minutes over a dump with weights, and knows neither `inf` nor bare enum names. So
+one scan rewrites the few tokens that strict JSON lacks and lifts out the long byte vectors, and
+the standard parser does the rest.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tosa_schema.codec.faults import Fault, shown
+from tosa_schema.codec.json_bytes import parse_byte_vector
+from tosa_schema.codec.json_numbers import parse_number
+
+_GAP = r"(?:\s++|//[^\n\r]*+|/\*(?s:.*?)\*/)*+"
+_BYTE_KEY = r"(?:data|implementation_attrs)"
+_TOKEN = re.compile(
+    rf"""
+    (?: [ \t\r\n:{{}}\[\]]++                       # first, pass all that is strict already
+      | (?:-?[1-9][0-9]{{0,63}}+|0)(?![\w.+-])
+      | ,(?!{_GAP}[\]}}])
+      | "(?!{_BYTE_KEY}")[^"\\\x00-\x1f]*+"
+    )*+
+    (?: (?P<vector>(?P<quote>["']?)(?P<key>{_BYTE_KEY})(?P=quote)\s*+:\s*+\[)
+      | (?P<word>[\w.+-]++)
+      | (?P<string>"(?:[^"\\\n]|\\(?s:.))*+"|'(?:[^'\\\n]|\\(?s:.))*+')
+      | (?P<nothing>,|\s++|//[^\n\r]*+|/\*(?s:.*?)\*/)
+      | (?P<stray>(?s:.))
+      | \Z
+    )""",
+    re.VERBOSE,
+)
+_LEADING_GAP = re.compile(_GAP)
+_OPENING = re.compile(r"""\{\s*+(?:["']?\w++["']?\s*+:|/[/*])""")
+_OPENING_A_LINE = re.compile(rf"^[ \t]*+(?={_OPENING.pattern})", re.MULTILINE)
+_ESCAPE = re.compile(r"((?:\\x[0-9a-fA-F]{2})+)|\\(?s:.)")
+_UNCLOSED = {'"': "a string", "'": "a string", "/*": "a comment"}
+
+
+class Document(NamedTuple):
+    root: dict[str, Any]
+    """Plain values; a long byte vector is `bytes`, and an infinity or NaN is its name."""
+    skipped_lines: int
+    """The lines of other text above the opening brace."""
+    quoted_keys: bool
+    one_line: bool
+
+
+def decode_text(content: bytes) -> str:
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Fault(
+            f"neither a TOSA binary (bytes 4 to 7 are not 'TOSA') nor JSON "
+            f"(byte {error.start}, on line {line}, is not {error.encoding.upper()})"
+        ) from None
+
+
+def parse_json(text: str) -> Document:
+    start, skipped_lines = _find_opening(text)
+    vectors: list[bytes] = []
+    strict = "".join([piece for _, piece in _rewrite(text, start, vectors)])
+    lifted = iter(vectors)
+    try:
+        root = json.loads(strict, object_pairs_hook=_object, parse_constant=lambda _: next(lifted))
+    except json.JSONDecodeError as error:
+        at = _source_position(text, start, error.pos)
+        if not strict[error.pos :].strip():
+            raise _fault_at(text, at, "the file ends in the middle of the graph") from None
+        cause = error.msg.replace("Extra data", "There is more text after the closing brace")
+        raise _fault_at(text, at, cause[0].lower() + cause[1:]) from None
+    except RecursionError:
+        raise Fault("the brackets are nested far deeper than in any TOSA graph") from None
+    quoted_keys = text[start + 1 : start + 200].lstrip().startswith('"')
+    return Document(root, skipped_lines, quoted_keys, one_line="\n" not in strict.strip())
+
+
+class RepeatedKey(NamedTuple):
+    """Stands for the values of a key that a table has twice, until its path is known."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        table[key] = RepeatedKey() if key in table else value
+    return table
+
+
+def _find_opening(text: str) -> tuple[int, int]:
+    gap = _LEADING_GAP.match(text)
+    start = gap.end() if gap else 0
+    if text.startswith("{", start):
+        return start, 0
+    if start == len(text):
+        raise Fault("the file is empty")
+    if re.match(r"\[\s*[{\[\]]", text[start : start + 200]):
+        raise Fault("the file holds a JSON list, and a TOSA graph is one table in braces")
+    if line := _OPENING_A_LINE.search(text, start):
+        start = line.end()
+    elif brace := _OPENING.search(text, start):
+        start = brace.start()
+    else:
+        raise Fault("neither a TOSA binary (bytes 4 to 7 are not 'TOSA') nor JSON (no table opens)")
+    return start, max(1, text.count("\n", 0, start))
+
+
+def _rewrite(text: str, at: int, vectors: list[bytes]) -> Iterator[tuple[int, str]]:
+    """Strict JSON in pieces, each with the position in `text` that it comes from."""
+    tried_until = 0
+    while (match := _TOKEN.match(text, at)) and (kind := match.lastgroup):
+        start, token = match.start(kind), match[kind]
+        yield at, text[at:start]
+        at = match.end()
+        if kind == "word":
+            yield start, _strict_word(token)
+        elif kind == "string":
+            yield start, _strict_string(token, text, start)
+        elif kind == "nothing":
+            yield start, " "
+        elif kind == "vector":
+            vector = None
+            if at > tried_until:
+                tried_until = end if (end := text.find("]", at)) >= 0 else len(text)
+                vector = parse_byte_vector(text, at, end) if end >= 0 else None
+            if vector is None:
+                yield start, f'"{match["key"]}":['
+            else:
+                vectors.append(vector)
+                at = tried_until + 1
+                # No other NaN reaches the parser, which asks `parse_constant` for its value.
+                yield start, f'"{match["key"]}":NaN'
+        elif unclosed := _UNCLOSED.get(token) or _UNCLOSED.get(text[start : start + 2]):
+            raise _fault_at(text, start, f"{unclosed} opens here and is not closed")
+        else:
+            raise _fault_at(text, start, f"unexpected character {shown(token)}")
+    yield at, text[at:]
+
+
+def _strict_word(word: str) -> str:
+    if word in ("true", "false", "null"):
+        return word
+    number = parse_number(word) if word[0] in "+-.0123456789" else None
+    return repr(number) if number is not None and math.isfinite(number) else f'"{word}"'
+
+
+def _strict_string(token: str, text: str, at: int) -> str:
+    try:
+        token = _ESCAPE.sub(_decode_byte_escapes, token)
+        try:
+            return json.dumps(json.loads(token))
+        except json.JSONDecodeError:
+            import json5
+
+            return json.dumps(json5.loads(token))
+    except ValueError:
+        raise _fault_at(text, at, "this string has an escape that is not valid") from None
+
+
+def _decode_byte_escapes(match: re.Match[str]) -> str:
+    """To flatc, `\\xHH` is a byte of UTF-8, not a character."""
+    if not match[1]:
+        return match[0]
+    return json.dumps(bytes.fromhex(match[1].replace("\\x", "")).decode())[1:-1]
+
+
+def _source_position(text: str, start: int, position: int) -> int:
+    for source, piece in _rewrite(text, start, []):
+        if position < len(piece):
+            return source + position
+        position -= len(piece)
+    return len(text)
+
+
+def _fault_at(text: str, at: int, cause: str) -> Fault:
+    line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+    return Fault(f"line {line}, column {column}: {cause}")

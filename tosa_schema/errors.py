@@ -1,0 +1,69 @@
+"""Everything that the library raises or warns with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tosa_schema.validator import Report
+
+
+class TosaError(Exception):
+    """The base of every error of this library."""
+
+    def __str__(self) -> str:
+        # Further arguments are in `args` only so that errors survive pickling.
+        return str(self.args[0]) if self.args else ""
+
+
+class UsageError(TosaError, ValueError):
+    """An argument names a version, format, level or the like that does not exist."""
+
+
+class ReadError(TosaError):
+    """The content is not a TOSA graph of a supported version."""
+
+
+class LimitError(TosaError):
+    """The work would go past one of the `Limits`."""
+
+
+class Obstacle(NamedTuple):
+    """One thing in a graph that has no exact form in the target version."""
+
+    where: str
+    feature: str
+    versions: str
+    """The versions that can hold it, such as "needs 0.60 or later"."""
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.feature} ({self.versions})"
+
+
+class MigrationError(TosaError):
+    """The graph has no exact form in the target version."""
+
+    def __init__(self, message: str, obstacles: Sequence[Obstacle] = ()) -> None:
+        super().__init__(message)
+        self.obstacles = tuple(obstacles)
+
+
+class InvalidGraphError(TosaError):
+    """The graph breaks a rule of its version."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message, report)
+        self.report = report
+
+
+class InputError(TosaError):
+    """The inputs of a run are not what the graph takes."""
+
+
+class UnpredictableError(TosaError):
+    """The data breaks a REQUIRE of the specification, so the result is undefined."""
+
+
+class TosaWarning(UserWarning):
+    """A file was read, but not all of it could be taken at its word."""

@@ -1,0 +1,24 @@
+"""Frozen models of the file format, in one module per version: `v0_41` to `v1_0`.
+
+They check structure and value ranges only. A graph that breaks an operator's rule is still a graph.
+"""
+
+from importlib import import_module
+
+from tosa_schema.errors import UsageError
+from tosa_schema.models._root import VERSIONS, Graph
+
+__all__ = ["VERSIONS", "Graph", "version_of"]
+
+
+def version_of(graph: Graph) -> str:
+    """The version whose layout and rules the graph has: one of `VERSIONS`."""
+    if not isinstance(graph, Graph):
+        raise UsageError(f"expected a graph, as load() returns it, not {type(graph).__name__}")
+    return graph.VERSION
+
+
+def graph_class(version: str) -> type[Graph]:
+    """The root class of a version, imported on first use."""
+    root: type[Graph] = import_module(f"{__name__}.v{version.replace('.', '_')}").TosaGraph
+    return root

@@ -1,0 +1,58 @@
+"""The attribute union: `attribute_type` names the class of `attribute`."""
+
+from functools import cache
+from typing import Annotated, Any, get_args
+
+from pydantic import GetCoreSchemaHandler, model_validator
+from pydantic_core import core_schema
+
+from tosa_schema.models._wire import Table
+
+
+class _Tagged:
+    """Validates a union by its tag, since many members have the same fields or none."""
+
+    def __get_pydantic_core_schema__(
+        self, union: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        members = {member.__name__: member for member in get_args(union)}
+
+        def validate(value: Any, info: core_schema.ValidationInfo) -> Any:
+            if value is None:
+                return None
+            tag = (info.data or {}).get("attribute_type")
+            if tag not in members:
+                raise ValueError(f"attribute_type is {tag}, which names no attribute table")
+            return members[tag].model_validate(value)
+
+        return core_schema.with_info_plain_validator_function(validate)
+
+
+TAGGED = _Tagged()
+
+AttributeType = Annotated[str, "tag"]
+"""The name of a member of the attribute union, or "NONE"."""
+
+
+class Operator(Table):
+    """The base of every version's `TosaOperator`."""
+
+    @classmethod
+    @cache
+    def attribute_tables(cls) -> dict[str, type[Table]]:
+        """The members of the union by name, in wire order."""
+        members = get_args(cls.model_fields["attribute"].annotation)
+        return {member.__name__: member for member in members if member is not type(None)}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_tag(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        tag = fields.get("attribute_type")
+        if tag is None and isinstance(fields.get("attribute"), Table):
+            tag = type(fields["attribute"]).__name__
+            fields = {**fields, "attribute_type": tag}
+        if tag not in (None, "NONE") and str(tag) not in cls.attribute_tables():
+            raise ValueError(f"this version has no attribute table {tag!r}")
+        return fields

@@ -1,0 +1,113 @@
+"""The vocabulary in which tables are declared.
+
+As in a `.fbs` file, a field's slot is its position in the class, a subclass appends slots, and
+the number of an enum value or union member is its position in the list.
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+
+class Wire(NamedTuple):
+    """The FlatBuffers type of a scalar, or the name of an enum."""
+
+    name: str
+
+
+class Aligned(NamedTuple):
+    """A byte vector's `force_align`."""
+
+    to: int
+
+
+class Key(NamedTuple):
+    """A field's name in the file, where Python cannot use it."""
+
+    name: str
+
+
+class Added(NamedTuple):
+    """A field that early writers of its version lack: all those below `patch`, and drafts.
+
+    JSON under such a stamp leaves the field out while it is unused, for those writers' readers.
+    """
+
+    patch: int
+
+
+class Renamed(NamedTuple):
+    """A field that was called `before` in stamps of its version below `patch`."""
+
+    before: str
+    patch: int
+
+
+class Synonym(NamedTuple):
+    """A second name that JSON files use for an enum value."""
+
+    name: str
+    means: str
+
+
+class Table(BaseModel):
+    """A FlatBuffers table. `None` is an absent vector, string or table; `()` is an empty vector."""
+
+    # A run meets few of the tables, and building a validator for each would slow every start.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    APPENDED: ClassVar[type[Table] | None] = None
+    """Slots that newer writers put after ours. The reader deals with them; graphs lack them."""
+
+
+# C's conversions between float and double change a signalling NaN, so NaNs move bit by bit.
+def float32_from_bits(bits: int) -> float:
+    value: float = struct.unpack("<f", struct.pack("<I", bits))[0]
+    if math.isnan(value):
+        wide = (bits >> 31) << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
+        value = struct.unpack("<d", struct.pack("<Q", wide))[0]
+    return value
+
+
+def float32_bits(value: float) -> int:
+    if math.isnan(value):
+        wide = int.from_bytes(struct.pack("<d", value), "little")
+        return (wide >> 63) << 31 | 0xFF << 23 | ((wide >> 29) & 0x7FFFFF or 0x400000)
+    return int.from_bytes(struct.pack("<f", value), "little")
+
+
+def _round_to_float32(value: float) -> float:
+    try:
+        return float32_from_bits(float32_bits(value))
+    except OverflowError:
+        raise ValueError(f"{value} does not fit a 32-bit float") from None
+
+
+INTEGER_RANGES = {
+    "int16": (-(2**15), 2**15 - 1),
+    "int32": (-(2**31), 2**31 - 1),
+    "uint32": (0, 2**32 - 1),
+    "uint64": (0, 2**64 - 1),
+}
+
+
+def _ranged(wire: str) -> Any:
+    low, high = INTEGER_RANGES[wire]
+    return Field(ge=low, le=high)
+
+
+I16 = Annotated[int, Wire("int16"), _ranged("int16")]
+I32 = Annotated[int, Wire("int32"), _ranged("int32")]
+U32 = Annotated[int, Wire("uint32"), _ranged("uint32")]
+U64 = Annotated[int, Wire("uint64"), _ranged("uint64")]
+F32 = Annotated[float, Wire("float"), AfterValidator(_round_to_float32)]
+# With any length constraint, Pydantic also refuses lone surrogates, which UTF-8 cannot hold.
+Text = Annotated[str, Field(min_length=0)]
+Bytes8 = Annotated[bytes, Aligned(8)]
+I16s = tuple[I16, ...] | None
+I32s = tuple[I32, ...] | None
+Names = tuple[Text, ...] | None

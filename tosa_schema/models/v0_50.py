@@ -1,0 +1,148 @@
+"""TOSA 0.50: flat blocks, with FP32 and an accumulator type on every accumulating operator."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from tosa_schema.models import _root, _tables
+from tosa_schema.models._enums import (
+    DType50,
+    Op41,
+)
+from tosa_schema.models._operator import TAGGED, AttributeType, Operator
+from tosa_schema.models._root import Graph
+from tosa_schema.models._tables import (
+    ArithmeticRightShiftAttribute,
+    AxisAttribute,
+    ClampAttribute,
+    CondIfAttribute,
+    MulAttribute,
+    NegateAttribute,
+    PadAttribute,
+    RescaleAttribute,
+    ReshapeAttribute,
+    ResizeAttribute,
+    SliceAttribute,
+    TableAttribute,
+    TileAttribute,
+    TransposeAttribute,
+    WhileLoopAttribute,
+)
+from tosa_schema.models._wire import (
+    I32,
+    Bytes8,
+    I32s,
+    Key,
+    Names,
+    Table,
+    Text,
+)
+
+__all__ = [
+    "ArithmeticRightShiftAttribute",
+    "AxisAttribute",
+    "ClampAttribute",
+    "CondIfAttribute",
+    "ConvAttribute",
+    "FullyConnectedAttribute",
+    "MatMulAttribute",
+    "MulAttribute",
+    "NegateAttribute",
+    "PadAttribute",
+    "PoolAttribute",
+    "RescaleAttribute",
+    "ReshapeAttribute",
+    "ResizeAttribute",
+    "SliceAttribute",
+    "TableAttribute",
+    "TileAttribute",
+    "TosaBasicBlock",
+    "TosaGraph",
+    "TosaOperator",
+    "TosaTensor",
+    "TransposeAttribute",
+    "TransposeConvAttribute",
+    "Version",
+    "WhileLoopAttribute",
+]
+
+
+class PoolAttribute(_tables.PoolAttribute):
+    accum_dtype: DType50 = "UNKNOWN"
+
+
+class ConvAttribute(_tables.ConvAttribute):
+    accum_dtype: DType50 = "UNKNOWN"
+
+
+class TransposeConvAttribute(_tables.TransposeConvAttribute):
+    accum_dtype: DType50 = "UNKNOWN"
+
+
+class MatMulAttribute(_tables.MatMulAttribute):
+    accum_dtype: DType50 = "UNKNOWN"
+
+
+class FullyConnectedAttribute(_tables.FullyConnectedAttribute):
+    accum_dtype: DType50 = "UNKNOWN"
+
+
+Attribute = (
+    PoolAttribute
+    | ConvAttribute
+    | TransposeConvAttribute
+    | PadAttribute
+    | AxisAttribute
+    | ReshapeAttribute
+    | SliceAttribute
+    | TileAttribute
+    | ResizeAttribute
+    | ClampAttribute
+    | RescaleAttribute
+    | MulAttribute
+    | ArithmeticRightShiftAttribute
+    | CondIfAttribute
+    | WhileLoopAttribute
+    | TransposeAttribute
+    | TableAttribute
+    | MatMulAttribute
+    | FullyConnectedAttribute
+    | NegateAttribute
+)
+
+
+class TosaOperator(Operator):
+    op: Op41 = "UNKNOWN"
+    attribute_type: AttributeType = "NONE"
+    attribute: Annotated[Attribute | None, TAGGED] = None
+    inputs: Names = None
+    outputs: Names = None
+
+
+class TosaTensor(Table):
+    name: Text | None = None
+    shape: I32s = None
+    type: DType50 = "UNKNOWN"
+    data: Bytes8 | None = None
+
+
+class TosaBasicBlock(Table):
+    name: Text | None = None
+    operators: tuple[TosaOperator, ...] | None = None
+    tensors: tuple[TosaTensor, ...] | None = None
+    inputs: Names = None
+    outputs: Names = None
+
+
+class Version(_root.Version):
+    major: Annotated[I32, Key("_major")] = 0
+    minor: Annotated[I32, Key("_minor")] = 50
+    patch: Annotated[I32, Key("_patch")] = 0
+    draft: Annotated[bool, Key("_draft")] = False
+
+
+class TosaGraph(Graph):
+    VERSION = "0.50"
+
+    version: Version = Field(default_factory=Version)
+    blocks: tuple[TosaBasicBlock, ...] | None = None

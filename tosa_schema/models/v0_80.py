@@ -1,0 +1,173 @@
+"""TOSA 0.80: variables, SHAPE and unsigned flags.
+
+The drafts, 0.80.0 and 0.80.1 only append or rename, so these models hold them all.
+"""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from tosa_schema.models import _tables
+from tosa_schema.models._enums import (
+    DType80,
+    Op80,
+)
+from tosa_schema.models._operator import TAGGED, AttributeType, Operator
+from tosa_schema.models._root import Graph, Version
+from tosa_schema.models._tables import (
+    ArithmeticRightShiftAttribute,
+    AxisAttribute,
+    CondIfAttribute,
+    FullyConnectedAttribute,
+    MatMulAttribute,
+    MulAttribute,
+    NegateAttribute,
+    ReshapeAttribute,
+    ResizeAttribute,
+    SliceAttribute,
+    TableAttribute,
+    TileAttribute,
+    TransposeAttribute,
+    WhileLoopAttribute,
+)
+from tosa_schema.models._wire import (
+    Added,
+    Bytes8,
+    I32s,
+    Names,
+    Renamed,
+    Table,
+    Text,
+)
+from tosa_schema.models.v0_60 import ClampAttribute, PadAttribute
+
+__all__ = [
+    "ArithmeticRightShiftAttribute",
+    "AxisAttribute",
+    "ClampAttribute",
+    "CondIfAttribute",
+    "ConvAttribute",
+    "CustomAttribute",
+    "FFTAttribute",
+    "FullyConnectedAttribute",
+    "MatMulAttribute",
+    "MulAttribute",
+    "NegateAttribute",
+    "PadAttribute",
+    "PoolAttribute",
+    "RFFTAttribute",
+    "RescaleAttribute",
+    "ReshapeAttribute",
+    "ResizeAttribute",
+    "SliceAttribute",
+    "TableAttribute",
+    "TileAttribute",
+    "TosaBasicBlock",
+    "TosaGraph",
+    "TosaOperator",
+    "TosaRegion",
+    "TosaTensor",
+    "TransposeAttribute",
+    "TransposeConvAttribute",
+    "Version",
+    "WhileLoopAttribute",
+]
+
+
+class PoolAttribute(_tables.PoolAttribute):
+    accum_dtype: DType80 = "UNKNOWN"
+
+
+class ConvAttribute(_tables.ConvAttribute):
+    local_bound: Annotated[bool, Added(patch=1)] = False
+
+
+class TransposeConvAttribute(_tables.TransposeConvAttribute):
+    local_bound: Annotated[bool, Added(patch=1)] = False
+
+
+class RescaleAttribute(_tables.RescaleAttribute):
+    input_unsigned: Annotated[bool, Added(patch=0)] = False
+    output_unsigned: Annotated[bool, Added(patch=0)] = False
+
+
+class CustomAttribute(Table):
+    operator_name: Annotated[Text | None, Renamed("identifier", patch=1)] = None
+    domain_name: Annotated[Text | None, Renamed("config", patch=1)] = None
+    implementation_attrs: bytes | None = None
+
+
+class FFTAttribute(Table):
+    inverse: bool = False
+    local_bound: Annotated[bool, Added(patch=1)] = False
+
+
+class RFFTAttribute(Table):
+    local_bound: bool = False
+
+
+Attribute = (
+    PoolAttribute
+    | ConvAttribute
+    | TransposeConvAttribute
+    | PadAttribute
+    | AxisAttribute
+    | ReshapeAttribute
+    | SliceAttribute
+    | TileAttribute
+    | ResizeAttribute
+    | ClampAttribute
+    | RescaleAttribute
+    | MulAttribute
+    | ArithmeticRightShiftAttribute
+    | CondIfAttribute
+    | WhileLoopAttribute
+    | TransposeAttribute
+    | TableAttribute
+    | MatMulAttribute
+    | FullyConnectedAttribute
+    | NegateAttribute
+    | CustomAttribute
+    | FFTAttribute
+    | RFFTAttribute
+)
+
+
+class TosaOperator(Operator):
+    op: Op80 = "UNKNOWN"
+    attribute_type: AttributeType = "NONE"
+    attribute: Annotated[Attribute | None, TAGGED] = None
+    inputs: Names = None
+    outputs: Names = None
+
+
+class TosaTensor(Table):
+    name: Text | None = None
+    shape: I32s = None
+    type: DType80 = "UNKNOWN"
+    data: Bytes8 | None = None
+    variable: Annotated[bool, Added(patch=0)] = False
+    is_unranked: Annotated[bool, Added(patch=0)] = False
+    variable_name: Text | None = None
+
+
+class TosaBasicBlock(Table):
+    name: Text | None = None
+    operators: tuple[TosaOperator, ...] | None = None
+    tensors: tuple[TosaTensor, ...] | None = None
+    inputs: Names = None
+    outputs: Names = None
+
+
+class TosaRegion(Table):
+    name: Text | None = None
+    blocks: tuple[TosaBasicBlock, ...] | None = None
+
+
+class TosaGraph(Graph):
+    VERSION = "0.80"
+
+    version: Version = Field(
+        default_factory=lambda: Version(major=0, minor=80, patch=0, draft=False)
+    )
+    regions: tuple[TosaRegion, ...] | None = None
