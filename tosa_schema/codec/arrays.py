@@ -69,7 +69,7 @@ def unpack(data: bytes, type: str, count: int, version: str) -> NDArray[Any]:
     if bits == 48:
         wide = np.zeros((count, 8), np.uint8)
         wide[:, 2:] = raw.reshape(count, 6)
-        return wide.view("<i8").ravel() >> 16
+        return np.asarray(wide.view("<i8").ravel() >> 16)
     if type == "BF16" and bits == 32:
         return np.ascontiguousarray(raw.view("<u2")[1::2]).view(dtype_of(type))
     return raw.view(dtype_of(type))

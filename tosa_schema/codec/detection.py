@@ -41,7 +41,15 @@ def detect(reader: Reader, given: str | None) -> Detected:
         return Detected(version, release_stamp(version), fields, f"no stamp; {sign}")
     if stamp.version is None:
         raise Fault(f"the stamp {stamp} {_why_unsupported(stamp)}", "version")
-    fields = reader.fields(stamp.version)
+    try:
+        fields = reader.fields(stamp.version)
+    except Fault as fault:
+        if stamp.version != "1.0" or not stamp.draft:
+            raise
+        raise Fault(
+            f"{fault} (files stamped {stamp} may also have one of the two earlier draft layouts "
+            "of 1.0, which are not supported)"
+        ) from None
     return Detected(stamp.version, stamp, fields, f"stamped {stamp}", stamped=True)
 
 

@@ -54,10 +54,14 @@ def decode_text(content: bytes) -> str:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Fault(
-            f"neither a TOSA binary (bytes 4 to 7 are not 'TOSA') nor JSON "
-            f"(byte {error.start}, on line {line}, is not {error.encoding.upper()})"
-        ) from None
+        raise _neither(f"byte {error.start}, on line {line}, is not UTF-8 text") from None
+
+
+def _neither(why_not_json: str) -> Fault:
+    return Fault(
+        f"neither JSON ({why_not_json}) nor a TOSA binary of 0.41 or later "
+        "(bytes 4 to 7 are not 'TOSA')"
+    )
 
 
 def parse_json(text: str) -> Document:
@@ -104,7 +108,7 @@ def _find_opening(text: str) -> tuple[int, int]:
     elif brace := _OPENING.search(text, start):
         start = brace.start()
     else:
-        raise Fault("neither a TOSA binary (bytes 4 to 7 are not 'TOSA') nor JSON (no table opens)")
+        raise _neither("no table opens")
     return start, max(1, text.count("\n", 0, start))
 
 

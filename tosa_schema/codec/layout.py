@@ -62,12 +62,12 @@ class Field(NamedTuple):
 
     def key_under(self, stamp: Stamp) -> str:
         renamed = self.mark(Renamed)
-        return renamed.before if renamed and stamp.patch < renamed.patch else self.key
+        return renamed.before if renamed and stamp.predates(renamed.release) else self.key
 
     def postdates(self, stamp: Stamp) -> bool:
         """Whether readers of files with this stamp may not know the field."""
         added = self.mark(Added)
-        return added is not None and (stamp.patch, not stamp.draft) < (added.patch, True)
+        return added is not None and stamp.predates(added.release)
 
     def mark(self, kind: type[_Mark]) -> _Mark | None:
         return _find(self.marks, kind)

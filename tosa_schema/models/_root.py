@@ -24,6 +24,9 @@ class Stamp(NamedTuple):
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}.{self.patch}{'-draft' if self.draft else ''}"
 
+    def predates(self, release: tuple[int, int, int]) -> bool:
+        return self[:3] < release or (self[:3] == release and self.draft)
+
     @property
     def version(self) -> str | None:
         """The supported version that files with this stamp have, if there is one."""

@@ -32,19 +32,19 @@ class Key(NamedTuple):
 
 
 class Added(NamedTuple):
-    """A field that early writers of its version lack: all those below `patch`, and drafts.
+    """A field that writers before a release may lack, although they have the same version.
 
-    JSON under such a stamp leaves the field out while it is unused, for those writers' readers.
+    JSON under their stamps leaves the field out while it is unused, so that their flatc reads it.
     """
 
-    patch: int
+    release: tuple[int, int, int]
 
 
 class Renamed(NamedTuple):
-    """A field that was called `before` in stamps of its version below `patch`."""
+    """A field that was called `before` until a release of the same version."""
 
     before: str
-    patch: int
+    release: tuple[int, int, int]
 
 
 class Synonym(NamedTuple):

@@ -73,23 +73,23 @@ __all__ = [
 
 
 class PoolAttribute(_tables.PoolAttribute):
-    accum_dtype: Annotated[DType41, Added(patch=0)] = "UNKNOWN"
+    accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
 class ConvAttribute(_tables.ConvAttribute):
-    accum_dtype: Annotated[DType41, Added(patch=0)] = "UNKNOWN"
+    accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
 class TransposeConvAttribute(_tables.TransposeConvAttribute):
-    accum_dtype: Annotated[DType41, Added(patch=0)] = "UNKNOWN"
+    accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
 class MatMulAttribute(_tables.MatMulAttribute):
-    accum_dtype: Annotated[DType41, Added(patch=0)] = "UNKNOWN"
+    accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
 class FullyConnectedAttribute(_tables.FullyConnectedAttribute):
-    accum_dtype: Annotated[DType41, Added(patch=0)] = "UNKNOWN"
+    accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
 Attribute = (

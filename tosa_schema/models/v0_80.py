@@ -79,27 +79,27 @@ class PoolAttribute(_tables.PoolAttribute):
 
 
 class ConvAttribute(_tables.ConvAttribute):
-    local_bound: Annotated[bool, Added(patch=1)] = False
+    local_bound: Annotated[bool, Added((0, 80, 1))] = False
 
 
 class TransposeConvAttribute(_tables.TransposeConvAttribute):
-    local_bound: Annotated[bool, Added(patch=1)] = False
+    local_bound: Annotated[bool, Added((0, 80, 1))] = False
 
 
 class RescaleAttribute(_tables.RescaleAttribute):
-    input_unsigned: Annotated[bool, Added(patch=0)] = False
-    output_unsigned: Annotated[bool, Added(patch=0)] = False
+    input_unsigned: Annotated[bool, Added((0, 80, 0))] = False
+    output_unsigned: Annotated[bool, Added((0, 80, 0))] = False
 
 
 class CustomAttribute(Table):
-    operator_name: Annotated[Text | None, Renamed("identifier", patch=1)] = None
-    domain_name: Annotated[Text | None, Renamed("config", patch=1)] = None
+    operator_name: Annotated[Text | None, Renamed("identifier", (0, 80, 1))] = None
+    domain_name: Annotated[Text | None, Renamed("config", (0, 80, 1))] = None
     implementation_attrs: bytes | None = None
 
 
 class FFTAttribute(Table):
     inverse: bool = False
-    local_bound: Annotated[bool, Added(patch=1)] = False
+    local_bound: Annotated[bool, Added((0, 80, 1))] = False
 
 
 class RFFTAttribute(Table):
@@ -146,8 +146,8 @@ class TosaTensor(Table):
     shape: I32s = None
     type: DType80 = "UNKNOWN"
     data: Bytes8 | None = None
-    variable: Annotated[bool, Added(patch=0)] = False
-    is_unranked: Annotated[bool, Added(patch=0)] = False
+    variable: Annotated[bool, Added((0, 80, 0))] = False
+    is_unranked: Annotated[bool, Added((0, 80, 0))] = False
     variable_name: Text | None = None
 
 
