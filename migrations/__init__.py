@@ -1,0 +1,19 @@
+"""Moving a graph between versions, exactly or not at all."""
+
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.models import Graph
+
+__all__ = ["migrate"]
+
+DEFAULT_TARGET = "1.0"
+"""Fixed for good, so that a newer release does not change what a script writes."""
+
+
+def migrate(graph: Graph, to: str = DEFAULT_TARGET, *, limits: Limits = DEFAULT_LIMITS) -> Graph:
+    """A new graph of another version, with the same results and interface names.
+
+    `to` is one of `VERSIONS`, a stamp such as "0.80.1", or "latest". Raises `MigrationError`,
+    which lists every obstacle, if the graph has no exact form there.
+    """
+    return migrate_with_notes(graph, to, limits).graph

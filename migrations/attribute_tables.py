@@ -1,0 +1,91 @@
+"""From the tables that operators shared in 0.90 to the one per operator of 1.0."""
+
+from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.draft import Draft, Operator
+from tosa_schema.migrations.editing import refuse_kinds
+
+_SHARED_TABLES = {
+    "Pool": "AVG_POOL2D MAX_POOL2D",
+    "Conv": "CONV2D CONV3D DEPTHWISE_CONV2D",
+    "TransposeConv": "TRANSPOSE_CONV2D",
+    "FullyConnected": "FULLY_CONNECTED",
+    "Axis": "ARGMAX CONCAT DIM REVERSE REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN "
+    "REDUCE_PRODUCT REDUCE_SUM",
+    "MatMul": "MATMUL",
+    "FFT": "FFT2D",
+    "RFFT": "RFFT2D",
+    **{
+        kind.title().replace("_", ""): kind
+        for kind in (
+            "ARITHMETIC_RIGHT_SHIFT", "CLAMP", "COND_IF", "CUSTOM", "MUL", "NEGATE", "PAD",
+            "RESCALE", "RESIZE", "TABLE", "TRANSPOSE", "WHILE_LOOP",
+        )
+    },
+}  # fmt: skip
+_OLD_TABLES = {kind: table for table, kinds in _SHARED_TABLES.items() for kind in kinds.split()}
+_IRREGULAR = {
+    "ARGMAX": "ArgMax",
+    "MATMUL": "MatMul",
+    "INTDIV": "IntDiv",
+    "FFT2D": "FFT2d",
+    "RFFT2D": "RFFT2d",
+}
+# Their table of 1.0 is empty or says nothing that they need, so a file may leave it out.
+_SELF_SUFFICIENT = ("MATMUL", "MUL", "NEGATE", "PAD", "TABLE")
+_STALE = {"RESHAPE": "Reshape", "SLICE": "Slice", "TILE": "Tile"}
+
+
+def _own_table(kind: str) -> str:
+    words = kind.split("_")
+    return (
+        "NONE" if kind == "UNKNOWN" else _IRREGULAR.get(kind) or "".join(map(str.capitalize, words))
+    )
+
+
+def _refuse_table(draft: Draft, op: Operator) -> None:
+    found = "no attribute table" if op.attrs is None else f"the table {op.table}Attribute"
+    draft.refuse_fault(op, found)
+
+
+def require_shared_tables(draft: Draft) -> None:
+    """Refuse operators of 0.90 whose attributes are missing or another operator's."""
+    for op in draft.operators():
+        table = _OLD_TABLES.get(op.kind, "NONE")
+        if op.table == _STALE.get(op.kind):
+            op.set_table("NONE")
+        elif op.table == "NONE" and op.kind in ("CUSTOM", "RFFT2D"):
+            op.set_table(table)
+        elif op.table != table or (table != "NONE" and op.attrs is None):
+            _refuse_table(draft, op)
+
+
+class GiveEachOperatorItsTable(Change):
+    """Every operator has an attribute table of its own, and the enums are renumbered.
+
+    Operators also get a `location`, which is dropped on the way down. An operator whose table is
+    missing or belongs to another is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        refuse_kinds(draft, "RESERVED")
+        for op in draft.operators():
+            op.set_table(_own_table(op.kind), **(op.attrs or {}))
+        draft.note("every operator got its own attribute table")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators():
+            if op.location and op.location.text:
+                draft.note("a location was dropped")
+            op.location = None
+            table = _OLD_TABLES.get(op.kind, "NONE")
+            optional = op.kind in _SELF_SUFFICIENT or (
+                table == "NONE" and op.kind not in ("MAXIMUM", "MINIMUM")
+            )
+            if op.has(_own_table(op.kind)) or (
+                optional and op.table in ("NONE", _own_table(op.kind))
+            ):
+                # `nan_mode` still has to be read, also where 0.90 has no table for it.
+                op.table, op.attrs = table, op.attrs or (None if table == "NONE" else {})
+            else:
+                _refuse_table(draft, op)
+        draft.note("the operators share their attribute tables again")

@@ -1,0 +1,248 @@
+"""What 1.0 changed about convolutions."""
+
+from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.editing import (
+    ACCUMULATORS,
+    CONVOLUTIONS,
+    Links,
+    drop_unused,
+    new_constant,
+    new_operator,
+    new_reshape,
+    new_tensor,
+    plays_role,
+    reshape_input,
+    undeclare,
+)
+from tosa_schema.migrations.shapes import shape_value
+
+_HALVES = ("FP16", "BF16")
+_AS_IMAGE = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
+
+
+def _as_image(matrix: Tensor) -> Shape:
+    return (matrix.dims[0], 1, 1, matrix.dims[1])
+
+
+def _is_image_of(image: Tensor, matrix: Tensor) -> bool:
+    return matrix.rank == 2 and (image.type, image.dims) == (matrix.type, _as_image(matrix))
+
+
+class RemoveFullyConnected(Change):
+    """FULLY_CONNECTED is gone.
+
+    Up, it becomes a 1x1 CONV2D between RESHAPEs. RESHAPE takes neither INT4 nor INT48, so constant
+    weights are declared anew, and an INT48 result stays at rank 4 until after its RESCALE. INT4
+    weights that are not constant, and any other use of an INT48 result, are refused. Down, a
+    CONV2D that was made in this way becomes FULLY_CONNECTED again.
+    """
+
+    def up(self, draft: Draft) -> None:
+        if not (operators := draft.operators("FULLY_CONNECTED")):
+            return
+        links, replaced = Links(draft), []
+        for op in operators:
+            if 4 in (op.input(0).rank, op.input(1).rank, op.output().rank):
+                draft.refuse_fault(op, "an operand of rank 4")
+                continue
+            weight = op.input(1)
+            if op.input(0).rank == 2:
+                reshape_input(draft, op, 0, "input_nhwc", _as_image(op.input(0)))
+            if weight.rank == 2 and links.is_constant(weight) and weight.data:
+                op.inputs[1] = (
+                    new_constant(
+                        draft, op, "weight_ohwi", weight.type, _as_image(weight), weight.data
+                    )
+                    if not links.is_private(weight)
+                    else self._redeclare(weight)
+                )
+                replaced.append(weight)
+            elif weight.rank == 2 and weight.type == "INT4":
+                draft.refuse(op, "INT4 weights that are not constant")
+            elif weight.rank == 2:
+                reshape_input(draft, op, 1, "weight_ohwi", _as_image(weight))
+            self._reshape_result(draft, op, links)
+            op.kind = "CONV2D"
+            op.set_table("Conv", **_AS_IMAGE, **(op.attrs or {}))
+            draft.note("FULLY_CONNECTED became CONV2D")
+        drop_unused(draft, replaced)
+
+    def _redeclare(self, matrix: Tensor) -> str:
+        matrix.shape = _as_image(matrix)
+        return matrix.name or ""
+
+    def _reshape_result(self, draft: Draft, op: Operator, links: Links) -> None:
+        result, last = op.output(), [op]
+        if result.rank != 2:
+            return
+        if result.type == "INT48":
+            last = links.users[result]
+            if result in links.outputs or any(
+                user.kind != "RESCALE" or user.output().rank != 2 for user in last
+            ):
+                draft.refuse(op, "an INT48 result that goes anywhere but into RESCALE")
+                return
+            self._redeclare(result)
+        for producer in last:
+            matrix = producer.output()
+            image = new_tensor(draft, producer, "nhwc", matrix.type, _as_image(matrix))
+            producer.after.append(new_reshape(draft, producer, image, producer.outputs[0]))
+            producer.outputs[0] = image
+
+    def down(self, draft: Draft) -> None:
+        operators = [
+            op for op in draft.operators("CONV2D") if plays_role(op.input(0), "input_nhwc")
+        ]
+        if not operators:
+            return
+        links = Links(draft)
+        removed = [reshape for op in operators for reshape in self._restore(draft, op, links)]
+        gone = {t for op in removed for t in (op.input(0), op.output()) if t.rank == 4}
+        shapes = [op.input(1) for op in removed]
+        for op in removed:
+            op.dropped = True
+        undeclare(draft, gone)
+        drop_unused(draft, shapes)
+
+    def _restore(self, draft: Draft, op: Operator, links: Links) -> list[Operator]:
+        """Make `op` FULLY_CONNECTED if it has the form that `up` gives; return the RESHAPEs."""
+        weight, result = op.input(1), op.output()
+        last = links.users[result] if result.type == "INT48" else [op]
+        before = [self._reshape_at(links, op.input(i), into_image=True) for i in (0, 1)]
+        after = [self._reshape_at(links, other.output(), into_image=False) for other in last]
+        own_weight = links.is_constant(weight) and links.is_private(weight)
+        if (
+            not (before[0] and (before[1] or own_weight) and all(after))
+            or any(op[field] != value for field, value in _AS_IMAGE.items())
+            or any(tensor.dims[1:-1] != (1, 1) for tensor in (weight, result))
+            or any(other is not op and other.kind != "RESCALE" for other in last)
+            or result in links.outputs
+            or op["local_bound"]
+        ):
+            return []
+        for index, reshape in enumerate(before):
+            if reshape:
+                op.inputs[index] = reshape.inputs[0]
+        for other, reshape in zip(last, after, strict=True):
+            if reshape:
+                other.outputs[0] = reshape.outputs[0]
+        for tensor in [weight] * own_weight + [result] * (result.type == "INT48"):
+            tensor.shape = tensor.dims[::3]
+        op.kind = "FULLY_CONNECTED"
+        op.set_table("FullyConnected", input_zp=op["input_zp"], weight_zp=op["weight_zp"])
+        draft.note("CONV2D became FULLY_CONNECTED again")
+        return [reshape for reshape in before + after if reshape]
+
+    def _reshape_at(self, links: Links, image: Tensor, *, into_image: bool) -> Operator | None:
+        """The sound RESHAPE between a matrix and `image`, which nothing else uses."""
+        if not links.is_private(image):
+            return None
+        producer, user = links.producers[image][0], links.users[image][0]
+        op = producer if into_image else user
+        sound = (
+            (op.kind, len(op.inputs), len(op.outputs)) == ("RESHAPE", 2, 1)
+            and producer.block is user.block
+            and plays_role(op.input(1), "shape")
+            and image.type not in ("INT4", "INT48")
+            and _is_image_of(image, op.input(0) if into_image else op.output())
+            and shape_value(links, op.input(1)) == op.output().dims
+        )
+        return op if sound and not op.refused else None
+
+
+class SeparateAccumulatorFromOutput(Change):
+    """A convolution names its `acc_type`, and FP16 or BF16 inputs give an output of that type.
+
+    Up, `acc_type` is the old output type, and FP16 or BF16 operands of an FP32 convolution are
+    CAST to FP32. Down, a convolution that accumulates in FP32 and narrows becomes one to FP32
+    without bias, a CAST and an ADD, since 1.0 adds the bias after narrowing.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators(*CONVOLUTIONS):
+            op["acc_type"] = op.output().type
+            if self._widens(op):
+                for index, role in enumerate(("input_fp32", "weight_fp32")):
+                    wide = new_tensor(draft, op, role, "FP32", op.input(index).dims)
+                    op.before.append(new_operator(op, "CAST", [op.inputs[index]], wide))
+                    op.inputs[index] = wide
+                draft.note("the operands of a convolution are now CAST to FP32")
+
+    def _widens(self, op: Operator) -> bool:
+        source = op.input(0).type
+        return source in _HALVES and (op.input(1).type, op.output().type) == (source, "FP32")
+
+    def down(self, draft: Draft) -> None:
+        links, freed = Links(draft), []
+        for op in draft.operators(*CONVOLUTIONS):
+            source, result, accumulator = op.input(0).type, op.output().type, op.take("acc_type")
+            if self._widens(op):
+                draft.refuse_fault(op, f"an FP32 output for {source} operands")
+            elif source == result in _HALVES and accumulator == "FP32":
+                self._narrow_afterwards(draft, op)
+            elif accumulator != result and result in ACCUMULATORS.get(source, ()):
+                draft.refuse_fault(op, f"acc_type {accumulator} with an {result} output")
+            elif plays_role(op.input(0), "input_fp32"):
+                freed += self._skip_casts(op, links)
+        drop_unused(draft, freed)
+
+    def _narrow_afterwards(self, draft: Draft, op: Operator) -> None:
+        bias, result = op.input(2), op.output()
+        if bias.rank != 1 or bias.size < 1:
+            draft.refuse_fault(op, f"a bias of shape {list(bias.dims)}")
+            return
+        row = new_tensor(draft, op, "bias", bias.type, (1,) * (result.rank - 1) + bias.dims)
+        wide = new_tensor(draft, op, "fp32", "FP32", result.dims)
+        narrow = new_tensor(draft, op, "narrowed", result.type, result.dims)
+        op.after += [
+            new_operator(op, "CAST", [wide], narrow),
+            new_reshape(draft, op, op.inputs[2], row),
+            new_operator(op, "ADD", [narrow, row], op.outputs[0]),
+        ]
+        draft.reserve(4 * bias.size)
+        op.inputs[2] = new_constant(draft, op, "zero_bias", "FP32", bias.dims, bytes(4 * bias.size))
+        op.outputs[0] = wide
+        draft.note("a narrowing convolution became one to FP32, a CAST and an ADD")
+
+    def _skip_casts(self, op: Operator, links: Links) -> list[Tensor]:
+        """Undo the CASTs of `up`; return their results."""
+        wide = [op.input(0), op.input(1)]
+        casts = [cast for tensor in wide if (cast := links.producer(tensor))]
+        forms = {(c.kind, len(c.inputs), c.input(0).type, c.output().type) for c in casts}
+        if (
+            len(casts) < 2
+            or forms not in ({("CAST", 1, half, "FP32")} for half in _HALVES)
+            or any(c.input(0).dims != c.output().dims or c.input(0).is_variable for c in casts)
+        ):
+            return []
+        op.inputs[:2] = [cast.inputs[0] for cast in casts]
+        return wide
+
+
+class DropOutputShape(Change):
+    """TRANSPOSE_CONV2D loses `output_shape`.
+
+    It had to equal the declared output shape, which it is set to on the way down.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators("TRANSPOSE_CONV2D"):
+            stated = op.take("output_shape") or ()
+            if stated != op.output().dims == self._computed(op):
+                draft.refuse_fault(op, f"an output_shape of {list(stated)}, unlike the output")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("TRANSPOSE_CONV2D"):
+            op["output_shape"] = op.output().dims
+
+    def _computed(self, op: Operator) -> Shape | None:
+        source, weight = op.input(0).dims, op.input(1).dims
+        stride, pad = op["stride"] or (), op["out_pad"] or ()
+        if tuple(map(len, (source, weight, stride, pad))) != (4, 4, 2, 4):
+            return None
+        height, width = (
+            (source[axis + 1] - 1) * stride[axis] + weight[axis + 1] + sum(pad[2 * axis :][:2])
+            for axis in (0, 1)
+        )
+        return (source[0], height, width, weight[0])

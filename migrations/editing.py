@@ -1,0 +1,201 @@
+"""The edits that changes share: new operators and constants, and the reading of old ones."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tosa_schema.codec import arrays
+from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.models._wire import float32_from_bits
+from tosa_schema.text import quoted
+
+FLOATS = ("FLOAT", "FP32", "FP16", "BF16", "FP8E4M3", "FP8E5M2")
+CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
+RANGES = {
+    "BOOL": (0, 1),
+    "INT4": (-7, 7),
+    "UINT8": (0, 255),
+    "UINT16": (0, 65535),
+    **{f"INT{bits}": (-(1 << bits - 1), (1 << bits - 1) - 1) for bits in (8, 16, 32, 48)},
+}
+ACCUMULATORS = {
+    "INT8": ("INT32",),
+    "INT16": ("INT48",),
+    "FP16": ("FP16", "FP32"),
+    "BF16": ("FP32",),
+    "FP32": ("FP32",),
+}
+"""By input type, the output types of a convolution or matrix product from 0.50 to 0.90."""
+
+
+def fits(values: Iterable[int], type: str) -> bool:
+    low, high = RANGES[type]
+    return all(low <= value <= high for value in values)
+
+
+def encode(values: Sequence[float], type: str, version: str) -> bytes:
+    """Floats round to the type, and go to infinity past its range."""
+    with np.errstate(all="ignore"):
+        return arrays.pack(np.array(values), type, version)
+
+
+def decode(tensor: Tensor, version: str) -> NDArray[Any] | None:
+    """The flat values of a tensor, if it has enough data."""
+    data, size = tensor.data or b"", tensor.size
+    if tensor.type == "UNKNOWN" or size < 0:
+        return None
+    if len(data) < arrays.byte_count(tensor.type, size, version):
+        return None
+    return arrays.unpack(data, tensor.type, size, version)
+
+
+def take_float(draft: Draft, op: Operator, field: str) -> float:
+    """Remove a float attribute of 0.60 to 0.90 and return its value, which is 0 if absent."""
+    data = op.take(field) or bytes(4)
+    if len(data) < 4 and op.input(0).type in FLOATS:
+        draft.refuse_fault(op, f"{field} has {len(data)} of its 4 bytes")
+    return float32_from_bits(int.from_bytes(data[:4], "little"))
+
+
+def new_tensor(
+    draft: Draft, op: Operator, role: str, type: str, shape: Shape, data: bytes | None = None
+) -> str:
+    """Declare a tensor named after its role for `op`, such as "conv1/input_zp"."""
+    name = draft.names.fresh(f"{op.outputs[0] if op.outputs else op.kind.lower()}/{role}")
+    op.block.declare(Tensor(name, type, shape, data))
+    return name
+
+
+def plays_role(tensor: Tensor, role: str) -> bool:
+    """Whether `new_tensor` could have named the tensor, so that a rewrite may be undone."""
+    return (tensor.name or "").rpartition("/")[2].rstrip("_0123456789") == role.rstrip("0123456789")
+
+
+def new_operator(
+    op: Operator, kind: str, inputs: list[str], output: str, table: str = "NONE", **attrs: Any
+) -> Operator:
+    """An operator that does part of `op`'s work. Append it to `op.before` or `op.after`."""
+    new = Operator(op.block, kind, inputs, [output])
+    new.set_table(table, **attrs)
+    new.origin = op.origin
+    return new
+
+
+def new_constant(
+    draft: Draft, op: Operator, role: str, type: str, shape: Shape, data: bytes
+) -> str:
+    name = new_tensor(draft, op, role, type, shape, data)
+    op.before.append(new_operator(op, "CONST_SHAPE" if type == "SHAPE" else "CONST", [], name))
+    return name
+
+
+def new_vector(draft: Draft, op: Operator, role: str, type: str, values: Sequence[float]) -> str:
+    return new_constant(draft, op, role, type, (len(values),), encode(values, type, draft.target))
+
+
+def new_reshape(draft: Draft, op: Operator, source: str, result: str) -> Operator:
+    """A RESHAPE between two declared tensors, in the form that the draft has during this step."""
+    shape = op.block.tensor(result).dims
+    if max(draft.source, draft.target) < "1.0":
+        return new_operator(op, "RESHAPE", [source], result, "Reshape", new_shape=shape)
+    reshape = new_operator(op, "RESHAPE", [source], result)
+    reshape.inputs.append(new_vector(draft, reshape, "shape", "SHAPE", shape))
+    return reshape
+
+
+def reshape_input(draft: Draft, op: Operator, index: int, role: str, shape: Shape) -> None:
+    name = new_tensor(draft, op, role, op.input(index).type, shape)
+    op.before.append(new_reshape(draft, op, op.inputs[index], name))
+    op.inputs[index] = name
+
+
+class Links:
+    """What writes and what reads each tensor, at the time that this is made."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.producers: dict[Tensor, list[Operator]] = defaultdict(list)
+        self.users: dict[Tensor, list[Operator]] = defaultdict(list)
+        self.inputs: set[Tensor] = set()
+        self.outputs: set[Tensor] = set()
+        self._draft = draft
+        for block in draft.blocks:
+            self.inputs.update(map(block.tensor, block.inputs))
+            self.outputs.update(map(block.tensor, block.outputs))
+            for op in block.operators:
+                for name in op.inputs:
+                    self.users[block.tensor(name)].append(op)
+                for name in op.outputs:
+                    self.producers[block.tensor(name)].append(op)
+
+    def producer(self, tensor: Tensor) -> Operator | None:
+        """The operator that alone decides the tensor's value."""
+        producers = self.producers[tensor]
+        if len(producers) != 1 or tensor in self.inputs or tensor.is_variable:
+            return None
+        return producers[0] if len(producers[0].outputs) == 1 else None
+
+    def is_constant(self, tensor: Tensor) -> bool:
+        op = self.producer(tensor)
+        return op is not None and op.kind in ("CONST", "CONST_SHAPE") and not op.inputs
+
+    def constant(self, tensor: Tensor) -> NDArray[Any] | None:
+        """The flat values of a constant with whole data, encoded as in the step's source."""
+        return decode(tensor, self._draft.source) if self.is_constant(tensor) else None
+
+    def is_private(self, tensor: Tensor) -> bool:
+        """Whether one operator writes the tensor, one reads it, and nothing else sees it."""
+        hidden = self.producer(tensor) is not None and tensor not in self.outputs
+        return hidden and len(self.users[tensor]) == 1
+
+
+def drop_unused(draft: Draft, tensors: Iterable[Tensor]) -> None:
+    """Remove those of these tensors that lost their last user, with their operators."""
+    if not (candidates := set(tensors)):
+        return
+    draft.settle()
+    links = Links(draft)
+    unused = set()
+    for tensor in candidates:
+        if (
+            (op := links.producer(tensor))
+            and not links.users[tensor]
+            and tensor not in links.outputs
+        ):
+            op.dropped = True
+            unused.add(tensor)
+    undeclare(draft, unused)
+
+
+def undeclare(draft: Draft, tensors: set[Tensor]) -> None:
+    for block in draft.blocks:
+        block.set_tensors([tensor for tensor in block.tensors if tensor not in tensors])
+
+
+def refuse_kinds(draft: Draft, *kinds: str) -> None:
+    for op in draft.operators(*kinds):
+        draft.refuse(op, f"the operator {op.kind}")
+
+
+def refuse_ranks_above_four(draft: Draft, *kinds: str) -> None:
+    for op in draft.operators(*kinds):
+        if op.input(0).rank > 4:
+            draft.refuse(op, f"an input of rank {op.input(0).rank}")
+
+
+def refuse_tensors(draft: Draft, features: dict[Tensor, str]) -> None:
+    """Refuse each operator that touches one of these tensors, or else the tensor itself."""
+    if not features:
+        return
+    untouched = dict(features)
+    for block in draft.blocks:
+        for op in block.operators:
+            found = [tensor for tensor in op.operands() if tensor in features]
+            for tensor in found:
+                untouched.pop(tensor, None)
+            if found and not op.refused:
+                draft.refuse(op, features[found[0]])
+    for tensor, feature in untouched.items():
+        draft.refuse(f"tensor {quoted(tensor.name)}", feature)

@@ -1,0 +1,156 @@
+"""The attributes that 1.0 turned into constant operands."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.draft import Draft, Operator, Tensor
+from tosa_schema.migrations.editing import (
+    CONVOLUTIONS,
+    FLOATS,
+    RANGES,
+    Links,
+    drop_unused,
+    encode,
+    fits,
+    new_vector,
+    take_float,
+)
+from tosa_schema.migrations.unsigned import HALF_RANGE
+
+
+class Parameter(NamedTuple):
+    field: str
+    type: str
+    """A type, or one of the rules in `_type_of`."""
+    scalar: bool = True
+
+
+class Signature(NamedTuple):
+    data_inputs: int
+    parameters: tuple[Parameter, ...]
+
+
+_INPUT_ZP, _OUTPUT_ZP = Parameter("input_zp", "first"), Parameter("output_zp", "output")
+_SIGNATURES = {
+    **dict.fromkeys(CONVOLUTIONS, Signature(3, (_INPUT_ZP, Parameter("weight_zp", "second")))),
+    "AVG_POOL2D": Signature(1, (_INPUT_ZP, _OUTPUT_ZP)),
+    "MATMUL": Signature(2, (Parameter("a_zp", "first"), Parameter("b_zp", "second"))),
+    "NEGATE": Signature(1, (Parameter("input1_zp", "first"), _OUTPUT_ZP)),
+    "MUL": Signature(2, (Parameter("shift", "INT8"),)),
+    "TABLE": Signature(1, (Parameter("table", "table", scalar=False),)),
+    "PAD": Signature(2, (Parameter("pad_const", "first"),)),
+    "RESIZE": Signature(
+        1, tuple(Parameter(field, "SHAPE", scalar=False) for field in ("scale", "offset", "border"))
+    ),
+    "RESCALE": Signature(
+        1,
+        (
+            Parameter("multiplier", "multiplier", scalar=False),
+            Parameter("shift", "INT8", scalar=False),
+            _INPUT_ZP,
+            _OUTPUT_ZP,
+        ),
+    ),
+}
+
+
+def _type_of(op: Operator, parameter: Parameter) -> str:
+    match parameter.type:
+        case "first" | "second" | "output":
+            like = (
+                op.output() if parameter.type == "output" else op.input(parameter.type == "second")
+            )
+            # Without such an operand the graph has a fault that stays, so any type will do.
+            return like.type if like.type in RANGES or like.type in FLOATS else "INT32"
+        case "table":
+            return "INT8" if op.input(0).type == "INT8" else "INT16"
+        case "multiplier":
+            return "INT32" if op["scale32"] else "INT16"
+    return parameter.type
+
+
+def _unsigned_range(op: Operator, field: str, type: str) -> int:
+    """How many values the type has, if the field is the zero point of an unsigned side."""
+    unsigned = field.endswith("_zp") and op[field.replace("_zp", "_unsigned")]
+    return 2 * HALF_RANGE.get(type, 0) if unsigned else 0
+
+
+class MakeParametersOperands(Change):
+    """Zero points, MUL's shift, the table, the pad value and the scales become operands.
+
+    Up, each becomes a constant of the type that 1.0 asks for; the zero point of an unsigned side
+    is its bit pattern, and a pad value is rounded to the tensor's type. Down, constants return to
+    attributes and go once nothing uses them; an operand known only at run time is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators(*_SIGNATURES):
+            operands = [self._to_operand(draft, op, p) for p in _SIGNATURES[op.kind].parameters]
+            op.inputs += operands
+            draft.note("attributes became constant operands")
+
+    def _to_operand(self, draft: Draft, op: Operator, parameter: Parameter) -> str:
+        field, type = parameter.field, _type_of(op, parameter)
+        if field == "pad_const":
+            op.take("padding")
+            whole, fraction = op.take("pad_const_int"), take_float(draft, op, "pad_const_fp")
+            op[field] = fraction if type in FLOATS else whole
+        value = op.take(field)
+        values = [value] if parameter.scalar else value or ()
+        if (span := _unsigned_range(op, field, type)) and span // 2 <= value < span:
+            values = [value - span]
+        if type in RANGES and not fits(values, type):
+            draft.refuse_fault(op, f"a {field} value that {type} cannot hold")
+        return new_vector(draft, op, field, type, values)
+
+    def down(self, draft: Draft) -> None:
+        links = Links(draft)
+        freed: list[Tensor] = []
+        for op in draft.operators(*_SIGNATURES):
+            count, parameters = _SIGNATURES[op.kind]
+            if len(op.inputs) != count + len(parameters):
+                draft.refuse_fault(op, f"{len(op.inputs)} inputs for {count + len(parameters)}")
+                continue
+            operands = [op.block.tensor(name) for name in op.inputs[count:]]
+            for parameter, tensor in zip(parameters, operands, strict=True):
+                if (values := self._values(draft, op, parameter, tensor, links)) is not None:
+                    self._to_attribute(draft, op, parameter, tensor.type, values)
+            del op.inputs[count:]
+            freed += operands
+            draft.note("constant operands became attributes")
+        drop_unused(draft, freed)
+
+    def _values(
+        self, draft: Draft, op: Operator, parameter: Parameter, tensor: Tensor, links: Links
+    ) -> list[float] | None:
+        name, type = parameter.field, _type_of(op, parameter)
+        if (tensor.type, tensor.rank) != (type, 1) or (parameter.scalar and tensor.size != 1):
+            draft.refuse_fault(op, f"a {name} operand of the wrong type or shape")
+        elif not links.is_constant(tensor):
+            draft.refuse(op, f"a {name} operand that is known only at run time")
+        elif (values := links.constant(tensor)) is None:
+            draft.refuse_fault(op, f"a {name} operand with too little data")
+        else:
+            return list(map(float if type in FLOATS else int, values.tolist()))
+        return None
+
+    def _to_attribute(
+        self, draft: Draft, op: Operator, parameter: Parameter, type: str, values: Sequence[float]
+    ) -> None:
+        field = parameter.field
+        if field == "pad_const":
+            op["padding"] = ()
+            op["pad_const_fp"] = encode(values if type in FLOATS else [0], "FP32", draft.target)
+            if type in FLOATS:
+                return
+            field = "pad_const_int"
+        wire = "INT16" if type == "SHAPE" else "INT32"
+        if not all(float(value).is_integer() for value in values):
+            draft.refuse_fault(op, f"a {field} of {values[0]}")
+        elif not fits(integers := tuple(map(int, values)), wire):
+            draft.refuse(op, f"a {field} value beyond {wire}")
+        elif span := _unsigned_range(op, field, type):
+            op[field] = integers[0] % span
+        else:
+            op[field] = integers[0] if parameter.scalar else integers

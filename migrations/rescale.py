@@ -1,0 +1,107 @@
+"""What 1.0 changed about RESCALE."""
+
+from tosa_schema.migrations import unsigned
+from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.draft import Draft, Operator
+from tosa_schema.migrations.editing import new_operator, new_tensor
+
+
+class ReplaceUnsignedTypes(Change):
+    """UINT8 and UINT16 are gone: RESCALE's flags alone say that a value is unsigned.
+
+    Up, such tensors become INT8 and INT16 with the same bits, graph inputs and outputs too. 1.0
+    allows one unsigned side, with 8 or 16 bits on both; for other pairs a RESCALE of scale 1 is
+    split off, which shifts by half the range. That cannot be done for 16 bits with zero point 0.
+    Down, the UINT types return wherever all that touch a tensor see it as unsigned.
+    """
+
+    def up(self, draft: Draft) -> None:
+        unsigned.flag_unsigned_types(draft)
+        for op in draft.operators():
+            types = [tensor.type for tensor in op.operands() if tensor.type in unsigned.SIGNED]
+            if types and op.kind == "CUSTOM":
+                draft.refuse(op, f"an operand of type {types[0]}")
+            elif types and op.kind not in ("RESCALE", "COND_IF", "WHILE_LOOP"):
+                draft.refuse_fault(op, f"an operand of type {types[0]}")
+        for tensor in draft.tensors():
+            if tensor.type in unsigned.SIGNED:
+                unsigned.retype(draft, tensor, unsigned.SIGNED[tensor.type])
+        for op in draft.operators("RESCALE"):
+            types_in_0_90 = {
+                unsigned.UNSIGNED.get(tensor.type, "wide") if op[flag] else tensor.type
+                for flag, tensor in unsigned.sides(op)
+            }
+            if self._is_forbidden(op) and types_in_0_90 != {"UINT16", "INT32"}:  # a fault already
+                self._split(draft, op)
+
+    def _is_forbidden(self, op: Operator) -> bool:
+        flags = [op[flag] for flag, _ in unsigned.sides(op)]
+        wide = {op.input(0).type, op.output().type} & {"INT32", "INT48"}
+        return all(flags) or (any(flags) and bool(wide))
+
+    def _split(self, draft: Draft, op: Operator) -> None:
+        for flag, tensor in unsigned.sides(op):
+            zero_point, half = flag.replace("unsigned", "zp"), unsigned.HALF_RANGE.get(tensor.type)
+            if not (op[flag] and half and self._is_forbidden(op)):
+                continue
+            value = op[zero_point] + 2 * half * (op[zero_point] < 0)
+            if tensor.type == "INT16" and value != half:
+                continue  # the signed side would need a zero point, which INT16 cannot have
+            op[flag], op[zero_point] = False, value - half
+            signed = new_tensor(draft, op, "signed", tensor.type, tensor.dims)
+            if flag == "input_unsigned":
+                op.before.append(self._shift(op, op.inputs[0], signed, flag, half))
+                op.inputs[0] = signed
+            else:
+                op.after.append(self._shift(op, signed, op.outputs[0], flag, half))
+                op.outputs[0] = signed
+            draft.note("an unsigned RESCALE was split in two")
+        if self._is_forbidden(op):
+            draft.refuse(op, f"an unsigned RESCALE from {op.input(0).type} to {op.output().type}")
+
+    def _shift(self, op: Operator, source: str, result: str, flag: str, half: int) -> Operator:
+        shift = new_operator(
+            op, "RESCALE", [source], result, "Rescale",
+            input_zp=0, output_zp=0, multiplier=(1 << 30,), shift=(30,), scale32=True,
+        )  # fmt: skip
+        shift[flag], shift[flag.replace("unsigned", "zp")] = True, half
+        return shift
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("RESCALE"):
+            if self._is_forbidden(op):
+                draft.refuse_fault(op, "unsigned flags that do not suit the types")
+        unsigned.restore_unsigned_types(draft)
+
+
+class AddRoundingMode(Change):
+    """`double_round` becomes `rounding_mode`, and RESCALE's vectors need their exact length.
+
+    Up, entries beyond the channel count are dropped, as is `per_channel` at rank 0. Down,
+    INEXACT_ROUND is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators("RESCALE"):
+            op["rounding_mode"] = "DOUBLE_ROUND" if op.take("double_round") else "SINGLE_ROUND"
+            op["per_channel"] = bool(op["per_channel"] and op.input(0).rank)
+            for field in ("multiplier", "shift"):
+                op[field] = (op[field] or ())[: self._channels(op)]
+            draft.note("double_round became rounding_mode")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("RESCALE"):
+            mode = op.take("rounding_mode")
+            op["double_round"] = mode == "DOUBLE_ROUND"
+            if mode == "INEXACT_ROUND":
+                draft.refuse(op, "rounding_mode INEXACT_ROUND")
+            elif mode == "UNKNOWN":
+                draft.refuse_fault(op, "rounding_mode UNKNOWN")
+            elif op["per_channel"] and not op.input(0).rank:
+                draft.refuse_fault(op, "per_channel at rank 0")
+            elif max(len(op["multiplier"]), len(op["shift"])) > self._channels(op):
+                draft.refuse_fault(op, "more multipliers or shifts than channels")
+            draft.note("rounding_mode became double_round")
+
+    def _channels(self, op: Operator) -> int:
+        return max(op.input(0).dims[-1], 1) if op["per_channel"] and op.input(0).rank else 1

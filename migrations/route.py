@@ -1,0 +1,65 @@
+"""Chains the steps between any two versions."""
+
+from typing import NamedTuple
+
+from tosa_schema.errors import MigrationError
+from tosa_schema.limits import Limits
+from tosa_schema.migrations import (
+    v0_41_to_0_50,
+    v0_50_to_0_60,
+    v0_60_to_0_70,
+    v0_70_to_0_80,
+    v0_80_to_0_90,
+    v0_90_to_1_0,
+)
+from tosa_schema.migrations.change import Step
+from tosa_schema.migrations.control_flow import check_links
+from tosa_schema.migrations.conversion import freeze, thaw
+from tosa_schema.migrations.stamps import apply_stamp
+from tosa_schema.models import VERSIONS, Graph, version_of
+from tosa_schema.models._root import parse_version, release_stamp
+from tosa_schema.text import counted
+
+STEPS = (
+    v0_41_to_0_50.STEP,
+    v0_50_to_0_60.STEP,
+    v0_60_to_0_70.STEP,
+    v0_70_to_0_80.STEP,
+    v0_80_to_0_90.STEP,
+    v0_90_to_1_0.STEP,
+)
+
+
+class Migration(NamedTuple):
+    graph: Graph
+    notes: dict[str, int]
+    """What changed, and in how many places."""
+    cautions: tuple[str, ...]
+    """What the user may have to act on."""
+
+
+def steps_between(source: str, target: str) -> tuple[Step, ...]:
+    """In the order in which they are taken."""
+    start, end = VERSIONS.index(source), VERSIONS.index(target)
+    return STEPS[start:end] if start <= end else STEPS[end:start][::-1]
+
+
+def migrate_with_notes(graph: Graph, to: str, limits: Limits) -> Migration:
+    source = version_of(graph)
+    target, stamp = parse_version(to)
+    if target == source and (stamp is None or target != "0.80"):
+        # A draft's stamp gives way to the release's, which says for certain what the layout is.
+        own = graph.version.stamp
+        stamp = stamp or (release_stamp(target) if own.draft and target != "0.80" else own)
+        version = type(graph.version)(**stamp._asdict())
+        return Migration(graph.model_copy(update={"version": version}), {}, ())
+    draft = thaw(graph, limits)
+    for step in steps_between(source, target):
+        step.run(draft, up=VERSIONS.index(source) < VERSIONS.index(target))
+        check_links(draft)
+    stamp = apply_stamp(draft, target, stamp)
+    if not draft.obstacles and (migrated := freeze(draft, target, stamp)):
+        return Migration(migrated, dict(draft.notes), tuple(draft.cautions))
+    obstacles = list(dict.fromkeys(draft.obstacles))
+    heading = f"cannot migrate from {source} to {target}: {counted(len(obstacles), 'obstacle')}"
+    raise MigrationError("\n  ".join([heading, *map(str, obstacles)]), obstacles)

@@ -1,0 +1,109 @@
+"""Shapes as values: inferred sizes, and the arithmetic of 0.90."""
+
+import operator
+from collections.abc import Callable
+
+from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.editing import Links, drop_unused, encode, reshape_input
+
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    "ADD_SHAPE": operator.add,
+    "SUB_SHAPE": operator.sub,
+    "MUL_SHAPE": operator.mul,
+    "DIV_SHAPE": operator.floordiv,
+}
+SHAPE_OPERATORS = ("DIM", "CONCAT_SHAPE", *_ARITHMETIC)
+_MEASURABLE = ("BOOL", "INT8", "INT16", "INT32", "FP16", "BF16", "FP32")
+
+
+def resolve_inferred_sizes(draft: Draft) -> None:
+    """Replace RESHAPE's -1. Where it has no solution it stays, and is a fault in any version."""
+    pending = [op for op in draft.having("Reshape") if -1 in _both_shapes(op)]
+    if not pending:
+        return
+    links = Links(draft)
+    while pending:
+        op = pending.pop()
+        size, result = op.input(0).size, op.output()
+        new_shape = _resolved(op["new_shape"] or (), size)
+        if new_shape is None or -1 not in _both_shapes(op):
+            continue
+        op["new_shape"] = new_shape
+        if -1 in result.dims and (declared := _resolved(result.dims, size)):
+            result.shape = declared
+            pending += [user for user in links.users[result] if user.has("Reshape")]
+        draft.note("RESHAPE's -1 was worked out")
+
+
+def _both_shapes(op: Operator) -> Shape:
+    return (*(op["new_shape"] or ()), *op.output().dims)
+
+
+def _resolved(shape: Shape, size: int) -> Shape | None:
+    if -1 not in shape:
+        return shape
+    known = Tensor(None, "", tuple(other for other in shape if other != -1)).size
+    if shape.count(-1) > 1 or known <= 0 or size <= 0 or size % known:
+        return None
+    return tuple(size // known if other == -1 else other for other in shape)
+
+
+def give_concat_inputs_rank_one(draft: Draft) -> None:
+    for op in draft.operators("CONCAT"):
+        if op["axis"] == 0 and all(op.input(i).rank == 0 for i in range(len(op.inputs))):
+            for index in range(len(op.inputs)):
+                if op.input(index).is_declared:
+                    reshape_input(draft, op, index, "item", (1,))
+                    draft.note("an input of CONCAT was reshaped from rank 0 to [1]")
+
+
+def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:
+    """Turn into CONST_SHAPE each well-formed shape operator whose result is known."""
+    pending = draft.operators(*SHAPE_OPERATORS)[::-1]
+    if not pending:
+        return
+    links, freed = Links(draft), []
+    while pending:
+        op = pending.pop()
+        result = op.output()
+        if op.kind not in SHAPE_OPERATORS or links.producer(result) is not op:
+            continue
+        if keep_final_dims and op.kind == "DIM" and not links.users[result]:
+            continue
+        values = _evaluate(draft, op, links)
+        if values is None or (result.type, result.dims) != ("SHAPE", (len(values),)):
+            continue
+        freed += [tensor for tensor in op.operands()[:-1] if tensor.type == "SHAPE"]
+        draft.note(f"{op.kind} was folded into a constant")
+        result.data = encode(values, "SHAPE", "0.90")
+        op.kind, op.inputs = "CONST_SHAPE", []
+        op.set_table("NONE")
+        pending += links.users[result]
+    drop_unused(draft, freed)
+
+
+def _evaluate(draft: Draft, op: Operator, links: Links) -> list[int] | None:
+    inputs = op.operands()[:-1]
+    if op.kind == "DIM":
+        source = op.input(0)
+        sound = op.has("Axis") and len(inputs) == 1 and source.type in _MEASURABLE
+        return [source.dims[op["axis"]]] if sound and 0 <= op["axis"] < source.rank else None
+    draft.reserve(8 * sum(max(tensor.size, 0) for tensor in inputs if links.is_constant(tensor)))
+    operands = [values for tensor in inputs if (values := shape_value(links, tensor)) is not None]
+    if not inputs or len(operands) != len(inputs):
+        return None
+    if op.kind == "CONCAT_SHAPE":
+        return [value for values in operands for value in values]
+    if len(operands) != 2 or len(operands[0]) != len(operands[1]):
+        return None
+    left, right = operands
+    if op.kind == "DIV_SHAPE" and (min(left, default=0) < 0 or min(right, default=1) <= 0):
+        return None
+    values = list(map(_ARITHMETIC[op.kind], left, right))
+    return values if all(abs(value) < 1 << 63 for value in values) else None
+
+
+def shape_value(links: Links, tensor: Tensor) -> Shape | None:
+    """The value of a well-formed constant shape of 0.90 or 1.0."""
+    values = links.constant(tensor) if (tensor.type, tensor.rank) == ("SHAPE", 1) else None
+    return None if values is None else tuple(values.tolist())

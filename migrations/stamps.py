@@ -1,0 +1,40 @@
+"""The stamp of a migrated graph. Only in 0.80 does it decide which fields a reader knows."""
+
+from tosa_schema.migrations.draft import Draft
+from tosa_schema.models._root import Stamp, release_stamp
+
+_SECOND_0_80 = Stamp(0, 80, 1, draft=False)
+
+
+def apply_stamp(draft: Draft, version: str, wanted: Stamp | None) -> Stamp:
+    """Fit the draft to the wanted stamp, or else to the oldest that holds all of it."""
+    if version != "0.80":
+        return wanted or release_stamp(version)
+    needs_second = any(op["local_bound"] for op in draft.operators()) or any(
+        tensor.extra.get("variable_name") is not None for tensor in draft.tensors()
+    )
+    stamp = wanted or (_SECOND_0_80 if needs_second else release_stamp(version))
+    if stamp.patch == 0:
+        drop_0_80_1_fields(draft)
+    else:
+        add_rfft_tables(draft)
+    return stamp
+
+
+def add_rfft_tables(draft: Draft) -> None:
+    for op in draft.operators("RFFT2D"):
+        if op.table == "NONE":
+            op.set_table("RFFT", local_bound=False)
+
+
+def drop_0_80_1_fields(draft: Draft) -> None:
+    for op in draft.operators():
+        if op.take("local_bound"):
+            draft.note("local_bound was dropped")
+        if op.table == "RFFT" and op.kind == "RFFT2D":
+            op.set_table("NONE")
+        elif op.table == "RFFT":
+            draft.refuse(op, "the attribute table RFFTAttribute")
+    for tensor in draft.tensors():
+        if tensor.extra.pop("variable_name", None):
+            draft.note("variable_name was dropped")

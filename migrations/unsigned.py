@@ -1,0 +1,66 @@
+"""Unsigned values: a type up to 0.70, a flag of RESCALE in 1.0, and either in between."""
+
+from tosa_schema.migrations.draft import Draft, Operator, Tensor
+from tosa_schema.migrations.editing import Links
+from tosa_schema.text import quoted
+
+SIGNED = {"UINT8": "INT8", "UINT16": "INT16"}
+UNSIGNED = {signed: unsigned for unsigned, signed in SIGNED.items()}
+HALF_RANGE = {"INT8": 128, "INT16": 32768}
+
+
+def sides(op: Operator) -> tuple[tuple[str, Tensor], tuple[str, Tensor]]:
+    """Each flag of a RESCALE with the tensor that it is about."""
+    return ("input_unsigned", op.input(0)), ("output_unsigned", op.output())
+
+
+def flag_unsigned_types(draft: Draft) -> None:
+    for op in draft.having("Rescale"):
+        for flag, tensor in sides(op):
+            if tensor.type in SIGNED and not op[flag]:
+                op[flag] = True
+                draft.note(f"RESCALE's {flag} was set for a UINT tensor")
+
+
+def retype(draft: Draft, tensor: Tensor, type: str) -> None:
+    """Give a tensor the other type of the same bits, and say so if users will see it."""
+    entry = draft.entry
+    if entry and entry.tensor(tensor.name) is tensor:
+        for role, names in (("input", entry.inputs), ("output", entry.outputs)):
+            if tensor.name in names:
+                draft.caution(
+                    f"the {role} {quoted(tensor.name)} changes from {tensor.type} to {type}; "
+                    "its bits stay the same"
+                )
+    draft.note(f"{tensor.type} became {type}")
+    tensor.type = type
+
+
+def restore_unsigned_types(draft: Draft) -> None:
+    """Make UINT each signed tensor that only RESCALEs touch, all of them as unsigned."""
+    flagged = [
+        (op, flag, tensor)
+        for op in draft.having("Rescale")
+        for flag, tensor in sides(op)
+        if op[flag] and tensor.type in UNSIGNED
+    ]
+    if not flagged:
+        return
+    links = Links(draft)
+    # A branch's interface must keep the types of its caller's operands.
+    pinned = {
+        block.tensor(name)
+        for block in draft.blocks
+        if block is not draft.entry
+        for name in block.inputs + block.outputs
+    }
+    for op, flag, tensor in flagged:
+        zero_point = flag.replace("unsigned", "zp")
+        half = HALF_RANGE[SIGNED.get(tensor.type, tensor.type)]
+        if -half <= op[zero_point] < 0:  # a bit pattern
+            op[zero_point] += 2 * half
+    for tensor in dict.fromkeys(tensor for _, _, tensor in flagged):
+        read = all(op["input_unsigned"] for op in links.users[tensor])
+        written = all(op["output_unsigned"] for op in links.producers[tensor])
+        if read and written and tensor not in pinned and not tensor.is_variable:
+            retype(draft, tensor, UNSIGNED[tensor.type])

@@ -1,0 +1,95 @@
+"""Between 0.41 and 0.50."""
+
+from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.control_flow import make_conditions_scalar
+from tosa_schema.migrations.draft import Draft, Operator
+from tosa_schema.migrations.editing import FLOATS
+
+_ACCUMULATING_TABLES = ("Pool", "Conv", "TransposeConv", "MatMul", "FullyConnected")
+
+
+class RenameFloat(Change):
+    """FLOAT is renamed FP32.
+
+    The number on the wire stays the same.
+    """
+
+    def up(self, draft: Draft) -> None:
+        self._rename(draft, "FLOAT", "FP32")
+
+    def down(self, draft: Draft) -> None:
+        self._rename(draft, "FP32", "FLOAT")
+
+    def _rename(self, draft: Draft, old: str, new: str) -> None:
+        for tensor in draft.tensors():
+            if tensor.type == old:
+                tensor.type = new
+                draft.note(f"{old} was renamed {new}")
+        for op in draft.having(*_ACCUMULATING_TABLES):
+            if op["accum_dtype"] == old:
+                op["accum_dtype"] = new
+
+
+class AddAccumulatorType(Change):
+    """Convolutions, FULLY_CONNECTED, MATMUL and AVG_POOL2D name their accumulator type.
+
+    Up, `accum_dtype` is set where the file lacks it: to the output type, or for AVG_POOL2D to
+    INT32 or FP32. Down, it is dropped, which gives the layout that all 0.41 tools read. A graph
+    with FP16, BF16 or another accumulator keeps it, and needs a tool from the last 0.41 drafts.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.having(*_ACCUMULATING_TABLES):
+            if op["accum_dtype"] == "UNKNOWN" and op.kind != "MAX_POOL2D":
+                op["accum_dtype"] = self._implied(op)
+                draft.note("accum_dtype was filled in")
+
+    def down(self, draft: Draft) -> None:
+        operators = draft.having(*_ACCUMULATING_TABLES)
+        summing = [op for op in operators if op.kind != "MAX_POOL2D"]
+        for op in summing:
+            if op["accum_dtype"] == "UNKNOWN" != self._implied(op):
+                draft.refuse_fault(op, "an accum_dtype of UNKNOWN")
+        if any(tensor.type in ("FP16", "BF16") for tensor in draft.tensors()) or any(
+            op["accum_dtype"] != self._implied(op) for op in summing
+        ):
+            draft.caution("only tools of the last 0.41 drafts read FP16, BF16 and accum_dtype")
+            return
+        for op in operators:
+            if op.take("accum_dtype") != "UNKNOWN":
+                draft.note("accum_dtype was dropped")
+
+    def _implied(self, op: Operator) -> str:
+        if op.table == "Pool":
+            return "FP32" if op.input(0).type in FLOATS else "INT32"
+        return op.output().type
+
+
+class AddFloatCasts(Change):
+    """CAST converts between float types.
+
+    Down, such a CAST is refused.
+    """
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("CAST"):
+            source, result = op.input(0).type, op.output().type
+            if source != result and source in FLOATS and result in FLOATS:
+                draft.refuse(op, f"a CAST from {source} to {result}")
+
+
+class AllowConditionsOfAnyRank(Change):
+    """A condition needs one element, and no longer rank 0.
+
+    Down, it is reshaped to rank 0.
+    """
+
+    def down(self, draft: Draft) -> None:
+        make_conditions_scalar(draft)
+
+
+STEP = Step(
+    "0.41",
+    "0.50",
+    (RenameFloat(), AddAccumulatorType(), AddFloatCasts(), AllowConditionsOfAnyRank()),
+)

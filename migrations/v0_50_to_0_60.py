@@ -1,0 +1,129 @@
+"""Between 0.50 and 0.60."""
+
+from tosa_schema.migrations import control_flow
+from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.draft import Draft
+from tosa_schema.migrations.editing import (
+    ACCUMULATORS,
+    refuse_kinds,
+    refuse_ranks_above_four,
+    take_float,
+)
+from tosa_schema.models._wire import float32_bits
+
+_SUMMING_TABLES = ("Conv", "TransposeConv", "MatMul", "FullyConnected")
+_FLOAT_FIELDS = {"Clamp": ("min_fp", "max_fp"), "Pad": ("pad_const_fp",)}
+_PER_AXIS_FIELDS = {"PAD": "padding", "TILE": "multiples", "TRANSPOSE": "perms"}
+
+
+class AddRegions(Change):
+    """Blocks live in regions, and a branch sees the tensors of its caller.
+
+    Up, all blocks go into the region `main`. A tensor of a branch is renamed if another block
+    gives its name another type or shape, since Arm's tools look names up across blocks. Down, a
+    branch receives as inputs what it took from its caller.
+    """
+
+    def up(self, draft: Draft) -> None:
+        control_flow.refuse_captures(draft)
+        control_flow.rename_clashing_tensors(draft)
+        draft.note("the blocks moved into the region 'main'")
+
+    def down(self, draft: Draft) -> None:
+        control_flow.gather_blocks(draft)
+        control_flow.pass_captures(draft)
+        control_flow.restore_clashing_tensors(draft)
+        draft.note("the blocks moved out of their region")
+
+
+class DropAccumulatorType(Change):
+    """`accum_dtype` leaves convolutions, FULLY_CONNECTED and MATMUL.
+
+    It had to equal the output type, which it is set to on the way down. A graph in which that is
+    its only fault is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.having(*_SUMMING_TABLES):
+            accumulator, result = op.take("accum_dtype"), op.output().type
+            if accumulator != result and result in ACCUMULATORS.get(op.input(0).type, ()):
+                draft.refuse_fault(op, f"accum_dtype {accumulator} with an {result} output")
+            draft.note("accum_dtype was dropped")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.having(*_SUMMING_TABLES):
+            op["accum_dtype"] = op.output().type
+            draft.note("accum_dtype was set to the output type")
+
+
+class StoreFloatsAsBytes(Change):
+    """The float attributes of CLAMP and PAD become the four bytes of an FP32 value.
+
+    Every bit is kept both ways. flatc prints only six decimals of the old form, so prefer a
+    0.41 or 0.50 binary to flatc's dump of it.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.having(*_FLOAT_FIELDS):
+            for field in _FLOAT_FIELDS[op.table]:
+                op[field] = float32_bits(op[field]).to_bytes(4, "little")
+            draft.note("float attributes became bytes")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.having(*_FLOAT_FIELDS):
+            for field in _FLOAT_FIELDS[op.table]:
+                op[field] = take_float(draft, op, field)
+            draft.note("float attributes became numbers")
+
+
+class AddFftsAndCustomTable(Change):
+    """FFT2D and RFFT2D are new, and CUSTOM gets an attribute table.
+
+    Up, CUSTOM gets an empty table. Down, an FFT or a CUSTOM table that says anything is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators("CUSTOM"):
+            if op.table == "NONE":
+                op.set_table("Custom", identifier="", config="", implementation_attrs=b"")
+                draft.note("CUSTOM got an empty attribute table")
+
+    def down(self, draft: Draft) -> None:
+        refuse_kinds(draft, "FFT2D", "RFFT2D")
+        for op in draft.operators():
+            if op.kind == "CUSTOM" and op.table == "Custom" and not any((op.attrs or {}).values()):
+                op.set_table("NONE")
+            elif op.table in ("Custom", "FFT"):
+                draft.refuse(op, f"the attribute table {op.table}Attribute")
+
+
+class ChangeRankLimits(Change):
+    """PAD, TILE and TRANSPOSE need rank 1 or more; REVERSE, SLICE and TILE may exceed rank 4.
+
+    Up, an operator on rank 0 becomes IDENTITY. Down, a rank above 4 is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators(*_PER_AXIS_FIELDS):
+            idle = op.has(op.kind.title()) and not op[_PER_AXIS_FIELDS[op.kind]]
+            movable = op.input(0).type not in ("INT4", "INT48")  # which IDENTITY takes later
+            if idle and movable and op.input(0).rank == 0:
+                draft.note(f"{op.kind} on rank 0 became IDENTITY")
+                op.kind = "IDENTITY"
+                op.set_table("NONE")
+
+    def down(self, draft: Draft) -> None:
+        refuse_ranks_above_four(draft, "REVERSE", "SLICE", "TILE")
+
+
+STEP = Step(
+    "0.50",
+    "0.60",
+    (
+        AddRegions(),
+        DropAccumulatorType(),
+        StoreFloatsAsBytes(),
+        AddFftsAndCustomTable(),
+        ChangeRankLimits(),
+    ),
+)

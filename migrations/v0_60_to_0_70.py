@@ -1,0 +1,111 @@
+"""Between 0.60 and 0.70."""
+
+from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.control_flow import gather_blocks
+from tosa_schema.migrations.draft import Draft, Operator, Shape
+from tosa_schema.migrations.editing import new_operator, new_tensor, refuse_ranks_above_four
+from tosa_schema.migrations.shapes import resolve_inferred_sizes
+
+_BROADCASTING = (
+    "ADD", "ARITHMETIC_RIGHT_SHIFT", "BITWISE_AND", "BITWISE_OR", "BITWISE_XOR", "INTDIV",
+    "LOGICAL_AND", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "LOGICAL_OR", "LOGICAL_XOR",
+    "MAXIMUM", "MINIMUM", "MUL", "POW", "SUB", "SELECT", "EQUAL", "GREATER", "GREATER_EQUAL",
+)  # fmt: skip
+
+
+class AllowBranchRegions(Change):
+    """A branch may be a region.
+
+    Down, the regions become blocks of the region `main`.
+    """
+
+    def down(self, draft: Draft) -> None:
+        if any(op.branches for op in draft.operators()):
+            gather_blocks(draft)
+
+
+class RequireExactBroadcast(Change):
+    """An elementwise output must have the broadcast shape of the inputs.
+
+    Before, it could be larger in an axis where every input has size 1. Up, the first input is
+    tiled in such axes.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators(*_BROADCASTING):
+            if multiples := self._excess(op):
+                first = op.input(0)
+                shape = tuple(size * n for size, n in zip(first.dims, multiples, strict=True))
+                tiled = new_tensor(draft, op, "tiled", first.type, shape)
+                op.before.append(
+                    new_operator(op, "TILE", op.inputs[:1], tiled, "Tile", multiples=multiples)
+                )
+                op.inputs[0] = tiled
+                draft.note("an input was tiled to the declared output shape")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators(*_BROADCASTING):
+            if self._excess(op):
+                draft.refuse_fault(op, "an output larger than the broadcast of the inputs")
+
+    def _excess(self, op: Operator) -> Shape | None:
+        """By how much the output exceeds the broadcast shape in each axis, if it does in any."""
+        output = op.output().dims
+        inputs = [op.block.tensor(name).dims for name in op.inputs]
+        if not inputs or any(len(shape) != len(output) for shape in inputs):
+            return None
+        axes = zip(output, *inputs, strict=True)
+        multiples = tuple(max(size, 1) if set(given) == {1} else 1 for size, *given in axes)
+        return multiples if max(multiples, default=1) > 1 else None
+
+
+class AllowInferredSize(Change):
+    """RESHAPE may leave one size to be inferred, as -1.
+
+    Down, the size is worked out, in `new_shape` and in the declared output.
+    """
+
+    def down(self, draft: Draft) -> None:
+        resolve_inferred_sizes(draft)
+
+
+class LiftArgmaxRank(Change):
+    """ARGMAX may exceed rank 4.
+
+    Down, a higher rank is refused.
+    """
+
+    def down(self, draft: Draft) -> None:
+        refuse_ranks_above_four(draft, "ARGMAX")
+
+
+class MakeMulShiftUnpredictable(Change):
+    """A shift on a MUL of another type than INT32 turns from an error into an undefined result.
+
+    Such a MUL is refused both ways.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in self._shifted(draft):
+            draft.refuse_fault(op, f"a shift of {op['shift']} on {op.input(0).type}")
+
+    def down(self, draft: Draft) -> None:
+        for op in self._shifted(draft):
+            draft.refuse(op, f"a shift of {op['shift']} on {op.input(0).type}")
+
+    def _shifted(self, draft: Draft) -> list[Operator]:
+        takes = ("INT8", "INT16", "FP16", "BF16", "FP32")
+        return [op for op in draft.having("Mul") if op["shift"] and op.input(0).type in takes]
+
+
+STEP = Step(
+    "0.60",
+    "0.70",
+    (
+        AllowBranchRegions(),
+        RequireExactBroadcast(),
+        AllowInferredSize(),
+        LiftArgmaxRank(),
+        MakeMulShiftUnpredictable(),
+    ),
+)

@@ -1,0 +1,165 @@
+"""Between 0.70 and 0.80."""
+
+from tosa_schema.codec.arrays import byte_count
+from tosa_schema.migrations import unsigned
+from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.draft import Draft, Operator, Tensor
+from tosa_schema.migrations.editing import (
+    CONVOLUTIONS,
+    Links,
+    drop_unused,
+    new_constant,
+    new_operator,
+    new_tensor,
+    refuse_kinds,
+    refuse_ranks_above_four,
+    refuse_tensors,
+)
+from tosa_schema.migrations.shapes import give_concat_inputs_rank_one
+from tosa_schema.migrations.stamps import drop_0_80_1_fields
+
+_REDUCTIONS = (
+    "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PRODUCT", "REDUCE_SUM",
+)  # fmt: skip
+_UNSIGNED_PAIRS = ({"UINT8", "INT8"}, {"UINT8", "INT16"}, {"UINT16", "INT16"})
+_CUSTOM_NAMES = {"identifier": "operator_name", "config": "domain_name"}
+
+
+class AddUnsignedFlags(Change):
+    """RESCALE gets `input_unsigned` and `output_unsigned`, and takes more pairs of types.
+
+    Up, each UINT side gets its flag and keeps its type, the only form that all of Arm's 0.80
+    models agree on. Down, a flagged signed tensor becomes UINT if all that touch it see it as
+    unsigned. Anything else is refused, as are pairs other than UINT8 with INT8 or INT16, and
+    UINT16 with INT16.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.having("Rescale"):
+            if pair := self._pair_new_in_0_80(op):
+                draft.refuse_fault(op, pair)
+        unsigned.flag_unsigned_types(draft)
+
+    def down(self, draft: Draft) -> None:
+        unsigned.restore_unsigned_types(draft)
+        for op in draft.having("Rescale"):
+            for flag, tensor in unsigned.sides(op):
+                if op.take(flag) and tensor.type not in unsigned.SIGNED and not op.refused:
+                    draft.refuse(op, f"{flag} on an {tensor.type} tensor that cannot be retyped")
+            if not op.refused and (pair := self._pair_new_in_0_80(op)):
+                draft.refuse(op, pair)
+
+    def _pair_new_in_0_80(self, op: Operator) -> str | None:
+        source, result = op.input(0).type, op.output().type
+        pair = {source, result}
+        integers = {"INT8", "INT16", "INT32", *unsigned.SIGNED}
+        still_wrong = pair == {"UINT16", "INT32"} or source not in {*integers, "INT48"}
+        if still_wrong or result not in integers or pair.isdisjoint(unsigned.SIGNED):
+            return None
+        return None if pair in _UNSIGNED_PAIRS else f"a RESCALE from {source} to {result}"
+
+
+class BroadcastBias(Change):
+    """A bias of length 1 serves all output channels.
+
+    Down, a constant is repeated and any other bias is tiled, which INT48 cannot be.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op, channels in self._broadcasting(draft):
+            draft.refuse_fault(op, f"a bias of length 1 for {channels} channels")
+
+    def down(self, draft: Draft) -> None:
+        if not (operators := self._broadcasting(draft)):
+            return
+        links, replaced = Links(draft), []
+        for op, channels in operators:
+            bias = op.input(2)
+            if links.constant(bias) is not None and bias.type != "INT4":
+                one = (bias.data or b"")[: byte_count(bias.type, 1, draft.source)]
+                draft.reserve(len(one) * channels)
+                op.inputs[2] = new_constant(
+                    draft, op, "bias", bias.type, (channels,), one * channels
+                )
+                replaced.append(bias)
+            elif bias.type == "INT48":
+                draft.refuse(op, "an INT48 bias of length 1 that is not a constant")
+            else:
+                tiled = new_tensor(draft, op, "bias", bias.type, (channels,))
+                op.before.append(
+                    new_operator(op, "TILE", op.inputs[2:3], tiled, "Tile", multiples=(channels,))
+                )
+                op.inputs[2] = tiled
+            draft.note("a bias of length 1 was repeated for each channel")
+        drop_unused(draft, replaced)
+
+    def _broadcasting(self, draft: Draft) -> list[tuple[Operator, int]]:
+        return [
+            (op, op.output().dims[-1])
+            for op in draft.operators(*CONVOLUTIONS, "FULLY_CONNECTED")
+            if op.input(2).dims == (1,) and op.output().rank and op.output().dims[-1] > 1
+        ]
+
+
+class AddShapesAndVariables(Change):
+    """ERF, DIM, the type SHAPE, variables and unranked tensors are new.
+
+    Down, each is refused.
+    """
+
+    def down(self, draft: Draft) -> None:
+        refuse_kinds(draft, "ERF", "DIM")
+        refuse_tensors(draft, {t: what for t in draft.tensors() if (what := self._feature(t))})
+        for tensor in draft.tensors():
+            tensor.extra.clear()
+
+    def _feature(self, tensor: Tensor) -> str | None:
+        if tensor.type == "SHAPE":
+            return "the type SHAPE"
+        if tensor.extra.get("is_unranked"):
+            return "an unranked tensor"
+        return "a variable" if tensor.is_variable else None
+
+
+class LiftRankLimits(Change):
+    """Reductions may exceed rank 4, and CONCAT takes inputs of rank 0.
+
+    Down, a higher rank is refused, and CONCAT's inputs are reshaped to [1].
+    """
+
+    def down(self, draft: Draft) -> None:
+        refuse_ranks_above_four(draft, *_REDUCTIONS)
+        give_concat_inputs_rank_one(draft)
+
+
+class AddLocalBound(Change):
+    """0.80.1 adds `local_bound` and `variable_name`, and renames the fields of CUSTOM.
+
+    `identifier` and `config` become `operator_name` and `domain_name`. Down, `local_bound` is
+    dropped: it changes the error that is allowed, not the result. A graph is stamped 0.80.0,
+    which all 0.80 tools read, unless it uses one of the new fields.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.having("Custom"):
+            for old, new in _CUSTOM_NAMES.items():
+                op[new] = op.take(old)
+
+    def down(self, draft: Draft) -> None:
+        drop_0_80_1_fields(draft)
+        for op in draft.having("Custom"):
+            for old, new in _CUSTOM_NAMES.items():
+                op[old] = op.take(new)
+
+
+STEP = Step(
+    "0.70",
+    "0.80",
+    (
+        AddUnsignedFlags(),
+        BroadcastBias(),
+        LiftRankLimits(),
+        AddShapesAndVariables(),
+        AddLocalBound(),
+    ),
+)

@@ -1,0 +1,214 @@
+"""Between 0.80 and 0.90."""
+
+from tosa_schema.codec.arrays import byte_count, pack, unpack
+from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.control_flow import rename_clashing_tensors
+from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.editing import Links, drop_unused, fits, new_vector
+from tosa_schema.migrations.ordering import sort_operators
+from tosa_schema.migrations.shapes import fold_shape_operators, resolve_inferred_sizes, shape_value
+from tosa_schema.migrations.stamps import add_rfft_tables
+from tosa_schema.migrations.unsigned import flag_unsigned_types
+from tosa_schema.text import quoted
+
+_SHAPE_FIELDS = {
+    "RESHAPE": ("new_shape",),
+    "TILE": ("multiples",),
+    "SLICE": ("start", "size"),
+    "PAD": ("padding",),
+}
+_SHAPE_KINDS = {
+    "CONST": "CONST_SHAPE",
+    "CONCAT": "CONCAT_SHAPE",
+    "ADD": "ADD_SHAPE",
+    "SUB": "SUB_SHAPE",
+    "MUL": "MUL_SHAPE",
+    "INTDIV": "DIV_SHAPE",
+}
+_TABLES = {"CONCAT": ("Axis", "axis"), "MUL": ("Mul", "shift")}
+
+
+class ForbidInferredSize(Change):
+    """RESHAPE no longer takes -1.
+
+    Up, the size is worked out, in `new_shape` and in the declared output.
+    """
+
+    def up(self, draft: Draft) -> None:
+        resolve_inferred_sizes(draft)
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.having("Reshape"):
+            if -1 in (*(op["new_shape"] or ()), *op.output().dims):
+                draft.refuse_fault(op, "a size of -1")
+
+
+class AddShapeOperators(Change):
+    """Shapes have operators of their own, rank 1 and eight bytes per value.
+
+    Up, CONST, CONCAT and arithmetic on SHAPE become CONST_SHAPE, CONCAT_SHAPE and so on, and DIM
+    gives [1] for rank 0. REVERSE and broadcasting on SHAPE are refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators(*_SHAPE_KINDS, "REVERSE", "DIM"):
+            if op.output().type == "SHAPE":
+                self._specialize(draft, op)
+        for tensor in self._recode(draft):
+            if tensor.rank == 0:
+                tensor.shape = (1,)
+                self._caution(draft, tensor)
+
+    def _specialize(self, draft: Draft, op: Operator) -> None:
+        result, shapes = op.output(), {tensor.dims for tensor in op.operands()}
+        table, field = _TABLES.get(op.kind, ("NONE", ""))
+        if op.kind == "DIM":
+            if result.rank:
+                draft.refuse_fault(op, "a result that is not of rank 0")
+        elif op.kind == "REVERSE" or result.rank > 1 or (len(shapes) > 1 and op.kind != "CONCAT"):
+            draft.refuse(op, "SHAPE values that are reversed, broadcast or above rank 1")
+        elif op.table != table or op[field]:
+            draft.refuse_fault(op, "an attribute that does not suit SHAPE values")
+        else:
+            op.kind = _SHAPE_KINDS[op.kind]
+            op.set_table("NONE")
+            draft.note(f"an operator on SHAPE became {op.kind}")
+
+    def down(self, draft: Draft) -> None:
+        general = {special: kind for kind, special in _SHAPE_KINDS.items()}
+        for op in draft.operators(*general, *_SHAPE_KINDS, "REVERSE", "DIM"):
+            operands = op.operands()
+            if op.kind == "DIM":
+                if op.output().dims != (1,):
+                    draft.refuse_fault(op, "a result that is not of shape [1]")
+                op.output().shape = ()
+                self._caution(draft, op.output())
+            elif op.kind not in general:
+                if op.output().type == "SHAPE":
+                    draft.refuse_fault(op, "an operand of type SHAPE")
+            elif any((t.type, t.rank) != ("SHAPE", 1) for t in operands) or (
+                op.kind != "CONCAT_SHAPE" and len({t.dims for t in operands}) > 1
+            ):
+                draft.refuse_fault(op, "operands that are not shapes of one length")
+            else:
+                op.kind = general[op.kind]
+                table, field = _TABLES.get(op.kind, ("NONE", ""))
+                op.set_table(table, **{field: 0})
+        self._recode(draft)
+
+    def _recode(self, draft: Draft) -> list[Tensor]:
+        shapes = [tensor for tensor in draft.tensors() if tensor.type == "SHAPE"]
+        for tensor in shapes:
+            if tensor.data:
+                count = len(tensor.data) // byte_count("SHAPE", 1, draft.source)
+                values = unpack(tensor.data, "SHAPE", count, draft.source)
+                if not fits(values[: tensor.size].tolist(), "INT48"):
+                    draft.refuse(f"tensor {quoted(tensor.name)}", "a shape value beyond 48 bits")
+                tensor.data = pack(values, "SHAPE", draft.target)
+        return shapes
+
+    def _caution(self, draft: Draft, tensor: Tensor) -> None:
+        if draft.entry and tensor.name in draft.entry.inputs + draft.entry.outputs:
+            draft.caution(f"{quoted(tensor.name)} now has the shape {list(tensor.dims)}")
+
+
+class MakeShapesOperands(Change):
+    """RESHAPE, TILE, SLICE and PAD take their shapes as operands.
+
+    Up, each attribute becomes a CONST_SHAPE. Down, DIM and shape arithmetic are folded and the
+    operand returns to its attribute; one that depends on a graph input is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators(*_SHAPE_FIELDS):
+            if not op.has(op.kind.title()):
+                draft.refuse_fault(op, f"it has no {op.kind.title()}Attribute")
+                continue
+            for field in _SHAPE_FIELDS[op.kind]:
+                role = field.removeprefix("new_")
+                op.inputs.append(new_vector(draft, op, role, "SHAPE", op[field] or ()))
+            if op.kind == "PAD":
+                op["padding"] = ()
+            else:
+                op.set_table("NONE")
+            draft.note("shape attributes became CONST_SHAPE operands")
+
+    def down(self, draft: Draft) -> None:
+        fold_shape_operators(draft, keep_final_dims=True)
+        draft.settle()
+        links, freed = Links(draft), []
+        for op in draft.operators(*_SHAPE_FIELDS):
+            table, fields = op.kind.title(), _SHAPE_FIELDS[op.kind]
+            if len(op.inputs) != 1 + len(fields):
+                draft.refuse_fault(op, f"{len(op.inputs)} inputs for {1 + len(fields)}")
+            elif not op.has(table) and (op.kind == "PAD" or op.table != "NONE"):
+                draft.refuse_fault(op, "a missing or wrong attribute table")
+            else:
+                operands = dict(zip(fields, map(op.block.tensor, op.inputs[1:]), strict=True))
+                values = {f: self._value(draft, op, links, f, t) for f, t in operands.items()}
+                op.set_table(table, **{**(op.attrs or {}), **values})
+                del op.inputs[1:]
+                freed += operands.values()
+                draft.note("shape operands became attributes")
+        drop_unused(draft, freed)
+
+    def _value(self, draft: Draft, op: Operator, links: Links, field: str, tensor: Tensor) -> Shape:
+        values = shape_value(links, tensor)
+        if values is None and tensor.type == "SHAPE" and not links.is_constant(tensor):
+            draft.refuse(op, f"a {field} operand that is known only at run time")
+        elif values is None:
+            draft.refuse_fault(op, f"a {field} operand that is not a whole shape")
+        elif not fits(values, "INT32"):
+            draft.refuse(op, f"a {field} value beyond 32 bits")
+        return values or ()
+
+
+class RequireOperatorOrder(Change):
+    """Arm's tools need operators in dependency order.
+
+    Up, they are sorted stably; the reads and writes of a variable keep their order.
+    """
+
+    def up(self, draft: Draft) -> None:
+        sort_operators(draft)
+
+
+class WidenIdentity(Change):
+    """IDENTITY takes INT4 and INT48.
+
+    Down, these are refused.
+    """
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("IDENTITY"):
+            if op.input(0).type in ("INT4", "INT48"):
+                draft.refuse(op, f"an IDENTITY on {op.input(0).type}")
+
+
+class FollowArmReaders(Change):
+    """Arm's readers of the two versions insist on different things.
+
+    Up, RFFT2D gets its attribute table, and a UINT side of RESCALE its flag. Down, a tensor of a
+    branch is renamed if another block gives its name another type or shape.
+    """
+
+    def up(self, draft: Draft) -> None:
+        add_rfft_tables(draft)
+        flag_unsigned_types(draft)
+
+    def down(self, draft: Draft) -> None:
+        rename_clashing_tensors(draft)
+
+
+STEP = Step(
+    "0.80",
+    "0.90",
+    (
+        FollowArmReaders(),
+        WidenIdentity(),
+        RequireOperatorOrder(),
+        ForbidInferredSize(),
+        AddShapeOperators(),
+        MakeShapesOperands(),
+    ),
+)

@@ -1,0 +1,327 @@
+"""Between 0.90 and 1.0. The larger changes have files of their own."""
+
+import math
+
+import numpy as np
+
+from tosa_schema.migrations import control_flow, convolutions, rescale
+from tosa_schema.migrations.attribute_tables import GiveEachOperatorItsTable, require_shared_tables
+from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.draft import Block, Draft, Operator, Tensor
+from tosa_schema.migrations.editing import (
+    FLOATS,
+    RANGES,
+    Links,
+    decode,
+    drop_unused,
+    encode,
+    new_constant,
+    refuse_kinds,
+    refuse_tensors,
+    take_float,
+)
+from tosa_schema.migrations.ordering import sort_operators
+from tosa_schema.migrations.parameters import MakeParametersOperands
+from tosa_schema.migrations.shapes import (
+    SHAPE_OPERATORS,
+    fold_shape_operators,
+    give_concat_inputs_rank_one,
+)
+from tosa_schema.text import quoted
+
+_NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
+_SHAPE_USERS = ("RESHAPE", "TILE", "SLICE", "PAD")
+
+
+class RequireWellFormedOperators(Change):
+    """Operators come in dependency order, and CONCAT no longer takes rank 0.
+
+    Operators are sorted stably, and the inputs of such a CONCAT are reshaped to [1].
+    """
+
+    def up(self, draft: Draft) -> None:
+        require_shared_tables(draft)
+        sort_operators(draft)
+        give_concat_inputs_rank_one(draft)
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("CONCAT"):
+            if op.input(0).is_declared and op.input(0).rank == 0:
+                draft.refuse_fault(op, "an input of rank 0")
+        sort_operators(draft)
+
+
+class MakeShapesConstant(Change):
+    """Shapes are constants with a list of their own; DIM and shape arithmetic are gone.
+
+    Up, those operators are folded. A shape that is a graph input or output, or passes through
+    control flow, is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        fold_shape_operators(draft, keep_final_dims=False)
+        draft.settle()
+        links = Links(draft)
+        self._copy_into_branches(draft, links)
+        exposed = [t for t in draft.tensors() if t in links.inputs or t in links.outputs]
+        feature = "a shape that is an input or output of its block"
+        refuse_tensors(draft, {tensor: feature for tensor in exposed if tensor.type == "SHAPE"})
+        for op in draft.operators(*SHAPE_OPERATORS):
+            draft.refuse(op, f"a {op.kind} whose result cannot be worked out")
+        for op in draft.operators("CUSTOM"):
+            if any(tensor.type == "SHAPE" for tensor in op.operands()):
+                draft.refuse(op, "an operand of type SHAPE")
+
+    def _copy_into_branches(self, draft: Draft, links: Links) -> None:
+        copied = []
+        for op in draft.operators(*_SHAPE_USERS):
+            for index, name in enumerate(op.inputs):
+                shape = op.block.tensor(name)
+                if (
+                    name not in op.block.declared
+                    and shape.type == "SHAPE"
+                    and links.is_constant(shape)
+                ):
+                    op.inputs[index] = new_constant(
+                        draft, op, "shape", "SHAPE", shape.dims, shape.data or b""
+                    )
+                    copied.append(shape)
+        drop_unused(draft, copied)
+
+    def down(self, draft: Draft) -> None:
+        for block in draft.blocks:
+            for name in block.inputs + block.outputs:
+                if block.tensor(name).type == "SHAPE":
+                    draft.refuse_fault(f"shape {quoted(name)}", "an input or output of its block")
+            self._list_among_tensors(block)
+
+    def _list_among_tensors(self, block: Block) -> None:
+        """Declare each shape before the next operator's result, as the writers of 0.90 do."""
+        before: dict[Tensor, list[Tensor]] = {}
+        waiting: dict[Tensor, None] = {}
+        for op in block.operators:
+            result = block.declared.get(op.outputs[0]) if op.outputs else None
+            if result and result.type == "SHAPE":
+                waiting[result] = None
+            elif result and waiting:
+                before.setdefault(result, []).extend(waiting)
+                waiting = {}
+        order = [t for tensor in block.tensors for t in (*before.get(tensor, ()), tensor)]
+        block.set_tensors(list(dict.fromkeys(order)))
+
+
+class MoveBranchesToRegions(Change):
+    """Each branch is a region, and sees nothing of its caller.
+
+    `then_branch` becomes `then_graph`, and so on. Up, a branch receives as inputs what it took
+    from its caller. Down, the branches become blocks again, and a condition is reshaped to rank
+    0, the only rank that Arm's earlier models take.
+    """
+
+    def up(self, draft: Draft) -> None:
+        control_flow.gather_blocks(draft)
+        control_flow.pass_captures(draft)
+        control_flow.spread_blocks(draft)
+        self._rename(draft, "branch", "graph")
+
+    def down(self, draft: Draft) -> None:
+        self._rename(draft, "graph", "branch")
+        control_flow.refuse_captures(draft)
+        control_flow.gather_blocks(draft)
+        control_flow.make_conditions_scalar(draft)
+
+    def _rename(self, draft: Draft, old: str, new: str) -> None:
+        for op in draft.operators(*control_flow.ROLES):
+            for role in control_flow.ROLES[op.kind]:
+                op[f"{role}_{new}"] = op.take(f"{role}_{old}")
+
+
+class SplitPoolTable(Change):
+    """AVG_POOL2D's `accum_dtype` is renamed `acc_type`; MAX_POOL2D loses it and its zero points.
+
+    They never had an effect on MAX_POOL2D, and are dropped.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators("AVG_POOL2D"):
+            op["acc_type"] = op.take("accum_dtype")
+        for op in draft.operators("MAX_POOL2D"):
+            if {op.take(field) for field in ("input_zp", "output_zp", "accum_dtype")} - {
+                0,
+                "UNKNOWN",
+            }:
+                draft.note("MAX_POOL2D's idle zero points and accum_dtype were dropped")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("AVG_POOL2D"):
+            op["accum_dtype"] = op.take("acc_type")
+
+
+class EncodeClampBounds(Change):
+    """CLAMP's bounds are stored in the type of the tensor.
+
+    Up, integer bounds saturate and float bounds round, neither of which changes a result. A NaN
+    bound is refused.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators("CLAMP"):
+            type = self._type(op)
+            floats = [take_float(draft, op, field) for field in ("min_fp", "max_fp")]
+            bounds = given = [op.take("min_int"), op.take("max_int")]
+            if type in FLOATS:
+                bounds = given = floats
+            else:
+                bounds = [min(max(bound, RANGES[type][0]), RANGES[type][1]) for bound in given]
+            op["min_val"], op["max_val"] = (encode([bound], type, "1.0") for bound in bounds)
+            low, high = self._bounds(op) or given
+            if math.isnan(low) or math.isnan(high):
+                draft.refuse(op, "a NaN bound")
+            elif given[1] < given[0] and high == low:
+                draft.refuse_fault(op, f"an upper bound of {given[1]} below the lower, {given[0]}")
+            draft.note("CLAMP's bounds were encoded in the tensor's type")
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("CLAMP"):
+            bounds = self._bounds(op)
+            if bounds is None or any(map(math.isnan, bounds)):
+                draft.refuse_fault(op, "a bound that is NaN or has too few bytes")
+                continue
+            is_float = self._type(op) in FLOATS
+            for end, bound in zip(("min", "max"), bounds, strict=True):
+                op.take(f"{end}_val")
+                op[f"{end}_int"] = 0 if is_float else int(bound)
+                op[f"{end}_fp"] = encode([bound if is_float else 0], "FP32", "0.90")
+            draft.note("CLAMP's bounds were decoded")
+
+    def _type(self, op: Operator) -> str:
+        type = op.input(0).type
+        return type if type in RANGES or type in FLOATS else "INT32"
+
+    def _bounds(self, op: Operator) -> list[float] | None:
+        ends = (
+            decode(Tensor(None, self._type(op), (), op[f]), "1.0") for f in ("min_val", "max_val")
+        )
+        bounds = [float(end[0]) for end in ends if end is not None]
+        return bounds if len(bounds) == 2 else None
+
+
+class AddNanMode(Change):
+    """ARGMAX, MAX_POOL2D, CLAMP and the minimum and maximum operators get `nan_mode`.
+
+    Up, it is PROPAGATE, on integers too. Down, IGNORE on floats is refused. No rewrite makes
+    ARGMAX agree on data with NaN: 1.0 gives the first NaN, and earlier versions differ.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators(*_NAN_AWARE):
+            op.attrs = {**(op.attrs or {}), "nan_mode": "PROPAGATE"}
+            draft.note("nan_mode was set to PROPAGATE")
+            self._caution(draft, op)
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators(*_NAN_AWARE):
+            mode = op.take("nan_mode")
+            op.set_table(op.table, **(op.attrs or {}))
+            if mode == "UNKNOWN":
+                draft.refuse_fault(op, "nan_mode UNKNOWN")
+            elif mode == "IGNORE" and op.input(0).type in FLOATS:
+                draft.refuse(op, "nan_mode IGNORE on floats")
+            draft.note("nan_mode was dropped")
+            self._caution(draft, op)
+
+    def _caution(self, draft: Draft, op: Operator) -> None:
+        if op.kind == "ARGMAX" and op.input(0).type in FLOATS:
+            draft.caution("on data with NaN, ARGMAX gives another index in 1.0 than before")
+
+
+class NarrowBf16Data(Change):
+    """A BF16 constant takes two bytes per value, not four.
+
+    The two bytes that are dropped had to be zero.
+    """
+
+    def up(self, draft: Draft) -> None:
+        for tensor in draft.tensors():
+            if tensor.type == "BF16" and tensor.data:
+                halves = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 4 * 2)
+                if halves[::2][: tensor.size].any():
+                    draft.refuse_fault(f"tensor {quoted(tensor.name)}", "data that is not BF16")
+                tensor.data = halves[1::2].tobytes()
+                draft.note("BF16 data was narrowed to two bytes")
+
+    def down(self, draft: Draft) -> None:
+        for tensor in draft.tensors():
+            if tensor.type == "BF16" and tensor.data:
+                values = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 2)
+                tensor.data = bytes(values.astype("<u4") << 16)
+                draft.note("BF16 data was widened to four bytes")
+
+
+class NarrowDefinedInputs(Change):
+    """POW and the logical shifts are defined on fewer inputs.
+
+    1.0 leaves undefined a negative base, 0 to a power of 0 or less, and a shift by the type's
+    width or more. Up, a constant that shows such a case is refused; otherwise the summary warns.
+    """
+
+    def up(self, draft: Draft) -> None:
+        operators = draft.operators("POW", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
+        if not operators:
+            return
+        links = Links(draft)
+        for op in operators:
+            width = {"INT8": 8, "INT16": 16}.get(op.input(1).type)
+            if op.kind == "POW" and op.input(0).type in FLOATS:
+                base = links.constant(op.input(0))
+                if base is not None and any(value < 0 for value in base.tolist()):
+                    draft.refuse(op, "a negative constant base")
+                draft.caution(
+                    "1.0 leaves POW undefined for a negative base, and for 0 to a power <= 0"
+                )
+            elif op.kind != "POW" and width:
+                amounts = links.constant(op.input(1))
+                if amounts is None:
+                    draft.caution(
+                        f"1.0 leaves a logical shift of INT{width} by {width} or more undefined"
+                    )
+                elif (amounts >= width).any():
+                    draft.refuse(op, f"a shift of INT{width} by {amounts.max()}")
+
+
+class AddOperatorsAndFp8(Change):
+    """SIN, COS, the FP8 types and three variable operators are new.
+
+    Down, all are refused. Variables that are read and written through IDENTITY migrate as they are.
+    """
+
+    def down(self, draft: Draft) -> None:
+        refuse_kinds(draft, "SIN", "COS", "VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE")
+        refuse_tensors(
+            draft, {t: f"the type {t.type}" for t in draft.tensors() if t.type.startswith("FP8")}
+        )
+
+
+# Up, those that add operators in the form of 0.90 come before those that convert them.
+STEP = Step(
+    "0.90",
+    "1.0",
+    (
+        RequireWellFormedOperators(),
+        MakeShapesConstant(),
+        MoveBranchesToRegions(),
+        NarrowDefinedInputs(),
+        NarrowBf16Data(),
+        convolutions.RemoveFullyConnected(),
+        convolutions.SeparateAccumulatorFromOutput(),
+        convolutions.DropOutputShape(),
+        rescale.ReplaceUnsignedTypes(),
+        rescale.AddRoundingMode(),
+        SplitPoolTable(),
+        EncodeClampBounds(),
+        AddNanMode(),
+        MakeParametersOperands(),
+        GiveEachOperatorItsTable(),
+        AddOperatorsAndFp8(),
+    ),
+)
