@@ -1,0 +1,40 @@
+"""When two results count as the same."""
+
+import numpy as np
+
+from tosa_schema.ir.types import RANGES, Array, listed
+
+BOUNDS = {"FP32": 2e-5, "FP16": 5e-3, "BF16": 1.6e-2}
+"""The error allowed in each element, as a share of the largest finite expected value.
+
+Every other type, FP8 too, must be exact.
+"""
+
+
+def difference(got: Array, want: Array, type: str) -> str | None:
+    """How two arrays of a TOSA type differ, or None if they agree.
+
+    Signed and unsigned integers of one width are compared by their bits, as 1.0 stores both
+    alike. NaN matches only NaN, and an infinity only itself.
+    """
+    got, want = np.asarray(got), np.asarray(want)
+    if got.shape != want.shape and not (got.size == want.size == 1):
+        return f"the shape is {listed(got.shape)}, expected {listed(want.shape)}"
+    a, b, allowed = got.ravel(), want.ravel(), 0.0
+    if type in RANGES:
+        if {a.dtype.kind, b.dtype.kind} == {"i", "u"} and a.itemsize == b.itemsize:
+            a = a.view(b.dtype)
+        wrong = a != b
+    else:
+        with np.errstate(all="ignore"):
+            a, b = a.astype(np.float64), b.astype(np.float64)
+            largest = np.abs(b[np.isfinite(b)]).max(initial=0.0)
+            allowed = BOUNDS.get("FP32" if type == "FLOAT" else type, 0.0) * largest
+            wrong = ~((a == b) | (np.abs(a - b) <= allowed) | (np.isnan(a) & np.isnan(b)))
+    if not wrong.any():
+        return None
+    at = int(wrong.argmax())
+    index = listed([int(i) for i in np.unravel_index(at, want.shape)]) if want.ndim else "it"
+    within = f" within {allowed:.3g}" if allowed else ""
+    counts = f"{int(wrong.sum()):,} of {wrong.size:,} values differ"
+    return f"{counts}: {index} is {a[at]}, expected {b[at]}{within}"

@@ -1,0 +1,240 @@
+"""The interpreter: binds arrays to operands, calls kernels, and keeps a run within its limits."""
+
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tosa_schema.codec.arrays import dtype_of
+from tosa_schema.errors import InputError, LimitError, UnpredictableError, UsageError
+from tosa_schema.executor.inputs import conform, read_only, take_inputs
+from tosa_schema.executor.plan import Step, bytes_of, plan
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
+from tosa_schema.ir.build import BRANCHES
+from tosa_schema.ir.types import ALL_FLOATS, Array
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.models import Graph
+from tosa_schema.ops.checks import Fault, apply_rules
+from tosa_schema.text import counted, quoted
+from tosa_schema.validator.report import locate
+from tosa_schema.validator.validation import examine
+
+CustomKernels: TypeAlias = Mapping[str, Callable[[list[Array], bytes], Any]]
+Observer: TypeAlias = Callable[[str, str, Array], object]
+_Frame: TypeAlias = dict[Value, Array]
+
+
+def run(
+    graph: Graph,
+    inputs: Mapping[str, Any],
+    *,
+    state: MutableMapping[str, Any] | None = None,
+    custom: CustomKernels | None = None,
+    on_tensor: Observer | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> dict[str, Array]:
+    """Validate a graph and execute it. The outputs come by name, in the graph's order.
+
+    `state` keeps the variables from one call to the next. `custom` has a function for each CUSTOM
+    operator name, from the list of inputs and the attribute bytes to the outputs. `on_tensor` is
+    called with the block's name, the tensor's name and the array of every operator result.
+    """
+    return execute(prepare(graph, limits), inputs, state, custom, on_tensor, limits)
+
+
+def prepare(graph: Graph, limits: Limits) -> NormalizedGraph:
+    normalized = normalize(graph)
+    examine(normalized, limits).raise_for_errors()
+    return normalized
+
+
+def execute(
+    graph: NormalizedGraph,
+    inputs: Mapping[str, Any],
+    state: MutableMapping[str, Any] | None,
+    custom: CustomKernels | None,
+    on_tensor: Observer | None,
+    limits: Limits,
+) -> dict[str, Array]:
+    """`run` for a graph that `prepare` has passed."""
+    assert graph.entry
+    arrays = list(take_inputs(graph, inputs).values())
+    machine = _Machine(graph, state or {}, custom or {}, on_tensor, limits)
+    try:
+        with np.errstate(all="ignore"):
+            results = machine.run_block(graph.entry, arrays, {})
+        # Copies, so that no result shares memory with an input, a constant or another result.
+        machine.reserve(2 * sum(map(bytes_of, set(graph.outputs))), "returning the outputs")
+        named = dict(zip((value.name for value in graph.outputs), results, strict=True))
+        outputs = {name: np.array(array, order="C") for name, array in named.items()}
+    except RecursionError:
+        raise LimitError("control flow is nested deeper than Python's stack allows") from None
+    except MemoryError:
+        raise LimitError("the machine has too little memory for this run") from None
+    if state is not None:
+        state.update({name: np.array(array) for name, array in machine.variables.items()})
+    return outputs
+
+
+class _Machine:
+    """The state of one run."""
+
+    def __init__(
+        self,
+        graph: NormalizedGraph,
+        state: Mapping[str, Any],
+        custom: CustomKernels,
+        on_tensor: Observer | None,
+        limits: Limits,
+    ) -> None:
+        self.custom, self.on_tensor, self.limits = custom, on_tensor, limits
+        self.plans: dict[Block, list[Step]] = {}
+        self.variables: dict[str, Array] = {}
+        for block in graph.blocks:
+            for value in block.values.values():
+                if (name := value.variable) is None or name in self.variables:
+                    continue
+                if name in state:
+                    self.variables[name] = conform(state[name], value, f"state {quoted(name)}")
+                elif (initial := value.array()) is not None:
+                    self.variables[name] = initial
+        self.held = sum(array.nbytes for array in self.variables.values())
+        self.iterations = 0
+        self.condition_count = sum(n.op == "COND_IF" for block in graph.blocks for n in block.nodes)
+        self.conditions_run = 0
+
+    def reserve(self, count: int, what: str) -> None:
+        needed = self.held + count
+        shown = f"{needed:,}" if needed < 2**64 else "over 2^64"
+        self.limits.check("memory_bytes", needed, f"{what}, with up to {shown} bytes,")
+
+    def run_block(self, block: Block, inputs: Sequence[Array], captured: _Frame) -> list[Array]:
+        if block not in self.plans:
+            self.plans[block] = plan(block)
+        frame: _Frame = {}
+        for value, array in (*captured.items(), *zip(block.inputs, inputs, strict=True)):
+            self._store(frame, value, array)
+        for step in self.plans[block]:
+            node = step.node
+            if self.held + step.peak_bytes > self.limits.memory_bytes:
+                self.reserve(step.peak_bytes, str(locate(block, node)))
+            for value, array in self._results(block, step, frame):
+                self._store(frame, value, array)
+                if self.on_tensor:
+                    self.on_tensor(block.name, value.name, read_only(array))
+            for value in step.releases:
+                self.held -= frame.pop(value).nbytes
+        outputs = [self._load(frame, value, block) for value in block.outputs]
+        self.held -= sum(array.nbytes for array in frame.values())
+        return outputs
+
+    def _store(self, frame: _Frame, value: Value, array: Array) -> None:
+        if value.variable is None:
+            frame[value] = array
+            self.held += array.nbytes
+        else:
+            self.held += 0 if value.variable in self.variables else array.nbytes
+            self.variables[value.variable] = array
+
+    def _load(self, frame: _Frame, value: Value, block: Block, user: Node | None = None) -> Array:
+        if value.variable is None:
+            return frame[value]
+        if value.variable not in self.variables:
+            raise UnpredictableError(
+                f"{locate(block, user, value)}: the variable is read before it has a value"
+            )
+        return self.variables[value.variable]
+
+    def _results(self, block: Block, step: Step, frame: _Frame) -> list[tuple[Value, Array]]:
+        node = step.node
+        inputs = [self._load(frame, value, block, node) for value in node.inputs]
+        if step.call.operator.kernel:
+            try:
+                results = _compute(step, inputs)
+            except UnpredictableError as error:
+                where = locate(block, node, node.outputs[0])
+                raise UnpredictableError(f"{where}: {error}") from None
+        elif node.op in BRANCHES:
+            results = self._control_flow(block, node, inputs, frame)
+        elif node.op == "CUSTOM":
+            results = self._custom(block, node, inputs)
+        elif node.op != "VARIABLE" and (constant := node.outputs[0].array()) is not None:
+            results = [constant]
+        else:
+            return []  # a declaration, or a CONST whose data came as an input
+        return list(zip(node.outputs, results, strict=True))
+
+    def _control_flow(
+        self, block: Block, node: Node, inputs: list[Array], frame: _Frame
+    ) -> list[Array]:
+        captured = {inner: frame[outer] for inner, outer in node.captures if outer.variable is None}
+        first, second = (node.branches[role] for role in BRANCHES[node.op])
+        if node.op == "COND_IF":
+            # Without a loop, only branches that share their callees run a COND_IF twice, and
+            # those can take exponential time.
+            self.conditions_run += 1
+            repeats = self.conditions_run - self.condition_count
+            self._count(repeats, "the number of repeated branches", block, node)
+            return self.run_block(first if inputs[0].item() else second, inputs[1:], captured)
+        while self.run_block(first, inputs, captured)[0].item():
+            self.iterations += 1
+            self.conditions_run = 0
+            self._count(self.iterations, "the number of iterations", block, node)
+            inputs = self.run_block(second, inputs, captured)
+        return inputs
+
+    def _count(self, count: int, what: str, block: Block, node: Node) -> None:
+        if count > self.limits.loop_iterations:
+            self.limits.check("loop_iterations", count, f"{locate(block, node)}: {what}")
+
+    def _custom(self, block: Block, node: Node, inputs: list[Array]) -> list[Array]:
+        name, where = node.parameters.get("operator_name", ""), locate(block, node)
+        if name not in self.custom:
+            raise UsageError(
+                f"{where}: there is no kernel for {quoted(name)}; "
+                f"pass one in Python, as custom={{{quoted(name)}: function}}"
+            )
+        attributes = bytes(node.parameters.get("implementation_attrs", b""))
+        returned = self.custom[name]([read_only(array) for array in inputs], attributes)
+        results = list(returned) if isinstance(returned, list | tuple) else [returned]
+        if len(results) != len(node.outputs):
+            raise InputError(
+                f"{where}: the kernel {quoted(name)} returned {counted(len(results), 'array')}, "
+                f"expected {len(node.outputs)}"
+            )
+        # Copies, as the kernel may reuse its buffers.
+        return [
+            conform(result, value, f"{where}: the result {quoted(value.name)}").copy()
+            for result, value in zip(results, node.outputs, strict=True)
+        ]
+
+
+def _compute(step: Step, inputs: list[Array]) -> list[Array]:
+    node, call = step.node, step.bind(inputs) if step.unbound else step.call
+    operator = call.operator
+    data = inputs[: len(inputs) - len(node.signature.parameters)]
+    if step.widens:
+        data = [
+            array.astype(np.float32, copy=False) if value.type in ALL_FLOATS else array
+            for array, value in zip(data, node.inputs, strict=False)
+        ]
+    if operator.requires:
+        call.arrays = dict(zip(node.signature.operands, data, strict=False))
+        broken: list[Fault] = []
+        apply_rules(operator.requires, call, broken)
+        call.arrays = {}
+        if broken:
+            raise UnpredictableError(broken[0].message)
+    assert operator.kernel
+    returned = operator.kernel(call, *data)
+    results = []
+    for value, result in zip(
+        node.outputs, returned if len(node.outputs) > 1 else [returned], strict=True
+    ):
+        array = np.asarray(result)
+        if value.type in ALL_FLOATS:
+            array = array.astype(dtype_of(value.type), copy=False)
+        if operator.stretches and array.shape != value.shape:
+            array = np.broadcast_to(array, value.shape)
+        results.append(array)
+    return results

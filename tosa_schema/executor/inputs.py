@@ -1,0 +1,84 @@
+"""Taking arrays from the caller: inputs, kept state and the results of CUSTOM kernels."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tosa_schema.codec.arrays import dtype_of
+from tosa_schema.errors import InputError
+from tosa_schema.ir import NormalizedGraph, Value
+from tosa_schema.ir.types import RANGES, Array, listed
+from tosa_schema.text import quoted
+
+_INPUTS_IN_MESSAGE = 40
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def conform(given: Any, value: Value, what: str) -> Array:
+    """`given` in the dtype of `value`. Floats are rounded; nothing else may change."""
+    try:
+        array = np.asarray(given)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} is not an array: {error}") from None
+    if array.shape != value.shape:
+        raise InputError(f"{what} has shape {listed(array.shape)}, expected {listed(value.shape)}")
+    if array.dtype.kind not in "biuf" and array.dtype.type.__module__ != "ml_dtypes":
+        raise InputError(f"{what} has dtype {array.dtype}, expected numbers for {value.type}")
+    dtype = dtype_of(value.type)
+    if array.dtype == dtype and value.type not in ("INT4", "INT48"):
+        return read_only(array)
+    with np.errstate(all="ignore"):
+        numbers = array if array.dtype.kind in "iu" else array.astype(np.float64)
+        if value.type in RANGES:
+            least, greatest = RANGES[value.type]
+            _require_integers(numbers, least, greatest, f"{what} is {value.type}")
+            return read_only(numbers.astype(dtype))
+        rounded = numbers.astype(np.float64).astype(dtype)
+        lost = ~np.isfinite(rounded) & ~np.isnan(numbers) & (rounded.astype(np.float64) != numbers)
+    if lost.any():
+        raise InputError(f"{what} is {value.type}, which cannot hold {numbers[lost][0]}")
+    return read_only(rounded)
+
+
+def _require_integers(numbers: Array, least: int, greatest: int, what: str) -> None:
+    wrong = [n for n in (numbers.min().item(), numbers.max().item()) if not least <= n <= greatest]
+    if numbers.dtype.kind == "f":
+        wrong += numbers[numbers != np.rint(numbers)][:1].tolist()
+    if wrong:
+        raise InputError(f"{what}, which holds the integers {least} to {greatest}, not {wrong[0]}")
+
+
+def take_inputs(
+    graph: NormalizedGraph, given: Mapping[str, Any], *, partial: bool = False
+) -> dict[str, Array]:
+    """The given inputs, checked and in the graph's order. All that is wrong is in one error."""
+    if not isinstance(given, Mapping):
+        raise _refusal(graph, [f"the inputs are a {type(given).__name__}, expected a dict by name"])
+    known = {value.name for value in graph.inputs}
+    problems = [f"there is no input {quoted(str(name))}" for name in given if name not in known]
+    arrays = {}
+    for value in graph.inputs:
+        what = f"input {quoted(value.name)}"
+        if value.name in given:
+            try:
+                arrays[value.name] = conform(given[value.name], value, what)
+            except InputError as error:
+                problems.append(str(error))
+        elif not partial:
+            problems.append(f"{what} is missing")
+    if problems:
+        raise _refusal(graph, problems)
+    return arrays
+
+
+def _refusal(graph: NormalizedGraph, problems: list[str]) -> InputError:
+    takes = [f"{quoted(v.name)} {v.describe()}" for v in graph.inputs[:_INPUTS_IN_MESSAGE]]
+    takes += ["..."] * (len(graph.inputs) > _INPUTS_IN_MESSAGE)
+    wrong = "; ".join(problems[:_INPUTS_IN_MESSAGE])
+    return InputError(f"{wrong}. The graph takes {', '.join(takes) or 'no inputs'}")

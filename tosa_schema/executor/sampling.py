@@ -1,0 +1,124 @@
+"""Seeded inputs on which a graph is defined."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tosa_schema.codec.arrays import dtype_of
+from tosa_schema.errors import LimitError, UnpredictableError, UsageError
+from tosa_schema.executor.domains import ANY, Domain, domains
+from tosa_schema.executor.execution import execute, prepare
+from tosa_schema.executor.inputs import take_inputs
+from tosa_schema.ir import NormalizedGraph, Value
+from tosa_schema.ir.types import RANGES, Array
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.models import Graph
+
+# Each attempt: the largest integer, the deviation of floats, and whether numbers may be negative.
+# Later ones are tamer, for graphs whose demands show only when they run.
+_ATTEMPTS = (
+    (2**20, 1.0, True),
+    (2**14, 30.0, True),
+    (2**7, 0.25, True),
+    (2**7, 1.0, False),
+    (15, 1.0, True),
+    (7, 0.25, False),
+    (2, 1.0, False),
+    (1, 0.05, False),
+    (0, 0.0, False),
+)
+_TRIAL_ITERATIONS = 1000
+
+
+def random_inputs(
+    graph: Graph,
+    *,
+    seed: int = 0,
+    given: Mapping[str, Any] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> dict[str, Array]:
+    """An array for each input of a valid graph: those `given`, and seeded random ones.
+
+    Indices, shifts, divisors and the like get fitting values. The graph is run on trial, and
+    smaller numbers are drawn while its result is unpredictable.
+    """
+    prepared = prepare(graph, limits)
+    fallback = undecided = None
+    for inputs in draws(prepared, seed, given, limits):
+        try:
+            execute(prepared, inputs, None, None, None, for_trial(limits))
+        except UnpredictableError:
+            fallback = inputs if fallback is None else fallback
+        except (LimitError, UsageError):  # a long loop or a CUSTOM operator: the trial cannot tell
+            undecided = inputs if undecided is None else undecided
+        else:
+            break
+    else:
+        inputs = undecided or fallback or {}
+    return {name: np.array(array) for name, array in inputs.items()}
+
+
+def for_trial(limits: Limits) -> Limits:
+    """Limits under which inputs that make a loop endless cost little."""
+    return replace(limits, loop_iterations=min(limits.loop_iterations, _TRIAL_ITERATIONS))
+
+
+def draws(
+    graph: NormalizedGraph, seed: int, given: Mapping[str, Any] | None, limits: Limits
+) -> Iterator[dict[str, Array]]:
+    """Sets of inputs, from bold to tame. Just one if nothing is left to chance."""
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise UsageError(f"the seed is {seed!r}, expected an integer of 0 or more")
+    fixed = take_inputs(graph, given or {}, partial=True)
+    free = [value for value in graph.inputs if value.name not in fixed]
+    limits.check("memory_bytes", sum(24 * value.size for value in free), "drawing the inputs")
+    demanded, random = domains(graph), np.random.default_rng(seed)
+    flags = {value: int(random.integers(2)) for value in free if value.type == "BOOL"}
+    for number, attempt in enumerate(_ATTEMPTS if free else _ATTEMPTS[:1]):
+        drawn = dict(fixed)
+        for value in free:
+            if value in flags and value.size == 1:  # in turn, so that both branches are taken
+                array = np.array((flags[value] + number) % 2)
+            else:
+                array = _draw(random, value, demanded.get(value, ANY), *attempt)
+            drawn[value.name] = array.astype(dtype_of(value.type)).reshape(value.shape)
+        yield {value.name: drawn[value.name] for value in graph.inputs}
+
+
+def _draw(
+    random: np.random.Generator,
+    value: Value,
+    domain: Domain,
+    largest: int,
+    deviation: float,
+    signed: bool,
+) -> Array:
+    if domain.exactly is not None and len(domain.exactly) == value.size:
+        return np.array(domain.exactly)
+    if value.type not in RANGES:
+        if domain.bounded:
+            return random.uniform(domain.least, domain.greatest, value.size)
+        numbers = random.standard_normal(value.size) * deviation
+        return numbers if signed and domain.least < 0 else np.abs(numbers) + max(domain.least, 0)
+
+    least, greatest = RANGES[value.type]
+    low, high = max(least, math.ceil(domain.least)), min(greatest, math.floor(domain.greatest))
+    if low > high:
+        low, high = least, greatest
+    if domain.distinct:
+        return low + _distinct(random, high - low + 1, value)
+    if not domain.bounded or high - low > 64:
+        centre = min(max(0, low), high)
+        low, high = max(low, centre - largest * signed), min(high, centre + largest)
+    integers = random.integers(low, high, value.size, endpoint=True)
+    return np.where(integers == 0, 1, integers) if domain.not_zero else integers
+
+
+def _distinct(random: np.random.Generator, choices: int, value: Value) -> Array:
+    """Numbers below `choices` that repeat within no row, nor at all if there are enough."""
+    count = min(choices, value.size)
+    order = random.choice(min(choices, 4 * count), count, replace=False)
+    return np.resize(order, value.size)

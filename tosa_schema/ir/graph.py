@@ -1,0 +1,232 @@
+"""The classes of the normalized graph.
+
+They are plain classes with slots: a large model has a hundred thousand of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Any
+
+from tosa_schema.codec.arrays import byte_count, unpack
+from tosa_schema.ir.signatures import Signature, signature
+from tosa_schema.ir.types import ALL_FLOATS, MAX_RANK, NEWEST, Array, Shape, listed
+
+
+class Value:
+    """A tensor or shape of one block."""
+
+    __slots__ = (
+        "_items",
+        "captured",
+        "constant",
+        "data",
+        "declared",
+        "declared_shape",
+        "has_shape",
+        "is_input",
+        "name",
+        "producer",
+        "shape",
+        "type",
+        "variable",
+        "version",
+    )
+
+    def __init__(
+        self,
+        name: str,
+        type: str = "UNKNOWN",
+        shape: Shape | None = None,
+        data: bytes | None = None,
+        version: str = NEWEST,
+    ) -> None:
+        self.name = name
+        self.type = type
+        """The element type. The FLOAT of 0.41 is FP32 here."""
+        self.shape: Shape = shape or ()
+        """The sizes, with a -1 that RESHAPE infers worked out."""
+        self.declared_shape = self.shape
+        self.has_shape = shape is not None and len(shape) <= MAX_RANK
+        """False if the value is undeclared, unranked or of a rank that no level has."""
+        self.data = data or b""
+        self.version = version
+        """The version whose encoding `data` has."""
+        self.declared = True
+        self.is_input = False
+        self.constant = False
+        self.captured = False
+        """Whether this stands for a tensor of the calling block."""
+        self.variable: str | None = None
+        """The name under which a variable keeps its state."""
+        self.producer: Node | None = None
+        self._items: tuple[Any, ...] | None = None
+
+    def __repr__(self) -> str:
+        return f"<Value {self.name!r} {self.describe()}>"
+
+    def describe(self) -> str:
+        return f"{self.type} {listed(self.shape)}"
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def bytes_needed(self) -> int | None:
+        """The length that `data` must have, if the declaration tells."""
+        if not self.has_shape or self.type == "UNKNOWN" or min(self.shape, default=0) < 0:
+            return None
+        return byte_count(self.type, self.size, self.version)
+
+    def _has_data(self) -> bool:
+        needed = self.bytes_needed()
+        if needed is None or needed > len(self.data) or (needed == 0 and self.shape != (0,)):
+            return False
+        return self.constant or self.variable is not None
+
+    def array(self) -> Array | None:
+        """The value of a constant or the initial value of a variable, if `data` holds it."""
+        if not self._has_data():
+            return None
+        return unpack(self.data, self.type, self.size, self.version).reshape(self.shape)
+
+    def items(self) -> tuple[Any, ...] | None:
+        """The elements of a constant as Python numbers."""
+        if self._items is None and self.constant and self._has_data():
+            self._items = decode(self.data, self.type, self.size, self.version)
+        return self._items
+
+
+def decode(data: bytes, type: str, count: int, version: str) -> tuple[Any, ...]:
+    if type in ALL_FLOATS and not any(data):  # spares a zero point the import of ml_dtypes
+        return (0.0,) * count
+    return tuple(unpack(data, type, count, version).tolist())
+
+
+class Node:
+    """One use of an operator. It needs no block, so a single node can be built and checked."""
+
+    __slots__ = (
+        "branches",
+        "captures",
+        "index",
+        "inputs",
+        "op",
+        "operands",
+        "outputs",
+        "parameters",
+        "signature",
+        "table",
+        "undecodable",
+        "version",
+    )
+
+    def __init__(
+        self,
+        op: str,
+        version: str,
+        inputs: Sequence[Value],
+        outputs: Sequence[Value],
+        attributes: Mapping[str, Any],
+        index: int = 0,
+    ) -> None:
+        self.op = op
+        self.version = version
+        self.inputs = tuple(inputs)
+        self.outputs = tuple(outputs)
+        self.index = index
+        """The position among the operators of its block in the file."""
+        self.signature: Signature = signature(op, version)
+        self.operands: dict[str, Value] = dict(zip(self.signature.inputs, inputs, strict=False))
+        """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
+        self.parameters: dict[str, Any] = dict(attributes)
+        """Attributes and constant operands, by their 1.0 names. Unknown ones are left out."""
+        self.table = self.signature.table
+        """The attribute table that the file gives the operator."""
+        self.undecodable: tuple[str, ...] = ()
+        """Attributes with too few bytes for a value."""
+        self.branches: dict[str, Block] = {}
+        """The blocks that were found, by the parameter that names them."""
+        self.captures: list[tuple[Value, Value]] = []
+        """For each tensor that a branch takes from its caller: its value there, and here."""
+        for name in self.signature.parameters:
+            self.parameters.pop(name, None)  # the operand wins over a leftover attribute
+            if name in self.operands:
+                self.bind(name, self.operands[name].items())
+
+    def __repr__(self) -> str:
+        return f"<Node {self.index} {self.op}>"
+
+    def bind(self, name: str, items: tuple[Any, ...] | None) -> None:
+        """Set a parameter from the elements of the operand that carries it."""
+        if items is None:
+            return
+        if name not in self.signature.scalars:
+            self.parameters[name] = items
+        elif len(items) == 1:
+            self.parameters[name] = items[0]
+
+    def unbound(self) -> list[str]:
+        """The parameters whose operands are not constants."""
+        return [name for name in self.signature.parameters if name not in self.parameters]
+
+
+class Block:
+    """The main graph, or a branch of control flow."""
+
+    __slots__ = (
+        "cycles",
+        "depth",
+        "duplicates",
+        "inputs",
+        "name",
+        "nodes",
+        "outputs",
+        "recursive_calls",
+        "region",
+        "values",
+    )
+
+    def __init__(self, name: str, region: str | None = None) -> None:
+        self.name = name
+        self.region = region
+        """None before 0.60."""
+        self.values: dict[str, Value] = {}
+        """Every name that the block declares or uses."""
+        self.duplicates: list[str] = []
+        """Names declared again. The first declaration counts."""
+        self.inputs: tuple[Value, ...] = ()
+        self.outputs: tuple[Value, ...] = ()
+        self.nodes: tuple[Node, ...] = ()
+        """In dependency order, which is the file's order wherever that is one."""
+        self.cycles: list[Node] = []
+        """The nodes at which a cycle closes."""
+        self.recursive_calls: list[Node] = []
+        """The nodes with a branch that leads back to this block."""
+        self.depth = 0
+        """The most control-flow operators between the entry block and this one."""
+
+    def __repr__(self) -> str:
+        return f"<Block {self.name!r} of {len(self.nodes)} nodes>"
+
+
+class NormalizedGraph:
+    """What `normalize` returns. Treat it as read-only."""
+
+    __slots__ = ("blocks", "entry", "version")
+
+    def __init__(self, version: str, blocks: Sequence[Block], entry: Block | None) -> None:
+        self.version = version
+        self.blocks = tuple(blocks)
+        """All blocks, in the file's order."""
+        self.entry = entry
+        """None only if the file has no block."""
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        return self.entry.inputs if self.entry else ()
+
+    @property
+    def outputs(self) -> tuple[Value, ...]:
+        return self.entry.outputs if self.entry else ()

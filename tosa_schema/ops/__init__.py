@@ -1,0 +1,5 @@
+"""The operators: for each, its types, rules, shape inference and kernel in one declaration.
+
+`declaration` has the vocabulary, `registry` the list, and `checks` applies a declaration to a node.
+This package is internal.
+"""

@@ -1,0 +1,292 @@
+"""Elementwise operators that broadcast: arithmetic, logic, shifts, comparisons and SELECT."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tosa_schema.ir.types import ALL_FLOATS, FLOATS, INTS, Array, Shape, listed
+from tosa_schema.ops import rules
+from tosa_schema.ops.declaration import (
+    Call,
+    Code,
+    Kernel,
+    Operator,
+    Row,
+    Rule,
+    UnknownError,
+    rows,
+    rule,
+)
+from tosa_schema.ops.numerics import fitted, ignores_nan, outside
+
+DIMENSION_MISMATCH = Code(
+    "DimensionMismatch",
+    "An input's size is neither 1 nor the output's, or from 0.70 the output exceeds every input.",
+    "Declare the broadcast shape of the inputs; TILE makes a tensor larger.",
+)
+_SHIFT_OUT_OF_RANGE = Code(
+    "ShiftOutOfRange",
+    "A constant shift amount is outside its range, which makes the result unpredictable.",
+    "Keep the shift within the range in the message.",
+    "warning",
+)
+
+
+def _broadcast(shapes: list[Shape]) -> Shape | None:
+    if shapes.count(shapes[0]) == len(shapes):
+        return shapes[0]
+    if len(set(map(len, shapes))) > 1:
+        raise UnknownError("ranks")
+    sizes = [set(axis) - {1} or {1} for axis in zip(*shapes, strict=True)]
+    return None if any(len(axis) > 1 for axis in sizes) else tuple(axis.pop() for axis in sizes)
+
+
+def _shape(call: Call) -> Shape:
+    if (shape := _broadcast(call.input_shapes())) is None:
+        raise UnknownError("sizes")
+    return shape
+
+
+@rule(
+    Code(
+        "BroadcastShapesMismatch",
+        "Two inputs differ in the size of an axis, and neither size is 1.",
+        "Make the sizes equal, or one of them 1.",
+    )
+)
+def _inputs_broadcast(call: Call) -> str | None:
+    if _broadcast(shapes := call.input_shapes()) is None:
+        return f"the inputs {' and '.join(map(listed, shapes))} do not broadcast"
+    return None
+
+
+@rule(DIMENSION_MISMATCH, until="0.60")
+def _inputs_stretch_to_output(call: Call) -> str | None:
+    least, declared = _shape(call), call.shapes["output"]
+    if len(least) == len(declared) and _broadcast([least, declared]) != declared:
+        return f"output is declared {listed(declared)}, but the inputs give {listed(least)}"
+    return None
+
+
+@rule(rules.WRONG_RANK, since="0.80", until="0.80")
+def _shapes_are_scalars(call: Call) -> str | None:
+    if call.types["input1"] == "SHAPE" and call.ranks["output"]:
+        return f"the output has rank {call.ranks['output']}, expected 0 for SHAPE"
+    return None
+
+
+def _shift_within(greatest: Callable[[Call], int]) -> Rule:
+    @rule(_SHIFT_OUT_OF_RANGE)
+    def check(call: Call) -> str | None:
+        if (amount := outside(call.array("input2"), 0, greatest(call))) is not None:
+            return f"a shift is {amount}, expected 0 to {greatest(call)}"
+        return None
+
+    return check
+
+
+_below_width = _shift_within(lambda call: int(call.types["input1"].removeprefix("INT")) - 1)
+_LOGICAL_SHIFT = (_shift_within(lambda call: 31).during(until="0.90"), _below_width.during("1.0"))
+
+
+@rule(_SHIFT_OUT_OF_RANGE)
+def _product_shift_in_range(call: Call) -> str | None:
+    shift, type = call.params["shift"], call.types["input1"]
+    if not 0 <= shift <= (63 if type == "INT32" else 0):
+        return f"shift is {shift}, expected {'0 to 63' if type == 'INT32' else 0} for {type}"
+    return None
+
+
+@rule(
+    Code(
+        "MulShiftNotZero",
+        "MUL has a shift, but its inputs are not INT32. From 0.70 this is ShiftOutOfRange.",
+        "Set the shift to 0, and shift the result with ARITHMETIC_RIGHT_SHIFT.",
+    ),
+    until="0.60",
+)
+def _shift_only_for_int32(call: Call) -> str | None:
+    if call.params["shift"] > 0 and call.types["input1"] != "INT32":
+        return f"shift is {call.params['shift']}, expected 0 for {call.types['input1']}"
+    return None
+
+
+@rule(
+    Code(
+        "DivisionByZero",
+        "A constant divisor holds 0, which makes the result unpredictable.",
+        "Replace the zeros, and SELECT the result that you want there.",
+        "warning",
+    )
+)
+def divisor_not_zero(call: Call) -> str | None:
+    return None if call.array("input2").all() else "a divisor is 0"
+
+
+_POW_UNDEFINED = Code(
+    "PowOperandOutOfRange",
+    "POW has a negative base, NaN, infinity, or 0 to a power of 0 or less: unpredictable in 1.0.",
+    "Use MUL for small whole powers, or take ABS of the base first.",
+    "warning",
+)
+
+
+def _pow_operand(name: str, role: str, least: float) -> Rule:
+    @rule(_POW_UNDEFINED, since="1.0")
+    def check(call: Call) -> str | None:
+        values = call.array(name).astype(np.float32)
+        with np.errstate(invalid="ignore"):
+            wrong = values[~(np.isfinite(values) & (values >= least))]
+        return f"{role} is {wrong[0]}" if wrong.size else None
+
+    return check
+
+
+@rule(_POW_UNDEFINED, since="1.0")
+def _zero_to_positive_power(call: Call) -> str | None:
+    with np.errstate(invalid="ignore"):
+        zero, not_positive = call.array("input1") == 0, call.array("input2") <= 0
+    # Reducing the broadcast axes first keeps this within the size of the operands.
+    zero = zero.any(tuple(a for a, n in enumerate(not_positive.shape) if n == 1), keepdims=True)
+    stretched = tuple(axis for axis, size in enumerate(np.shape(zero)) if size == 1)
+    if (zero & not_positive.any(stretched, keepdims=True)).any():
+        return "0 is raised to a power of 0 or less"
+    return None
+
+
+def exactly(operation: Callable[[Array, Array], Any]) -> Kernel:
+    """A kernel that REQUIREs an integer result to fit its type."""
+
+    def kernel(call: Call, a: Array, b: Array) -> Any:
+        type = call.types["output"]
+        if type in ALL_FLOATS:
+            return operation(a, b)
+        wide = object if type == "SHAPE" else np.int64
+        return fitted(np.asarray(operation(a.astype(wide), b.astype(wide)), wide), type)
+
+    return kernel
+
+
+def divide_towards_zero(a: Array, b: Array) -> Any:
+    return abs(a) // abs(b) * (1 - 2 * ((a < 0) != (b < 0)))
+
+
+def _multiply(call: Call, a: Array, b: Array) -> Any:
+    type, shift = call.types["output"], call.params["shift"]
+    if type != "INT32":
+        return exactly(np.multiply)(call, a, b)
+    if shift == 0:
+        return np.multiply(a, b, dtype=np.int32)  # keeps the low 32 bits
+    # Rounding in two steps cannot overflow 64 bits, even with a shift of 63.
+    halves = np.multiply(a, b, dtype=np.int64) >> (shift - 1)
+    return fitted(np.asarray((halves + 1) >> 1), type)
+
+
+def _arithmetic_right_shift(call: Call, a: Array, b: Array) -> Any:
+    if not call.params["round"]:
+        return a >> b
+    return ((a.astype(np.int64) << 1 >> b) + 1 >> 1).astype(a.dtype)
+
+
+def _logical_shift(shift: np.ufunc) -> Kernel:
+    return lambda call, a, b: shift(a.view(f"u{a.itemsize}").astype(np.int64), b).astype(a.dtype)
+
+
+def _choose(keeps_first: np.ufunc) -> Kernel:
+    def kernel(call: Call, a: Array, b: Array) -> Array:
+        return np.where(keeps_first(a, b) | np.isnan(b if ignores_nan(call) else a), a, b)
+
+    return kernel
+
+
+def _plain(operation: np.ufunc) -> Kernel:
+    return lambda call, a, b: operation(a, b)
+
+
+def _binary(name: str, types: tuple[Row, ...], kernel: Kernel, **fields: Any) -> Operator:
+    operator = Operator(
+        name,
+        ("input1 input2", "output") if len(types[0].types) > 1 else ("input1 input2 output",),
+        types,
+        _shape,
+        kernel,
+        size_rules=(
+            rules.ranks_match,
+            _inputs_broadcast,
+            _inputs_stretch_to_output,
+            rules.output_sizes(DIMENSION_MISMATCH).during(since="0.70"),
+        ),
+        stretches=True,
+        changes={"0.70": {"stretches": False}},
+    )
+    return operator._replace(**fields)
+
+
+_BOOL = rows("BOOL", any_profile=True)
+_INDICES = rows("INT32", any_profile=True) + rows("SHAPE", since="0.80", until="0.80")
+_ORDERED = rows("INT32", *FLOATS)
+_COMPARED = rows(*(f"{type} BOOL" for type in ("INT32", *FLOATS)))
+_SHIFTED = rows(*INTS, any_profile=True)
+_SCALAR_SHAPES = (_shapes_are_scalars,)
+OPERATORS = (
+    _binary("ADD", _INDICES + rows(*FLOATS), exactly(np.add), rules=_SCALAR_SHAPES),
+    _binary("SUB", _INDICES + rows(*FLOATS), exactly(np.subtract), rules=_SCALAR_SHAPES),
+    _binary(
+        "MUL",
+        (
+            *rows("INT8 INT32", "INT16 INT32"),
+            *rows("INT32 INT32", any_profile=True),
+            *rows(*(f"{type} {type}" for type in FLOATS)),
+            *rows("SHAPE SHAPE", since="0.80", until="0.80"),
+        ),
+        _multiply,
+        fixed_types={"shift": ("INT8",)},
+        rules=(_shift_only_for_int32, _shapes_are_scalars),
+        requires=(_product_shift_in_range,),
+    ),
+    _binary(
+        "INTDIV",
+        _INDICES,
+        exactly(divide_towards_zero),
+        rules=_SCALAR_SHAPES,
+        requires=(divisor_not_zero,),
+    ),
+    _binary(
+        "POW",
+        rows(*FLOATS),
+        lambda call, a, b: np.power(a, b, dtype=np.float64),
+        requires=(
+            _pow_operand("input1", "a base", 0),
+            _pow_operand("input2", "an exponent", -np.inf),
+            _zero_to_positive_power,
+        ),
+    ),
+    _binary("MAXIMUM", _ORDERED, _choose(np.greater_equal)),
+    _binary("MINIMUM", _ORDERED, _choose(np.less)),
+    _binary(
+        "ARITHMETIC_RIGHT_SHIFT", rows(*INTS), _arithmetic_right_shift, requires=(_below_width,)
+    ),
+    _binary("LOGICAL_LEFT_SHIFT", _SHIFTED, _logical_shift(np.left_shift), requires=_LOGICAL_SHIFT),
+    _binary(
+        "LOGICAL_RIGHT_SHIFT", _SHIFTED, _logical_shift(np.right_shift), requires=_LOGICAL_SHIFT
+    ),
+    _binary("BITWISE_AND", rows(*INTS), _plain(np.bitwise_and)),
+    _binary("BITWISE_OR", rows(*INTS), _plain(np.bitwise_or)),
+    _binary("BITWISE_XOR", rows(*INTS), _plain(np.bitwise_xor)),
+    _binary("LOGICAL_AND", _BOOL, _plain(np.logical_and)),
+    _binary("LOGICAL_OR", _BOOL, _plain(np.logical_or)),
+    _binary("LOGICAL_XOR", _BOOL, _plain(np.logical_xor)),
+    _binary("EQUAL", _COMPARED, _plain(np.equal)),
+    _binary("GREATER", _COMPARED, _plain(np.greater)),
+    _binary("GREATER_EQUAL", _COMPARED, _plain(np.greater_equal)),
+    _binary(
+        "SELECT",
+        _BOOL + rows(*INTS, *FLOATS),
+        lambda call, condition, a, b: np.where(condition, a, b),
+        columns=("input2 input3 output",),
+        fixed_types={"input1": ("BOOL",)},
+        moves_data=True,
+        scratch=rules.no_scratch,
+    ),
+)

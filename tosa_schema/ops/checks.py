@@ -1,0 +1,261 @@
+"""Checking one node against the declaration of its operator."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from tosa_schema.ir.signatures import own_table
+from tosa_schema.ir.types import MAX_RANK, between, listed
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError
+from tosa_schema.ops.rules import (
+    OUTPUT_SHAPE_MISMATCH,
+    WRONG_INPUT_TYPE,
+    WRONG_OUTPUT_TYPE,
+    WRONG_PARAMETER_LENGTH,
+    WRONG_RANK,
+)
+from tosa_schema.ops.type_matching import (
+    WRONG_ACCUMULATOR_TYPE,
+    WRONG_BIAS_TYPE,
+    match_types,
+)
+from tosa_schema.text import counted
+
+WRONG_INPUT_LIST = Code(
+    "WrongInputList",
+    "The operator has more or fewer inputs than it takes in this version.",
+    "List exactly the operator's inputs. Shapes are inputs from 0.90, and zero points from 1.0.",
+)
+WRONG_OUTPUT_LIST = Code(
+    "WrongOutputList",
+    "The operator has more or fewer outputs than it gives.",
+    "List exactly the operator's outputs.",
+)
+MISSING_ATTRIBUTE_TABLE = Code(
+    "MissingAttributeTable",
+    "The operator lacks the attribute table that holds its parameters.",
+    "Write the table, even if every field has its default.",
+)
+WRONG_ATTRIBUTE_TABLE = Code(
+    "WrongAttributeTable",
+    "The operator carries the attribute table of another operator.",
+    "Write the operator's own table. A file of another version under this stamp also does this.",
+)
+UNUSUAL_ATTRIBUTE_TABLE = Code(
+    "UnusualAttributeTable",
+    "An operator without parameters has a table that it does not read, or in 1.0 lacks its own.",
+    "Write no table before 1.0, and the operator's empty one in 1.0: some tools abort without it.",
+    "warning",
+)
+UNSET_MODE = Code(
+    "UnsetMode",
+    "nan_mode, rounding_mode or the mode of RESIZE is UNKNOWN, the default of the file format.",
+    "Set it. For nan_mode the usual value is PROPAGATE, on integers too.",
+)
+OPERAND_SHAPE_MISMATCH = Code(
+    "OperandShapeMismatch",
+    "Two operands differ in an axis that they share, such as the channels of input and weight.",
+    "Check the layout of each operand; a TRANSPOSE may be missing.",
+)
+_MODES = ("nan_mode", "rounding_mode", "mode")
+# The operators whose 1.0 table has fields.
+_WITH_FIELDS = frozenset(
+    """ARGMAX ARITHMETIC_RIGHT_SHIFT AVG_POOL2D CLAMP CONCAT COND_IF CONV2D CONV3D DEPTHWISE_CONV2D
+    FFT2D MAXIMUM MAX_POOL2D MINIMUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PRODUCT
+    REDUCE_SUM RESCALE RESIZE REVERSE RFFT2D TRANSPOSE TRANSPOSE_CONV2D WHILE_LOOP""".split()  # noqa: SIM905
+)
+_WITH_MODE = "ARGMAX CLAMP MAXIMUM MAX_POOL2D MINIMUM REDUCE_MAX REDUCE_MIN RESCALE"
+
+
+class Fault(NamedTuple):
+    code: Code
+    message: str
+    operand: str | None = None
+
+
+def _needs_table(op: str, version: str) -> bool:
+    if between(version, since="1.0"):
+        return op in _WITH_FIELDS
+    # These two got their tables within a version, so files of it come with and without.
+    return (op, version) != ("RFFT2D", "0.80") and op != "CUSTOM"
+
+
+def _has_slot(slot: str) -> Callable[[Operator, str], bool]:
+    return lambda op, version: any(slot in column.split() for column in op.columns)
+
+
+# The codes that follow from a declaration, and the operators and versions where each can arise.
+DERIVED_CODES: dict[Code, Callable[[Operator, str], object]] = {
+    WRONG_INPUT_LIST: lambda op, v: op.signature(v).inputs or not op.signature(v).more_inputs,
+    WRONG_OUTPUT_LIST: lambda op, v: not op.signature(v).more_outputs,
+    MISSING_ATTRIBUTE_TABLE: lambda op, v: (
+        op.signature(v).table != "NONE" and _needs_table(op.name, v)
+    ),
+    WRONG_ATTRIBUTE_TABLE: lambda op, v: op.signature(v).table != "NONE",
+    UNUSUAL_ATTRIBUTE_TABLE: lambda op, v: (
+        op.name not in _WITH_FIELDS if between(v, "1.0") else op.signature(v).table == "NONE"
+    ),
+    UNSET_MODE: lambda op, v: (
+        op.name == "RESIZE" or (between(v, "1.0") and op.name in _WITH_MODE.split())
+    ),
+    WRONG_INPUT_TYPE: lambda op, v: op.rows and not op.columns[0].startswith("output"),
+    WRONG_OUTPUT_TYPE: lambda op, v: op.rows and op.signature(v).outputs,
+    WRONG_BIAS_TYPE: _has_slot("bias"),
+    WRONG_ACCUMULATOR_TYPE: _has_slot("acc_type"),
+    WRONG_RANK: lambda op, v: op.axes or op.ranks or op.signature(v).parameters,
+    WRONG_PARAMETER_LENGTH: lambda op, v: (
+        op.lengths or op.signature(v).scalars or (op.name == "CLAMP" and between(v, "0.60"))
+    ),
+    OPERAND_SHAPE_MISMATCH: lambda op, v: len(op.axes.keys() & op.signature(v).operands) > 1,
+    OUTPUT_SHAPE_MISMATCH: lambda op, v: op.infer,
+}
+
+
+def check(call: Call) -> list[Fault]:
+    """Every independent fault of a call. What is at fault is struck from the call's facts."""
+    node, operator = call.node, call.operator
+    faults = list(_counts(call))
+    if faults:
+        call.params.clear()  # no operand is sure to be in its place
+        call.shapes.clear()
+        return faults
+    if node.table != node.signature.table:
+        faults += _table(call)
+    if call.params or node.undecodable:
+        faults += _attributes(call)
+    faults += _types(call)
+    if operator.axes or operator.ranks or node.signature.parameters:
+        faults += _ranks(call)
+    if operator.lengths or node.signature.scalars:
+        faults += _lengths(call)
+    for spoiled in apply_rules(operator.rules, call, faults):
+        call.params.pop(spoiled, None)
+    before = len(faults)
+    apply_rules(operator.size_rules, call, faults)
+    if operator.infer and not any(fault.code.severity == "error" for fault in faults[before:]):
+        faults += _output_shapes(call)
+    if operator.requires and not any(fault.code.severity == "error" for fault in faults):
+        apply_rules(operator.requires, call, faults)
+    return faults
+
+
+def apply_rules(rules: Iterable[Rule], call: Call, faults: list[Fault]) -> list[str]:
+    """Add to `faults`, and return the parameters that they spoil."""
+    spoiled: list[str] = []
+    for rule in rules:
+        try:
+            message = rule.check(call)
+        except UnknownError:
+            continue
+        if message:
+            faults.append(Fault(rule.code, message))
+            spoiled += rule.spoils
+    return spoiled
+
+
+def _counts(call: Call) -> Iterator[Fault]:
+    node, signature = call.node, call.node.signature
+    for code, noun, found, names, more in (
+        (WRONG_INPUT_LIST, "input", len(node.inputs), signature.inputs, signature.more_inputs),
+        (WRONG_OUTPUT_LIST, "output", len(node.outputs), signature.outputs, signature.more_outputs),
+    ):
+        if found < len(names) or (found > len(names) and not more):
+            expected = f"{'at least ' if more else ''}{len(names)}"
+            spelled = f" ({', '.join(names)})" if len(names) > 1 else ""
+            yield Fault(code, f"has {counted(found, noun)}, expected {expected}{spelled}")
+
+
+def _table(call: Call) -> Iterator[Fault]:
+    node, expected = call.node, call.node.signature.table
+    if expected == "NONE":
+        if node.table != own_table(node.op):  # 0.90 writers leave the table of 0.80 in place
+            yield Fault(UNUSUAL_ATTRIBUTE_TABLE, f"has a {node.table}, but takes no attributes")
+    elif node.table != "NONE":
+        yield Fault(WRONG_ATTRIBUTE_TABLE, f"has a {node.table}, expected {expected}")
+    elif _needs_table(node.op, node.version):
+        yield Fault(MISSING_ATTRIBUTE_TABLE, f"has no attribute table, expected {expected}")
+    elif between(node.version, since="1.0"):
+        yield Fault(UNUSUAL_ATTRIBUTE_TABLE, f"has no attribute table, expected {expected}")
+
+
+def _attributes(call: Call) -> Iterator[Fault]:
+    for name in _MODES:
+        if call.params.get(name) == "UNKNOWN":
+            del call.params[name]
+            yield Fault(UNSET_MODE, f"{name} is UNKNOWN")
+    for name in call.node.undecodable:
+        yield Fault(WRONG_PARAMETER_LENGTH, f"{name} has too few bytes for one value")
+
+
+def _types(call: Call) -> list[Fault]:
+    faults = [Fault(code, message, slot) for code, slot, message in match_types(call).faults]
+    for name, allowed in call.operator.fixed_types.items():
+        if (type := call.types.get(name)) and type not in allowed:
+            message = f"{name} is {type}, expected {' or '.join(allowed)}"
+            faults.append(Fault(WRONG_INPUT_TYPE, message, name))
+    for fault in faults:
+        call.params.pop(fault.operand or "", None)
+    return faults
+
+
+def _ranks(call: Call) -> Iterator[Fault]:
+    operator, shapes = call.operator, call.shapes
+    for name, (least, greatest) in operator.ranks.items():
+        if name in shapes and not least <= len(shapes[name]) <= greatest:
+            expected = f"{least} or more" if greatest == MAX_RANK else f"{least} to {greatest}"
+            yield _wrong_rank(call, name, expected)
+    for name in call.node.signature.parameters:
+        if name in shapes and len(shapes[name]) != 1:
+            yield _wrong_rank(call, name, "1")
+            del shapes[name]
+    seen: dict[str, tuple[str, int]] = {}
+    for name, text in operator.axes.items():
+        axes = text.split()
+        if name not in shapes:
+            continue
+        if len(shapes[name]) != len(axes):
+            yield _wrong_rank(call, name, f"{len(axes)}: {listed(axes)}")
+            del shapes[name]
+        elif name in call.node.operands:
+            for axis, size in zip(axes, shapes[name], strict=True):
+                other, other_size = seen.setdefault(axis, (name, size))
+                if size != other_size:
+                    message = (
+                        f"{axis} is {size} in {name} {listed(shapes[name])} as {listed(axes)}, "
+                        f"but {other_size} in {other} {listed(shapes[other])}"
+                    )
+                    yield Fault(OPERAND_SHAPE_MISMATCH, message, name)
+
+
+def _wrong_rank(call: Call, name: str, expected: str) -> Fault:
+    shape = call.shapes[name]
+    message = f"{name} {listed(shape)} has rank {len(shape)}, expected {expected}"
+    return Fault(WRONG_RANK, message, name)
+
+
+def _lengths(call: Call) -> Iterator[Fault]:
+    scalars = [(name, 1) for name in call.node.signature.parameters]
+    expectations = [s for s in scalars if s[0] in call.node.signature.scalars]
+    for name, length in [*expectations, *call.operator.lengths.items()]:
+        try:
+            found, expected = call.length(name), length(call) if callable(length) else length
+        except UnknownError:
+            call.params.pop(name, None)  # no rule may rely on a length that was not checked
+            continue
+        if found != expected:
+            call.params.pop(name, None)
+            message = f"{name} has {counted(found, 'value')}, expected {expected}"
+            yield Fault(WRONG_PARAMETER_LENGTH, message, name)
+
+
+def _output_shapes(call: Call) -> list[Fault]:
+    """The net under the size rules: no output passes with a shape other than the inferred one."""
+    faults = []
+    with suppress(UnknownError):
+        assert call.operator.infer
+        expected = call.operator.infer(call)
+        for name in call.node.signature.outputs:
+            if (declared := call.shapes[name]) != expected and not call.operator.stretches:
+                message = f"{name} is declared {listed(declared)}, expected {listed(expected)}"
+                faults.append(Fault(OUTPUT_SHAPE_MISMATCH, message, name))
+    return faults

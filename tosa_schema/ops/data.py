@@ -1,0 +1,67 @@
+"""Constants, IDENTITY, variables and CUSTOM.
+
+A variable is a tensor with `variable` set. Operators read and write it by its name.
+"""
+
+from tosa_schema.ir.types import FLOATS, FP8, INTS
+from tosa_schema.ops import rules
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, rows, rule
+from tosa_schema.ops.layout import list_lengths
+from tosa_schema.text import quoted
+
+_NOT_A_VARIABLE = Code(
+    "NotAVariable",
+    "A variable operator names a tensor that is not marked as a variable.",
+    "Set `variable` on the tensor, or use IDENTITY.",
+)
+
+
+def _variables(side: str) -> Rule:
+    @rule(_NOT_A_VARIABLE)
+    def check(call: Call) -> str | None:
+        for value in getattr(call.node, side):
+            if value.declared and value.variable is None:
+                return f"{quoted(value.name)} is not a variable"
+        return None
+
+    return check
+
+
+_COMMON = rows("BOOL", *INTS, any_profile=True) + rows(*FLOATS, *FP8)
+IDENTITY = Operator(
+    "IDENTITY",
+    ("input output",),
+    _COMMON + rows("INT4", "INT48", since="0.90"),
+    rules.same_shape,
+    lambda call, input: input,
+    moves_data=True,
+    scratch=rules.no_scratch,
+)
+_ACCESS = IDENTITY._replace(
+    rows=rows("INT8", "FP16", "FP32"), extension="EXT-VARIABLE", since="1.0"
+)
+OPERATORS = (
+    Operator(
+        "CONST",
+        ("output",),
+        (
+            *_COMMON,
+            # Older specifications omit these, though their convolutions need such constants.
+            *rows("INT4", "INT48"),
+            *rows("UINT8", "UINT16", since="0.80", until="0.90"),
+            *rows("SHAPE", since="0.80", until="0.80"),
+        ),
+    ),
+    Operator(
+        "CONST_SHAPE",
+        ("output",),
+        rows("SHAPE", any_profile=True),
+        axes={"output": "rank"},
+        since="0.90",
+    ),
+    IDENTITY,
+    Operator("VARIABLE", rules=(_variables("outputs"),), extension="EXT-VARIABLE", since="1.0"),
+    _ACCESS._replace(name="VARIABLE_READ", rules=(_variables("inputs"),)),
+    _ACCESS._replace(name="VARIABLE_WRITE", rules=(_variables("outputs"),)),
+    Operator("CUSTOM", level=list_lengths),
+)

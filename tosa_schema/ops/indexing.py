@@ -1,0 +1,75 @@
+"""GATHER and SCATTER."""
+
+import numpy as np
+
+from tosa_schema.ir.types import FLOATS, FP8, INTS, Array
+from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
+from tosa_schema.ops.numerics import outside
+
+
+def row_count(call: Call) -> int:
+    """The size of the axis that the indices select from."""
+    return call.shapes[call.node.signature.operands[0]][1]
+
+
+@rule(
+    Code(
+        "IndexOutOfRange",
+        "A constant index is outside the values, which makes the result unpredictable.",
+        "Keep indices from 0 to the size of axis 1 less one. They never count from the end.",
+        "warning",
+    )
+)
+def _indices_in_range(call: Call) -> str | None:
+    if (index := outside(call.array("indices"), 0, row_count(call) - 1)) is not None:
+        return f"an index is {index}, expected 0 to {row_count(call) - 1}"
+    return None
+
+
+@rule(
+    Code(
+        "RepeatedIndex",
+        "SCATTER has a constant index twice in one batch, which makes the result unpredictable.",
+        "Keep only the write that should win.",
+        "warning",
+    )
+)
+def _indices_differ(call: Call) -> str | None:
+    ordered = np.sort(call.array("indices"), axis=1)
+    repeated = ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]]
+    return f"the index {repeated[0]} occurs twice in one batch" if repeated.size else None
+
+
+def _gather(call: Call, values: Array, indices: Array) -> Array:
+    return values[np.arange(len(values))[:, None], indices]
+
+
+def _scatter(call: Call, values: Array, indices: Array, input: Array) -> Array:
+    result = values.copy()
+    result[np.arange(len(values))[:, None], indices] = input
+    return result
+
+
+GATHER = Operator(
+    "GATHER",
+    ("values output",),
+    rows(*INTS, *FLOATS, *FP8),
+    lambda call: (*call.shapes["indices"], call.shapes["values"][2]),
+    _gather,
+    fixed_types={"indices": ("INT32",)},
+    axes={"values": "N K C", "indices": "N W", "output": "N W C"},
+    requires=(_indices_in_range,),
+    moves_data=True,
+    scratch=lambda call: 16 * call.node.operands["indices"].size,
+)
+OPERATORS = (
+    GATHER,
+    GATHER._replace(
+        name="SCATTER",
+        columns=("values_in input output",),
+        infer=lambda call: call.shapes["values_in"],
+        kernel=_scatter,
+        axes={"values_in": "N K C", "indices": "N W", "input": "N W C", "output": "N K C"},
+        requires=(_indices_in_range, _indices_differ),
+    ),
+)

@@ -1,0 +1,156 @@
+"""AVG_POOL2D and MAX_POOL2D."""
+
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from tosa_schema.ir.types import ALL_FLOATS, FLOATS, FP8, Array, Shape, listed
+from tosa_schema.ops import rules
+from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
+from tosa_schema.ops.numerics import extremum, require_fit, saturated
+from tosa_schema.ops.rules import Span
+
+
+def _spans(call: Call) -> list[Span]:
+    pad, kernel, stride = call.params["pad"], call.params["kernel"], call.params["stride"]
+    formula = "input {} + pad {} + {} - kernel {}"
+    return [
+        Span(size + before + after - k, step, formula, size, before, after, k)
+        for size, before, after, k, step in zip(
+            call.shapes["input"][1:3], pad[::2], pad[1::2], kernel, stride, strict=True
+        )
+    ]
+
+
+def _shape(call: Call) -> Shape:
+    batch, _, _, channels = call.shapes["input"]
+    return (batch, *[span.size() for span in _spans(call)], channels)
+
+
+@rule(rules.PAD_LARGER_EQUAL_KERNEL, spoils="pad")
+def _pad_below_kernel(call: Call) -> str | None:
+    pad, kernel = call.params["pad"], call.params["kernel"]
+    if any(amount >= kernel[index // 2] for index, amount in enumerate(pad)):
+        return f"pad is {listed(pad)}; each amount must be below the kernel {listed(kernel)}"
+    return None
+
+
+@rule(
+    Code(
+        "IgnoredAttribute",
+        "MAX_POOL2D has zero points or an accumulator type, which mean nothing there.",
+        "Leave these fields at their defaults.",
+        "warning",
+    ),
+    until="0.90",
+)
+def _no_average_fields(call: Call) -> str | None:
+    found = [
+        f"{field} {call.params[name]}"
+        for name, field in (
+            ("input_zp", "input_zp"),
+            ("output_zp", "output_zp"),
+            ("acc_type", "accum_dtype"),
+        )
+        if call.params.get(name, 0) not in (0, "UNKNOWN")
+    ]
+    return f"ignoring {', '.join(found)}" if found else None
+
+
+def _level(call: Call) -> Iterator[tuple[str, str, int]]:
+    # The padding is below the kernel, so it needs no check of its own.
+    yield "MAX_KERNEL", "the kernel", max(call.params["kernel"])
+    yield "MAX_STRIDE", "the stride", max(call.params["stride"])
+
+
+def _pool(call: Call, reduce: np.ufunc, values: Array) -> tuple[Array, Array]:
+    """Reduce each window, one axis after the other. Also gives the windows' element counts."""
+    counts = []
+    for axis in (1, 2):
+        size, stride = values.shape[axis], call.params["stride"][axis - 1]
+        starts = np.arange(call.shapes["output"][axis], dtype=np.int64) * stride
+        starts -= call.params["pad"][2 * axis - 2]
+        edges = np.clip(np.stack([starts, starts + call.params["kernel"][axis - 1]], 1), 0, size)
+        counts.append(edges[:, 1] - edges[:, 0])
+        # reduceat reduces from each edge to the next, and an edge must be the index of something.
+        extended = np.concatenate([values, values.take([0], axis)], axis)
+        reduced = reduce.reduceat(extended, edges.ravel(), axis)
+        values = reduced[:, ::2] if axis == 1 else reduced[:, :, ::2]
+    return values.copy(), np.outer(*counts)[:, :, None]
+
+
+def _average(call: Call, input: Array) -> Array:
+    type = call.types["input"]
+    if type in ALL_FLOATS:
+        sums, counts = _pool(call, np.add, input.astype(np.float64))
+        return np.divide(sums, counts)
+    sums, counts = _pool(call, np.add, input.astype(np.int64) - call.params["input_zp"])
+    require_fit(sums, "INT32", "the accumulator")
+    bits = np.frexp(counts - 1)[1].astype(np.int64)
+    multiplier, shift = (np.int64(2**30 + 1) << bits) // counts, 30 + bits
+    averages = (sums * multiplier + (np.int64(1) << (shift - 1))) >> shift
+    return saturated(averages + call.params["output_zp"], type)
+
+
+def _maximum(call: Call, input: Array) -> Array:
+    return _pool(call, *extremum(call, input, largest=True))[0]
+
+
+def scratch_by_axis(call: Call) -> int:
+    """For kernels that go from input to output size first in height, then in width."""
+    return 48 * prod(map(max, call.shapes["input"], call.shapes["output"]))
+
+
+_RULES = (
+    rules.at_least(
+        Code("KernelSmallerOne", "A kernel size is 0 or negative.", "Use a size of 1 or more."),
+        "kernel",
+        1,
+    ),
+    rules.stride_positive,
+    rules.at_least(rules.PAD_SMALLER_ZERO, "pad", 0),
+    _pad_below_kernel,
+)
+_NON_INTEGER = Code(
+    "PoolingOutputShapeNonInteger",
+    "The stride does not divide the distance that the window travels. TOSA does not round.",
+    "Adjust the padding at the end of the axis, or SLICE the remainder off the input.",
+)
+_SHAPE_MISMATCH = Code(
+    "PoolingOutputShapeMismatch",
+    "The output's height or width does not follow from input, kernel, padding and stride.",
+    rules.DECLARE_EXPECTED,
+)
+MAX_POOL2D = Operator(
+    "MAX_POOL2D",
+    ("input output",),
+    rows("INT8") + rows("INT16", extension="EXT-INT16") + rows(*FLOATS, *FP8),
+    _shape,
+    _maximum,
+    axes={"input": "N IH IW C", "output": "N OH OW C"},
+    lengths={"kernel": 2, "stride": 2, "pad": 4},
+    rules=(*_RULES, _no_average_fields),
+    size_rules=(
+        rules.divides_exactly(_NON_INTEGER, _spans),
+        rules.spatial_sizes(_SHAPE_MISMATCH, _spans),
+        rules.batch_kept,
+        rules.channels_kept,
+    ),
+    level=_level,
+    scratch=scratch_by_axis,
+)
+OPERATORS = (
+    MAX_POOL2D._replace(
+        name="AVG_POOL2D",
+        columns=("input output input_zp output_zp", "acc_type"),
+        rows=(
+            *rows("INT8 INT32"),
+            *rows("INT16 INT32", extension="EXT-INT16"),
+            *rows("FP16 FP16", *(f"{t} FP32" for t in FLOATS), *(f"{t} FP16" for t in FP8)),
+        ),
+        kernel=_average,
+        rules=(*_RULES, *rules.zero_point("input"), *rules.zero_point("output")),
+    ),
+    MAX_POOL2D,
+)

@@ -1,0 +1,132 @@
+"""ARGMAX and the REDUCE operators."""
+
+import numpy as np
+
+from tosa_schema.ir.types import ALL_FLOATS, FLOATS, FP8, INTS, Array, Shape, listed
+from tosa_schema.ops import rules
+from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, rows, rule
+from tosa_schema.ops.numerics import extremum, fitted, ignores_nan
+
+
+def _around_axis(call: Call, middle: Shape) -> Shape:
+    shape, axis = call.shapes["input"], call.params["axis"]
+    return shape[:axis] + middle + shape[axis + 1 :]
+
+
+@rule(
+    Code(
+        "ShapeOfAxisNotOne",
+        "The output of a reduction does not have size 1 in the reduced axis.",
+        "Keep the axis with size 1, and RESHAPE afterwards to drop it.",
+    )
+)
+def _axis_is_one(call: Call) -> str | None:
+    shape, axis = call.shapes["output"], call.params["axis"]
+    if axis < len(shape) and shape[axis] != 1:
+        return f"output is declared {listed(shape)}, expected size 1 in axis {axis}"
+    return None
+
+
+@rule(
+    Code(
+        "ArgmaxOutputRankMismatch",
+        "The rank of the output is not one less than that of the input.",
+        "Leave the axis out of the output's shape.",
+    )
+)
+def _one_axis_fewer(call: Call) -> str | None:
+    shape, rank = call.shapes["output"], call.ranks["input"]
+    if rank and len(shape) != rank - 1:
+        return f"output {listed(shape)} has rank {len(shape)}, expected {rank - 1}"
+    return None
+
+
+def _first_largest(call: Call, values: Array) -> Array:
+    return fitted(np.asarray(values.argmax(call.params["axis"])), "INT32", "the index")
+
+
+def _argmax_skipping_nan(call: Call, input: Array) -> Array:
+    if input.dtype.kind == "f":
+        input = np.where(np.isnan(input), -np.inf, input)
+    return _first_largest(call, input)
+
+
+def _argmax_restarting_at_nan(call: Call, input: Array) -> Array:
+    """In 0.80 and 0.90 the search begins again after each NaN, and a final NaN wins."""
+    axis, nan = call.params["axis"], np.isnan(input)
+    if not nan.any():
+        return _first_largest(call, input)
+    passed = np.flip(np.logical_or.accumulate(np.flip(nan, axis), axis), axis)
+    largest = np.where(passed, -np.inf, input).max(axis, keepdims=True)
+    wins = (input == largest) & ~passed
+    np.moveaxis(wins, axis, 0)[-1, ...] = True
+    return _first_largest(call, wins)
+
+
+def _argmax(call: Call, input: Array) -> Array:
+    if ignores_nan(call):
+        reduce, input = extremum(call, input, largest=True)
+        input = input == reduce.reduce(input, call.params["axis"], keepdims=True)
+    return _first_largest(call, input)
+
+
+def _reduced(call: Call, reduce: np.ufunc, values: Array) -> Array:
+    return np.asarray(reduce.reduce(values, call.params["axis"], keepdims=True))
+
+
+def _sum(call: Call, input: Array) -> Array:
+    if call.types["input"] in ALL_FLOATS:
+        return _reduced(call, np.add, input.astype(np.float64))
+    axis = call.params["axis"]
+    return fitted(input.cumsum(axis, np.int64), "INT32", "the running sum").take([-1], axis)
+
+
+def _reduction(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
+    return Operator(
+        f"REDUCE_{name}",
+        ("input output",),
+        types,
+        lambda call: _around_axis(call, (1,)),
+        kernel,
+        ranks={"input": rules.UP_TO_4D},
+        rules=rules.AXIS_RULES,
+        size_rules=(_axis_is_one,),
+        changes={"0.80": {"ranks": {"input": rules.NOT_SCALAR}}},
+    )
+
+
+_BOOL, _NUMBERS = rows("BOOL", any_profile=True), rows(*INTS, *FLOATS)
+_ARGMAX_MISMATCH = Code(
+    "ArgmaxOutputShapeMismatch",
+    "The output's shape is not that of the input without the axis.",
+    rules.DECLARE_EXPECTED,
+)
+OPERATORS = (
+    Operator(
+        "ARGMAX",
+        ("input", "output"),
+        (
+            *rows("INT8 INT32"),
+            *rows("INT16 INT32", extension="EXT-INT16"),
+            *rows(*(f"{type} INT32" for type in FLOATS + FP8)),
+        ),
+        lambda call: _around_axis(call, ()),
+        _argmax_skipping_nan,
+        ranks={"input": rules.UP_TO_4D},
+        rules=rules.AXIS_RULES,
+        size_rules=(_one_axis_fewer, rules.output_sizes(_ARGMAX_MISMATCH)),
+        changes={
+            "0.70": {"ranks": {"input": rules.NOT_SCALAR}},
+            "0.80": {"kernel": _argmax_restarting_at_nan},
+            "1.0": {"kernel": _argmax},
+        },
+    ),
+    _reduction("ALL", _BOOL, lambda call, x: _reduced(call, np.logical_and, x)),
+    _reduction("ANY", _BOOL, lambda call, x: _reduced(call, np.logical_or, x)),
+    _reduction("MAX", _NUMBERS, lambda call, x: _reduced(call, *extremum(call, x, largest=True))),
+    _reduction("MIN", _NUMBERS, lambda call, x: _reduced(call, *extremum(call, x, largest=False))),
+    _reduction(
+        "PRODUCT", rows(*FLOATS), lambda call, x: _reduced(call, np.multiply, x.astype(np.float64))
+    ),
+    _reduction("SUM", rows("INT32", *FLOATS), _sum),
+)

@@ -1,0 +1,149 @@
+"""RESIZE."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from tosa_schema.codec.arrays import dtype_of
+from tosa_schema.ir.types import ALL_FLOATS, FLOATS, Array, Shape, listed
+from tosa_schema.ops import rules
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
+from tosa_schema.ops.pooling import scratch_by_axis
+from tosa_schema.ops.rules import Span
+
+_LARGEST_SIZE = 16383
+
+
+def _spans(call: Call) -> list[Span]:
+    scale, offsets, borders = call.params["scale"], call.params["offset"], call.params["border"]
+    formula = "(input {} - 1) * scale {} - offset {} + border {}"
+    return [
+        Span((size - 1) * n - offset + border, d, formula, size, n, offset, border)
+        for size, n, d, offset, border in zip(
+            call.shapes["input"][1:3], scale[::2], scale[1::2], offsets, borders, strict=True
+        )
+    ]
+
+
+def _shape(call: Call) -> Shape:
+    sizes = [span.size() for span in _spans(call)]
+    return (call.shapes["input"][0], *sizes, call.shapes["input"][3])
+
+
+def _bounded(
+    code: str, what: str, entries: slice, relation: str, bound: Callable[[int], int], formula: str
+) -> Rule:
+    """In both axes, an entry of a parameter is `relation` a bound that the numerator n sets."""
+    name = what.split()[0]
+    summary = f"In some axis the {what} is not {relation} {formula}."
+    mend = "Choose scale, offset and border within their bounds, or resize in two steps."
+
+    @rule(Code(code, summary, mend), spoils=name)
+    def check(call: Call) -> str | None:
+        scale = call.params["scale"]
+        if min(scale) <= 0:
+            raise UnknownError("scale")
+        for axis, n, value in zip("yx", scale[::2], call.params[name][entries], strict=True):
+            if (value < bound(n)) != (relation == "below"):
+                return f"the {what} of {axis} is {value}, expected {relation} {bound(n)}"
+        return None
+
+    return check
+
+
+@rule(
+    Code(
+        "MaxDimExceeded",
+        f"The input or output of RESIZE is higher or wider than {_LARGEST_SIZE}.",
+        "Resize the image in parts.",
+    )
+)
+def _sizes_in_range(call: Call) -> str | None:
+    for name in ("input", "output"):
+        if max((shape := call.shapes[name])[1:3]) > _LARGEST_SIZE:
+            return f"{name} is {listed(shape)}; height and width can be {_LARGEST_SIZE} at most"
+    return None
+
+
+def _level(call: Call) -> Iterator[tuple[str, str, int]]:
+    y_n, y_d, x_n, x_d = call.params["scale"]
+    yield "MAX_SCALE", "the scale", max(y_n // y_d, x_n // x_d)
+
+
+def _resize(call: Call, input: Array) -> Array:
+    type, values = call.types["output"], input
+    for axis in (1, 2):
+        n, d = call.params["scale"][2 * axis - 2 : 2 * axis]
+        positions = np.arange(call.shapes["output"][axis], dtype=np.int64) * d
+        index, rest = np.divmod(positions + call.params["offset"][axis - 1], n)
+        lower, upper = np.maximum(index, 0), np.minimum(index + 1, input.shape[axis] - 1)
+        if call.params["mode"] == "NEAREST":
+            values = values.take(np.where(2 * rest >= n, upper, lower), axis)
+            continue
+        rest = rest.reshape(-1, *(1,) * (3 - axis))
+        unit, share = (1.0, rest / n) if type in ALL_FLOATS else (n, rest)
+        values = values.take(lower, axis) * (unit - share) + values.take(upper, axis) * share
+    # The weights add up to 2^22 at most, so the output's type holds every integer result.
+    return values if type in ALL_FLOATS else values.astype(dtype_of(type))
+
+
+_N = "n, the numerator of the scale"
+_ALL, _NUMERATORS, _DENOMINATORS = slice(None), slice(0, None, 2), slice(1, None, 2)
+_NOT_POSITIVE = Code(
+    "ScaleSmallerEqualZero",
+    "A numerator or denominator of the scale is 0 or negative.",
+    "Give the scale as [y_n, y_d, x_n, x_d], all positive.",
+)
+_NON_INTEGER = Code(
+    "ResizeOutputShapeNonInteger",
+    "The scale's denominator does not divide the distance between the first and last sample.",
+    "Adjust the border by the remainder.",
+)
+_SHAPE_MISMATCH = Code(
+    "ResizeOutputShapeMismatch",
+    "The output's height or width does not follow from input, scale, offset and border.",
+    rules.DECLARE_EXPECTED,
+)
+OPERATORS = (
+    Operator(
+        "RESIZE",
+        ("input", "mode", "output"),
+        (
+            *rows("INT8 BILINEAR INT32", "INT8 NEAREST INT8"),
+            *rows("INT16 BILINEAR INT48", "INT16 NEAREST INT16", extension="EXT-INT16"),
+            *rows(*(f"{t} {mode} {t}" for t in FLOATS for mode in ("BILINEAR", "NEAREST"))),
+        ),
+        _shape,
+        _resize,
+        fixed_types=dict.fromkeys(("scale", "offset", "border"), ("SHAPE",)),
+        axes={"input": "N IH IW C", "output": "N OH OW C"},
+        lengths={"scale": 4, "offset": 2, "border": 2},
+        rules=(
+            _sizes_in_range,
+            rules.at_least(_NOT_POSITIVE, "scale", 1),
+            _bounded(
+                "ScaleNLargerMax", "scale numerator", _NUMERATORS, "below", lambda n: 2049, "2049"
+            ),
+            _bounded(
+                "ScaleDLargerMax",
+                "scale denominator",
+                _DENOMINATORS,
+                "below",
+                lambda n: 16 * n,
+                f"16{_N}",
+            ),
+            _bounded("OffsetSmallerMin", "offset", _ALL, "at least", lambda n: -n, f"-{_N}"),
+            _bounded("OffsetLargerEqualMax", "offset", _ALL, "below", lambda n: 16 * n, f"16{_N}"),
+            _bounded("BorderSmallerMin", "border", _ALL, "at least", lambda n: -16 * n, f"-16{_N}"),
+            _bounded("BorderLargerEqualMax", "border", _ALL, "below", lambda n: n, _N),
+        ),
+        size_rules=(
+            rules.divides_exactly(_NON_INTEGER, _spans),
+            rules.spatial_sizes(_SHAPE_MISMATCH, _spans),
+            rules.kept_axis(rules.batch_kept.code, 0),
+            rules.kept_axis(rules.channels_kept.code, 3),
+        ),
+        level=_level,
+        scratch=scratch_by_axis,
+    ),
+)

@@ -1,0 +1,107 @@
+"""What validation returns."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tosa_schema.errors import InvalidGraphError
+from tosa_schema.ir import Block, Node, Value
+from tosa_schema.ops.declaration import Code, Severity
+from tosa_schema.text import counted, printable, quoted
+
+_ERRORS_IN_MESSAGE = 20
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place in the file. Parts that do not apply are None."""
+
+    region: str | None = None
+    block: str | None = None
+    operator_index: int | None = None
+    operator: str | None = None
+    tensor: str | None = None
+
+    def __str__(self) -> str:
+        parts = []
+        if self.block is not None:
+            outer = "" if self.region in (None, self.block) else f"{self.region}/"
+            parts.append(f"block {printable(outer + self.block)}")
+        if self.operator is not None:
+            parts.append(f"operator {self.operator_index} {self.operator}")
+        if self.tensor is not None:
+            parts.append(f"tensor {quoted(self.tensor)}")
+        return ", ".join(parts) or "graph"
+
+
+def locate(block: Block | None, node: Node | None = None, value: Value | None = None) -> Location:
+    return Location(
+        block.region if block else None,
+        block.name if block else None,
+        node.index if node else None,
+        node.op if node else None,
+        value.name if value else None,
+    )
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One fault. Its `code` is stable, and `tosa-schema explain` describes it."""
+
+    code: str
+    severity: Severity
+    location: Location
+    message: str
+    hint: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.severity} {self.code}: {self.location}: {self.message}"
+
+
+def diagnose(code: Code, location: Location, message: str) -> Diagnostic:
+    return Diagnostic(code.name, code.severity, location, message, code.mend)
+
+
+class Needs(NamedTuple):
+    """What an implementation must support to run the graph."""
+
+    profiles: tuple[str, ...]
+    """All of these. Empty if either profile of 1.0 will do."""
+    extensions: tuple[str, ...]
+    level: str | None
+    """The lowest level that fits. None in 0.41, which has none, and for a graph beyond them all."""
+
+    def __str__(self) -> str:
+        parts = [" + ".join(self.profiles) or "PRO-INT or PRO-FP", *self.extensions]
+        return ", ".join([*parts, f"level {self.level}"] if self.level else parts)
+
+
+@dataclass(frozen=True)
+class Report:
+    diagnostics: tuple[Diagnostic, ...]
+    """Errors first, then warnings."""
+    needs: Needs
+
+    @property
+    def ok(self) -> bool:
+        """Whether the graph is valid. Warnings do not count."""
+        return not self.errors
+
+    @property
+    def errors(self) -> tuple[Diagnostic, ...]:
+        return tuple(found for found in self.diagnostics if found.severity == "error")
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        return tuple(found for found in self.diagnostics if found.severity == "warning")
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def raise_for_errors(self) -> None:
+        """Raise `InvalidGraphError`, which carries this report, unless the graph is valid."""
+        if errors := self.errors:
+            lines = [f"the graph has {counted(len(errors), 'error')}:"]
+            lines += map(str, errors[:_ERRORS_IN_MESSAGE])
+            if len(errors) > _ERRORS_IN_MESSAGE:
+                lines.append(f"and {len(errors) - _ERRORS_IN_MESSAGE:,} more")
+            raise InvalidGraphError("\n  ".join(lines), self)
