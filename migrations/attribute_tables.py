@@ -31,8 +31,7 @@ _IRREGULAR = {
     "RFFT2D": "RFFT2d",
 }
 # Their table of 1.0 is empty or says nothing that they need, so a file may leave it out.
-_SELF_SUFFICIENT = ("MATMUL", "MUL", "NEGATE", "PAD", "TABLE")
-_STALE = {"RESHAPE": "Reshape", "SLICE": "Slice", "TILE": "Tile"}
+_SELF_SUFFICIENT = ("MATMUL", "MUL", "NEGATE", "PAD", "TABLE", "CUSTOM")
 
 
 def _own_table(kind: str) -> str:
@@ -47,15 +46,32 @@ def _refuse_table(draft: Draft, op: Operator) -> None:
     draft.refuse_fault(op, found)
 
 
+def drop_idle_tables(draft: Draft) -> None:
+    """Drop the tables that their operators do not read, so that no change acts on them."""
+    for op in draft.operators():
+        if op.attrs is None:
+            op.set_table("NONE")
+        elif draft.source == "1.0":
+            # Converters of 2025 put these on the IDENTITY that accesses a variable.
+            if op.kind == "IDENTITY" and op.table in ("VariableRead", "VariableWrite"):
+                op.set_table("Identity")
+        elif not _reads_a_table(op.kind, draft.source):
+            draft.note("an attribute table that its operator does not read was dropped")
+            op.set_table("NONE")
+
+
+def _reads_a_table(kind: str, version: str) -> bool:
+    if kind in ("RESHAPE", "SLICE", "TILE"):
+        return version <= "0.80"
+    return kind in _OLD_TABLES and version >= {"CUSTOM": "0.60", "RFFT2D": "0.80"}.get(kind, "")
+
+
 def require_shared_tables(draft: Draft) -> None:
     """Refuse operators of 0.90 whose attributes are missing or another operator's."""
     for op in draft.operators():
-        table = _OLD_TABLES.get(op.kind, "NONE")
-        if op.table == _STALE.get(op.kind):
-            op.set_table("NONE")
-        elif op.table == "NONE" and op.kind in ("CUSTOM", "RFFT2D"):
-            op.set_table(table)
-        elif op.table != table or (table != "NONE" and op.attrs is None):
+        if op.table == "NONE" and op.kind == "CUSTOM":
+            op.set_table("Custom")
+        elif op.table != _OLD_TABLES.get(op.kind, "NONE"):
             _refuse_table(draft, op)
 
 
@@ -81,9 +97,7 @@ class GiveEachOperatorItsTable(Change):
             optional = op.kind in _SELF_SUFFICIENT or (
                 table == "NONE" and op.kind not in ("MAXIMUM", "MINIMUM")
             )
-            if op.has(_own_table(op.kind)) or (
-                optional and op.table in ("NONE", _own_table(op.kind))
-            ):
+            if op.table == _own_table(op.kind) or (optional and op.table == "NONE"):
                 # `nan_mode` still has to be read, also where 0.90 has no table for it.
                 op.table, op.attrs = table, op.attrs or (None if table == "NONE" else {})
             else:

@@ -1,6 +1,6 @@
 """Where the branches of COND_IF and WHILE_LOOP live, and what they see of their callers."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 
 from tosa_schema.migrations.draft import Block, Draft, Name, Names, Operator, Region
@@ -16,22 +16,23 @@ def _field(op: Operator, role: str) -> str:
 
 
 def _find_entry(draft: Draft) -> Block | None:
-    regions = draft.regions or [Region(None, None)]
+    regions = [region for region in draft.regions or () if region.blocks] or [Region(None, None)]
     blocks = next((r for r in regions if r.name == "main"), regions[0]).blocks or []
     return next((block for block in blocks if block.name == "main"), blocks[0] if blocks else None)
 
 
 def _resolve(draft: Draft, version: str) -> Iterator[tuple[Operator, dict[str, Block | None]]]:
     """The blocks that each operator's branch names mean under a version."""
-    regions = {r.name: r.blocks[0] for r in reversed(draft.regions or ()) if r.blocks}
+    regions = {r.name or "": r.blocks[0] for r in reversed(draft.regions or ()) if r.blocks}
+    if version < "0.70":
+        regions = {}
     for region in draft.regions or ():
-        siblings = {block.name: block for block in reversed(region.blocks or ())}
+        nearby = ChainMap({b.name or "": b for b in reversed(region.blocks or ())}, regions)
         for block in region.blocks or ():
             for op in block.operators:
                 if op.kind in ROLES and op.has(_TABLES[op.kind]):
                     names = {role: op[_field(op, role)] or "" for role in ROLES[op.kind]}
-                    all_regions = version >= "0.70" and set(names.values()) <= regions.keys()
-                    scope = regions if all_regions or version == "1.0" else siblings
+                    scope = regions if set(names.values()) <= regions.keys() else nearby
                     yield op, {role: scope.get(name) for role, name in names.items()}
 
 
@@ -88,6 +89,10 @@ def _name_apart(blocks: list[Block], reserved: tuple[Name, ...] = ()) -> None:
 
 def _set_entry_apart(draft: Draft, entry: Block) -> list[Block]:
     """Name the entry "main" and all other blocks uniquely; return those."""
+    places = Counter((r.name, block.name) for r in draft.regions or () for block in r.blocks or ())
+    for (_, name), count in places.items():
+        if count > 1:
+            draft.refuse_fault(f"block {quoted(name)}", "another block has the same name")
     others = [block for block in draft.blocks if block is not entry]
     entry.name = "main"
     _name_apart(others, reserved=("main",))
@@ -123,9 +128,10 @@ def captures(draft: Draft) -> dict[Block, list[str]]:
             continue
         path.pop()
         if block is not draft.entry:
-            used = [name for op in block.operators for name in op.inputs + op.outputs]
+            used = [name for op in block.operators for name in op.inputs]
             used += block.outputs + [name for inner in _branches(block) for name in found[inner]]
-            found[block] = [name for name in dict.fromkeys(used) if name not in block.declared]
+            own = {*block.declared, *block.inputs}.union(*(op.outputs for op in block.operators))
+            found[block] = [name for name in dict.fromkeys(used) if name not in own]
     return found
 
 
@@ -214,6 +220,22 @@ def _pass(draft: Draft, op: Operator, name: str) -> None:
             if role == "body":
                 branch.outputs.append(inner)
     draft.note("a tensor that a branch took from its caller is now passed to it")
+
+
+def signatures_agree(op: Operator) -> bool:
+    """Whether the types that `op` passes and receives are those of its branches."""
+
+    def types(block: Block, names: list[str]) -> list[str]:
+        return [block.tensor(name).type for name in names]
+
+    passed = types(op.block, op.inputs[op.kind == "COND_IF" :])
+    received = types(op.block, op.outputs)
+    return (op.kind == "COND_IF" or passed == received) and all(
+        types(branch, branch.inputs) == passed
+        and (role == "cond" or types(branch, branch.outputs) == received)
+        for role, branch in op.branches.items()
+        if branch
+    )
 
 
 def make_conditions_scalar(draft: Draft) -> None:

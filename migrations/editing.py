@@ -139,7 +139,9 @@ class Links:
 
     def is_constant(self, tensor: Tensor) -> bool:
         op = self.producer(tensor)
-        return op is not None and op.kind in ("CONST", "CONST_SHAPE") and not op.inputs
+        if op is None or op.inputs or tensor.extra.get("is_unranked"):
+            return False
+        return op.kind in ("CONST", "CONST_SHAPE")
 
     def constant(self, tensor: Tensor) -> NDArray[Any] | None:
         """The flat values of a constant with whole data, encoded as in the step's source."""
@@ -159,11 +161,10 @@ def drop_unused(draft: Draft, tensors: Iterable[Tensor]) -> None:
     links = Links(draft)
     unused = set()
     for tensor in candidates:
-        if (
-            (op := links.producer(tensor))
-            and not links.users[tensor]
-            and tensor not in links.outputs
-        ):
+        op = links.producer(tensor)
+        if not op or links.users[tensor] or tensor in links.outputs:
+            continue
+        if len(op.block.tensors) == len(op.block.declared):  # a name declared twice is to stay so
             op.dropped = True
             unused.add(tensor)
     undeclare(draft, unused)

@@ -2,6 +2,7 @@
 
 from tosa_schema.migrations import unsigned
 from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.control_flow import ROLES, signatures_agree
 from tosa_schema.migrations.draft import Draft, Operator
 from tosa_schema.migrations.editing import new_operator, new_tensor
 
@@ -17,12 +18,9 @@ class ReplaceUnsignedTypes(Change):
 
     def up(self, draft: Draft) -> None:
         unsigned.flag_unsigned_types(draft)
-        for op in draft.operators():
-            types = [tensor.type for tensor in op.operands() if tensor.type in unsigned.SIGNED]
-            if types and op.kind == "CUSTOM":
-                draft.refuse(op, f"an operand of type {types[0]}")
-            elif types and op.kind not in ("RESCALE", "COND_IF", "WHILE_LOOP"):
-                draft.refuse_fault(op, f"an operand of type {types[0]}")
+        if any(tensor.type in unsigned.SIGNED for tensor in draft.tensors()):
+            for op in draft.operators():
+                self._check_before_retyping(draft, op)
         for tensor in draft.tensors():
             if tensor.type in unsigned.SIGNED:
                 unsigned.retype(draft, tensor, unsigned.SIGNED[tensor.type])
@@ -33,6 +31,19 @@ class ReplaceUnsignedTypes(Change):
             }
             if self._is_forbidden(op) and types_in_0_90 != {"UINT16", "INT32"}:  # a fault already
                 self._split(draft, op)
+
+    def _check_before_retyping(self, draft: Draft, op: Operator) -> None:
+        types = [tensor.type for tensor in op.operands() if tensor.type in unsigned.SIGNED]
+        if op.kind in ROLES:
+            if not signatures_agree(op):
+                draft.refuse_fault(op, "types that differ from those of its branches")
+        elif op.kind == "RESCALE":
+            for flag, tensor in unsigned.sides(op):
+                if tensor.type in unsigned.SIGNED and op[flag.replace("unsigned", "zp")] < 0:
+                    draft.refuse_fault(op, f"a negative zero point for {tensor.type}")
+        elif types and op.kind != "CONST":
+            refuse = draft.refuse if op.kind == "CUSTOM" else draft.refuse_fault
+            refuse(op, f"an operand of type {types[0]}")
 
     def _is_forbidden(self, op: Operator) -> bool:
         flags = [op[flag] for flag, _ in unsigned.sides(op)]

@@ -12,6 +12,7 @@ from tosa_schema.migrations import (
     v0_80_to_0_90,
     v0_90_to_1_0,
 )
+from tosa_schema.migrations.attribute_tables import drop_idle_tables
 from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.control_flow import check_links
 from tosa_schema.migrations.conversion import freeze, thaw
@@ -54,6 +55,7 @@ def migrate_with_notes(graph: Graph, to: str, limits: Limits) -> Migration:
         version = type(graph.version)(**stamp._asdict())
         return Migration(graph.model_copy(update={"version": version}), {}, ())
     draft = thaw(graph, limits)
+    drop_idle_tables(draft)
     for step in steps_between(source, target):
         step.run(draft, up=VERSIONS.index(source) < VERSIONS.index(target))
         check_links(draft)

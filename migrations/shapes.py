@@ -99,8 +99,8 @@ def _evaluate(draft: Draft, op: Operator, links: Links) -> list[int] | None:
     left, right = operands
     if op.kind == "DIV_SHAPE" and (min(left, default=0) < 0 or min(right, default=1) <= 0):
         return None
-    values = list(map(_ARITHMETIC[op.kind], left, right))
-    return values if all(abs(value) < 1 << 63 for value in values) else None
+    results = list(map(_ARITHMETIC[op.kind], left, right))
+    return results if all(abs(value) < 1 << 63 for value in results) else None
 
 
 def shape_value(links: Links, tensor: Tensor) -> Shape | None:

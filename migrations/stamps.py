@@ -15,6 +15,7 @@ def apply_stamp(draft: Draft, version: str, wanted: Stamp | None) -> Stamp:
     )
     stamp = wanted or (_SECOND_0_80 if needs_second else release_stamp(version))
     if stamp.patch == 0:
+        draft.source, draft.target = str(_SECOND_0_80), str(stamp)
         drop_0_80_1_fields(draft)
     else:
         add_rfft_tables(draft)
@@ -35,6 +36,13 @@ def drop_0_80_1_fields(draft: Draft) -> None:
             op.set_table("NONE")
         elif op.table == "RFFT":
             draft.refuse(op, "the attribute table RFFTAttribute")
+    # Without `variable_name`, a variable is known by its tensor's name.
+    variables = {
+        t: t.extra.get("variable_name") or t.name for t in draft.tensors() if t.is_variable
+    }
+    pairs = {(tensor.name, variable) for tensor, variable in variables.items()}
+    if any(len(set(names)) < len(pairs) for names in zip(*pairs, strict=True)):
+        draft.refuse("variables", "a variable_name that tensor names cannot stand in for")
     for tensor in draft.tensors():
         if tensor.extra.pop("variable_name", None):
             draft.note("variable_name was dropped")

@@ -13,7 +13,7 @@ from tosa_schema.models._wire import float32_bits
 
 _SUMMING_TABLES = ("Conv", "TransposeConv", "MatMul", "FullyConnected")
 _FLOAT_FIELDS = {"Clamp": ("min_fp", "max_fp"), "Pad": ("pad_const_fp",)}
-_PER_AXIS_FIELDS = {"PAD": "padding", "TILE": "multiples", "TRANSPOSE": "perms"}
+_PER_AXIS_FIELDS = {"PAD": "padding", "TRANSPOSE": "perms"}
 
 
 class AddRegions(Change):
@@ -91,14 +91,14 @@ class AddFftsAndCustomTable(Change):
     def down(self, draft: Draft) -> None:
         refuse_kinds(draft, "FFT2D", "RFFT2D")
         for op in draft.operators():
-            if op.kind == "CUSTOM" and op.table == "Custom" and not any((op.attrs or {}).values()):
+            if op.table == "Custom" and op.kind == "CUSTOM" and not any((op.attrs or {}).values()):
                 op.set_table("NONE")
-            elif op.table in ("Custom", "FFT"):
+            elif op.table in ("Custom", "FFT") or (op.kind == "CUSTOM" and op.table != "NONE"):
                 draft.refuse(op, f"the attribute table {op.table}Attribute")
 
 
 class ChangeRankLimits(Change):
-    """PAD, TILE and TRANSPOSE need rank 1 or more; REVERSE, SLICE and TILE may exceed rank 4.
+    """PAD and TRANSPOSE need rank 1 or more; REVERSE, SLICE and TILE may exceed rank 4.
 
     Up, an operator on rank 0 becomes IDENTITY. Down, a rank above 4 is refused.
     """

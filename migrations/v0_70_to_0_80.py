@@ -38,16 +38,23 @@ class AddUnsignedFlags(Change):
         for op in draft.having("Rescale"):
             if pair := self._pair_new_in_0_80(op):
                 draft.refuse_fault(op, pair)
+        for op in self._unsigned_constants(draft):
+            draft.refuse_fault(op, "an unsigned constant")
         unsigned.flag_unsigned_types(draft)
 
     def down(self, draft: Draft) -> None:
         unsigned.restore_unsigned_types(draft)
+        for op in self._unsigned_constants(draft):
+            draft.refuse(op, "an unsigned constant")
         for op in draft.having("Rescale"):
             for flag, tensor in unsigned.sides(op):
                 if op.take(flag) and tensor.type not in unsigned.SIGNED and not op.refused:
                     draft.refuse(op, f"{flag} on an {tensor.type} tensor that cannot be retyped")
             if not op.refused and (pair := self._pair_new_in_0_80(op)):
                 draft.refuse(op, pair)
+
+    def _unsigned_constants(self, draft: Draft) -> list[Operator]:
+        return [op for op in draft.operators("CONST") if op.output().type in unsigned.SIGNED]
 
     def _pair_new_in_0_80(self, op: Operator) -> str | None:
         source, result = op.input(0).type, op.output().type

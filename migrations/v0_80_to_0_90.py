@@ -47,7 +47,8 @@ class AddShapeOperators(Change):
     """Shapes have operators of their own, rank 1 and eight bytes per value.
 
     Up, CONST, CONCAT and arithmetic on SHAPE become CONST_SHAPE, CONCAT_SHAPE and so on, and DIM
-    gives [1] for rank 0. REVERSE and broadcasting on SHAPE are refused.
+    gives [1] for rank 0. REVERSE on SHAPE is refused. Down, arithmetic that depends on a graph
+    input is refused.
     """
 
     def up(self, draft: Draft) -> None:
@@ -60,13 +61,14 @@ class AddShapeOperators(Change):
                 self._caution(draft, tensor)
 
     def _specialize(self, draft: Draft, op: Operator) -> None:
-        result, shapes = op.output(), {tensor.dims for tensor in op.operands()}
+        highest_rank = 1 if op.kind in ("CONST", "CONCAT") else 0
         table, field = _TABLES.get(op.kind, ("NONE", ""))
-        if op.kind == "DIM":
-            if result.rank:
-                draft.refuse_fault(op, "a result that is not of rank 0")
-        elif op.kind == "REVERSE" or result.rank > 1 or (len(shapes) > 1 and op.kind != "CONCAT"):
-            draft.refuse(op, "SHAPE values that are reversed, broadcast or above rank 1")
+        if op.kind == "REVERSE" or (op.kind == "CONST" and op.output().rank > 1):
+            draft.refuse(op, "SHAPE values that are reversed, or above rank 1")
+        elif any(t.type == "SHAPE" and t.rank > highest_rank for t in op.operands()):
+            draft.refuse_fault(op, f"SHAPE values above rank {highest_rank}")
+        elif op.kind == "DIM":
+            return
         elif op.table != table or op[field]:
             draft.refuse_fault(op, "an attribute that does not suit SHAPE values")
         else:
@@ -75,25 +77,21 @@ class AddShapeOperators(Change):
             draft.note(f"an operator on SHAPE became {op.kind}")
 
     def down(self, draft: Draft) -> None:
-        general = {special: kind for kind, special in _SHAPE_KINDS.items()}
-        for op in draft.operators(*general, *_SHAPE_KINDS, "REVERSE", "DIM"):
-            operands = op.operands()
-            if op.kind == "DIM":
-                if op.output().dims != (1,):
-                    draft.refuse_fault(op, "a result that is not of shape [1]")
-                op.output().shape = ()
-                self._caution(draft, op.output())
-            elif op.kind not in general:
-                if op.output().type == "SHAPE":
-                    draft.refuse_fault(op, "an operand of type SHAPE")
-            elif any((t.type, t.rank) != ("SHAPE", 1) for t in operands) or (
-                op.kind != "CONCAT_SHAPE" and len({t.dims for t in operands}) > 1
-            ):
-                draft.refuse_fault(op, "operands that are not shapes of one length")
-            else:
-                op.kind = general[op.kind]
-                table, field = _TABLES.get(op.kind, ("NONE", ""))
-                op.set_table(table, **{field: 0})
+        for op in draft.operators(*_SHAPE_KINDS, "REVERSE"):
+            if op.output().type == "SHAPE":
+                draft.refuse_fault(op, "an operand of type SHAPE")
+        for op in draft.operators("ADD_SHAPE", "SUB_SHAPE", "MUL_SHAPE", "DIV_SHAPE"):
+            draft.refuse(op, "shape arithmetic whose result cannot be worked out")
+        for op in draft.operators("CONST_SHAPE", "CONCAT_SHAPE"):
+            if any((tensor.type, tensor.rank) != ("SHAPE", 1) for tensor in op.operands()):
+                draft.refuse_fault(op, "an operand that is not a shape")
+            op.kind = op.kind.removesuffix("_SHAPE")
+            op.set_table("Axis" if op.kind == "CONCAT" else "NONE", axis=0)
+        for op in draft.operators("DIM"):
+            if op.output().dims != (1,):
+                draft.refuse_fault(op, "a result that is not of shape [1]")
+            op.output().shape = ()
+            self._caution(draft, op.output())
         self._recode(draft)
 
     def _recode(self, draft: Draft) -> list[Tensor]:
@@ -136,12 +134,13 @@ class MakeShapesOperands(Change):
     def down(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=True)
         draft.settle()
-        links, freed = Links(draft), []
+        links = Links(draft)
+        freed: list[Tensor] = []
         for op in draft.operators(*_SHAPE_FIELDS):
             table, fields = op.kind.title(), _SHAPE_FIELDS[op.kind]
             if len(op.inputs) != 1 + len(fields):
                 draft.refuse_fault(op, f"{len(op.inputs)} inputs for {1 + len(fields)}")
-            elif not op.has(table) and (op.kind == "PAD" or op.table != "NONE"):
+            elif op.kind == "PAD" and not op.has(table):
                 draft.refuse_fault(op, "a missing or wrong attribute table")
             else:
                 operands = dict(zip(fields, map(op.block.tensor, op.inputs[1:]), strict=True))

@@ -27,6 +27,7 @@ from tosa_schema.migrations.shapes import (
     fold_shape_operators,
     give_concat_inputs_rank_one,
 )
+from tosa_schema.migrations.unsigned import SIGNED
 from tosa_schema.text import quoted
 
 _NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
@@ -63,9 +64,13 @@ class MakeShapesConstant(Change):
         draft.settle()
         links = Links(draft)
         self._copy_into_branches(draft, links)
-        exposed = [t for t in draft.tensors() if t in links.inputs or t in links.outputs]
-        feature = "a shape that is an input or output of its block"
-        refuse_tensors(draft, {tensor: feature for tensor in exposed if tensor.type == "SHAPE"})
+        features = {}
+        for tensor in draft.tensors():
+            if tensor.type == "SHAPE" and (tensor in links.inputs or tensor in links.outputs):
+                features[tensor] = "a shape that is an input or output of its block"
+            elif tensor.type == "SHAPE" and (tensor.is_variable or tensor.extra.get("is_unranked")):
+                features[tensor] = "a shape that is a variable or unranked"
+        refuse_tensors(draft, features)
         for op in draft.operators(*SHAPE_OPERATORS):
             draft.refuse(op, f"a {op.kind} whose result cannot be worked out")
         for op in draft.operators("CUSTOM"):
@@ -145,6 +150,8 @@ class SplitPoolTable(Change):
     def up(self, draft: Draft) -> None:
         for op in draft.operators("AVG_POOL2D"):
             op["acc_type"] = op.take("accum_dtype")
+            if op["acc_type"] in SIGNED:
+                draft.refuse_fault(op, f"an accum_dtype of {op['acc_type']}")
         for op in draft.operators("MAX_POOL2D"):
             if {op.take(field) for field in ("input_zp", "output_zp", "accum_dtype")} - {
                 0,
@@ -290,16 +297,38 @@ class NarrowDefinedInputs(Change):
 
 
 class AddOperatorsAndFp8(Change):
-    """SIN, COS, the FP8 types and three variable operators are new.
+    """SIN, COS and the FP8 types are new.
 
-    Down, all are refused. Variables that are read and written through IDENTITY migrate as they are.
+    Down, all are refused.
     """
 
     def down(self, draft: Draft) -> None:
-        refuse_kinds(draft, "SIN", "COS", "VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE")
+        refuse_kinds(draft, "SIN", "COS")
         refuse_tensors(
             draft, {t: f"the type {t.type}" for t in draft.tensors() if t.type.startswith("FP8")}
         )
+
+
+class AddVariableOperators(Change):
+    """VARIABLE, VARIABLE_READ and VARIABLE_WRITE are new.
+
+    Up, variables stay behind IDENTITY, since Arm's reference model does not run VARIABLE_READ.
+    Down, reads and writes become IDENTITY, and VARIABLE goes.
+    """
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE"):
+            names = op.inputs if op.kind == "VARIABLE_READ" else op.outputs
+            if not all(op.block.tensor(name).is_variable for name in names):
+                draft.refuse_fault(op, "a tensor that is not a variable")
+            elif op.kind == "VARIABLE" and not op.inputs:
+                op.dropped = True
+            elif op.kind == "VARIABLE" or op.input(0).type not in ("INT8", "FP16", "FP32"):
+                draft.refuse_fault(op, "an input that the operator does not take")
+            else:
+                draft.note(f"{op.kind} became IDENTITY")
+                op.kind = "IDENTITY"
+                op.set_table("Identity")
 
 
 # Up, those that add operators in the form of 0.90 come before those that convert them.
@@ -322,6 +351,7 @@ STEP = Step(
         AddNanMode(),
         MakeParametersOperands(),
         GiveEachOperatorItsTable(),
+        AddVariableOperators(),
         AddOperatorsAndFp8(),
     ),
 )

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from tosa_schema.codec.faults import Fault, shown
 from tosa_schema.codec.json_bytes import parse_byte_vector
 from tosa_schema.codec.json_numbers import parse_number
+from tosa_schema.text import counted
 
 _GAP = r"(?:\s++|//[^\n\r]*+|/\*(?s:.*?)\*/)*+"
 _BYTE_KEY = r"(?:data|implementation_attrs)"
@@ -35,7 +36,6 @@ _TOKEN = re.compile(
 )
 _LEADING_GAP = re.compile(_GAP)
 _OPENING = re.compile(r"""\{\s*+(?:["']?\w++["']?\s*+:|/[/*])""")
-_OPENING_A_LINE = re.compile(rf"^[ \t]*+(?={_OPENING.pattern})", re.MULTILINE)
 _ESCAPE = re.compile(r"((?:\\x[0-9a-fA-F]{2})+)|\\(?s:.)")
 _UNCLOSED = {'"': "a string", "'": "a string", "/*": "a comment"}
 
@@ -43,8 +43,7 @@ _UNCLOSED = {'"': "a string", "'": "a string", "/*": "a comment"}
 class Document(NamedTuple):
     root: dict[str, Any]
     """Plain values; a long byte vector is `bytes`, and an infinity or NaN is its name."""
-    skipped_lines: int
-    """The lines of other text above the opening brace."""
+    warnings: tuple[str, ...]
     quoted_keys: bool
     one_line: bool
 
@@ -80,7 +79,9 @@ def parse_json(text: str) -> Document:
     except RecursionError:
         raise Fault("the brackets are nested far deeper than in any TOSA graph") from None
     quoted_keys = text[start + 1 : start + 200].lstrip().startswith('"')
-    return Document(root, skipped_lines, quoted_keys, one_line="\n" not in strict.strip())
+    skipped = f"skipped {counted(skipped_lines, 'line')} above the opening brace"
+    warnings = (skipped,) if skipped_lines else ()
+    return Document(root, warnings, quoted_keys, one_line="\n" not in strict.strip())
 
 
 class RepeatedKey(NamedTuple):
@@ -103,13 +104,9 @@ def _find_opening(text: str) -> tuple[int, int]:
         raise Fault("the file is empty")
     if re.match(r"\[\s*[{\[\]]", text[start : start + 200]):
         raise Fault("the file holds a JSON list, and a TOSA graph is one table in braces")
-    if line := _OPENING_A_LINE.search(text, start):
-        start = line.end()
-    elif brace := _OPENING.search(text, start):
-        start = brace.start()
-    else:
+    if not (brace := _OPENING.search(text, start)):
         raise _neither("no table opens")
-    return start, max(1, text.count("\n", 0, start))
+    return brace.start(), max(1, text.count("\n", 0, brace.start()))
 
 
 def _rewrite(text: str, at: int, vectors: list[bytes]) -> Iterator[tuple[int, str]]:

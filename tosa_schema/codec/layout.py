@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
@@ -87,6 +87,14 @@ def fields_of(table: type[Table]) -> tuple[Field, ...]:
 def readable_fields(table: type[Table]) -> tuple[Field, ...]:
     """The fields of a table, then those that newer writers append."""
     return fields_of(table) + (fields_of(table.APPENDED) if table.APPENDED else ())
+
+
+def tables_under(
+    root: type[Table], fields: Callable[[type[Table]], tuple[Field, ...]]
+) -> list[type[Table]]:
+    """The root and every table that its fields lead to, each after the tables that it uses."""
+    used = (table for field in fields(root) for table in field.tables.values())
+    return list(dict.fromkeys([*(t for table in used for t in tables_under(table, fields)), root]))
 
 
 def _describe(table: type[Table], name: str) -> Field:

@@ -1,6 +1,8 @@
 """From the content of a file to a graph."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -15,7 +17,7 @@ from tosa_schema.codec.json_writer import JsonStyle
 from tosa_schema.errors import LimitError, ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph, graph_class
-from tosa_schema.text import counted, printable
+from tosa_schema.text import printable
 
 Format = Literal["binary", "flatc", "json"]
 
@@ -32,13 +34,19 @@ class Reading(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def read_file(path: str | os.PathLike[str], version: str | None, limits: Limits) -> Reading:
+@contextmanager
+def naming_the_file(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
-        # The bytes of a text are dropped once decoded: a dump is the largest thing in memory.
-        return read_content(_as_text_or_binary(read_bytes(Path(path), limits)), version, limits)
+        yield
     except (ReadError, LimitError) as error:
         kind = LimitError if isinstance(error, LimitError) else ReadError
         raise kind(f"{printable(os.fspath(path))}: {error}") from None
+
+
+def read_file(path: str | os.PathLike[str], version: str | None, limits: Limits) -> Reading:
+    with naming_the_file(path):
+        # The bytes of a text are dropped once decoded: a dump is the largest thing in memory.
+        return read_content(as_text_or_binary(read_bytes(Path(path), limits)), version, limits)
 
 
 def read_bytes(path: Path, limits: Limits) -> bytes:
@@ -52,23 +60,20 @@ def read_bytes(path: Path, limits: Limits) -> bytes:
     return b"".join(parts)
 
 
-def _as_text_or_binary(content: bytes) -> bytes | str:
+def as_text_or_binary(content: bytes) -> bytes | str:
     return content if is_binary(content) else decode_text(content)
 
 
 def read_content(content: bytes | str, version: str | None, limits: Limits) -> Reading:
     limits.check("file_bytes", len(content), f"the file's size of {len(content):,} bytes")
     if isinstance(content, bytes):
-        content = _as_text_or_binary(content)
+        content = as_text_or_binary(content)
     warnings: list[str] = []
     if isinstance(content, bytes):
         found, graph = _read(BinaryReader(content, limits), version, content, limits, warnings)
         return Reading(graph, "binary", JsonStyle(), found.evidence, found.stamped, (*warnings,))
     document = parse_json(content.removeprefix("\ufeff"))
-    if document.skipped_lines:
-        warnings.append(
-            f"skipped {counted(document.skipped_lines, 'line')} above the opening brace"
-        )
+    warnings += document.warnings
     reader = JsonReader(document.root, limits)
     found, graph = _read(reader, version, None, limits, warnings)
     style = JsonStyle(document.quoted_keys, reader.defaults_spelled > reader.defaults_omitted)

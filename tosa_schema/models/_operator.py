@@ -23,6 +23,9 @@ class _Tagged:
             tag = (info.data or {}).get("attribute_type")
             if tag not in members:
                 raise ValueError(f"attribute_type is {tag}, which names no attribute table")
+            # Pydantic would take a later version's subclass, and the writers would lose its fields.
+            if isinstance(value, Table) and type(value) is not members[tag]:
+                raise ValueError(f"expected this version's {tag}, not {type(value)}")
             return members[tag].model_validate(value)
 
         return core_schema.with_info_plain_validator_function(validate)

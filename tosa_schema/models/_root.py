@@ -24,6 +24,11 @@ class Stamp(NamedTuple):
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}.{self.patch}{'-draft' if self.draft else ''}"
 
+    @property
+    def is_required(self) -> bool:
+        """Whether files of this version must store their stamp."""
+        return self[:2] >= (0, 70)
+
     def predates(self, release: tuple[int, int, int]) -> bool:
         return self[:3] < release or (self[:3] == release and self.draft)
 

@@ -1,0 +1,4 @@
+from tosa_schema.cli import main
+
+if __name__ == "__main__":
+    main()

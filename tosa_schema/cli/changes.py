@@ -1,0 +1,29 @@
+"""`tosa-schema changes`."""
+
+import textwrap
+
+import click
+
+from tosa_schema.cli import options
+from tosa_schema.cli.console import say
+from tosa_schema.migrations.route import steps_between
+from tosa_schema.models._root import parse_version
+
+
+@click.command()
+@click.argument("first", metavar="A", callback=options.check_version)
+@click.argument("second", metavar="B", callback=options.check_version)
+def changes(first: str, second: str) -> None:
+    """Show what changed between two versions, and how it migrates."""
+    start, end = parse_version(first)[0], parse_version(second)[0]
+    paragraphs = []
+    for step in steps_between(start, end):
+        paragraphs.append(f"Between {step.older} and {step.newer}")
+        for change in step.changes:
+            title, body = change.describe()
+            paragraphs.append(f"{_wrapped(title, '  - ')}\n{_wrapped(body, '    ')}".rstrip())
+    say("\n\n".join(paragraphs) or f"Both are version {start}.")
+
+
+def _wrapped(text: str, first_indent: str) -> str:
+    return textwrap.fill(text, 100, initial_indent=first_indent, subsequent_indent="    ")

@@ -1,0 +1,48 @@
+"""What every command prints with, and exits with."""
+
+import os
+import sys
+from typing import TextIO
+
+from tosa_schema.errors import InvalidGraphError, MigrationError, UnpredictableError
+from tosa_schema.text import printable
+
+CLEAN, FINDINGS, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 130
+_COLOURS = {"error": "31", "warning": "33"}
+
+
+def say(text: str) -> None:
+    """Print a result."""
+    _write(sys.stdout, text)
+
+
+def log(text: str) -> None:
+    """Print anything that is not a result."""
+    _write(sys.stderr, text)
+
+
+def _write(stream: TextIO, text: str) -> None:
+    # The one place where text meets the terminal, so nothing from a file can act on it.
+    text = "\n".join(map(printable, text.split("\n")))
+    if stream.isatty() and not os.environ.get("NO_COLOR"):
+        for word, colour in _COLOURS.items():
+            text = text.replace(f"{word}:", f"\x1b[{colour}m{word}:\x1b[0m")
+    encoding = stream.encoding or "utf-8"
+    stream.write(f"{text}\n".encode(encoding, "backslashreplace").decode(encoding))
+
+
+def shown_path(path: str | os.PathLike[str]) -> str:
+    return printable(os.fspath(path))
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "the machine ran out of memory"
+    if isinstance(error, OSError):
+        return f"{shown_path(error.filename or 'standard output')}: {error.strerror or error}"
+    return str(error)
+
+
+def exit_code_for(error: BaseException) -> int:
+    is_finding = isinstance(error, MigrationError | InvalidGraphError | UnpredictableError)
+    return FINDINGS if is_finding else COULD_NOT_RUN

@@ -1,0 +1,70 @@
+"""`tosa-schema info`."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from tosa_schema.cli import options
+from tosa_schema.cli.console import say, shown_path
+from tosa_schema.errors import LimitError, MigrationError
+from tosa_schema.ir import normalize
+from tosa_schema.limits import Limits
+from tosa_schema.migrations import migrate
+from tosa_schema.models import VERSIONS, Graph
+from tosa_schema.text import counted, quoted
+from tosa_schema.validator import validate
+
+_FORMAT_NAMES = {"binary": "binary", "flatc": "flatc's JSON", "json": "strict JSON"}
+
+
+@click.command()
+@options.file
+@options.source
+@options.limits
+def info(file: Path, source: str | None, limits: Limits) -> None:
+    """Show a file's version, interface, operators and needs, and the versions it can reach."""
+    reading = options.read_and_warn(file, source, limits)
+    graph = reading.graph
+    normalized, report = normalize(graph), validate(graph, limits=limits)
+    obstacles = {version: _obstacle(graph, version, limits) for version in VERSIONS}
+    blocked: dict[str, list[str]] = {}
+    for version, obstacle in obstacles.items():
+        if obstacle:
+            blocked.setdefault(obstacle, []).append(version)
+    verdict = "yes" if report.ok else f"no, {counted(len(report.errors), 'error')}"
+    if report.warnings:
+        verdict += f", {counted(len(report.warnings), 'warning')}"
+    rows = {
+        "file": [f"{shown_path(file)} ({_FORMAT_NAMES[reading.format]})"],
+        "version": [f"{graph.VERSION} ({reading.evidence})"],
+        "inputs": [f"{quoted(v.name)} {v.type} {list(v.shape)}" for v in normalized.inputs],
+        "outputs": [f"{quoted(v.name)} {v.type} {list(v.shape)}" for v in normalized.outputs],
+        "operators": [f"{count:,} {kind}" for kind, count in _operator_counts(graph).most_common()],
+        "valid": [verdict + ("; `validate` lists them" if report.diagnostics else "")],
+        "needs": [str(report.needs)],
+        "can reach": [", ".join(version for version in VERSIONS if not obstacles[version])],
+    }
+    if blocked:
+        rows["cannot reach"] = [f"{', '.join(where)}: {why}" for why, where in blocked.items()]
+    width = max(map(len, rows)) + 2
+    for label, lines in rows.items():
+        say(f"{label + ':':{width}}" + f"\n{'':{width}}".join(lines or ["none"]))
+
+
+def _operator_counts(graph: Graph) -> Counter[str]:
+    root = vars(graph)
+    regions = root.get("regions") or ()
+    blocks = root.get("blocks") or [block for region in regions for block in region.blocks or ()]
+    return Counter(operator.op for block in blocks for operator in block.operators or ())
+
+
+def _obstacle(graph: Graph, version: str, limits: Limits) -> str | None:
+    try:
+        migrate(graph, version, limits=limits)
+    except MigrationError as error:
+        first, *others = error.obstacles
+        return f"{first.where}: {first.feature}" + (f", and {len(others)} more" if others else "")
+    except LimitError as error:
+        return str(error)
+    return None

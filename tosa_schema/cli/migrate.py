@@ -1,0 +1,123 @@
+"""`tosa-schema migrate`: which file goes where."""
+
+import os
+import sys
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import click
+
+from tosa_schema.cli import options
+from tosa_schema.cli.batch import Found, find_graphs, work_through
+from tosa_schema.cli.console import log, say
+from tosa_schema.cli.migrate_file import Job, Settings, migrate_file
+from tosa_schema.codec.reading import Format
+from tosa_schema.codec.writing import FORMATS, format_for
+from tosa_schema.limits import Limits
+from tosa_schema.migrations import DEFAULT_TARGET
+from tosa_schema.models._root import parse_version
+from tosa_schema.text import counted
+
+
+@click.command()
+@options.paths
+@click.option(
+    "--to",
+    default=DEFAULT_TARGET,
+    show_default=True,
+    metavar="VERSION",
+    callback=options.check_version,
+    help="A version, a stamp such as 0.80.1, or latest.",
+)
+@options.source
+@click.option("-o", "--output", metavar="OUT", help="A file, a folder, or - for standard output.")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="Default: by the extension of OUT, or else that of the input.",
+)
+@click.option("--in-place", is_flag=True, help="Replace each input file.")
+@click.option("--force", is_flag=True, help="Overwrite output files that exist.")
+@click.option("--verify", is_flag=True, help="Run both graphs and compare their results.")
+@options.inputs
+@options.seed
+@click.option("--strict", is_flag=True, help="Refuse an input that is invalid or has warnings.")
+@options.jobs
+@options.limits
+def migrate(
+    paths: tuple[Path, ...],
+    to: str,
+    source: str | None,
+    output: str | None,
+    format: Format | None,
+    in_place: bool,
+    force: bool,
+    verify: bool,
+    inputs: dict[str, Path],
+    seed: int,
+    strict: bool,
+    jobs: int | None,
+    limits: Limits,
+) -> None:
+    """Move files, or folders of them, to another version.
+
+    old.json becomes old-1.0.json beside it. The result means exactly the same, or nothing is
+    written and every obstacle is listed.
+    """
+    many = len(paths) > 1 or paths[0].is_dir()
+    if in_place and output is not None:
+        raise click.UsageError("--in-place and -o exclude each other")
+    if many and output is not None and (output == "-" or Path(output).is_file()):
+        raise click.UsageError("for several files, -o must be a folder")
+    if inputs and not verify:
+        raise click.UsageError("--input is for --verify")
+    version, stamp = parse_version(to)
+    into_folder = output is not None and (
+        many or output.endswith(("/", os.sep)) or Path(output).is_dir()
+    )
+    found, others = find_graphs(paths)
+    planned: dict[str, Path] = {}
+    work = []
+    for item in found:
+        if in_place or output == "-":
+            target = item.path if in_place else None
+        elif output is not None and not into_folder:
+            target = Path(output)
+        else:
+            target = _derived_path(item, output, str(stamp or version), format)
+        rival = planned.setdefault(os.path.realpath(target or ""), item.path)
+        asked = format_for(target) if target and output and not into_folder else None
+        skip_if_current = not item.named and output is None and format is None
+        work.append(
+            Job(item.path, target, asked, skip_if_current, None if rival == item.path else rival)
+        )
+    settings = Settings(to, source, format, in_place or force, verify, inputs, seed, strict, limits)
+    tally: Counter[str] = Counter()
+    code = 0
+    for outcome in work_through(partial(migrate_file, settings), work, jobs):
+        for line in outcome.problems:
+            log(line)
+        for line in outcome.summary + (outcome.changes if not many else []):
+            (log if output == "-" else say)(line)
+        tally[outcome.status] += 1
+        code = max(code, outcome.code)
+    if many:
+        counts = [f"{count:,} {status}" for status, count in tally.most_common()]
+        passed = f"; passed over {counted(others, 'other file')}" if others else ""
+        say(f"{counted(len(work), 'graph')}: {', '.join(counts)}{passed}")
+    sys.exit(code)
+
+
+def _derived_path(item: Found, folder: str | None, label: str, format: Format | None) -> Path:
+    """In a folder a file keeps its name, for the `desc.json` that names it; else it is labelled."""
+    name, suffix = item.path.name, item.path.suffix
+    suffix = suffix if suffix[1:2].isalpha() else ""  # "model-0.80" has none
+    stem = name.removesuffix(suffix)
+    if format:
+        suffix = ".tosa" if format == "binary" else ".json"
+    if folder is not None:
+        target = Path(folder, item.relative.parent, stem + suffix)
+        if os.path.realpath(target) != os.path.realpath(item.path):
+            return target
+    return item.path.parent / f"{stem}-{label}{suffix}"

@@ -1,0 +1,175 @@
+"""`tosa-schema migrate`: the work on one file."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from tosa_schema.cli.console import CLEAN, FINDINGS, describe, exit_code_for, shown_path
+from tosa_schema.codec.reading import Format, Reading, read_file
+from tosa_schema.codec.writing import encode, write_atomically
+from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
+from tosa_schema.limits import Limits
+from tosa_schema.migrations.route import Migration, migrate_with_notes
+from tosa_schema.models import Graph
+from tosa_schema.models._root import parse_version
+from tosa_schema.text import counted
+from tosa_schema.validator import Diagnostic, Report, validate
+
+_FAULTS_SHOWN = 3
+
+
+class Settings(NamedTuple):
+    to: str
+    source: str | None
+    format: Format | None
+    overwrite: bool
+    verify: bool
+    inputs: dict[str, Path]
+    seed: int
+    strict: bool
+    limits: Limits
+
+
+class Job(NamedTuple):
+    path: Path
+    target: Path | None
+    """None is standard output."""
+    format_by_suffix: Format | None
+    skip_if_current: bool
+    rival: Path | None
+    """An earlier file of the batch with the same target."""
+
+
+class Outcome:
+    def __init__(self, path: Path) -> None:
+        self.name = shown_path(path)
+        self.status = "migrated"
+        self.code = CLEAN
+        self.summary: list[str] = []
+        self.changes: list[str] = []
+        self.problems: list[str] = []
+
+    def warn(self, text: str) -> None:
+        self.problems.append(f"warning: {self.name}: {text}")
+
+
+def migrate_file(settings: Settings, job: Job) -> Outcome:
+    outcome = Outcome(job.path)
+    try:
+        _migrate(settings, job, outcome)
+    except (TosaError, OSError, MemoryError) as error:
+        if isinstance(error, OSError) and error.filename is None:
+            raise  # standard output has failed
+        text = describe(error)
+        named = isinstance(error, OSError | ReadError) or text.startswith(outcome.name)
+        outcome.problems.append(f"error: {text}" if named else f"error: {outcome.name}: {text}")
+        outcome.code = exit_code_for(error)
+        outcome.status = "refused" if outcome.code == FINDINGS else "failed"
+        outcome.changes = []
+    return outcome
+
+
+def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
+    reading = read_file(job.path, settings.source, settings.limits)
+    old = reading.graph
+    version, stamp = parse_version(settings.to)
+    if job.skip_if_current and version == old.VERSION and stamp in (None, old.version.stamp):
+        outcome.status = f"already at {version}"
+        return
+    if job.target and job.rival:
+        raise UsageError(f"{shown_path(job.target)} is also the output for {shown_path(job.rival)}")
+    if job.target and not settings.overwrite and _would_overwrite(job.target):
+        raise UsageError(f"{shown_path(job.target)} exists; pass --force to overwrite it")
+    before = _check_input(settings, reading, outcome)
+    migration = migrate_with_notes(old, settings.to, settings.limits)
+    _check_result(settings, old, before, migration, outcome)
+    outcome.changes = [
+        f"  {note} ({count:,})" if count > 1 else f"  {note}"
+        for note, count in migration.notes.items()
+    ]
+    proof = _verify(settings, old, migration.graph, outcome) if settings.verify else []
+    _write(job.target, migration.graph, settings.format or _format(job, reading), reading)
+    origin = old.VERSION if reading.stamped else f"{old.VERSION} ({reading.evidence})"
+    place = shown_path(job.target or "standard output")
+    outcome.summary = [
+        f"{outcome.name}: {origin} -> {migration.graph.version.stamp}, written to {place}",
+        *proof,
+    ]
+
+
+def _would_overwrite(target: Path) -> bool:
+    return os.path.lexists(target) and not (target.is_char_device() or target.is_fifo())
+
+
+def _listed(diagnostics: tuple[Diagnostic, ...]) -> str:
+    lines = [f"\n  {diagnostic}" for diagnostic in diagnostics[:_FAULTS_SHOWN]]
+    if len(diagnostics) > _FAULTS_SHOWN:
+        lines.append(f"\n  and {len(diagnostics) - _FAULTS_SHOWN} more, which `validate` lists")
+    return "".join(lines)
+
+
+def _check_input(settings: Settings, reading: Reading, outcome: Outcome) -> Report:
+    for warning in reading.warnings:
+        outcome.warn(warning)
+    report = validate(reading.graph, limits=settings.limits)
+    if report.errors:
+        outcome.warn(f"the graph is not valid {reading.graph.VERSION}{_listed(report.errors)}")
+    elif report.warnings:
+        outcome.warn(
+            f"the graph has {counted(len(report.warnings), 'warning')}{_listed(report.warnings)}"
+        )
+    if settings.strict and outcome.problems:
+        raise MigrationError("refused because of --strict; nothing was written")
+    return report
+
+
+def _check_result(
+    settings: Settings, old: Graph, before: Report, migration: Migration, outcome: Outcome
+) -> None:
+    version = migration.graph.VERSION
+    after = validate(migration.graph, limits=settings.limits)
+    if before.ok and not after.ok:
+        raise MigrationError(
+            f"the valid {old.VERSION} graph came out invalid in {version}. That is a bug in "
+            f"tosa-schema, so nothing was written{_listed(after.errors)}"
+        )
+    if after.ok and not before.ok:
+        outcome.warn(f"{version} allows what {old.VERSION} did not, so the new graph is valid")
+    for caution in migration.cautions:
+        outcome.warn(caution)
+    if added := [name for name in after.needs.extensions if name not in before.needs.extensions]:
+        outcome.warn(f"in {version} the graph needs {', '.join(added)}")
+
+
+def _verify(settings: Settings, old: Graph, new: Graph, outcome: Outcome) -> list[str]:
+    from tosa_schema.cli.npy_files import load_inputs
+    from tosa_schema.executor import verify
+
+    inputs = load_inputs(old, settings.inputs)
+    result = verify(old, new, inputs=inputs, seed=settings.seed, limits=settings.limits)
+    if result.ok:
+        return [f"  verified: {result.message}"]
+    if result.status == "different" or settings.strict:
+        raise MigrationError(f"{result.message}; nothing was written")
+    outcome.warn(f"--verify proved nothing: {result.message}")
+    outcome.status, outcome.code = "migrated without proof", FINDINGS
+    return []
+
+
+def _format(job: Job, reading: Reading) -> Format:
+    if job.format_by_suffix == "flatc" and reading.format == "json":
+        return "json"  # both end in .json
+    return job.format_by_suffix or reading.format
+
+
+def _write(target: Path | None, graph: Graph, format: Format, reading: Reading) -> None:
+    if target is None and format == "binary" and sys.stdout.isatty():
+        raise UsageError("a binary would garble the terminal; redirect it, or pass --format flatc")
+    pieces = encode(graph, format, reading.style)
+    if target is None:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, pieces)

@@ -1,0 +1,89 @@
+"""The options that several commands share."""
+
+import dataclasses
+from pathlib import Path
+
+import click
+
+from tosa_schema.cli.console import log, shown_path
+from tosa_schema.codec.reading import Reading, read_file
+from tosa_schema.errors import UsageError
+from tosa_schema.limits import Limits
+from tosa_schema.models._root import parse_version
+
+_LIMIT_NAMES = [field.name for field in dataclasses.fields(Limits)]
+
+
+def check_version(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    try:
+        if value is not None:
+            parse_version(value)
+    except UsageError as error:
+        raise click.BadParameter(str(error)) from None
+    return value
+
+
+def _parse_limits(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) -> Limits:
+    bounds = {}
+    for setting in settings:
+        name, _equals, number = setting.replace("-", "_").partition("=")
+        if name not in _LIMIT_NAMES or not (number.isdecimal() and len(number) < 30):
+            raise click.BadParameter(f"give NAME=N, with NAME one of {', '.join(_LIMIT_NAMES)}")
+        bounds[name] = int(number)
+    return Limits(**bounds)
+
+
+def _parse_inputs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Path]:
+    files = {}
+    for setting in given:
+        name, equals, file = setting.rpartition("=")
+        if not equals or name in files:
+            raise click.BadParameter(f"give each input once, as NAME=FILE.npy, not {setting!r}")
+        files[name] = Path(file).expanduser()  # after "=", shells leave a tilde alone
+    return files
+
+
+file = click.argument("file", type=click.Path(path_type=Path, readable=False))
+paths = click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
+)
+source = click.option(
+    "--from",
+    "source",
+    metavar="VERSION",
+    callback=check_version,
+    help="Read as this version, whatever the stamp says.",
+)
+limits = click.option(
+    "--limit",
+    "limits",
+    metavar="NAME=N",
+    multiple=True,
+    callback=_parse_limits,
+    help=f"Change a safety limit: {', '.join(_LIMIT_NAMES)}.",
+)
+jobs = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Worker processes. Default: one per core, if there are many files.",
+)
+inputs = click.option(
+    "--input",
+    "inputs",
+    metavar="NAME=FILE.npy",
+    multiple=True,
+    callback=_parse_inputs,
+    help="The value of a graph input. May be repeated.",
+)
+seed = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed for random inputs."
+)
+
+
+def read_and_warn(path: Path, source: str | None, limits: Limits) -> Reading:
+    reading = read_file(path, source, limits)
+    for warning in reading.warnings:
+        log(f"warning: {shown_path(path)}: {warning}")
+    return reading
