@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from tosa_schema.codec.arrays import byte_count, dtype_of, pack, unpack
+
+
+@pytest.mark.parametrize(
+    ("type", "version", "values", "data"),
+    [
+        ("BOOL", "1.0", [True, False], "0100"),
+        ("INT4", "1.0", [1, -7, -1], "910f"),
+        ("INT16", "1.0", [-2, 258], "feff0201"),
+        ("INT48", "1.0", [-(2**47), 2**40 + 1], "000000000080" + "010000000001"),
+        ("SHAPE", "0.80", [-1], "ff" * 6),
+        ("SHAPE", "0.90", [-1], "ff" * 8),
+        ("FLOAT", "0.41", [1.0], "0000803f"),
+        ("BF16", "0.90", [1.0, -2.0], "0000803f000000c0"),
+        ("BF16", "1.0", [1.0, -2.0], "803f00c0"),
+        ("FP8E4M3", "1.0", [448.0], "7e"),
+        ("FP8E5M2", "1.0", [float("inf")], "7c"),
+    ],
+)
+def test_encoding(type, version, values, data):
+    data = bytes.fromhex(data)
+    assert pack(np.array(values), type, version) == data
+    assert byte_count(type, len(values), version) == len(data)
+    array = unpack(data + bytes(7), type, len(values), version)
+    assert (array.dtype, array.tolist()) == (dtype_of(type), values)

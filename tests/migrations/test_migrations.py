@@ -1,0 +1,153 @@
+import itertools
+import pickle
+import random
+
+import pytest
+
+import tosa_schema as ts
+from tests.migrations.cases import LOST_FAULTS, POINTWISE, REFUSALS, REWRITES, convolution, unary
+from tests.mutation import mutate
+from tests.samples import tour
+from tests.sketch import blocks_of, kinds, operator, sketch, tensor
+from tosa_schema.migrations.route import STEPS, migrate_with_notes
+
+
+def test_the_steps_join_all_versions():
+    assert [(step.older, step.newer) for step in STEPS] == list(itertools.pairwise(ts.VERSIONS))
+
+
+@pytest.mark.parametrize(("source", "target"), list(itertools.permutations(ts.VERSIONS, 2)))
+def test_the_tour_is_the_same_by_any_route(source, target):
+    migrated = ts.migrate(tour(source), target)
+    assert ts.migrate(migrated, "0.41") == tour("0.41")
+    assert ts.verify(tour(source), migrated).ok
+
+
+@pytest.mark.parametrize("case", REWRITES.values(), ids=REWRITES)
+def test_a_rewrite_is_exact(case):
+    graph = sketch(case.source, case.text)
+    migrated = ts.migrate(graph, case.target)
+    back = ts.migrate(migrated, case.source)
+    assert kinds(migrated) == case.kinds.split()
+    for other, seed in itertools.product((migrated, back), range(3)):
+        result = ts.verify(graph, other, seed=seed)
+        assert result.ok, result.message
+    assert (back == graph) == case.returns
+
+
+@pytest.mark.parametrize("case", REFUSALS, ids=lambda case: case.feature)
+def test_a_feature_without_exact_form_is_refused(case):
+    graph = sketch(case.source, case.text)
+    assert ts.validate(graph).ok
+    with pytest.raises(ts.MigrationError, match=case.feature) as caught:
+        ts.migrate(graph, case.target)
+    assert "version that can hold it" in caught.value.obstacles[0].versions
+
+
+@pytest.mark.parametrize("case", LOST_FAULTS, ids=lambda case: case.feature)
+def test_a_fault_that_would_vanish_is_refused(case):
+    graph = sketch(case.source, case.text)
+    assert not ts.validate(graph).ok
+    with pytest.raises(ts.MigrationError, match=f"{case.feature}.*could not show"):
+        ts.migrate(graph, case.target)
+
+
+@pytest.mark.parametrize("target", ts.VERSIONS)
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("y INT32[1,2,2,2]", "y INT32[1,2,3,2]", "ConvOutputShapeMismatch"),
+        ("x INT8[1,2,2,3]", "x INT8[2,2,3]", "WrongRank"),
+        ("x w b", "x w", "WrongInputList"),
+        ("stride=[1,1]", "stride=[0,1]", "StrideSmallerOne"),
+    ],
+)
+def test_a_faulty_graph_keeps_its_fault(old, new, code, target):
+    graph = sketch("0.60", convolution("INT8", "INT32", f"Conv {POINTWISE}").replace(old, new))
+    assert code in {error.code for error in ts.validate(ts.migrate(graph, target)).errors}
+
+
+def test_all_obstacles_are_listed_with_operator_and_oldest_version():
+    text = (
+        "input x FP32[2]\na FP32[2] = ERF x | Erf\nb FP32[2] = ABS a | Abs\nc FP32[2] = COS b | Cos"
+    )
+    with pytest.raises(ts.MigrationError) as caught:
+        ts.migrate(sketch("1.0", text), "0.50")
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert len(error.obstacles) == 2
+    assert str(error).splitlines() == [
+        "cannot migrate from 1.0 to 0.50: 2 obstacles",
+        "  COS (operator 2 of block 'main'): the operator COS "
+        "(1.0 is the oldest version that can hold it)",
+        "  ERF (operator 0 of block 'main'): the operator ERF "
+        "(0.80 is the oldest version that can hold it)",
+    ]
+
+
+def test_invented_names_never_collide():
+    text = "input y/input1_zp INT8[1]\n" + unary("INT8[2]", "NEGATE x | Negate input1_zp=5")
+    migrated = ts.migrate(sketch("0.80", text + "block other\ninput y/input1_zp_1 INT8[1]"))
+    assert operator(migrated, "NEGATE").inputs == ("x", "y/input1_zp_2", "y/output_zp")
+    assert tensor(migrated, "y/input1_zp_2").data == b"\x05"
+
+
+def test_only_constants_that_lose_their_last_user_go():
+    text = "const zp INT8[1] 7\nconst idle INT8[1] 1\n" + unary(
+        "INT8[8]", "NEGATE x zp zp | Negate"
+    )
+    (block,) = blocks_of(ts.migrate(sketch("1.0", text), "0.90"))
+    assert [t.name for t in block.tensors] == ["idle", "x", "y"]
+
+
+def test_clashing_names_are_told_apart_for_arms_readers():
+    case = REWRITES["clashing names"]
+    assert tensor(ts.migrate(sketch(case.source, case.text), "0.60"), "w@a").type == "INT8"
+
+
+def test_the_user_hears_of_a_changed_interface():
+    cautions = migrate_with_notes(tour("0.80"), "1.0", ts.Limits()).cautions
+    assert cautions == ("the input 'image' changes from UINT8 to INT8; its bits stay the same",)
+
+
+def test_the_stamp_of_0_80_is_the_oldest_that_holds_the_graph():
+    plain = sketch("0.90", "a, b = RFFT2D x | RFFT")
+    bound = sketch("0.90", "a, b = RFFT2D x | RFFT local_bound=True")
+    for graph, to, patch, table in [
+        (plain, "0.80", 0, "NONE"),
+        (plain, "0.80.1", 1, "RFFTAttribute"),
+        (bound, "0.80", 1, "RFFTAttribute"),
+        (bound, "0.80.0", 0, "NONE"),
+    ]:
+        migrated = ts.migrate(graph, to)
+        assert (migrated.version.patch, operator(migrated, "RFFT2D").attribute_type) == (
+            patch,
+            table,
+        )
+
+
+def test_a_migration_cannot_be_made_to_allocate_without_bound():
+    text = convolution("INT8", "INT32", "Conv", bias=1).replace("[1,2,2,2]", "[1,2,2,2147483647]")
+    with pytest.raises(ts.LimitError, match="memory_bytes"):
+        ts.migrate(sketch("0.80", text), "0.70")
+
+
+def test_a_long_chain_in_reverse_order_is_sorted():
+    lines = [f"t{i + 1} FP32[1] = ABS t{i}" for i in reversed(range(3000))]
+    (block,) = blocks_of(
+        ts.migrate(
+            sketch("0.41", "\n".join(["input t0 FLOAT[1]", *lines]).replace("FP32", "FLOAT"))
+        )
+    )
+    assert [op.inputs[0] for op in block.operators] == [f"t{i}" for i in range(3000)]
+
+
+@pytest.mark.parametrize("case", REWRITES.values(), ids=REWRITES)
+def test_a_mutant_that_is_valid_stays_valid_or_is_refused(case):
+    rng, original = random.Random(0), sketch(case.source, case.text)
+    for _ in range(25):
+        graph, change = mutate(original, rng)
+        try:
+            migrated = ts.migrate(graph, case.target)
+        except (ts.MigrationError, ts.LimitError):
+            continue
+        assert ts.validate(migrated).ok or not ts.validate(graph).ok, change

@@ -1,0 +1,69 @@
+"""Everything here is promised for good: a name may be added, never changed or removed."""
+
+import inspect
+import subprocess
+import sys
+
+import click
+
+import tosa_schema as ts
+from tosa_schema.cli import command_line
+
+FUNCTIONS = {
+    "dumps": "graph format",
+    "load": "path version limits",
+    "loads": "content version limits",
+    "migrate": "graph to limits",
+    "normalize": "graph",
+    "run": "graph inputs state custom on_tensor limits",
+    "save": "graph path format",
+    "validate": "graph level profile extensions limits",
+    "verify": "a b inputs seed custom limits",
+    "version_of": "graph",
+}
+ERRORS = (
+    "InputError InvalidGraphError LimitError MigrationError ReadError TosaError "
+    "UnpredictableError UsageError"
+)
+OTHERS = "VERSIONS Diagnostic Graph Limits Report TosaWarning Verification"
+COMMANDS = {
+    "migrate": "--to --from -o --output --format --in-place --force --verify --input --seed "
+    "--strict -j --jobs --limit",
+    "validate": "--level --profile --extension --from --strict --json -j --jobs --limit",
+    "run": "--input --random --seed -o --output --dump --from --limit",
+    "info": "--from --limit",
+    "explain": "",
+    "changes": "",
+    "schema": "--format --check --limit",
+}
+
+
+def test_the_exported_names():
+    assert set(ts.__all__) == {*FUNCTIONS, *ERRORS.split(), *OTHERS.split()}
+    assert all(hasattr(ts, name) for name in ts.__all__)
+    assert all(issubclass(getattr(ts, name), ts.TosaError) for name in ERRORS.split())
+
+
+def test_the_arguments():
+    found = {name: " ".join(inspect.signature(getattr(ts, name)).parameters) for name in FUNCTIONS}
+    assert found == FUNCTIONS
+
+
+def test_the_commands_and_their_flags():
+    context, found = click.Context(command_line), {}
+    for name in command_line.list_commands(context):
+        parameters = command_line.get_command(context, name).params
+        found[name] = " ".join(flag for p in parameters for flag in p.opts if flag[0] == "-")
+    assert found == COMMANDS
+
+
+def test_slow_and_optional_packages_load_only_when_needed():
+    script = (
+        "import sys, tosa_schema as ts, tosa_schema.cli.migrate, tosa_schema.cli.run;"
+        "ts.validate(ts.migrate(ts.loads('{blocks: []}'), '0.60')); print(*sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    unwanted = {"hypothesis", "json5", "jsonschema", "ml_dtypes", "rich", "tosa_schema.models.v1_0"}
+    assert not unwanted & set(done.stdout.split())
