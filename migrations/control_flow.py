@@ -3,8 +3,15 @@
 from collections import ChainMap, Counter
 from collections.abc import Iterator
 
-from tosa_schema.migrations.draft import Block, Draft, Name, Names, Operator, Region
-from tosa_schema.migrations.editing import new_reshape, new_tensor, reshape_input
+from tosa_schema.migrations.draft import Block, Draft, Name, Names, Operator, Region, Tensor
+from tosa_schema.migrations.editing import (
+    Links,
+    drop_unused,
+    new_constant,
+    new_reshape,
+    new_tensor,
+    reshape_input,
+)
 from tosa_schema.text import quoted
 
 ROLES = {"COND_IF": ("then", "else"), "WHILE_LOOP": ("cond", "body")}
@@ -142,6 +149,28 @@ def refuse_captures(draft: Draft) -> None:
             if block.tensor(name).is_declared:
                 place = f"block {quoted(block.name)}"
                 draft.refuse_fault(place, f"{quoted(name)} is declared only in a caller")
+
+
+def copy_captured_constants(draft: Draft, *, only_shapes: bool) -> None:
+    """Give each branch its own copy of the constants that it takes from its callers."""
+    if len(draft.blocks) < 2:
+        return
+    links = Links(draft)
+    copies: dict[tuple[Block, Tensor], str] = {}
+    for op in draft.operators():
+        for index, name in enumerate(op.inputs):
+            tensor = op.block.tensor(name)
+            wanted = tensor.type == "SHAPE" or not only_shapes
+            if name in op.block.declared or not (wanted and links.is_constant(tensor)):
+                continue
+            if (op.block, tensor) not in copies:
+                draft.reserve(len(data := tensor.data or b""))
+                copies[op.block, tensor] = new_constant(
+                    draft, op, name, tensor.type, tensor.dims, data
+                )
+                draft.note("a constant that a branch took from its caller was copied into it")
+            op.inputs[index] = copies[op.block, tensor]
+    drop_unused(draft, [tensor for _, tensor in copies])
 
 
 def pass_captures(draft: Draft) -> None:

@@ -16,7 +16,7 @@ from tosa_schema.migrations.attribute_tables import drop_idle_tables
 from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.control_flow import check_links
 from tosa_schema.migrations.conversion import freeze, thaw
-from tosa_schema.migrations.stamps import apply_stamp
+from tosa_schema.migrations.stamps import apply_stamp, is_early_1_x, isolate_branches
 from tosa_schema.models import VERSIONS, Graph, version_of
 from tosa_schema.models._root import parse_version, release_stamp
 from tosa_schema.text import counted
@@ -48,14 +48,16 @@ def steps_between(source: str, target: str) -> tuple[Step, ...]:
 def migrate_with_notes(graph: Graph, to: str, limits: Limits) -> Migration:
     source = version_of(graph)
     target, stamp = parse_version(to)
-    if target == source and (stamp is None or target != "0.80"):
+    own = graph.version.stamp
+    if target == source and not is_early_1_x(own) and (stamp is None or target != "0.80"):
         # A draft's stamp gives way to the release's, which says for certain what the layout is.
-        own = graph.version.stamp
         stamp = stamp or (release_stamp(target) if own.draft and target != "0.80" else own)
         version = type(graph.version)(**stamp._asdict())
         return Migration(graph.model_copy(update={"version": version}), {}, ())
     draft = thaw(graph, limits)
     drop_idle_tables(draft)
+    if is_early_1_x(own):
+        isolate_branches(draft)
     for step in steps_between(source, target):
         step.run(draft, up=VERSIONS.index(source) < VERSIONS.index(target))
         check_links(draft)

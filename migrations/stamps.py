@@ -1,5 +1,12 @@
-"""The stamp of a migrated graph. Only in 0.80 does it decide which fields a reader knows."""
+"""What differs between the stamps of one version."""
 
+from tosa_schema.migrations.control_flow import (
+    captures,
+    copy_captured_constants,
+    gather_blocks,
+    pass_captures,
+    spread_blocks,
+)
 from tosa_schema.migrations.draft import Draft
 from tosa_schema.models._root import Stamp, release_stamp
 
@@ -20,6 +27,24 @@ def apply_stamp(draft: Draft, version: str, wanted: Stamp | None) -> Stamp:
     else:
         add_rfft_tables(draft)
     return stamp
+
+
+def is_early_1_x(stamp: Stamp) -> bool:
+    """Whether the stamp is one under which converters let branches see their callers."""
+    return stamp.major == 1 and stamp.draft and stamp.patch == 0
+
+
+def isolate_branches(draft: Draft) -> None:
+    """Turn a graph with such a stamp into one of the 1.0 release."""
+    copy_captured_constants(draft, only_shapes=False)
+    draft.settle()
+    for op in draft.operators("CONST", "CONST_SHAPE"):
+        if op.table == "NONE":
+            op.set_table("Const" if op.kind == "CONST" else "ConstShape")
+    if any(captures(draft).values()):
+        gather_blocks(draft)
+        pass_captures(draft)
+        spread_blocks(draft)
 
 
 def add_rfft_tables(draft: Draft) -> None:

@@ -13,9 +13,7 @@ from tosa_schema.migrations.editing import (
     RANGES,
     Links,
     decode,
-    drop_unused,
     encode,
-    new_constant,
     refuse_kinds,
     refuse_tensors,
     take_float,
@@ -31,7 +29,6 @@ from tosa_schema.migrations.unsigned import SIGNED
 from tosa_schema.text import quoted
 
 _NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
-_SHAPE_USERS = ("RESHAPE", "TILE", "SLICE", "PAD")
 
 
 class RequireWellFormedOperators(Change):
@@ -62,8 +59,9 @@ class MakeShapesConstant(Change):
     def up(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=False)
         draft.settle()
+        control_flow.copy_captured_constants(draft, only_shapes=True)
+        draft.settle()
         links = Links(draft)
-        self._copy_into_branches(draft, links)
         features = {}
         for tensor in draft.tensors():
             if tensor.type == "SHAPE" and (tensor in links.inputs or tensor in links.outputs):
@@ -76,22 +74,6 @@ class MakeShapesConstant(Change):
         for op in draft.operators("CUSTOM"):
             if any(tensor.type == "SHAPE" for tensor in op.operands()):
                 draft.refuse(op, "an operand of type SHAPE")
-
-    def _copy_into_branches(self, draft: Draft, links: Links) -> None:
-        copied = []
-        for op in draft.operators(*_SHAPE_USERS):
-            for index, name in enumerate(op.inputs):
-                shape = op.block.tensor(name)
-                if (
-                    name not in op.block.declared
-                    and shape.type == "SHAPE"
-                    and links.is_constant(shape)
-                ):
-                    op.inputs[index] = new_constant(
-                        draft, op, "shape", "SHAPE", shape.dims, shape.data or b""
-                    )
-                    copied.append(shape)
-        drop_unused(draft, copied)
 
     def down(self, draft: Draft) -> None:
         for block in draft.blocks:

@@ -89,7 +89,9 @@ REWRITES = {
         "CONV2D",
         True,
     ),
-    "rank 0 transpose": Rewrite("0.50", "0.60", unary("INT8[]", "TRANSPOSE x | Transpose"), "IDENTITY"),
+    "rank 0 transpose": Rewrite(
+        "0.50", "0.60", unary("INT8[]", "TRANSPOSE x | Transpose"), "IDENTITY"
+    ),
     "clashing names": Rewrite(
         "0.50",
         "0.60",

@@ -5,7 +5,15 @@ import random
 import pytest
 
 import tosa_schema as ts
-from tests.migrations.cases import LOST_FAULTS, POINTWISE, REFUSALS, REWRITES, convolution, unary
+from tests.migrations.cases import (
+    LOST_FAULTS,
+    POINTWISE,
+    REFUSALS,
+    REWRITES,
+    choice,
+    convolution,
+    unary,
+)
 from tests.mutation import mutate
 from tests.samples import tour
 from tests.sketch import blocks_of, kinds, operator, sketch, tensor
@@ -123,6 +131,18 @@ def test_the_stamp_of_0_80_is_the_oldest_that_holds_the_graph():
             patch,
             table,
         )
+
+
+def test_the_branches_of_a_1_1_draft_receive_what_they_took_from_their_caller():
+    body = "input v INT32[2]\nt INT32[2] = MUL v w shift | Mul\nr INT32[2] = ABS t | Abs"
+    text = choice("BOOL[]", "then_graph=a else_graph=b", body, "input r INT32[2]", "region")
+    released = sketch("1.0", "const shift INT8[1] 1\n" + text)
+    early = type(released)(version={"major": 1, "minor": 1, "patch": 0}, regions=released.regions)
+    assert not ts.validate(ts.migrate(released)).ok
+    for target in ("1.0", "0.50"):
+        migrated = ts.migrate(early, target)
+        assert "EXT-DYNAMIC" not in ts.validate(migrated).needs.extensions
+        assert ts.run(migrated, {"c": True, "x": [2, 4], "w": [3, -5]})["y"].tolist() == [3, 10]
 
 
 def test_a_migration_cannot_be_made_to_allocate_without_bound():

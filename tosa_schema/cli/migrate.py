@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.batch import Found, find_graphs, work_through
-from tosa_schema.cli.console import log, say
+from tosa_schema.cli.console import log, say, shown_path
 from tosa_schema.cli.migrate_file import Job, Settings, migrate_file
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import FORMATS, format_for
@@ -72,26 +73,23 @@ def migrate(
         raise click.UsageError("for several files, -o must be a folder")
     if inputs and not verify:
         raise click.UsageError("--input is for --verify")
-    version, stamp = parse_version(to)
-    into_folder = output is not None and (
-        many or output.endswith(("/", os.sep)) or Path(output).is_dir()
-    )
     found, others = find_graphs(paths)
-    planned: dict[str, Path] = {}
-    work = []
-    for item in found:
-        if in_place or output == "-":
-            target = item.path if in_place else None
-        elif output is not None and not into_folder:
-            target = Path(output)
-        else:
-            target = _derived_path(item, output, str(stamp or version), format)
-        rival = planned.setdefault(os.path.realpath(target or ""), item.path)
-        asked = format_for(target) if target and output and not into_folder else None
-        skip_if_current = not item.named and output is None and format is None
-        work.append(
-            Job(item.path, target, asked, skip_if_current, None if rival == item.path else rival)
-        )
+    version, stamp = parse_version(to)
+    by_suffix = None
+    targets: list[Path | None]
+    if in_place:
+        targets = [item.path for item in found]
+    elif output == "-":
+        targets = [None]
+    elif output is None or many or output.endswith(("/", os.sep)) or Path(output).is_dir():
+        targets = [_derived_path(item, output, str(stamp or version), format) for item in found]
+    else:
+        targets, by_suffix = [Path(output)], format_for(Path(output))
+    only_version_changes = output is None and format is None
+    work = [
+        Job(item.path, target, by_suffix, only_version_changes and not item.named, conflict)
+        for item, target, conflict in zip(found, targets, _conflicts(found, targets), strict=True)
+    ]
     settings = Settings(to, source, format, in_place or force, verify, inputs, seed, strict, limits)
     tally: Counter[str] = Counter()
     code = 0
@@ -107,6 +105,20 @@ def migrate(
         passed = f"; passed over {counted(others, 'other file')}" if others else ""
         say(f"{counted(len(work), 'graph')}: {', '.join(counts)}{passed}")
     sys.exit(code)
+
+
+def _conflicts(found: list[Found], targets: list[Path | None]) -> Iterator[str | None]:
+    """Even with --force, no output may replace another output, or a file that the user named."""
+    named = {os.path.realpath(item.path): item.path for item in found if item.named}
+    writers: dict[str, Path] = {}
+    for item, target in zip(found, targets, strict=True):
+        place, name = os.path.realpath(target or ""), shown_path(target or "")
+        if (first := writers.setdefault(place, item.path)) != item.path:
+            yield f"{name} is also the output for {shown_path(first)}"
+        elif named.get(place, item.path) != item.path:
+            yield f"{name} is one of the inputs"
+        else:
+            yield None
 
 
 def _derived_path(item: Found, folder: str | None, label: str, format: Format | None) -> Path:

@@ -37,8 +37,8 @@ class Job(NamedTuple):
     """None is standard output."""
     format_by_suffix: Format | None
     skip_if_current: bool
-    rival: Path | None
-    """An earlier file of the batch with the same target."""
+    conflict: str | None
+    """Why the target is not this file's to write."""
 
 
 class Outcome:
@@ -77,8 +77,8 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     if job.skip_if_current and version == old.VERSION and stamp in (None, old.version.stamp):
         outcome.status = f"already at {version}"
         return
-    if job.target and job.rival:
-        raise UsageError(f"{shown_path(job.target)} is also the output for {shown_path(job.rival)}")
+    if job.conflict:
+        raise UsageError(job.conflict)
     if job.target and not settings.overwrite and _would_overwrite(job.target):
         raise UsageError(f"{shown_path(job.target)} exists; pass --force to overwrite it")
     before = _check_input(settings, reading, outcome)
@@ -135,7 +135,7 @@ def _check_result(
             f"tosa-schema, so nothing was written{_listed(after.errors)}"
         )
     if after.ok and not before.ok:
-        outcome.warn(f"{version} allows what {old.VERSION} did not, so the new graph is valid")
+        outcome.warn(f"the new graph is valid {version}: its faults were those of the old version")
     for caution in migration.cautions:
         outcome.warn(caution)
     if added := [name for name in after.needs.extensions if name not in before.needs.extensions]:

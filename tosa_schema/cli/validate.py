@@ -146,10 +146,11 @@ def _record(verdict: _Verdict) -> dict[str, Any]:
                 "message": diagnostic.message,
                 "hint": diagnostic.hint,
             }
-            for diagnostic in (report.diagnostics if report else ())
+            for diagnostic in (() if report is None else report.diagnostics)
         ],
-        "needs": report
-        and {
+        "needs": None
+        if report is None
+        else {
             "profiles": list(report.needs.profiles),
             "extensions": list(report.needs.extensions),
             "level": report.needs.level,
