@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import tosa_schema as ts
+from tests.sketch import sketch
+
+
+def save_abs(version, type, shape="[3]"):
+    table = "Abs" * (version == "1.0")
+    text = f"input x {type}{shape}\ny {type}{shape} = ABS x | {table}\noutput y"
+    ts.save(sketch(version, text), "test.tosa")
+
+
+def describe(given, expected, **extra):
+    np.save("in.npy", given)
+    np.save("want.npy", expected)
+    descriptor = {
+        "tosa_file": "test.tosa",
+        "ifm_name": ["x"],
+        "ifm_file": ["in.npy"],
+        "ofm_name": ["y"],
+        "expected_result_file": ["want.npy"],
+    }
+    Path("desc.json").write_text(json.dumps(descriptor | extra))
+
+
+def test_outputs_are_described_and_saved(cli):
+    save_abs("0.80", "FP32")
+    np.save("x.npy", [-1.5, np.nan, 0.25])
+    result = cli("run test.tosa --input x=x.npy -o out")
+    assert result.stdout == "'y' FP32 [3]: 0.25 to 1.5, 1 NaN -> out/y.npy\n"
+    np.testing.assert_array_equal(
+        np.load("out/y.npy"), np.float32([1.5, np.nan, 0.25]), strict=True
+    )
+
+
+def test_random_inputs_follow_the_seed_and_are_dumped(cli):
+    for seed, folder in ((1, "a"), (1, "b"), (2, "c")):
+        cli(f"run old.json --random --seed {seed} --dump {folder}")
+    a, b, c = (np.load(f"{folder}/sums.npy").tolist() for folder in "abc")
+    assert a == b != c
+    outputs = ts.run(ts.load("old.json"), {"image": np.load("a/image.npy")})
+    assert outputs["features"].tolist() == np.load("a/features.npy").tolist()
+
+
+@pytest.mark.parametrize(
+    ("version", "type", "shape", "dtype"),
+    [
+        ("0.41", "INT32", "[]", np.int32),
+        ("0.50", "BF16", "[1]", np.float32),
+        ("1.0", "BF16", "[1]", ml_dtypes.bfloat16),
+    ],
+)
+def test_a_descriptor_in_the_conventions_of_its_release(version, type, shape, dtype, cli):
+    save_abs(version, type, shape)
+    describe(np.array([-3], dtype), np.array([3], dtype))
+    assert "PASS" in cli("run desc.json").stdout
+    describe(np.array([-3], dtype), np.array([4], dtype))
+    assert "FAIL: 'y': 1 of 1 values differ" in cli("run desc.json", 1).stdout
+
+
+def test_expected_failure_is_honoured(cli):
+    describe(np.int32([1, 2, 3]), np.int32([1, 2, 3]), expected_failure=True)
+    save_abs("0.60", "INT32")
+    assert "FAIL" in cli("run desc.json", 1).stdout
+    save_abs("0.60", "INT8")
+    assert "PASS: it fails, as expected" in cli("run desc.json").stdout
+    assert "WrongInputType" in cli("run test.tosa --random", 1).stderr
+
+
+def test_bad_inputs_name_what_the_graph_takes(cli):
+    assert "The graph takes 'image' INT8 [1,8,8,3]" in cli("run old.json", 2).stderr
+    np.save("pickle.npy", np.array([print]), allow_pickle=True)
+    Path("short.npy").write_bytes(Path("pickle.npy").read_bytes()[:20])
+    for name in ("pickle.npy", "short.npy", "old.json"):
+        assert f"{name} is not a .npy file" in cli(f"run old.json --input image={name}", 2).stderr
+
+
+def test_no_name_leads_out_of_the_folder_or_onto_another_file(cli):
+    names = ["../up", "/abs", "a/b", "a_b", "A_B", "a_b~2", "..", "n" * 300, "n" * 301]
+    lines = [f"const {name} INT32[1] {index}\noutput {name}" for index, name in enumerate(names)]
+    ts.save(sketch("0.80", "\n".join(lines)), "a.tosa")
+    cli("run a.tosa -o deep/out --dump deep/dump")
+    assert sorted(path.name for path in Path("deep").iterdir()) == ["dump", "out"]
+    for folder in Path("deep").iterdir():
+        saved = {path.name.lower(): np.load(path).item() for path in folder.iterdir()}
+        assert sorted(saved.values()) == list(range(len(names)))
