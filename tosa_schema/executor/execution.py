@@ -20,7 +20,7 @@ from tosa_schema.validator.report import locate
 from tosa_schema.validator.validation import examine
 
 CustomKernels: TypeAlias = Mapping[str, Callable[[list[Array], bytes], Any]]
-Observer: TypeAlias = Callable[[str, str, Array], object]
+Observer: TypeAlias = Callable[[Block, Value, Array], object]
 _Frame: TypeAlias = dict[Value, Array]
 
 
@@ -30,7 +30,7 @@ def run(
     *,
     state: MutableMapping[str, Any] | None = None,
     custom: CustomKernels | None = None,
-    on_tensor: Observer | None = None,
+    on_tensor: Callable[[str, str, Array], object] | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> dict[str, Array]:
     """Validate a graph and execute it. The outputs come by name, in the graph's order.
@@ -39,7 +39,10 @@ def run(
     operator name, from the list of inputs and the attribute bytes to the outputs. `on_tensor` is
     called with the block's name, the tensor's name and the array of every operator result.
     """
-    return execute(prepare(graph, limits), inputs, state, custom, on_tensor, limits)
+    observer: Observer | None = None
+    if on_tensor is not None:
+        observer = lambda block, value, array: on_tensor(block.name, value.name, array)  # noqa: E731
+    return execute(prepare(graph, limits), inputs, state, custom, observer, limits)
 
 
 def prepare(graph: Graph, limits: Limits) -> NormalizedGraph:
@@ -121,7 +124,7 @@ class _Machine:
             for value, array in self._results(block, step, frame):
                 self._store(frame, value, array)
                 if self.on_tensor:
-                    self.on_tensor(block.name, value.name, read_only(array))
+                    self.on_tensor(block, value, read_only(array))
             for value in step.releases:
                 self.held -= frame.pop(value).nbytes
         outputs = [self._load(frame, value, block) for value in block.outputs]

@@ -31,6 +31,7 @@ _ATTEMPTS = (
     (0, 0.0, False),
 )
 _TRIAL_ITERATIONS = 1000
+_FP8_MAX = 448  # within every float type
 
 
 def random_inputs(
@@ -52,8 +53,10 @@ def random_inputs(
             execute(prepared, inputs, None, None, None, for_trial(limits))
         except UnpredictableError:
             fallback = inputs if fallback is None else fallback
-        except (LimitError, UsageError):  # a long loop or a CUSTOM operator: the trial cannot tell
+        except LimitError:  # the loop may be endless, or only long
             undecided = inputs if undecided is None else undecided
+        except UsageError:  # a CUSTOM operator, past which no trial gets
+            break
         else:
             break
     else:
@@ -100,7 +103,8 @@ def _draw(
         return np.array(domain.exactly)
     if value.type not in RANGES:
         if domain.bounded:
-            return random.uniform(domain.least, domain.greatest, value.size)
+            ends = np.clip([domain.least, domain.greatest], -_FP8_MAX, _FP8_MAX)
+            return random.uniform(ends[0], ends[1], value.size)
         numbers = random.standard_normal(value.size) * deviation
         return numbers if signed and domain.least < 0 else np.abs(numbers) + max(domain.least, 0)
 

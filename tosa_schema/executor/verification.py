@@ -12,8 +12,8 @@ from tosa_schema.executor.compare import difference
 from tosa_schema.executor.execution import CustomKernels, execute, prepare
 from tosa_schema.executor.plan import bytes_of
 from tosa_schema.executor.sampling import draws, for_trial
-from tosa_schema.ir import NormalizedGraph, Value
-from tosa_schema.ir.types import ALL_FLOATS, Array
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value
+from tosa_schema.ir.types import ALL_FLOATS, Array, between
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
 from tosa_schema.text import counted, quoted
@@ -73,9 +73,9 @@ def verify(
 
 
 def _alike(a: Value, b: Value) -> bool:
-    """1.0 has no unsigned types, and a DIM has rank 0 in 0.80 and rank 1 in 0.90."""
+    """From 0.80 flags can stand for unsigned types; a DIM has rank 0 in 0.80, and then rank 1."""
     same_shape = a.shape == b.shape or (a.type == "SHAPE" and a.size == b.size)
-    signless = "1.0" in (a.version, b.version) or {a.version, b.version} & {"0.80", "0.90"}
+    signless = any(between(value.version, since="0.80") for value in (a, b))
     types = [value.type.removeprefix("U") if signless else value.type for value in (a, b)]
     return same_shape and types[0] == types[1]
 
@@ -104,19 +104,16 @@ def _twins(first: NormalizedGraph, second: NormalizedGraph) -> dict[str, Value]:
     twins = {}
     for name, a in first.entry.values.items():
         b = second.entry.values.get(name)
-        if b and a.producer and b.producer and a.producer.inputs and a.variable is None:
-            ops = {a.producer.op, b.producer.op}
-            if len(ops) == 1 and _alike(a, b) and _same_sources(a, b):
-                twins[name] = a
+        if b and a.variable is None and _alike(a, b) and _same_work(a.producer, b.producer):
+            twins[name] = a
     return twins
 
 
-def _same_sources(a: Value, b: Value) -> bool:
-    """False if a rewrite has left the name on a part of the work, such as a sum without bias."""
-    assert a.producer and b.producer
-    these, those = (
-        node.inputs[: len(node.signature.operands)] for node in (a.producer, b.producer)
-    )
+def _same_work(a: Node | None, b: Node | None) -> bool:
+    """False for constants, and where a rewrite has left a name on a part of the work."""
+    if a is None or b is None or a.op != b.op or not a.inputs:
+        return False
+    these, those = (node.inputs[: len(node.signature.operands)] for node in (a, b))
     return [value.name for value in these] == [value.name for value in those]
 
 
@@ -131,16 +128,14 @@ class _Trace:
         custom: CustomKernels | None,
         limits: Limits,
     ) -> None:
-        assert graph.entry
-        entry = graph.entry.name
         self.tensors: dict[str, Array] = {}
         self.state: dict[str, Array] = {}
-        self.blocks: set[str] = set()
+        self.blocks: set[Block] = set()
 
-        def keep(block: str, name: str, array: Array) -> None:
+        def keep(block: Block, value: Value, array: Array) -> None:
             self.blocks.add(block)
-            if block == entry and name in watched:
-                self.tensors[name] = array
+            if block is graph.entry and value.name in watched:
+                self.tensors[value.name] = array
 
         self.tensors.update(execute(graph, inputs, self.state, custom, keep, limits))
 
@@ -165,7 +160,7 @@ class _Comparison:
             if value.variable is not None
         }
         self.rounds = 0
-        self.blocks: set[str] = set()
+        self.blocks: set[Block] = set()
         self.undefined = {value.name for value in first.outputs}
         """The outputs that have not yet held a finite number."""
 
@@ -182,10 +177,10 @@ class _Comparison:
                     too_long = inputs if too_long is None else too_long
                 if self.rounds >= _ROUNDS and not self.undefined and not self._unvisited():
                     break
-            if too_long is not None and not self.rounds:
-                if (found := self._round(too_long, self.limits)) is not None:
-                    return found
-        except (LimitError, UnpredictableError, _NoKernelError) as error:
+            retry = None if self.rounds else too_long
+            if retry is not None and (found := self._round(retry, self.limits)) is not None:
+                return found
+        except (LimitError, UnpredictableError, _CannotRunError) as error:
             return Verification("unverified", f"nothing could be compared: {error}")
         if not self.rounds:
             return Verification("unverified", f"nothing could be compared: {reason}")
@@ -193,7 +188,7 @@ class _Comparison:
 
     def _unvisited(self) -> list[str]:
         blocks = self.first.blocks
-        return [b.name for b in blocks if b.depth and b.nodes and b.name not in self.blocks]
+        return [b.name for b in blocks if b.depth and b.nodes and b not in self.blocks]
 
     def _summary(self) -> Verification:
         if not self.first.outputs and not self.variables:
@@ -211,7 +206,7 @@ class _Comparison:
         try:
             return _Trace(graph, inputs, self.watched, self.custom, limits)
         except UsageError as error:
-            raise _NoKernelError(error) from None
+            raise _CannotRunError(error) from None
 
     def _round(self, inputs: dict[str, Array], limits: Limits) -> Verification | None:
         want = self._trace(self.first, inputs, limits)
@@ -220,7 +215,9 @@ class _Comparison:
             for value in self.second.inputs
         }
         try:
-            got = self._trace(self.second, converted, limits)
+            got = self._trace(self.second, converted, self.limits)
+        except LimitError as error:
+            raise _CannotRunError(f"in the second graph only, {error}") from None
         except UnpredictableError as error:
             return Verification("different", f"only the second graph is unpredictable: {error}")
         for name, array in want.tensors.items():
@@ -242,8 +239,8 @@ class _Comparison:
         return None
 
 
-class _NoKernelError(Exception):
-    """A CUSTOM operator cannot run. Unlike other usage errors, that is a verdict."""
+class _CannotRunError(Exception):
+    """Other inputs would not help, so the verdict is "unverified"."""
 
 
 def _any_finite(array: Array) -> bool:

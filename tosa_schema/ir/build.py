@@ -35,14 +35,14 @@ def normalize(graph: Graph) -> NormalizedGraph:
     callers_first = _order_blocks([entry, *blocks], calls)
     if between(version, "0.60", "0.90"):
         for block in reversed(callers_first):
-            _capture(block, calls[block])
+            _capture(block, calls[block], entry)
     for block in callers_first:
         _order_nodes(block)
         if between(version, "0.70", "0.80"):
             _infer_sizes(block)
         for node in calls[block]:
             _declare_captures(node)
-    return NormalizedGraph(version, blocks, entry)
+    return NormalizedGraph(version, regions, entry)
 
 
 def _declarations(table: Any, version: str) -> Iterable[Value]:
@@ -144,12 +144,12 @@ def _order_blocks(blocks: list[Block], calls: dict[Block, list[Node]]) -> list[B
     return callees_first[::-1]
 
 
-def _capture(block: Block, calls: list[Node]) -> None:
+def _capture(block: Block, calls: list[Node], entry: Block) -> None:
     """Look up here the names that the block's branches use without declaring them."""
     free: dict[Block, list[Value]] = {}
     for node in calls:
         for branch in node.branches.values():
-            if not block.depth < branch.depth <= _DEEPEST_CAPTURE:
+            if branch is entry or not block.depth < branch.depth <= _DEEPEST_CAPTURE:
                 continue
             if branch not in free:
                 free[branch] = [

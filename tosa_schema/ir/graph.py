@@ -214,11 +214,15 @@ class Block:
 class NormalizedGraph:
     """What `normalize` returns. Treat it as read-only."""
 
-    __slots__ = ("blocks", "entry", "version")
+    __slots__ = ("blocks", "entry", "regions", "version")
 
-    def __init__(self, version: str, blocks: Sequence[Block], entry: Block | None) -> None:
+    def __init__(
+        self, version: str, regions: Sequence[Sequence[Block]], entry: Block | None
+    ) -> None:
         self.version = version
-        self.blocks = tuple(blocks)
+        self.regions = tuple(map(tuple, regions))
+        """The blocks of each region that has any. Before 0.60 they all form one."""
+        self.blocks = tuple(block for region in regions for block in region)
         """All blocks, in the file's order."""
         self.entry = entry
         """None only if the file has no block."""

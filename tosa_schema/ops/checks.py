@@ -64,6 +64,8 @@ _WITH_FIELDS = frozenset(
     FFT2D MAXIMUM MAX_POOL2D MINIMUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PRODUCT
     REDUCE_SUM RESCALE RESIZE REVERSE RFFT2D TRANSPOSE TRANSPOSE_CONV2D WHILE_LOOP""".split()  # noqa: SIM905
 )
+# Converters of 2025 put these on the IDENTITY that accesses a variable.
+_VARIABLE_TABLES = ("VariableReadAttribute", "VariableWriteAttribute")
 _WITH_MODE = "ARGMAX CLAMP MAXIMUM MAX_POOL2D MINIMUM REDUCE_MAX REDUCE_MIN RESCALE"
 
 
@@ -170,6 +172,8 @@ def _table(call: Call) -> Iterator[Fault]:
     if expected == "NONE":
         if node.table != own_table(node.op):  # 0.90 writers leave the table of 0.80 in place
             yield Fault(UNUSUAL_ATTRIBUTE_TABLE, f"has a {node.table}, but takes no attributes")
+    elif node.op == "IDENTITY" and node.table in _VARIABLE_TABLES:
+        yield Fault(UNUSUAL_ATTRIBUTE_TABLE, f"has a {node.table}, expected {expected}")
     elif node.table != "NONE":
         yield Fault(WRONG_ATTRIBUTE_TABLE, f"has a {node.table}, expected {expected}")
     elif _needs_table(node.op, node.version):

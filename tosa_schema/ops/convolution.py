@@ -150,9 +150,10 @@ def _taps(call: Call) -> Iterator[Tap]:
 def _convolve(call: Call, input: Array, weight: Array, bias: Array) -> Array:
     factors = Products(call, input, weight, tuple(range(1, weight.ndim)))
     shape, sums = call.shapes["output"], None
+    weights = np.moveaxis(factors.right, 0, -1)
     for position, written, read in _taps(call):
         window = factors.left[read]
-        term = window.reshape(-1, window.shape[-1]) @ factors.right[:, *position].T
+        term = window.reshape(-1, window.shape[-1]) @ weights[position]
         term = term.reshape(*window.shape[:-1], -1)
         if sums is None and term.shape == shape:
             sums = term

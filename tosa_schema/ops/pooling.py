@@ -47,14 +47,10 @@ def _pad_below_kernel(call: Call) -> str | None:
 )
 def _no_average_fields(call: Call) -> str | None:
     found = [
-        f"{field} {call.params[name]}"
-        for name, field in (
-            ("input_zp", "input_zp"),
-            ("output_zp", "output_zp"),
-            ("acc_type", "accum_dtype"),
-        )
-        if call.params.get(name, 0) not in (0, "UNKNOWN")
+        f"{name} {call.params[name]}" for name in ("input_zp", "output_zp") if call.params[name]
     ]
+    if call.params.get("acc_type") in ("INT8", "INT16"):  # no pool accumulates in these
+        found.append(f"accum_dtype {call.params['acc_type']}")
     return f"ignoring {', '.join(found)}" if found else None
 
 

@@ -29,7 +29,7 @@ def zero_point(call: Call, side: str) -> int:
     value: int = call.params[f"{side}_zp"]
     type = call.types[side]
     if type in INTS and is_unsigned(call, side) and RANGES[type][0] <= value < 0:
-        return value + 2 ** _BITS[type]
+        return value + (1 << _BITS[type])
     return value
 
 

@@ -35,7 +35,9 @@ def _bounded(
 ) -> Rule:
     """In both axes, an entry of a parameter is `relation` a bound that the numerator n sets."""
     name = what.split()[0]
-    summary = f"In some axis the {what} is not {relation} {formula}."
+    fault = f"{formula} or more" if relation == "below" else f"below {formula}"
+    legend = ", where n is the numerator of its scale" if "n" in formula else ""
+    summary = f"In some axis the {what} is {fault}{legend}."
     mend = "Choose scale, offset and border within their bounds, or resize in two steps."
 
     @rule(Code(code, summary, mend), spoils=name)
@@ -87,7 +89,6 @@ def _resize(call: Call, input: Array) -> Array:
     return values if type in ALL_FLOATS else values.astype(dtype_of(type))
 
 
-_N = "n, the numerator of the scale"
 _ALL, _NUMERATORS, _DENOMINATORS = slice(None), slice(0, None, 2), slice(1, None, 2)
 _NOT_POSITIVE = Code(
     "ScaleSmallerEqualZero",
@@ -130,12 +131,12 @@ OPERATORS = (
                 _DENOMINATORS,
                 "below",
                 lambda n: 16 * n,
-                f"16{_N}",
+                "16n",
             ),
-            _bounded("OffsetSmallerMin", "offset", _ALL, "at least", lambda n: -n, f"-{_N}"),
-            _bounded("OffsetLargerEqualMax", "offset", _ALL, "below", lambda n: 16 * n, f"16{_N}"),
-            _bounded("BorderSmallerMin", "border", _ALL, "at least", lambda n: -16 * n, f"-16{_N}"),
-            _bounded("BorderLargerEqualMax", "border", _ALL, "below", lambda n: n, _N),
+            _bounded("OffsetSmallerMin", "offset", _ALL, "at least", lambda n: -n, "-n"),
+            _bounded("OffsetLargerEqualMax", "offset", _ALL, "below", lambda n: 16 * n, "16n"),
+            _bounded("BorderSmallerMin", "border", _ALL, "at least", lambda n: -16 * n, "-16n"),
+            _bounded("BorderLargerEqualMax", "border", _ALL, "below", lambda n: n, "n"),
         ),
         size_rules=(
             rules.divides_exactly(_NON_INTEGER, _spans),

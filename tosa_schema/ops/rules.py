@@ -114,7 +114,12 @@ def zero_point(operand: str) -> tuple[Rule, Rule]:
             return f"{name} is {call.params[name]}, expected 0 for {call.types[operand]}"
         return None
 
-    return only_for_int8, fits_type(name, lambda call: "INT8" * (call.types[operand] == "INT8"))
+    def type_of(call: Call) -> str:
+        if call.types[operand] != "INT8":
+            raise UnknownError(name)  # the rule above covers it
+        return "INT8"
+
+    return only_for_int8, fits_type(name, type_of)
 
 
 @rule(

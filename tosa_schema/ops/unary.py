@@ -63,7 +63,7 @@ _bounds_are_predictable = rule(
 @rule(
     Code(
         "ClampBoundOutOfRange",
-        "A bound of CLAMP is beyond the tensor's type. It acts as the nearest value of the type.",
+        "A bound of CLAMP is beyond the tensor's type. It is saturated, or rounded to infinity.",
         "Write a bound that the type can hold.",
         "warning",
     ),

@@ -1,6 +1,6 @@
 """Faults in how blocks, tensors and operators hang together, whatever the operators are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -138,12 +138,11 @@ VARIABLE_MISMATCH = _code(
 def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
     if graph.entry is None:
         yield diagnose(NO_BLOCKS, Location(), "the file has no block")
-    places = set()
+    yield from _repeated("region", [region[0] for region in graph.regions])
+    for region in graph.regions:
+        yield from _repeated("name", region)
     variables: dict[str, Value] = {}
     for block in graph.blocks:
-        if (block.region, block.name) in places:
-            yield diagnose(DUPLICATE_NAME, locate(block), "an earlier block has the same name")
-        places.add((block.region, block.name))
         if block.depth == limits.nesting + 1:
             message = f"is {block.depth} levels deep, past the limit nesting={limits.nesting}"
             yield diagnose(NESTING_TOO_DEEP, locate(block), message)
@@ -160,6 +159,15 @@ def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
             if value.type == "SHAPE":
                 location = locate(graph.entry, value=value)
                 yield diagnose(SHAPE_IN_INTERFACE, location, "is a SHAPE, expected a tensor")
+
+
+def _repeated(field: str, blocks: Iterable[Block]) -> Iterator[Diagnostic]:
+    seen = set()
+    for block in blocks:
+        if (name := getattr(block, field)) in seen:
+            message = f"an earlier block has the {field} {quoted(name)} too"
+            yield diagnose(DUPLICATE_NAME, locate(block), message)
+        seen.add(name)
 
 
 def _check_tensors(block: Block) -> Iterator[Diagnostic]:

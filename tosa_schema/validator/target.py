@@ -123,7 +123,7 @@ class Target:
         self._needed_level = 0
 
     def needs(self) -> Needs:
-        profiles = tuple(name for name in ("PRO-INT", "PRO-FP") if name in self._needed)
+        profiles: tuple[str, ...] = tuple(p for p in ("PRO-INT", "PRO-FP") if p in self._needed)
         if not self._has_extensions:
             profiles = ("MI",) if "PRO-FP" in profiles else ("BI",)
         level = (*LEVELS, None)[self._needed_level] if self._limits else None

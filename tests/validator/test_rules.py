@@ -1,0 +1,75 @@
+"""Every rule fires on a faulty graph, and on none of its near twins."""
+
+import pytest
+
+import tosa_schema as ts
+from tests.validator.examples import ABS, CONST, EXAMPLES
+from tosa_schema.validator.explain import explain, summaries
+
+
+def edit_tensor(graph, index, **fields):
+    document = graph.model_dump()
+    document["regions"][0]["blocks"][0]["tensors"][index].update(fields)
+    return type(graph).model_validate(document)
+
+
+def without_inputs(graph):
+    document = graph.model_dump()
+    document["regions"][0]["blocks"][0]["inputs"] = None
+    return type(graph).model_validate(document)
+
+
+# Faults that the text of a sketch cannot express.
+EDITS = {
+    "ConstantDataTooLong": (CONST, lambda graph: edit_tensor(graph, 0, data=bytes(9))),
+    "NeverProduced": (ABS, without_inputs),
+    "NoBlocks": (ABS, lambda graph: type(graph)()),
+    "UnrankedTensor": (ABS, lambda graph: edit_tensor(graph, 0, shape=None, is_unranked=True)),
+}
+# Where one edit makes two faults, or spoils two tensors.
+COMPANIONS = {
+    "KernelSmallerOne": ["PadLargerEqualKernel"],
+    "LevelExceeded": ["LevelExceeded"],
+    "RankTooLarge": ["RankTooLarge"],
+}
+
+
+def test_every_code_has_an_example():
+    assert sorted([*EXAMPLES, *EDITS]) == list(summaries())
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_an_edit_plants_the_fault_and_no_other(code):
+    example = EXAMPLES[code]
+    assert ts.validate(example.twin(), **example.options).diagnostics == ()
+    report = ts.validate(example.faulty(), **example.options)
+    assert [found.code for found in report.diagnostics] == [code, *COMPANIONS.get(code, [])]
+    assert report.ok == explain(code).startswith(f"{code} (warning)")
+
+
+@pytest.mark.parametrize("code", EDITS)
+def test_a_changed_field_plants_the_fault_and_no_other(code):
+    example, edit = EDITS[code]
+    assert ts.validate(example.twin()).diagnostics == ()
+    assert [found.code for found in ts.validate(edit(example.twin())).diagnostics] == [code]
+
+
+def test_padding_to_eight_bytes_is_no_fault():
+    assert ts.validate(edit_tensor(CONST.twin(), 0, data=bytes(8))).diagnostics == ()
+
+
+def test_an_old_bf16_constant_must_have_no_low_bits():
+    graph = edit_tensor(CONST.twin(), 0, type="BF16", shape=[1], data=b"\x01\x00\x80\x3f")
+    assert [found.code for found in ts.validate(graph).errors] == ["ConstantDataOutOfRange"]
+
+
+def test_explain_names_operators_and_versions_in_any_case():
+    text = explain("mulshiftnotzero")
+    assert "MUL (0.41 to 0.60)" in text
+    assert "To mend it" in text
+    assert explain("InputRank1WrongRank") == explain("WrongRank")
+
+
+def test_explain_suggests_near_matches():
+    with pytest.raises(ts.UsageError, match="did you mean WrongRank"):
+        explain("WrongRnak")
