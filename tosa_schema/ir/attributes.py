@@ -7,7 +7,7 @@ from tosa_schema.codec.arrays import byte_count
 from tosa_schema.ir.graph import decode
 from tosa_schema.ir.types import ALL_FLOATS
 
-_RENAMED = {
+RENAMED = {
     "accum_dtype": "acc_type",
     "body_branch": "body_graph",
     "cond_branch": "cond_graph",
@@ -35,7 +35,7 @@ def read_attributes(
     """
     parameters: dict[str, Any] = {}
     for field, value in vars(table).items():
-        name = _RENAMED.get(field, field)
+        name = RENAMED.get(field, field)
         parameters[name] = value if value is not None else "" if name in _TEXTS else ()
     if "double_round" in parameters:
         double = parameters.pop("double_round")

@@ -176,11 +176,11 @@ def _check_tensors(block: Block) -> Iterator[Diagnostic]:
         yield diagnose(DUPLICATE_NAME, location, "is declared more than once")
     for value in block.values.values():
         if value.declared and not value.captured:
-            for code, message in _tensor_faults(value):
+            for code, message in tensor_faults(value):
                 yield diagnose(code, locate(block, value.producer, value), message)
 
 
-def _tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:
+def tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:
     shape = value.shape
     if value.type == "UNKNOWN":
         yield UNKNOWN_TYPE, "has the type UNKNOWN"
