@@ -14,6 +14,7 @@ from tosa_schema.migrations.editing import (
     refuse_kinds,
     refuse_ranks_above_four,
     refuse_tensors,
+    warn_of_argmax_over_nan,
 )
 from tosa_schema.migrations.shapes import give_concat_inputs_rank_one
 from tosa_schema.migrations.stamps import drop_0_80_1_fields
@@ -128,6 +129,18 @@ class AddShapesAndVariables(Change):
         return "a variable" if tensor.is_variable else None
 
 
+class ChangeArgmaxOverNan(Change):
+    """ARGMAX no longer skips NaN.
+
+    No rewrite makes the versions agree on such data, so the summary warns.
+    """
+
+    def up(self, draft: Draft) -> None:
+        warn_of_argmax_over_nan(draft)
+
+    down = up
+
+
 class LiftRankLimits(Change):
     """Reductions may exceed rank 4, and CONCAT takes inputs of rank 0.
 
@@ -165,6 +178,7 @@ STEP = Step(
     (
         AddUnsignedFlags(),
         BroadcastBias(),
+        ChangeArgmaxOverNan(),
         LiftRankLimits(),
         AddShapesAndVariables(),
         AddLocalBound(),

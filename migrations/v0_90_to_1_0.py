@@ -17,6 +17,7 @@ from tosa_schema.migrations.editing import (
     refuse_kinds,
     refuse_tensors,
     take_float,
+    warn_of_argmax_over_nan,
 )
 from tosa_schema.migrations.ordering import sort_operators
 from tosa_schema.migrations.parameters import MakeParametersOperands
@@ -206,7 +207,7 @@ class AddNanMode(Change):
         for op in draft.operators(*_NAN_AWARE):
             op.attrs = {**(op.attrs or {}), "nan_mode": "PROPAGATE"}
             draft.note("nan_mode was set to PROPAGATE")
-            self._caution(draft, op)
+        warn_of_argmax_over_nan(draft)
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators(*_NAN_AWARE):
@@ -217,11 +218,7 @@ class AddNanMode(Change):
             elif mode == "IGNORE" and op.input(0).type in FLOATS:
                 draft.refuse(op, "nan_mode IGNORE on floats")
             draft.note("nan_mode was dropped")
-            self._caution(draft, op)
-
-    def _caution(self, draft: Draft, op: Operator) -> None:
-        if op.kind == "ARGMAX" and op.input(0).type in FLOATS:
-            draft.caution("on data with NaN, ARGMAX gives another index in 1.0 than before")
+        warn_of_argmax_over_nan(draft)
 
 
 class NarrowBf16Data(Change):

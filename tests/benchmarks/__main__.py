@@ -4,6 +4,7 @@ TOSA_TOOLS=<environment with tosa-tools> python -m tests.benchmarks [MODEL...]
 """
 
 import argparse
+import compileall
 import itertools
 import os
 import shutil
@@ -132,6 +133,8 @@ def main():
     arguments = parser.parse_args()
     if "TOSA_TOOLS" not in os.environ:
         parser.error("set TOSA_TOOLS to a virtual environment that has tosa-tools")
+    for folder in (Path(ts.__file__).parent, ROOT / "migrations"):
+        compileall.compile_dir(folder, quiet=1)  # as installing does, and a checkout may not
     graphs = {path.parent.name or path.name: ts.load(path) for path in arguments.models}
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(ArmTools(Path(os.environ["TOSA_TOOLS"]), Path(scratch)), arguments.repeats)

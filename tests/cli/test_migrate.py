@@ -65,8 +65,8 @@ def test_standard_output_holds_the_graph_alone(cli):
     [
         lambda text: text,
         lambda text: re.sub(r"(\w+):", r'"\1":', text),
-        lambda text: re.sub(r',\n +[a-z]\w+: (0|false|"NONE")(?=,?\n)', "", text).replace(
-            " " * 14 + "input_zp: 0,\n", ""
+        lambda text: re.sub(
+            r",(\n *})", r"\1", re.sub(r' +[a-z]\w+: (0|false|"NONE"),?\n', "", text)
         ),
     ],
     ids=["defaults", "quoted keys", "no defaults"],

@@ -63,6 +63,19 @@ def test_a_descriptor_in_the_conventions_of_its_release(version, type, shape, dt
     assert "FAIL: 'y': 1 of 1 values differ" in cli("run desc.json", 1).stdout
 
 
+def test_an_unsigned_test_still_passes_once_its_graph_is_migrated(cli):
+    unit = "multiplier=[1073741824] shift=[30] scale32=True"
+    text = f"input x UINT8[2]\nt INT16[2] = RESCALE x | Rescale {unit}\n"
+    ts.save(
+        sketch("0.60", f"{text}y UINT8[2] = RESCALE t | Rescale {unit} output_zp=100\noutput y"),
+        "test.tosa",
+    )
+    describe(np.int32([150, 3]), np.int32([250, 103]))
+    assert "PASS" in cli("run desc.json").stdout
+    cli("migrate test.tosa --in-place")
+    assert "PASS" in cli("run desc.json").stdout
+
+
 def test_expected_failure_is_honoured(cli):
     describe(np.int32([1, 2, 3]), np.int32([1, 2, 3]), expected_failure=True)
     save_abs("0.60", "INT32")

@@ -52,6 +52,11 @@ def test_text_above_the_brace_is_skipped_with_a_warning(above):
         assert ts.loads(above + TEXT) == GRAPH
 
 
+def test_a_markdown_fence_is_skipped_with_a_warning():
+    with pytest.warns(ts.TosaWarning, match="above the opening brace"):
+        assert ts.loads(f"```json\n{TEXT}```\n") == GRAPH
+
+
 def test_flatc_layout():
     block = v0_80.TosaBasicBlock(name='é/"\n😀', tensors=[{"data": b"\x00\xff"}], inputs=[])
     graph = v0_80.TosaGraph(regions=[{"blocks": [block]}])
@@ -163,6 +168,7 @@ def test_a_wrong_item_in_a_long_vector_is_found(item):
         ('"main"', "\u201cmain\u201d", "line 10, column 13: unexpected character"),
         ('"main"', r'"\ud800"', "blocks[0].name: "),
         ('"UINT8"', '"FLOAT"', "blocks[0].tensors[0].type: TOSA 0.50 has no DType 'FLOAT'"),
+        ('"UINT8"', '"uint8"', "did you mean 'UINT8'?"),
         ('"UINT8"', "12", "TOSA 0.50 has no DType 12"),
         (" shape: [", " shap: [", "no key 'shap'; did you mean 'shape'?"),
         ('"UINT8"', '"UINT8", variable: true', "TosaTensor of TOSA 0.50 has no key 'variable'"),

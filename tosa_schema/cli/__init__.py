@@ -29,10 +29,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
+            return super().invoke(ctx)
         except KeyboardInterrupt:
             log("interrupted; no file was left half written")
             ctx.exit(INTERRUPTED)
@@ -56,6 +53,7 @@ def command_line() -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # finding them reads every package
     # Start-up makes some 100,000 objects and no garbage; the default would scan them many times.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files go

@@ -29,6 +29,7 @@ def _write(stream: TextIO, text: str) -> None:
             text = text.replace(f"{word}:", f"\x1b[{colour}m{word}:\x1b[0m")
     encoding = stream.encoding or "utf-8"
     stream.write(f"{text}\n".encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()  # so that the two streams keep their order in one log
 
 
 def shown_path(path: str | os.PathLike[str]) -> str:

@@ -38,8 +38,8 @@ def info(file: Path, source: str | None, limits: Limits) -> None:
     rows = {
         "file": [f"{shown_path(file)} ({_FORMAT_NAMES[reading.format]})"],
         "version": [f"{graph.VERSION} ({reading.evidence})"],
-        "inputs": [f"{quoted(v.name)} {v.type} {list(v.shape)}" for v in normalized.inputs],
-        "outputs": [f"{quoted(v.name)} {v.type} {list(v.shape)}" for v in normalized.outputs],
+        "inputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.inputs],
+        "outputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.outputs],
         "operators": [f"{count:,} {kind}" for kind, count in _operator_counts(graph).most_common()],
         "valid": [verdict + ("; `validate` lists them" if report.diagnostics else "")],
         "needs": [str(report.needs)],

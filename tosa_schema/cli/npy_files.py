@@ -38,8 +38,23 @@ def load_array(path: Path, type: str, shape: tuple[int, ...]) -> NDArray[Any]:
 
 
 def load_inputs(graph: Graph, files: Mapping[str, Path]) -> dict[str, NDArray[Any]]:
-    declared = {value.name: (value.type, value.shape) for value in normalize(graph).inputs}
-    return {name: load_array(path, *declared.get(name, ("", ()))) for name, path in files.items()}
+    normalized = normalize(graph)
+    declared = {value.name: (value.type, value.shape) for value in normalized.inputs}
+    arrays = {name: load_array(path, *declared.get(name, ("", ()))) for name, path in files.items()}
+    for node in normalized.entry.nodes if normalized.entry else ():
+        if node.parameters.get("input_unsigned") and node.inputs and node.inputs[0].name in arrays:
+            source = node.inputs[0]
+            arrays[source.name] = _as_bits(arrays[source.name], source.type)
+    return arrays
+
+
+def _as_bits(array: NDArray[Any], type: str) -> NDArray[Any]:
+    """Unsigned values as the signed type carries them, so that old files serve a migrated graph."""
+    if type not in ("INT8", "INT16") or array.dtype.kind not in "iu":
+        return array
+    signed = dtype_of(type)
+    fits = ((array >= 0) & (array.astype(np.uint64) < 256**signed.itemsize)).all()
+    return array.astype(signed) if fits else array
 
 
 class ArrayFolder:

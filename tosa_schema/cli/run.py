@@ -116,6 +116,9 @@ def _judge(test: Descriptor, declared: dict[str, Value], results: _Arrays) -> bo
         expected = load_array(path, value.type, value.shape)
         if expected.dtype.kind not in "biuf" and expected.dtype != results[name].dtype:
             raise InputError(f"{shown_path(path)} does not hold {value.type} values")
+        if expected.dtype.kind in "iu" and results[name].dtype.kind in "iu":
+            # Arm's older models save narrow results in 32 bits, with stray bits above the type's.
+            expected = expected.astype(results[name].dtype)
         if problem := difference(results[name], expected, value.type):
             say(f"FAIL: {quoted(name)}: {problem}")
             passed = False

@@ -1,5 +1,6 @@
 """How the readers say what is wrong with a file, and where."""
 
+import difflib
 from collections.abc import Iterable
 from typing import Self
 
@@ -50,6 +51,13 @@ def shown(value: object) -> str:
     return printable(text if len(text) <= 60 else f"{text[:57]}...")
 
 
+def suggestion(typed: str, choices: Iterable[str]) -> str:
+    """The end of a message that proposes the nearest name, if any is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(typed[:80].lower(), by_lower, 1, cutoff=0.8)
+    return f"; did you mean {by_lower[near[0]]!r}?" if near else ""
+
+
 def draft_feature(feature: str, *path: str | int) -> Fault:
     return Fault(f"{feature} is a feature of the TOSA 1.1 draft, which is not supported", *path)
 
@@ -62,4 +70,5 @@ def unknown_value(field: Field, value: object, version: str) -> Fault:
                 return draft_feature(f"{field.wire} {name}")
         if field.wire == "BlockShape":
             return draft_feature("a block shape")
-    return Fault(f"TOSA {version} has no {field.wire} {shown(value)}")
+    hint = suggestion(value, field.values) if isinstance(value, str) else ""
+    return Fault(f"TOSA {version} has no {field.wire} {shown(value)}{hint}")

@@ -1,10 +1,9 @@
 """A parsed JSON document to fields, with the liberties that flatc allows."""
 
-import difflib
 from functools import cache
 from typing import Any
 
-from tosa_schema.codec.faults import Fault, shown, unknown_value
+from tosa_schema.codec.faults import Fault, shown, suggestion, unknown_value
 from tosa_schema.codec.json_numbers import parse_number
 from tosa_schema.codec.json_syntax import RepeatedKey
 from tosa_schema.codec.layout import Field, Fields, readable_fields
@@ -68,8 +67,7 @@ class JsonReader:
 
     def _unknown_key(self, key: str, table: type[Table]) -> Fault:
         owner = f" of TOSA {self._version}" if self._version else ""
-        near = difflib.get_close_matches(key[:80], _fields_by_key(table), 1)
-        hint = f"; did you mean {near[0]!r}?" if near else ""
+        hint = suggestion(key, _fields_by_key(table))
         return Fault(f"a {table.__name__}{owner} has no key {shown(key)}{hint}")
 
     def _field(self, value: Any, field: Field, siblings: Fields) -> Any:

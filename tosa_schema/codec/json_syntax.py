@@ -28,7 +28,7 @@ _TOKEN = re.compile(
     (?: (?P<vector>(?P<quote>["']?)(?P<key>{_BYTE_KEY})(?P=quote)\s*+:\s*+\[)
       | (?P<word>[\w.+-]++)
       | (?P<string>"(?:[^"\\\n]|\\(?s:.))*+"|'(?:[^'\\\n]|\\(?s:.))*+')
-      | (?P<nothing>,|\s++|//[^\n\r]*+|/\*(?s:.*?)\*/)
+      | (?P<nothing>,|\s++|//[^\n\r]*+|/\*(?s:.*?)\*/|```\s*+\Z)
       | (?P<stray>(?s:.))
       | \Z
     )""",
