@@ -136,7 +136,9 @@ def captures(draft: Draft) -> dict[Block, list[str]]:
         path.pop()
         if block is not draft.entry:
             used = [name for op in block.operators for name in op.inputs]
-            used += block.outputs + [name for inner in _branches(block) for name in found[inner]]
+            used += block.outputs + [
+                name for inner in dict.fromkeys(_branches(block)) for name in found[inner]
+            ]
             own = {*block.declared, *block.inputs}.union(*(op.outputs for op in block.operators))
             found[block] = [name for name in dict.fromkeys(used) if name not in own]
     return found

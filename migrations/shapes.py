@@ -1,6 +1,7 @@
 """Shapes as values: inferred sizes, and the arithmetic of 0.90."""
 
 import operator
+from collections import OrderedDict
 from collections.abc import Callable
 
 from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
@@ -13,6 +14,7 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "DIV_SHAPE": operator.floordiv,
 }
 SHAPE_OPERATORS = ("DIM", "CONCAT_SHAPE", *_ARITHMETIC)
+_MOST_VALUES = 4096  # far beyond any rank, and each CONCAT_SHAPE could double a length
 _MEASURABLE = ("BOOL", "INT8", "INT16", "INT32", "FP16", "BF16", "FP32")
 
 
@@ -59,18 +61,18 @@ def give_concat_inputs_rank_one(draft: Draft) -> None:
 
 def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:
     """Turn into CONST_SHAPE each well-formed shape operator whose result is known."""
-    pending = draft.operators(*SHAPE_OPERATORS)[::-1]
+    pending = OrderedDict.fromkeys(draft.operators(*SHAPE_OPERATORS))
     if not pending:
         return
     links, freed = Links(draft), []
     while pending:
-        op = pending.pop()
+        op, _ = pending.popitem(last=False)
         result = op.output()
         if op.kind not in SHAPE_OPERATORS or links.producer(result) is not op:
             continue
         if keep_final_dims and op.kind == "DIM" and not links.users[result]:
             continue
-        values = _evaluate(draft, op, links)
+        values = _evaluate(op, links)
         if values is None or (result.type, result.dims) != ("SHAPE", (len(values),)):
             continue
         freed += [tensor for tensor in op.operands()[:-1] if tensor.type == "SHAPE"]
@@ -78,17 +80,18 @@ def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:
         result.data = encode(values, "SHAPE", "0.90")
         op.kind, op.inputs = "CONST_SHAPE", []
         op.set_table("NONE")
-        pending += links.users[result]
+        pending.update(dict.fromkeys(links.users[result]))
     drop_unused(draft, freed)
 
 
-def _evaluate(draft: Draft, op: Operator, links: Links) -> list[int] | None:
+def _evaluate(op: Operator, links: Links) -> list[int] | None:
     inputs = op.operands()[:-1]
     if op.kind == "DIM":
         source = op.input(0)
         sound = op.has("Axis") and len(inputs) == 1 and source.type in _MEASURABLE
         return [source.dims[op["axis"]]] if sound and 0 <= op["axis"] < source.rank else None
-    draft.reserve(8 * sum(max(tensor.size, 0) for tensor in inputs if links.is_constant(tensor)))
+    if sum(max(tensor.size, 0) for tensor in inputs) > _MOST_VALUES:
+        return None
     operands = [values for tensor in inputs if (values := shape_value(links, tensor)) is not None]
     if not inputs or len(operands) != len(inputs):
         return None

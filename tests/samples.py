@@ -1,4 +1,4 @@
-"""Valid graphs that every version can hold, for the tests of any layer."""
+"""Graphs for the tests of any layer."""
 
 from functools import cache
 from pathlib import Path
@@ -8,6 +8,7 @@ from tests.sketch import sketch
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "conv.json"
+INVALID = sketch("0.60", "input x INT16[2]\ny INT16[2] = ADD x x\noutput y")
 
 _TOUR = """
     input image UINT8[1,6,6,2]
@@ -56,5 +57,5 @@ _TOUR = """
 
 @cache
 def tour(version):
-    """A graph that meets most changes between versions."""
+    """A valid graph that every version can hold, and that meets most changes between them."""
     return ts.migrate(sketch("0.41", _TOUR), version)

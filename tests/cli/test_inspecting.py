@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 
 import tosa_schema as ts
-from tests.samples import ROOT, tour
+from tests.samples import INVALID, ROOT, tour
 from tests.sketch import sketch
-
-INVALID = sketch("0.60", "input x INT16[2]\ny INT16[2] = ADD x x\noutput y")
 
 
 def test_validate_exits_by_the_worst_file(cli):

@@ -8,13 +8,12 @@ import pytest
 
 import tosa_schema as ts
 from tests.codec.raw import without_stamp
-from tests.samples import EXAMPLE, tour
+from tests.samples import EXAMPLE, INVALID, tour
 from tests.sketch import sketch
 from tosa_schema.migrations.parameters import MakeParametersOperands
 from tosa_schema.migrations.v0_90_to_1_0 import SplitPoolTable
 
 OLD = ts.load(EXAMPLE)
-INVALID = sketch("0.60", "input x INT16[2]\ny INT16[2] = ADD x x\noutput y")
 
 
 def files():

@@ -5,12 +5,14 @@ import os
 import re
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tosa_schema.codec.binary_reader import is_binary
 from tosa_schema.errors import TosaError, UsageError
+from tosa_schema.text import counted
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -69,6 +71,13 @@ def _may_be_graph(folder: str, name: str) -> bool:
         return suffix in (".tosa", ".json")
     text = head.decode(json.detect_encoding(head), "replace")
     return is_binary(head) or bool(_ROOT_KEY.search(text) and _GRAPH_KEY.search(text))
+
+
+def summary(tally: Counter[str], others: int) -> str:
+    """The last line of a batch, from the number of graphs that ended in each way."""
+    counts = ", ".join(f"{count:,} {status}" for status, count in tally.most_common())
+    passed = f"; passed over {counted(others, 'other file')}" if others else ""
+    return f"{counted(tally.total(), 'graph')}: {counts}{passed}"
 
 
 def work_through(

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.batch import Found, find_graphs, work_through
+from tosa_schema.cli.batch import Found, find_graphs, summary, work_through
 from tosa_schema.cli.console import log, say, shown_path
 from tosa_schema.cli.migrate_file import Job, Settings, migrate_file
 from tosa_schema.codec.reading import Format
@@ -18,7 +18,6 @@ from tosa_schema.codec.writing import FORMATS, format_for
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.models._root import parse_version
-from tosa_schema.text import counted
 
 
 @click.command()
@@ -101,9 +100,7 @@ def migrate(
         tally[outcome.status] += 1
         code = max(code, outcome.code)
     if many:
-        counts = [f"{count:,} {status}" for status, count in tally.most_common()]
-        passed = f"; passed over {counted(others, 'other file')}" if others else ""
-        say(f"{counted(len(work), 'graph')}: {', '.join(counts)}{passed}")
+        say(summary(tally, others))
     sys.exit(code)
 
 

@@ -12,7 +12,7 @@ import click
 
 from tosa_schema import validator
 from tosa_schema.cli import options
-from tosa_schema.cli.batch import find_graphs, work_through
+from tosa_schema.cli.batch import find_graphs, summary, work_through
 from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, log, say, shown_path
 from tosa_schema.codec.reading import read_file
 from tosa_schema.errors import TosaError, UsageError
@@ -83,9 +83,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
     if as_json:
         say(json.dumps(records, indent=2))
     elif many:
-        counts = ", ".join(f"{count:,} {status}" for status, count in tally.most_common())
-        passed = f"; passed over {counted(others, 'other file')}" if others else ""
-        say(f"{counted(len(found), 'graph')}: {counts}{passed}")
+        say(summary(tally, others))
     sys.exit(COULD_NOT_RUN if tally["unreadable"] else FINDINGS if tally["invalid"] else CLEAN)
 
 
