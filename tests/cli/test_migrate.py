@@ -150,6 +150,14 @@ def test_a_folder_goes_on_after_failures(jobs, cli):
     assert [name for name in files() if "new" in name] == ["new/a/test.json", "new/a/test.tosa"]
 
 
+def test_files_of_one_name_keep_their_folders(cli):
+    for folder in ("suite/a", "suite/b"):
+        Path(folder).mkdir(parents=True)
+        ts.save(OLD, f"{folder}/test.json")
+    cli("migrate suite/a/test.json suite/b/test.json -o new")
+    assert files()[:2] == ["new/a/test.json", "new/b/test.json"]
+
+
 def test_a_second_run_does_not_migrate_its_own_output(cli):
     cli("migrate .")
     assert "1 already at 1.0" in cli("migrate . --force").stdout

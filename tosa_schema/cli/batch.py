@@ -49,7 +49,18 @@ def find_graphs(paths: Iterable[Path]) -> tuple[list[Found], int]:
                     others += 1
     if not found:
         raise UsageError(f"found no TOSA file in {', '.join(map(str, paths))}")
-    return list(found.values()), others
+    return _told_apart(list(found.values())), others
+
+
+def _told_apart(found: list[Found]) -> list[Found]:
+    """As in `suite/*/test.json`, names may repeat. Then the folders that differ belong to them."""
+    if len({item.relative for item in found}) == len(found):
+        return found
+    common = os.path.commonpath([item.path.parent.resolve() for item in found])
+    return [
+        item._replace(relative=item.path.parent.resolve().relative_to(common) / item.path.name)
+        for item in found
+    ]
 
 
 def _reraise(error: OSError) -> None:
