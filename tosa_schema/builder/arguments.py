@@ -1,0 +1,109 @@
+"""Taking what the caller passes: types, integers, modes and arrays. Nothing wraps or truncates."""
+
+from collections.abc import Iterable, Sequence
+from operator import index
+from typing import Any, Literal, SupportsIndex, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tosa_schema.builder.program import Tensor, Value
+from tosa_schema.codec.arrays import dtype_of
+from tosa_schema.errors import InputError, UsageError
+from tosa_schema.executor.inputs import conform
+from tosa_schema.ir.types import FLOATS, FP8, INTS, RANGES, Array
+
+Operand: TypeAlias = Value | ArrayLike
+"""A value, or the numbers of a constant."""
+Integers: TypeAlias = Sequence[SupportsIndex] | Array
+PerAxis: TypeAlias = SupportsIndex | Integers
+"""An integer for each axis or side, or one for them all."""
+NanMode: TypeAlias = Literal["PROPAGATE", "IGNORE"]
+ResizeMode: TypeAlias = Literal["NEAREST", "BILINEAR"]
+RoundingMode: TypeAlias = Literal["SINGLE_ROUND", "DOUBLE_ROUND", "INEXACT_ROUND"]
+
+TENSOR_TYPES = (*(type for type in RANGES if type != "SHAPE"), *FLOATS, *FP8)
+_TYPES_OF_ARRAYS = ("BOOL", *INTS, "UINT8", "UINT16", "FP32", "FP16", "BF16", *FP8)
+_CHOICES = {
+    "nan_mode": get_args(NanMode),
+    "mode": get_args(ResizeMode),
+    "rounding_mode": get_args(RoundingMode),
+    "acc_type": TENSOR_TYPES,
+}
+_FLAGS = (
+    "input_unsigned", "inverse", "local_bound", "output_unsigned", "per_channel", "round", "scale32"
+)  # fmt: skip
+
+
+def choice(name: str, given: object, choices: Sequence[str]) -> str:
+    if not isinstance(given, str) or given.upper() not in choices:
+        raise UsageError(f"{name} is {given!r}; choose from {', '.join(choices)}")
+    return given.upper()
+
+
+def tensor_type(given: object) -> str:
+    return choice("the type", given, TENSOR_TYPES)
+
+
+def text(name: str, given: object) -> str:
+    if not isinstance(given, str) or any("\ud800" <= char <= "\udfff" for char in given):
+        raise UsageError(f"{name} is {given!r}, expected text that UTF-8 can hold")
+    return str(given)
+
+
+def integer(name: str, given: Any) -> int:
+    try:
+        return index(given)
+    except TypeError:
+        raise UsageError(f"{name} holds {given!r}, expected an integer") from None
+
+
+def listed_items(name: str, given: Any) -> list[Any]:
+    if not isinstance(given, Iterable) or getattr(given, "ndim", 1) == 0:
+        raise UsageError(f"{name} is {given!r}, expected a list")
+    return list(given)
+
+
+def integers(name: str, given: Any) -> tuple[int, ...]:
+    return tuple(integer(name, item) for item in listed_items(name, given))
+
+
+def per_axis(name: str, given: Any, count: int) -> tuple[int, ...]:
+    if isinstance(given, Iterable) and getattr(given, "ndim", 1) != 0:
+        return integers(name, given)
+    return (integer(name, given),) * count
+
+
+def attribute(name: str, given: Any) -> Any:
+    """A mode, flag or axis as the file has it. Other parameters pass as they are."""
+    if name in _CHOICES and (name != "acc_type" or given is not None):
+        return choice(name, given, _CHOICES[name])
+    if name in _FLAGS:
+        if not isinstance(given, int | np.integer | np.bool_) or given not in (0, 1):
+            raise UsageError(f"{name} is {given!r}, expected True or False")
+        return bool(given)
+    return integer(name, given) if name == "axis" else given
+
+
+def as_array(what: str, given: Any) -> Array:
+    try:
+        return np.asarray(given)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} is not an array: {error}") from None
+
+
+def own_type(array: Array) -> str | None:
+    """The type that the dtype stands for. Python's numbers and numpy's 64 bits stand for none."""
+    native = array.dtype.newbyteorder("=") if array.dtype.kind in "iuf" else array.dtype
+    return next((type for type in _TYPES_OF_ARRAYS if dtype_of(type) == native), None)
+
+
+def likely_type(array: Array) -> str:
+    return own_type(array) or ("FP32" if array.dtype.kind == "f" else "INT32")
+
+
+def constant(what: str, array: Array, type: str) -> Tensor:
+    """Floats are rounded to the type. Any other change of a number raises `InputError`."""
+    if array.size:
+        array = conform(array, Tensor(type, array.shape), what)
+    return Tensor.holding(array, type)

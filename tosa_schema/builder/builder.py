@@ -1,0 +1,241 @@
+"""The builder, with its methods for shapes, variables, CUSTOM and control flow."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tosa_schema.builder import arguments
+from tosa_schema.builder.arguments import Integers, Operand
+from tosa_schema.builder.checking import Draft
+from tosa_schema.builder.elementwise import ElementwiseOperators
+from tosa_schema.builder.program import NEW, OLD, Form, Scope, Step, Tensor, Value
+from tosa_schema.builder.recorder import UNCOPYABLE
+from tosa_schema.builder.tensor_operators import TensorOperators
+from tosa_schema.errors import InputError, UsageError
+from tosa_schema.ir.types import listed
+from tosa_schema.ops.registry import operator
+
+Branch: TypeAlias = Callable[..., Value | Sequence[Value]]
+"""Takes a value for each input of its operator, and describes the branch on the same builder."""
+
+
+class Builder(ElementwiseOperators, TensorOperators):
+    """Describes a graph once, for any version. Each operator is a method of its name.
+
+    A call that breaks a rule raises `InvalidGraphError`, and leaves the builder as it was.
+    """
+
+    def const_shape(self, sizes: Integers) -> Value:
+        """A shape, for wherever a method takes a list of sizes."""
+        array = np.array(arguments.integers("the shape", sizes))
+        return self._value(self._constant("the shape", array, "SHAPE"))
+
+    def dim(self, x: Value, axis: SupportsIndex) -> Value:
+        """The size of an axis, as a shape of length 1."""
+        return self._shape_operator("DIM", [x], axis=axis)
+
+    def concat_shape(self, shapes: Sequence[Value | Integers]) -> Value:
+        """The sizes of several shapes, one after the other."""
+        return self._shape_operator("CONCAT_SHAPE", arguments.listed_items("shapes", shapes))
+
+    def add_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
+        """`a + b` on shapes of one length."""
+        return self._shape_operator("ADD_SHAPE", [a, b])
+
+    def sub_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
+        """`a - b` on shapes of one length."""
+        return self._shape_operator("SUB_SHAPE", [a, b])
+
+    def mul_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
+        """`a * b` on shapes of one length."""
+        return self._shape_operator("MUL_SHAPE", [a, b])
+
+    def div_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
+        """`a / b` on shapes of one length, rounded towards zero."""
+        return self._shape_operator("DIV_SHAPE", [a, b])
+
+    def _shape_operator(self, op: str, operands: Sequence[Any], **parameters: Any) -> Value:
+        """The result is a constant that remembers its step, for the version that has the step."""
+        values = [x if isinstance(x, Value) else self.const_shape(x) for x in operands]
+        attributes = {name: arguments.attribute(name, given) for name, given in parameters.items()}
+        draft = Draft(op, list(map(self._owned, values)), attributes, [Tensor()])
+        step = draft.step(self._next_index())
+        result = draft.evaluate(step)
+        result.step = step
+        return self._value(result)
+
+    def variable(
+        self,
+        name: str,
+        type: str,
+        shape: Integers,
+        initial: ArrayLike | None = None,
+        *,
+        operators: bool = False,
+    ) -> Value:
+        """State that outlives a run. As an operand, it gives the value that it has at that call.
+
+        `initial` is an array of the shape, or one number for all elements. Needs 0.80 or later.
+        Access is by IDENTITY, the only form that Arm's reference model runs. With `operators`,
+        1.0 gets VARIABLE, VARIABLE_READ and VARIABLE_WRITE.
+        """
+        self._require_main("variable")
+        tensor = self._declared("the variable", type, shape)
+        if initial is not None:
+            array = arguments.as_array("the initial value", initial)
+            if array.ndim and array.shape != tensor.shape:
+                sizes = f"{listed(array.shape)}, expected {listed(tensor.shape)}"
+                raise InputError(f"the initial value has shape {sizes}")
+            filled = np.broadcast_to(array, tensor.shape)
+            tensor.data = arguments.constant("the initial value", filled, tensor.type).data
+        self._give_name(tensor, name)
+        tensor.variable = tensor.name
+        form = Form("VARIABLE", (), {})
+        declaration = Step({NEW: form, OLD: form}, (tensor,), {})
+        tensor.step = declaration if operators else None
+        self._record([declaration])
+        return self._value(tensor)
+
+    def variable_read(self, variable: Value) -> Value:
+        """The value that a variable has now."""
+        source = self._variable(variable)
+        step = self._copy(source)
+        self._record([_as_access(step, "VARIABLE_READ", source)])
+        return self._value(step.outputs[0])
+
+    def variable_write(self, variable: Value, value: Operand) -> None:
+        """Give a variable a new value."""
+        reads: list[Step] = []
+        target = self._variable(variable)
+        if not isinstance(value, Value):
+            value = self.const(value, target.type)
+        step = self._draft("IDENTITY", [value], {}, [target], reads).step(self._next_index())
+        self._record([*reads, _as_access(step, "VARIABLE_WRITE", target)])
+
+    def _variable(self, value: Value) -> Tensor:
+        if not isinstance(value, Value) or self._owned(value).variable is None:
+            raise UsageError(f"{value!r} is not a variable; declare one with variable()")
+        return self._owned(value)
+
+    def custom(
+        self,
+        inputs: Sequence[Operand],
+        outputs: Sequence[tuple[str, Integers]],
+        *,
+        operator_name: str = "",
+        domain_name: str = "",
+        implementation_attrs: bytes = b"",
+    ) -> tuple[Value, ...]:
+        """An operator of the backend's own. `outputs` has the type and shape of each result.
+
+        The names and attributes need 0.60 or later.
+        """
+        pairs = arguments.listed_items("outputs", outputs)
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            raise UsageError(f"outputs is {outputs!r}, expected a list of (type, shape)")
+        if not isinstance(implementation_attrs, bytes | bytearray | memoryview):
+            raise UsageError(f"implementation_attrs is {implementation_attrs!r}, expected bytes")
+        attributes = {
+            "operator_name": arguments.text("operator_name", operator_name),
+            "domain_name": arguments.text("domain_name", domain_name),
+            "implementation_attrs": bytes(implementation_attrs),
+        }
+        results = [self._declared("the output", *pair) for pair in pairs]
+        return self._apply_all("CUSTOM", self._passed("inputs", inputs), attributes, results)
+
+    def cond_if(
+        self, condition: Operand, then: Branch, otherwise: Branch, inputs: Sequence[Operand] = ()
+    ) -> tuple[Value, ...]:
+        """The results of one of two branches. They may also use any value from outside."""
+        reads: list[Step] = []
+        test = self._condition(self._passed("the condition", [condition])[0], reads)
+        passed = [self._tensor(value, reads) for value in self._passed("inputs", inputs)]
+        branches = {
+            "then_graph": self._branch(then, passed),
+            "else_graph": self._branch(otherwise, passed),
+        }
+        captured = _capture(branches)
+        results = [tensor.blank() for tensor in branches["then_graph"].outputs]
+        draft = Draft("COND_IF", [test, *passed, *captured], {}, results, branches)
+        self._record([*reads, draft.step(self._next_index())])
+        return tuple(map(self._value, results))
+
+    def while_loop(
+        self, condition: Callable[..., Value], body: Branch, inputs: Sequence[Operand]
+    ) -> tuple[Value, ...]:
+        """Apply `body` to the inputs while `condition` holds of them; return their last values."""
+        reads: list[Step] = []
+        passed = [self._tensor(value, reads) for value in self._passed("inputs", inputs)]
+        branches = {
+            "cond_graph": self._branch(condition, passed, is_test=True),
+            "body_graph": self._branch(body, passed),
+        }
+        captured = _capture(branches)
+        for tensor in captured:  # each iteration hands them on to the next
+            self._return(branches["body_graph"], tensor)
+        results = [tensor.blank() for tensor in passed + captured]
+        draft = Draft("WHILE_LOOP", passed + captured, {}, results, branches)
+        self._record([*reads, draft.step(self._next_index())])
+        return tuple(map(self._value, results[: len(passed)]))
+
+    def _passed(self, what: str, operands: Any) -> list[Value]:
+        items = arguments.listed_items(what, operands)
+        values = [item if isinstance(item, Value) else self.const(item) for item in items]
+        if any(value.type == "SHAPE" for value in values):
+            raise UsageError(f"a shape cannot be among {what}; a branch can use it directly")
+        return values
+
+    def _condition(self, value: Value, steps: list[Step]) -> Tensor:
+        """At rank 0, the only one that Arm's tools of every version take."""
+        tensor = self._tensor(value, steps)
+        if tensor.type != "BOOL" or tensor.size != 1 or not tensor.shape:
+            return tensor
+        steps.append(Draft("RESHAPE", [tensor], {"shape": ()}, [Tensor()]).step(0))
+        return steps[-1].outputs[0]
+
+    def _branch(self, function: Branch, passed: list[Tensor], *, is_test: bool = False) -> Scope:
+        if not callable(function):
+            raise UsageError(f"a branch is {function!r}, expected a function")
+        scope = Scope([tensor.blank() for tensor in passed])
+        for tensor in scope.inputs:
+            tensor.scope = scope
+        self._open.append(scope)
+        try:
+            returned = function(*map(self._value, scope.inputs))
+            if returned is None or isinstance(returned, Value):
+                returned = [] if returned is None else [returned]
+            for value in self._passed("the results of a branch", returned):
+                steps: list[Step] = []
+                tensor = (self._condition if is_test else self._tensor)(value, steps)
+                self._record(steps)
+                self._return(scope, tensor)
+        finally:
+            self._open.pop()
+        return scope
+
+    def _return(self, scope: Scope, tensor: Tensor) -> None:
+        """Arm's tools want each output of a branch to have an operator of its own."""
+        is_computed = tensor.scope is scope and tensor.step is not None
+        if tensor.constant:
+            tensor = tensor.twin()
+        elif (not is_computed or tensor in scope.outputs) and tensor.type not in UNCOPYABLE:
+            scope.add(self._copy(tensor))
+            tensor = scope.steps[-1].outputs[0]
+        scope.outputs.append(tensor)
+
+
+def _capture(branches: dict[str, Scope]) -> list[Tensor]:
+    """Make what either branch takes from outside an input of both, as 1.0 demands."""
+    captured = list(dict.fromkeys(t for scope in branches.values() for t in scope.captures()))
+    for scope in branches.values():
+        scope.inputs += captured
+    return captured
+
+
+def _as_access(identity: Step, op: str, variable: Tensor) -> Step:
+    """1.0 has operators for some types of variable. The others stay behind IDENTITY."""
+    if not variable.step or all(row.types[0] != variable.type for row in operator(op, NEW).rows):
+        return identity
+    return identity._replace(forms={**identity.forms, NEW: identity.form._replace(op=op)})

@@ -1,0 +1,176 @@
+"""`tosa-schema fuzz`. Hypothesis is imported only once a search starts."""
+
+import hashlib
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from tosa_schema.cli import options
+from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, shown_path
+from tosa_schema.cli.fuzz_subjects import SUFFIXES, Command, Finding, OwnCodecs, Subject
+from tosa_schema.codec import dumps
+from tosa_schema.codec.reading import Format
+from tosa_schema.codec.writing import FORMATS, write_atomically
+from tosa_schema.errors import UsageError
+from tosa_schema.limits import DEFAULT_LIMITS
+from tosa_schema.models import VERSIONS, Graph
+from tosa_schema.models._root import parse_version, release_stamp
+from tosa_schema.text import counted
+
+_DEFAULT_TIMEOUT = 10.0
+
+
+def _check_versions(
+    context: click.Context, parameter: click.Parameter, versions: tuple[str, ...]
+) -> tuple[str, ...]:
+    for version in versions:
+        options.check_version(context, parameter, version)
+    return tuple(dict.fromkeys(versions))
+
+
+@click.command()
+@click.option(
+    "--version",
+    "versions",
+    metavar="VERSION",
+    multiple=True,
+    callback=_check_versions,
+    help="May be repeated. Default: all versions, or 1.0 with --command.",
+)
+@click.option(
+    "--examples",
+    type=click.IntRange(min=1),
+    default=200,
+    metavar="N",
+    help="Cases for each version. Default: 200.",
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Default: 0.")
+@click.option(
+    "--command",
+    metavar="'TOOL {input} {output}'",
+    help="The serializer to test instead of ours. It reads {input}, and writes the file {output}, "
+    "one file in the folder {output}, or else its standard output. No shell is involved.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    help="The format of {input}. Default: binary, or each in turn without --command.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, max=86400, min_open=True),
+    default=_DEFAULT_TIMEOUT,
+    metavar="SECONDS",
+    help="The time limit for each run of the command. Default: 10.",
+)
+@click.option("--valid-only", is_flag=True, help="For a tool that refuses meaningless graphs.")
+@click.option(
+    "--ignore",
+    "ignored",
+    metavar="FIELD",
+    multiple=True,
+    help="A field that may differ, such as variable_name or tensors.data. May be repeated.",
+)
+@click.option("--keep-going", is_flag=True, help="After a finding, look for one in another field.")
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    type=click.Path(path_type=Path, file_okay=False),
+    default=".",
+    metavar="DIR",
+    help="Where to save failing cases. Default: here.",
+)
+@click.option(
+    "--replay", type=click.Path(path_type=Path), metavar="FILE", help="Try just this saved case."
+)
+def fuzz(
+    versions: tuple[str, ...],
+    examples: int,
+    seed: int,
+    command: str | None,
+    format: Format | None,
+    timeout: float,
+    valid_only: bool,
+    ignored: tuple[str, ...],
+    keep_going: bool,
+    folder: Path,
+    replay: Path | None,
+) -> None:
+    """Round-trip generated graphs through this serializer or another.
+
+    A case that crashes it or comes back changed is shrunk and saved.
+    """
+    if not timeout > 0:  # NaN passes a range
+        raise click.BadParameter("give a number of seconds", param_hint="--timeout")
+    with tempfile.TemporaryDirectory(prefix="tosa-fuzz-") as scratch:
+        subject: Subject = OwnCodecs((format,) if format else FORMATS)
+        if command is not None:
+            subject = Command(command, format or "binary", timeout, Path(scratch))
+        if replay is not None:
+            raise click.exceptions.Exit(_replay(replay, subject, ignored))
+        try:
+            from tosa_schema.cli.fuzz_search import Search
+        except ImportError as error:
+            if error.name != "hypothesis":
+                raise
+            raise UsageError(
+                "fuzz needs Hypothesis; in a checkout of tosa-schema, run: pip install '.[fuzz]'"
+            ) from None
+        folder.mkdir(parents=True, exist_ok=True)
+        flags = list(_flags(command, format, timeout, ignored))
+        search, count = Search(subject, ignored, seed, Path(scratch)), 0
+        for version in versions or (VERSIONS if command is None else ["1.0"]):
+            for graph, finding in search.findings(_stamp(version), examples, valid_only):
+                count += 1
+                _report(graph, finding, folder, flags)
+                if search.cases == 1:
+                    log(
+                        "note: that was the very first case. Check the command, and pass "
+                        "--valid-only if the tool takes only graphs that mean something"
+                    )
+                if not keep_going:
+                    break
+            if count and not keep_going:
+                break
+    say(f"{counted(search.cases, 'case')}, {counted(count, 'finding')}")
+    raise click.exceptions.Exit(FINDINGS if count else CLEAN)
+
+
+def _stamp(version: str) -> str:
+    """Other tools refuse or rewrite odd stamps. Only 0.80.1 has every field of its version."""
+    name, stamp = parse_version(version)
+    return str(stamp or ("0.80.1" if name == "0.80" else release_stamp(name)))
+
+
+def _flags(
+    command: str | None, format: str | None, timeout: float, ignored: Sequence[str]
+) -> Iterator[str]:
+    """Those that a replay needs too."""
+    yield from ("--command", command) if command is not None else ()
+    yield from ("--format", format) if format else ()
+    yield from ("--timeout", f"{timeout:g}") if timeout != _DEFAULT_TIMEOUT else ()
+    for field in ignored:
+        yield from ("--ignore", field)
+
+
+def _report(graph: Graph, finding: Finding, folder: Path, flags: list[str]) -> None:
+    say(f"{graph.VERSION}: {finding.message}")
+    content = dumps(graph, finding.saved_as)
+    digest = hashlib.sha256(content).hexdigest()[:8]
+    path = folder / f"fuzz-{graph.VERSION}-{digest}{SUFFIXES[finding.saved_as]}"
+    write_atomically(path, [content])
+    say(f"  saved as {shown_path(path)}")
+    say(f"  reproduce with: {shlex.join(['tosa-schema', 'fuzz', '--replay', str(path), *flags])}")
+
+
+def _replay(path: Path, subject: Subject, ignored: Sequence[str]) -> int:
+    graph = options.read_and_warn(path, None, DEFAULT_LIMITS).graph
+    findings = [found for found in subject.findings(graph) if not found.is_among(ignored)]
+    for finding in findings:
+        say(f"{graph.VERSION}: {finding.message}")
+    say(f"1 case, {counted(len(findings), 'finding')}")
+    return FINDINGS if findings else CLEAN

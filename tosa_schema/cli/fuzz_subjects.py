@@ -1,0 +1,168 @@
+"""The serializers that `fuzz` tests: our codecs, or a command."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from tosa_schema.cli.fuzz_differences import differences
+from tosa_schema.codec import dumps
+from tosa_schema.codec.reading import Format, read_bytes, read_content
+from tosa_schema.errors import LimitError, ReadError, UsageError
+from tosa_schema.limits import Limits
+from tosa_schema.models import Graph
+
+SUFFIXES: dict[Format, str] = {"binary": ".tosa", "flatc": ".json", "json": ".json"}
+_LIMITS = Limits(file_bytes=64 << 20)  # cases are a few kilobytes
+_SHOWN_OUTPUT = 400
+
+
+class Finding(NamedTuple):
+    kind: str
+    """The path of the field without its indices, or how the run failed."""
+    message: str
+    saved_as: Format
+
+    def is_among(self, fields: Iterable[str]) -> bool:
+        return any(f".{self.kind}".endswith(f".{field}") for field in fields)
+
+
+class Subject(Protocol):
+    def findings(self, graph: Graph) -> list[Finding]:
+        """All that goes wrong in a round trip, in the order of the file."""
+
+
+def _changes(sent: Graph, received: Graph, saved_as: Format, prefix: str = "") -> list[Finding]:
+    found = differences(sent, received)
+    return [Finding(kind, prefix + message, saved_as) for kind, message in found]
+
+
+class OwnCodecs:
+    def __init__(self, formats: Sequence[Format]) -> None:
+        self.formats = formats
+
+    def findings(self, graph: Graph) -> list[Finding]:
+        return [found for format in self.formats for found in self._findings(graph, format)]
+
+    def _findings(self, graph: Graph, format: Format) -> list[Finding]:
+        saved_as: Format = "json" if format == "binary" else "binary"  # the other can be trusted
+        try:
+            received = read_content(dumps(graph, format), None, _LIMITS).graph
+        except Exception as error:  # whatever it is, it is what the search is for
+            name = type(error).__name__
+            return [Finding(name, f"the {format} codec raised {name}: {error}", saved_as)]
+        return _changes(graph, received, saved_as, f"through the {format} codec, ")
+
+
+class Command:
+    def __init__(self, command: str, format: Format, timeout: float, scratch: Path) -> None:
+        try:
+            self.words = shlex.split(command)
+        except ValueError as error:
+            raise UsageError(f"--command cannot be split into arguments: {error}") from None
+        if not any("{input}" in word for word in self.words):
+            raise UsageError("--command needs {input}, as in 'tool {input} {output}'")
+        if shutil.which(self.words[0]) is None:
+            raise UsageError(f"--command: there is no program {self.words[0]!r} that can be run")
+        self.format, self.timeout, self.folder = format, timeout, scratch / "run"
+        # Shrinking comes back to many cases, and a tool that varies would derail it.
+        self._known: dict[bytes, list[Finding]] = {}
+
+    def findings(self, graph: Graph) -> list[Finding]:
+        content = dumps(graph, self.format)
+        if content not in self._known:
+            try:
+                received = _read_back(self._run(content), graph)
+                self._known[content] = _changes(graph, received, self.format)
+            except _FailedError as failure:
+                self._known[content] = [Finding(failure.args[0], failure.args[1], self.format)]
+        return self._known[content]
+
+    def _run(self, content: bytes) -> bytes:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(exist_ok=True)
+        source, result, out, err = (
+            self.folder / name
+            for name in (*(stem + SUFFIXES[self.format] for stem in ("in", "out")), "1", "2")
+        )
+        source.write_bytes(content)
+        words = [
+            w.replace("{input}", str(source)).replace("{output}", str(result)) for w in self.words
+        ]
+        status = self._wait_for(words, out, err)
+        if status is None:
+            raise _FailedError("timeout", f"the command did not end within {self.timeout:g} s")
+        if status:
+            how = f"exited with {status}" if status > 0 else f"was killed by signal {-status}"
+            raise _FailedError("crash", f"the command {how}{_last_words(err) or _last_words(out)}")
+        if not any("{output}" in word for word in self.words):
+            result = out
+        written = sorted(_files(result))
+        if len(written) != 1:
+            what = f"{len(written)} files into {{output}}" if written else "no {output}"
+            raise _FailedError("no output", f"the command wrote {what}{_last_words(err)}")
+        try:
+            return read_bytes(written[0], _LIMITS)
+        except LimitError:
+            raise _FailedError("unreadable", "the output is over 64 MiB") from None
+
+    def _wait_for(self, words: list[str], out: Path, err: Path) -> int | None:
+        """The exit status, or None if the time ran out. Files, unlike pipes, cannot block it."""
+        with out.open("wb") as stdout, err.open("wb") as stderr:
+            process = subprocess.Popen(
+                words,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        try:
+            return process.wait(self.timeout)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            if process.returncode is None:  # not yet reaped, so the group's id is still its own
+                _kill_group(process)
+                process.wait()
+
+
+def _kill_group(process: "subprocess.Popen[bytes]") -> None:
+    if not hasattr(os, "killpg"):
+        process.kill()
+        return
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+class _FailedError(Exception):
+    """A run gave no graph. The arguments are the kind and the message of the finding."""
+
+
+def _files(path: Path) -> Iterator[Path]:
+    return (file for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file())
+
+
+def _last_words(path: Path) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _SHOWN_OUTPUT))
+        lines = file.read(_SHOWN_OUTPUT).decode(errors="replace").strip().splitlines()[-3:]
+    return "".join(f"\n  | {line}" for line in lines)
+
+
+def _read_back(content: bytes, sent: Graph) -> Graph:
+    try:
+        with contextlib.suppress(ReadError):
+            reading = read_content(content, None, _LIMITS)
+            if reading.stamped:
+                return reading.graph
+            if sent.version.stamp.is_required:
+                raise _FailedError("version", "the output has no stamp")
+        # Up to 0.60 writers leave the stamp out, and a draft's does not tell the layout.
+        return read_content(content, sent.VERSION, _LIMITS).graph
+    except (ReadError, LimitError) as error:
+        raise _FailedError("unreadable", f"the output cannot be read: {error}") from None

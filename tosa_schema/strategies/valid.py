@@ -1,0 +1,206 @@
+"""Valid graphs: the declarations say which types and ranks fit, and the recipes do the rest."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from hypothesis import strategies as st
+
+from tosa_schema.builder import Builder, Value
+from tosa_schema.errors import UsageError
+from tosa_schema.ir.types import ALL_FLOATS, MAX_RANK, NEWEST, between
+from tosa_schema.models import Graph
+from tosa_schema.models._root import parse_version
+from tosa_schema.ops.registry import exists, operator, operators
+from tosa_schema.strategies.drawing import MODEST, Drawing, Item, integers, limits_of, magnitude
+from tosa_schema.strategies.recipes import RECIPES, Types
+
+ONLY_WHEN_NAMED = ("CONST", "CONST_SHAPE", "CUSTOM", "VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE")
+"""Constants come as operands anyway. The rest would keep a graph from running everywhere."""
+_HIGHEST_RANK = 6  # that of level 8K
+_LARGEST_OPERAND = 256
+_ROWS_LIKE = {
+    "COND_IF": "SLICE",
+    "CUSTOM": "SLICE",
+    "WHILE_LOOP": "SLICE",
+    "VARIABLE": "VARIABLE_READ",
+}
+_OTHER_TYPES = {
+    "COND_IF": ("BOOL",),
+    "GATHER": ("INT32",),
+    "SCATTER": ("INT32",),
+    "SELECT": ("BOOL",),
+    "WHILE_LOOP": ("BOOL", "INT32"),
+}
+
+
+class Kind(NamedTuple):
+    """An operator with the rows and ranks that it may be drawn with."""
+
+    op: str
+    rows: tuple[Types, ...]
+    """The type of the first operand is under "first"."""
+    ranks: range
+
+
+class Plan(NamedTuple):
+    target: str
+    """The version as the caller spelled it, which may be a stamp."""
+    kinds: tuple[Kind, ...]
+    max_ops: int
+    last: tuple[Kind, ...] = ()
+    """Other choices for the final operator."""
+
+
+def graphs(
+    *,
+    version: str = "1.0",
+    ops: Iterable[str] | None = None,
+    dtypes: Iterable[str] | None = None,
+    max_ops: int = 5,
+) -> st.SearchStrategy[Graph]:
+    """Valid graphs of 1 to `max_ops` operators, each of which takes an earlier result if it can.
+
+    The operators are drawn from `ops` and their tensors' types from `dtypes`. Constants, variable
+    accesses and the contents of branches come on top.
+    """
+    if not isinstance(max_ops, int) or max_ops < 1:
+        raise UsageError(f"max_ops is {max_ops!r}, expected an integer of 1 or more")
+    plan = Plan(version, kinds_of(parse_version(version)[0], ops, dtypes), max_ops)
+    return planned_graphs(plan).map(lambda drawn: drawn[0])
+
+
+def _names(what: str, given: Any, known: Sequence[str], version: str) -> list[str]:
+    names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    chosen = {str(name).upper() for name in names}
+    chosen = {"FP32" if name == "FLOAT" else name for name in chosen}
+    if not chosen or not chosen <= set(known):
+        wrong = f"has {', '.join(sorted(chosen - set(known)))}" if chosen else "is empty"
+        raise UsageError(f"{what} {wrong}; for {version}, choose from {', '.join(known)}")
+    return sorted(chosen)
+
+
+def kinds_of(
+    version: str, ops: Iterable[str] | None = None, dtypes: Iterable[str] | None = None
+) -> tuple[Kind, ...]:
+    every = {declared.name: _kind(declared.name, version) for declared in operators(version)}
+    names = [name for name in every if name not in ONLY_WHEN_NAMED]
+    if ops is not None:
+        names = _names("ops", ops, list(every), version)
+    if dtypes is None:
+        return tuple(every[name] for name in names)
+    known = {type for kind in every.values() for row in kind.rows for type in _tensor_types(row)}
+    allowed = set(_names("dtypes", dtypes, sorted(known), version))
+    kinds = []
+    for kind in map(every.__getitem__, names):
+        others = set(_OTHER_TYPES.get(kind.op, ()))
+        rows = [row for row in kind.rows if _tensor_types(row) | others <= allowed]
+        if ops is not None and not rows:  # such as CONV2D on INT8, which cannot but give INT32
+            rows = [row for row in kind.rows if row["first"] in allowed]
+            if not rows:
+                raise UsageError(f"{kind.op} takes none of {', '.join(sorted(allowed))}")
+        kinds += [kind._replace(rows=tuple(rows))] if rows else []
+    if not kinds:
+        raise UsageError(f"no operator of {version} works on {', '.join(sorted(allowed))} alone")
+    return tuple(kinds)
+
+
+def _tensor_types(row: Types) -> set[str]:
+    return {type for slot, type in row.items() if slot not in ("mode", "acc_type")}
+
+
+@cache
+def _kind(op: str, version: str) -> Kind:
+    like = "RESHAPE" if (op, version) == ("CONST_SHAPE", NEWEST) else _ROWS_LIKE.get(op, op)
+    declared, rows = operator(like, version), []
+    for row in declared.rows:
+        # In 0.80, ADD and its like on SHAPE and unsigned constants have no form in the builder.
+        is_odd = row.types[0] == "SHAPE" and not between(version, "0.90")
+        if not is_odd and not (op == "CONST" and row.types[0].startswith("U")):
+            columns = zip(declared.columns, row.types, strict=True)
+            slots = {slot: type for names, type in columns for slot in names.split()}
+            rows.append({"first": row.types[0], **slots})
+    return Kind(op, tuple(rows), _ranks(op, version))
+
+
+def _ranks(op: str, version: str) -> range:
+    if op.endswith("_SHAPE") and version != NEWEST:
+        return range(1, 2)
+    least, greatest = 0, _HIGHEST_RANK
+    # The builder holds every version to the ranks of 1.0 as well.
+    for declared in [operator(op, v) for v in (version, NEWEST) if exists(op, v)]:
+        first = next(iter(declared.signature(version).operands), "input")
+        if first in declared.axes:
+            least = greatest = len(declared.axes[first].split())
+        low, high = declared.ranks.get(first, (0, MAX_RANK))
+        least, greatest = max(least, low), min(greatest, high)
+    return range(least, greatest + 1)
+
+
+@st.composite
+def planned_graphs(draw: st.DrawFn, plan: Plan) -> tuple[Graph, str]:
+    """A graph, and the name of its final operator."""
+    d = Drawing(draw, parse_version(plan.target)[0])
+    count, final = 0, None
+    while final is None:
+        count += 1
+        final = draw(_steps(d, plan, count))
+    for item in d.pool:
+        if item.is_open and item.value is not None:
+            d.graph.output(d.name("result"), item.value)
+    return d.graph.build(plan.target), final
+
+
+@st.composite
+def _steps(draw: st.DrawFn, d: Drawing, plan: Plan, count: int) -> str | None:
+    """Add an operator, and return its name if it is the final one.
+
+    One that is not final may be left out, and its results become inputs. That is how a graph
+    shrinks to the one operator at fault: removing the draws of the earlier ones would not keep
+    the type and shape of its operand.
+    """
+    is_final = not draw(integers(0, 2 * plan.max_ops)) or count == plan.max_ops
+    stays = bool(d.integer(0, 15)) or is_final
+    d.b, d.bound = d.graph if stays else Builder(), 0
+    choices = plan.last if is_final and plan.last else plan.kinds
+    kinds = [kind for kind in choices for _ in range(RECIPES[kind.op].weight)]
+    start = d.integer(0, len(kinds) - 1)
+    kind, fitting = next(
+        ((k, found) for k in kinds[start:] + kinds[:start] if (found := list(_fits(d, k)))),
+        (kinds[start], []),
+    )
+    item, types = d.choose(fitting) if fitting else _new_operand(d, kind)
+    if kind.op == "CONST":
+        x, d.bound = d.constant(item.type, item.shape, *limits_of(item.type)), magnitude(item.type)
+    else:
+        x = d.take(item)
+    results = RECIPES[kind.op].make(d, kind.op, x, types)
+    for value in [results] if isinstance(results, Value) else results:
+        narrow = value.type not in (*ALL_FLOATS, "INT32", "INT48", "SHAPE")
+        bound = magnitude(value.type) if narrow else d.bound
+        if value.type not in ALL_FLOATS:
+            bound = min(bound, magnitude(value.type))
+        elif bound < math.inf:
+            bound = magnitude(value.type)
+        d.pool.append(Item(value.type, value.shape, bound, value if stays else None, stays))
+    return kind.op if is_final else None
+
+
+def _fits(d: Drawing, kind: Kind) -> Iterator[tuple[Item, Types]]:
+    """The earlier results that the operator can take, with a row each. The newest come first."""
+    for item in reversed(d.pool):
+        if len(item.shape) in kind.ranks and item.size <= _LARGEST_OPERAND:
+            for types in kind.rows:
+                if types["first"] == item.type and RECIPES[kind.op].takes(item, types):
+                    yield item, types
+
+
+def _new_operand(d: Drawing, kind: Kind) -> tuple[Item, Types]:
+    types = d.choose(kind.rows)
+    # Ranks 3 and 4 come up more often, since more operators take them.
+    rank = d.choose([*kind.ranks, *(rank for rank in (3, 4, 4) if rank in kind.ranks)])
+    sizes = RECIPES[kind.op].sizes[: 5 if rank < 4 else 4 if rank == 4 else 3]
+    shape = tuple(d.choose(sizes) for _ in range(rank))
+    bound = magnitude(types["first"])
+    return Item(types["first"], shape, bound if bound <= 2**16 else MODEST), types
