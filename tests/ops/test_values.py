@@ -147,3 +147,18 @@ def test_a_huge_padding_is_never_built():
     inputs = [("FP32", [[[[2]]]]), ("FP32", [[[[3]]]]), ("FP32", [1])]
     got = run_one("CONV2D", inputs, ("FP32", (1, 3, 3, 1)), table)
     assert got.ravel().tolist() == [1, 1, 1, 1, 7, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "x FP32[1,1,1,1]\ny FP32[1,1,1,1] = AVG_POOL2D x | Pool pad=0,0,0,0 kernel=1,1 stride=1,1 "
+        "accum_dtype=FP32",
+        "x FP32[1,1,1]\ny FP32[1,1,1], z FP32[1,1,1] = RFFT2D x",
+        "x FP32[1,1,1]\ny FP32[1,1,1], z FP32[1,1,1] = FFT2D x x | FFT",
+    ],
+)
+def test_a_sum_starts_at_positive_zero(call):
+    graph = sketch("0.80", f"input {call}\noutput y")
+    x = np.full(ts.normalize(graph).inputs[0].shape, -0.0)
+    assert repr(ts.run(graph, {"x": x})["y"].item()) == "0.0"

@@ -52,17 +52,21 @@ def _level(call: Call) -> Iterator[tuple[str, str, int]]:
     yield "MAX_KERNEL", "the size of the transform", max(call.shapes["input_real"][1:])
 
 
+def _parts(result: Array) -> tuple[Array, Array]:
+    """The specification's sums start at +0, so none ends as -0."""
+    return result.real + 0.0, result.imag + 0.0
+
+
 def _fft(call: Call, real: Array, imaginary: Array) -> tuple[Array, Array]:
     signal = real.astype(np.complex128)
     signal.imag = imaginary
     # TOSA's inverse transform does not divide by the number of elements.
     result = np.fft.ifft2(signal, norm="forward") if call.params["inverse"] else np.fft.fft2(signal)
-    return result.real, result.imag
+    return _parts(result)
 
 
 def _real_fft(call: Call, real: Array) -> tuple[Array, Array]:
-    result = np.fft.rfft2(real.astype(np.float64))
-    return result.real, result.imag
+    return _parts(np.fft.rfft2(real.astype(np.float64)))
 
 
 _FFT_OUTPUTS = {"output_real": "N H OW", "output_imag": "N H OW"}

@@ -80,7 +80,7 @@ def _average(call: Call, input: Array) -> Array:
     type = call.types["input"]
     if type in ALL_FLOATS:
         sums, counts = _pool(call, np.add, input.astype(np.float64))
-        return np.divide(sums, counts)
+        return np.divide(sums + 0.0, counts)  # the sum starts at +0, so it is never -0
     sums, counts = _pool(call, np.add, input.astype(np.int64) - call.params["input_zp"])
     require_fit(sums, "INT32", "the accumulator")
     bits = np.frexp(counts - 1)[1].astype(np.int64)
