@@ -7,7 +7,9 @@ import sys
 import click
 
 import tosa_schema as ts
+from tosa_schema import builder, strategies
 from tosa_schema.cli import command_line
+from tosa_schema.ops.registry import OPERATORS
 
 FUNCTIONS = {
     "dumps": "graph format",
@@ -26,6 +28,12 @@ ERRORS = (
     "UnpredictableError UsageError"
 )
 OTHERS = "VERSIONS Diagnostic Graph Limits Report TosaWarning Verification"
+STRATEGIES = {
+    "documents": "version",
+    "graphs": "version ops dtypes max_ops",
+    "inputs": "graph",
+    "invalid_graphs": "version code",
+}
 COMMANDS = {
     "migrate": "--to --from -o --output --format --in-place --force --verify --input --seed "
     "--strict -j --jobs --limit",
@@ -35,6 +43,8 @@ COMMANDS = {
     "explain": "",
     "changes": "",
     "schema": "--format --check --limit",
+    "fuzz": "--version --examples --seed --command --format --timeout --valid-only --ignore "
+    "--keep-going -o --output --replay",
 }
 
 
@@ -47,6 +57,17 @@ def test_the_exported_names():
 def test_the_arguments():
     found = {name: " ".join(inspect.signature(getattr(ts, name)).parameters) for name in FUNCTIONS}
     assert found == FUNCTIONS
+
+
+def test_the_builder_and_the_strategies():
+    def public(owner):
+        return {name for name in dir(owner) if not name.startswith("_")}
+
+    assert builder.__all__ == ["Builder", "Value"]
+    assert public(builder.Value) == {"shape", "type"}
+    assert public(builder.Builder) == {"build", "input", "output", *map(str.lower, OPERATORS)}
+    signatures = {name: inspect.signature(getattr(strategies, name)) for name in strategies.__all__}
+    assert {name: " ".join(found.parameters) for name, found in signatures.items()} == STRATEGIES
 
 
 def test_the_commands_and_their_flags():

@@ -1,0 +1,74 @@
+"""What holds for anything that a file can contain."""
+
+import json
+import math
+from functools import cache
+
+import json5
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+import tosa_schema as ts
+from tests.samples import ROOT
+from tosa_schema.cli.fuzz_differences import differences
+from tosa_schema.codec.json_syntax import parse_json
+from tosa_schema.codec.json_writer import JsonStyle
+from tosa_schema.codec.writing import FORMATS, encode
+from tosa_schema.strategies import documents
+
+every_version = pytest.mark.parametrize("version", ts.VERSIONS)
+any_document = st.one_of([documents(version=version) for version in ts.VERSIONS])
+
+
+@every_version
+@given(data=st.data())
+def test_each_format_round_trips_every_document(version, data):
+    document = data.draw(documents(version=version))
+    for format in FORMATS:
+        content = ts.dumps(document, format)
+        loaded = ts.loads(content)
+        assert list(differences(document, loaded)) == []
+        assert ts.dumps(loaded, format) == content
+
+
+def comparable(value):
+    """Our reader keeps byte vectors as bytes; json5 leaves a surrogate pair in two halves."""
+    if isinstance(value, dict):
+        return {key: comparable(item) for key, item in value.items()}
+    if isinstance(value, list | bytes):
+        return [comparable(item) for item in value]
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass")
+    return type(value), value, math.copysign(1, value)
+
+
+def quoted_floats(text):
+    """flatc's bare inf and nan are not JSON5. Our reader passes them on as text."""
+    lines = []
+    for line in text.split("\n"):
+        key, _, value = line.partition("_fp: ")
+        word = value.removesuffix(",")
+        bare = word.removeprefix("-") in ("inf", "nan")
+        lines.append(f'{key}_fp: "{word}"{value[len(word) :]}' if bare else line)
+    return "\n".join(lines)
+
+
+@given(any_document, st.booleans(), st.sampled_from(["\n", "\r\n", " // a, [note]\n", "/* } */\n"]))
+def test_the_fast_reader_equals_json5(document, spell_defaults, line_end):
+    text = b"".join(encode(document, "flatc", JsonStyle(False, spell_defaults))).decode()
+    expected = json5.loads(quoted_floats(text).replace("\n", line_end))
+    assert comparable(parse_json(text.replace("\n", line_end)).root) == comparable(expected)
+
+
+@cache
+def published(version):
+    path = ROOT / "schemas" / f"tosa-{version}.schema.json"
+    return Draft202012Validator(json.loads(path.read_text()))
+
+
+@given(any_document)
+def test_strict_json_satisfies_the_published_schema(document):
+    parsed = json.loads(ts.dumps(document, "json"), parse_constant=pytest.fail)
+    assert list(published(ts.version_of(document)).iter_errors(parsed)) == []

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+import tosa_schema as ts
+from tests.drawn import computing_nodes, sample, smallest
+from tests.sketch import blocks_of, sketch
+from tosa_schema.codec.layout import fields_of, tables_under
+from tosa_schema.models import graph_class
+from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
+
+
+def wire_operators(version):
+    """From the file format, so that an operator that was never declared is missed too."""
+    tables = tables_under(graph_class(version), fields_of)
+    (field,) = (field for table in tables for field in fields_of(table) if field.name == "op")
+    return [op for op in field.values if op not in ("UNKNOWN", "RESERVED")]
+
+
+@pytest.mark.parametrize("version", ts.VERSIONS)
+def test_every_operator_of_every_version_is_in_reach(version):
+    for op in wire_operators(version):
+        for graph in sample(graphs(version=version, ops=[op], max_ops=2), 3):
+            assert ts.version_of(graph) == version
+            assert op in [operator.op for operator in blocks_of(graph)[0].operators]
+            assert ts.validate(graph).diagnostics == ()
+
+
+def test_graphs_have_several_connected_operators_of_the_chosen_kinds():
+    chosen = ["CONV2D", "RESCALE", "CLAMP"]
+    drawn = [computing_nodes(graph) for graph in sample(graphs(ops=chosen, max_ops=4), 60)]
+    assert {node.op for nodes in drawn for node in nodes} == set(chosen)
+    assert {len(nodes) for nodes in drawn} == {1, 2, 3, 4}
+    later = [node for nodes in drawn for node in nodes[1:]]
+    assert sum(node.inputs[0].producer is not None for node in later) > 0.7 * len(later)
+
+
+def test_dtypes_restrict_every_tensor_where_they_can():
+    def types(strategy):
+        nodes = [node for graph in sample(strategy, 40) for node in computing_nodes(graph)]
+        data = [node.inputs[: len(node.signature.operands)] + node.outputs for node in nodes]
+        return {value.type for values in data for value in values}
+
+    assert types(graphs(dtypes=["INT8", "FP16"])) == {"INT8", "FP16"}
+    assert types(graphs(version="0.41", dtypes="FLOAT")) == {"FP32"}
+    assert types(graphs(ops="MATMUL", dtypes=["INT8"])) == {"INT8", "INT32"}
+
+
+@pytest.mark.parametrize(
+    ("version", "op"), [("1.0", "CONV2D"), ("1.0", "TRANSPOSE"), ("0.50", "RESCALE")]
+)
+def test_a_failure_shrinks_to_one_small_operator(version, op):
+    graph = smallest(graphs(version=version), lambda g: op in [n.op for n in computing_nodes(g)])
+    (node,) = computing_nodes(graph)
+    assert max(value.size for value in node.inputs + node.outputs) <= 2
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: graphs(version="0.30"), "not a supported version"),
+        (lambda: graphs(version="0.80", ops=["SIN"]), "ops has SIN"),
+        (lambda: graphs(ops=[]), "ops is empty"),
+        (lambda: graphs(dtypes=["UINT8"]), "dtypes has UINT8"),
+        (lambda: graphs(ops=["EXP"], dtypes=["INT8"]), "EXP takes none of INT8"),
+        (lambda: graphs(max_ops=0), "max_ops is 0"),
+        (lambda: documents(version=""), "not a supported version"),
+        (lambda: invalid_graphs(code="Nonsense"), "cannot be planted"),
+        (lambda: invalid_graphs(version="0.80", code="ClampBoundNaN"), "cannot be planted in 0.80"),
+        (lambda: inputs("model.tosa"), "expected a graph"),
+    ],
+)
+def test_arguments_are_checked_before_drawing(make, message):
+    with pytest.raises(ts.UsageError, match=message):
+        make()
+
+
+def test_inputs_vary_within_what_is_defined():
+    graph = sketch("0.80", "input a INT32[8]\ninput b INT32[8]\ny INT32[8] = INTDIV a b\noutput y")
+    divisors = np.array([given["b"] for given in sample(inputs(graph), 40)])
+    assert divisors.all()
+    assert divisors.min() < -1000 < 1000 < divisors.max()
+
+
+def test_inputs_keep_nan_from_a_cast_to_integers():
+    text = """input x FP32[4]
+        n FP32[4] = CEIL x
+        r FP32[4] = RSQRT n
+        y INT8[4] = CAST r
+        output y"""
+    assert all((given["x"] > -1).all() for given in sample(inputs(sketch("0.80", text)), 30))
+
+
+def test_a_graph_that_is_never_defined_has_no_inputs():
+    text = "input a INT32[1]\nz INT32[1] = SUB a a\ny INT32[1] = INTDIV a z\noutput y"
+    with pytest.raises(ts.UnpredictableError, match="no inputs were found"):
+        sample(inputs(sketch("0.80", text)), 1)
