@@ -1,7 +1,9 @@
 """What 1.0 changed about convolutions."""
 
+from collections import defaultdict
+
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.draft import Block, Draft, Operator, Shape, Tensor
 from tosa_schema.migrations.editing import (
     ACCUMULATORS,
     CONVOLUTIONS,
@@ -41,36 +43,44 @@ class RemoveFullyConnected(Change):
     def up(self, draft: Draft) -> None:
         if not (operators := draft.operators("FULLY_CONNECTED")):
             return
-        links, replaced = Links(draft), []
         for op in operators:
             if 4 in (op.input(0).rank, op.input(1).rank, op.output().rank):
                 draft.refuse_fault(op, "an operand of rank 4")
-                continue
-            weight = op.input(1)
+        links, operators = Links(draft), draft.operators("FULLY_CONNECTED")
+        by_weight: dict[tuple[Block, Tensor], list[Operator]] = defaultdict(list)
+        for op in operators:
             if op.input(0).rank == 2:
                 reshape_input(draft, op, 0, "input_nhwc", _as_image(op.input(0)))
-            if weight.rank == 2 and links.is_constant(weight) and weight.data:
-                op.inputs[1] = (
-                    new_constant(
-                        draft, op, "weight_ohwi", weight.type, _as_image(weight), weight.data
-                    )
-                    if not links.is_private(weight)
-                    else self._redeclare(weight)
-                )
-                replaced.append(weight)
-            elif weight.rank == 2 and weight.type == "INT4":
-                draft.refuse(op, "INT4 weights that are not constant")
-            elif weight.rank == 2:
-                reshape_input(draft, op, 1, "weight_ohwi", _as_image(weight))
+            by_weight[op.block, op.input(1)].append(op)
+        for (_, weight), users in by_weight.items():
+            if weight.rank == 2:
+                self._reshape_weight(draft, weight, users, links)
+        for op in operators:
             self._reshape_result(draft, op, links)
             op.kind = "CONV2D"
             op.set_table("Conv", **_AS_IMAGE, **(op.attrs or {}))
             draft.note("FULLY_CONNECTED became CONV2D")
-        drop_unused(draft, replaced)
 
-    def _redeclare(self, matrix: Tensor) -> str:
-        matrix.shape = _as_image(matrix)
-        return matrix.name or ""
+    def _reshape_weight(
+        self, draft: Draft, weight: Tensor, users: list[Operator], links: Links
+    ) -> None:
+        first, constant = users[0], links.is_constant(weight)
+        if constant and len(links.users[weight]) == len(users) and weight not in links.outputs:
+            weight.shape = _as_image(weight)
+        elif constant:
+            draft.reserve(len(data := weight.data or b""))
+            first.inputs[1] = new_constant(
+                draft, first, "weight_ohwi", weight.type, _as_image(weight), data
+            )
+        elif weight.type == "INT4":
+            for op in users:
+                draft.refuse(op, "INT4 weights that are not constant")
+        else:
+            for op in users:  # a variable may change between them
+                reshape_input(draft, op, 1, "weight_ohwi", _as_image(weight))
+            return
+        for op in users:
+            op.inputs[1] = first.inputs[1]
 
     def _reshape_result(self, draft: Draft, op: Operator, links: Links) -> None:
         result, last = op.output(), [op]
@@ -83,7 +93,7 @@ class RemoveFullyConnected(Change):
             ):
                 draft.refuse(op, "an INT48 result that goes anywhere but into RESCALE")
                 return
-            self._redeclare(result)
+            result.shape = _as_image(result)
         for producer in last:
             matrix = producer.output()
             image = new_tensor(draft, producer, "nhwc", matrix.type, _as_image(matrix))

@@ -21,6 +21,7 @@ RANGES = {
     "UINT16": (0, 65535),
     **{f"INT{bits}": (-(1 << bits - 1), (1 << bits - 1) - 1) for bits in (8, 16, 32, 48)},
 }
+BYTES_PER_NUMBER = 40  # in an attribute, where each user of a shared constant gets its own
 ACCUMULATORS = {
     "INT8": ("INT32",),
     "INT16": ("INT48",),

@@ -1,56 +1,52 @@
 """Operators in an order in which each runs after those that it depends on."""
 
-import heapq
-from collections import defaultdict
+from collections.abc import Iterator
 
-from tosa_schema.migrations.control_flow import captures
-from tosa_schema.migrations.draft import Block, Draft
+from tosa_schema.migrations.captures import captured_by, captures
+from tosa_schema.migrations.draft import Block, Draft, Operator
 
 
 def sort_operators(draft: Draft) -> None:
-    """Sort every block, moving as little as possible. Operators on a cycle go last."""
+    """Move each operator that comes too late to just before its first user.
+
+    That is the order in which an unsorted graph runs, which matters where it has variables.
+    """
     captured = captures(draft)
+    has_variables = any(tensor.is_variable for tensor in draft.tensors())
     for block in draft.blocks:
-        needs = _dependencies(block, captured)
-        if all(other < index for index, others in enumerate(needs) for other in others):
+        ordered = _sorted(block, captured)
+        if ordered == block.operators:
             continue
-        order = _stable_order(needs)
-        block.operators = [block.operators[index] for index in order]
-        if order != sorted(order):
-            draft.note("the operators of a block were sorted")
+        draft.note("the operators of a block were sorted")
+        if has_variables and _accesses(ordered) != _accesses(block.operators):
+            draft.caution("sorting moved an operator that uses a variable ahead of another")
+        block.operators = ordered
 
 
-def _dependencies(block: Block, captured: dict[Block, list[str]]) -> list[set[int]]:
-    producers = {name: index for index, op in enumerate(block.operators) for name in op.outputs}
-    last_access: dict[str, int] = {}
-    inputs, needs = set(block.inputs), []
-    for index, op in enumerate(block.operators):
-        taken = [
-            name for branch in op.branches.values() if branch for name in captured.get(branch, ())
-        ]
-        others = set()
-        for name in op.inputs + taken + op.outputs:
-            if block.tensor(name).is_variable:  # its reads and writes keep the file's order
-                others.add(last_access.get(name, index))
-                last_access[name] = index
-            elif name in producers and name not in inputs:
-                others.add(producers[name])
-        needs.append(others - {index})
-    return needs
+def _accesses(operators: list[Operator]) -> list[Operator]:
+    return [op for op in operators if op.branches or any(t.is_variable for t in op.operands())]
 
 
-def _stable_order(needs: list[set[int]]) -> list[int]:
-    waiting = [len(others) for others in needs]
-    followers = defaultdict(list)
-    for index, others in enumerate(needs):
-        for other in others:
-            followers[other].append(index)
-    ready = [index for index, count in enumerate(waiting) if not count]
-    order = []
-    while ready:
-        order.append(index := heapq.heappop(ready))
-        for follower in followers[index]:
-            waiting[follower] -= 1
-            if not waiting[follower]:
-                heapq.heappush(ready, follower)
-    return order + [index for index, count in enumerate(waiting) if count]
+def _sorted(block: Block, captured: dict[Block, list[str]]) -> list[Operator]:
+    producers = {name: op for op in reversed(block.operators) for name in op.outputs}
+
+    def sources(op: Operator) -> Iterator[Operator]:
+        for name in (*op.inputs, *(captured_by(op, captured) if op.branches else ())):
+            # A variable has a value before it is written, so reading it waits for nothing.
+            if name in producers and not block.tensor(name).is_variable:
+                yield producers[name]
+
+    ordered: list[Operator] = []
+    seen: set[Operator] = set()
+    waiting: list[Operator] = []
+    searches = [iter(block.operators)]
+    while searches:
+        if source := next((op for op in searches[-1] if op not in seen), None):
+            seen.add(source)
+            waiting.append(source)
+            searches.append(sources(source))
+        else:
+            searches.pop()
+            ordered += waiting[-1:]
+            del waiting[-1:]
+    return ordered

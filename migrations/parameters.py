@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, Operator, Tensor
 from tosa_schema.migrations.editing import (
+    BYTES_PER_NUMBER,
     CONVOLUTIONS,
     FLOATS,
     RANGES,
@@ -132,6 +133,7 @@ class MakeParametersOperands(Change):
         elif (values := links.constant(tensor)) is None:
             draft.refuse_fault(op, f"a {name} operand with too little data")
         else:
+            draft.reserve(BYTES_PER_NUMBER * values.size)
             return list(map(float if type in FLOATS else int, values.tolist()))
         return None
 

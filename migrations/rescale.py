@@ -2,7 +2,7 @@
 
 from tosa_schema.migrations import unsigned
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.control_flow import ROLES, signatures_agree
+from tosa_schema.migrations.control_flow import ROLES, handovers
 from tosa_schema.migrations.draft import Draft, Operator
 from tosa_schema.migrations.editing import new_operator, new_tensor
 
@@ -35,7 +35,7 @@ class ReplaceUnsignedTypes(Change):
     def _check_before_retyping(self, draft: Draft, op: Operator) -> None:
         types = [tensor.type for tensor in op.operands() if tensor.type in unsigned.SIGNED]
         if op.kind in ROLES:
-            if not signatures_agree(op):
+            if any(one.type != other.type for one, other in handovers(op)):
                 draft.refuse_fault(op, "types that differ from those of its branches")
         elif op.kind == "RESCALE":
             for flag, tensor in unsigned.sides(op):

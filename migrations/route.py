@@ -13,6 +13,7 @@ from tosa_schema.migrations import (
     v0_90_to_1_0,
 )
 from tosa_schema.migrations.attribute_tables import drop_idle_tables
+from tosa_schema.migrations.captures import separate_branches
 from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.control_flow import check_links
 from tosa_schema.migrations.conversion import freeze, thaw
@@ -58,6 +59,8 @@ def migrate_with_notes(graph: Graph, to: str, limits: Limits) -> Migration:
     drop_idle_tables(draft)
     if is_early_1_x(own):
         isolate_branches(draft)
+    elif "0.60" <= source <= "0.90":
+        separate_branches(draft)
     for step in steps_between(source, target):
         step.run(draft, up=VERSIONS.index(source) < VERSIONS.index(target))
         check_links(draft)

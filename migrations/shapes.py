@@ -50,6 +50,13 @@ def _resolved(shape: Shape, size: int) -> Shape | None:
     return tuple(size // known if other == -1 else other for other in shape)
 
 
+def refuse_concat_of_scalars(draft: Draft) -> None:
+    """For a source version in which that is a fault."""
+    for op in draft.operators("CONCAT"):
+        if op["axis"] == 0 and op.input(0).is_declared and op.input(0).rank == 0:
+            draft.refuse_fault(op, "an input of rank 0")
+
+
 def give_concat_inputs_rank_one(draft: Draft) -> None:
     for op in draft.operators("CONCAT"):
         if op["axis"] == 0 and all(op.input(i).rank == 0 for i in range(len(op.inputs))):

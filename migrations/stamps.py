@@ -1,12 +1,12 @@
 """What differs between the stamps of one version."""
 
-from tosa_schema.migrations.control_flow import (
+from tosa_schema.migrations.captures import (
     captures,
     copy_captured_constants,
-    gather_blocks,
     pass_captures,
-    spread_blocks,
+    separate_branches,
 )
+from tosa_schema.migrations.control_flow import gather_blocks, spread_blocks
 from tosa_schema.migrations.draft import Draft
 from tosa_schema.models._root import Stamp, release_stamp
 
@@ -36,15 +36,17 @@ def is_early_1_x(stamp: Stamp) -> bool:
 
 def isolate_branches(draft: Draft) -> None:
     """Turn a graph with such a stamp into one of the 1.0 release."""
-    copy_captured_constants(draft, only_shapes=False)
+    if not any(captures(draft).values()):
+        return
+    gather_blocks(draft)
+    separate_branches(draft)
+    copy_captured_constants(draft)
     draft.settle()
     for op in draft.operators("CONST", "CONST_SHAPE"):
         if op.table == "NONE":
             op.set_table("Const" if op.kind == "CONST" else "ConstShape")
-    if any(captures(draft).values()):
-        gather_blocks(draft)
-        pass_captures(draft)
-        spread_blocks(draft)
+    pass_captures(draft)
+    spread_blocks(draft)
 
 
 def add_rfft_tables(draft: Draft) -> None:

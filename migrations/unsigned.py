@@ -1,5 +1,9 @@
 """Unsigned values: a type up to 0.70, a flag of RESCALE in 1.0, and either in between."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tosa_schema.migrations.control_flow import ROLES, handovers
 from tosa_schema.migrations.draft import Draft, Operator, Tensor
 from tosa_schema.migrations.editing import Links
 from tosa_schema.text import quoted
@@ -47,20 +51,40 @@ def restore_unsigned_types(draft: Draft) -> None:
     if not flagged:
         return
     links = Links(draft)
-    # A branch's interface must keep the types of its caller's operands.
-    pinned = {
-        block.tensor(name)
-        for block in draft.blocks
-        if block is not draft.entry
-        for name in block.inputs + block.outputs
-    }
     for op, flag, tensor in flagged:
         zero_point = flag.replace("unsigned", "zp")
         half = HALF_RANGE[SIGNED.get(tensor.type, tensor.type)]
         if -half <= op[zero_point] < 0:  # a bit pattern
             op[zero_point] += 2 * half
-    for tensor in dict.fromkeys(tensor for _, _, tensor in flagged):
-        read = all(op["input_unsigned"] for op in links.users[tensor])
-        written = all(op["output_unsigned"] for op in links.producers[tensor])
-        if read and written and tensor not in pinned and not tensor.is_variable:
-            retype(draft, tensor, UNSIGNED[tensor.type])
+    for group in _groups(draft, [tensor for _, _, tensor in flagged]):
+        if len({tensor.type for tensor in group}) == 1 and all(
+            _is_only_unsigned(tensor, links) for tensor in group
+        ):
+            for tensor in group:
+                retype(draft, tensor, UNSIGNED[tensor.type])
+
+
+def _is_only_unsigned(tensor: Tensor, links: Links) -> bool:
+    return (
+        not tensor.is_variable
+        and all(op.branches or op["input_unsigned"] for op in links.users[tensor])
+        and all(op.branches or op["output_unsigned"] for op in links.producers[tensor])
+    )
+
+
+def _groups(draft: Draft, tensors: list[Tensor]) -> Iterator[list[Tensor]]:
+    """Each of the tensors with those that control flow hands its value to or from."""
+    partners = defaultdict(list)
+    for op in draft.operators(*ROLES):
+        for one, other in handovers(op):
+            partners[one].append(other)
+            partners[other].append(one)
+    seen: set[Tensor] = set()
+    for start in tensors:
+        group, pending = [], [start]
+        while pending:
+            if (tensor := pending.pop()) not in seen:
+                seen.add(tensor)
+                group.append(tensor)
+                pending += partners[tensor]
+        yield group

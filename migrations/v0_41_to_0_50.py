@@ -84,6 +84,11 @@ class AllowConditionsOfAnyRank(Change):
     Down, it is reshaped to rank 0.
     """
 
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators("COND_IF"):
+            if op.input(0).rank and op.input(0).size == 1:
+                draft.refuse_fault(op, "a condition that is not of rank 0")
+
     def down(self, draft: Draft) -> None:
         make_conditions_scalar(draft)
 

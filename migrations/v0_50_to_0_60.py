@@ -1,10 +1,12 @@
 """Between 0.50 and 0.60."""
 
-from tosa_schema.migrations import control_flow
+from tosa_schema.migrations import captures, control_flow
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft
+from tosa_schema.migrations.draft import Draft, Operator
 from tosa_schema.migrations.editing import (
     ACCUMULATORS,
+    RANGES,
+    fits,
     refuse_kinds,
     refuse_ranks_above_four,
     take_float,
@@ -25,14 +27,14 @@ class AddRegions(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        control_flow.refuse_captures(draft)
-        control_flow.rename_clashing_tensors(draft)
+        captures.refuse_captures(draft)
+        captures.rename_clashing_tensors(draft)
         draft.note("the blocks moved into the region 'main'")
 
     def down(self, draft: Draft) -> None:
         control_flow.gather_blocks(draft)
-        control_flow.pass_captures(draft)
-        control_flow.restore_clashing_tensors(draft)
+        captures.pass_captures(draft)
+        captures.restore_clashing_tensors(draft)
         draft.note("the blocks moved out of their region")
 
 
@@ -104,16 +106,26 @@ class ChangeRankLimits(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in draft.operators(*_PER_AXIS_FIELDS):
-            idle = op.has(op.kind.title()) and not op[_PER_AXIS_FIELDS[op.kind]]
-            movable = op.input(0).type not in ("INT4", "INT48")  # which IDENTITY takes later
-            if idle and movable and op.input(0).rank == 0:
+        for op in self._on_rank_zero(draft):
+            type = op.input(0).type
+            # A faulty one stays, and has one more fault.
+            sound = op.has(op.kind.title()) and not op[_PER_AXIS_FIELDS[op.kind]]
+            if type in RANGES:
+                sound &= type not in ("INT4", "INT48") and fits([op["pad_const_int"] or 0], type)
+            if sound:
                 draft.note(f"{op.kind} on rank 0 became IDENTITY")
                 op.kind = "IDENTITY"
                 op.set_table("NONE")
 
     def down(self, draft: Draft) -> None:
         refuse_ranks_above_four(draft, "REVERSE", "SLICE", "TILE")
+        for op in self._on_rank_zero(draft):
+            if op.output().is_declared and op.output().rank == 0:
+                draft.refuse_fault(op, "an input of rank 0")
+
+    def _on_rank_zero(self, draft: Draft) -> list[Operator]:
+        operators = draft.operators(*_PER_AXIS_FIELDS)
+        return [op for op in operators if op.input(0).is_declared and op.input(0).rank == 0]
 
 
 STEP = Step(

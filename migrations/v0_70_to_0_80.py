@@ -16,7 +16,11 @@ from tosa_schema.migrations.editing import (
     refuse_tensors,
     warn_of_argmax_over_nan,
 )
-from tosa_schema.migrations.shapes import give_concat_inputs_rank_one
+from tosa_schema.migrations.shapes import (
+    give_concat_inputs_rank_one,
+    refuse_concat_of_scalars,
+    resolve_inferred_sizes,
+)
 from tosa_schema.migrations.stamps import drop_0_80_1_fields
 
 _REDUCTIONS = (
@@ -102,9 +106,12 @@ class BroadcastBias(Change):
         drop_unused(draft, replaced)
 
     def _broadcasting(self, draft: Draft) -> list[tuple[Operator, int]]:
+        operators = draft.operators(*CONVOLUTIONS, "FULLY_CONNECTED")
+        if any(-1 in op.input(2).dims for op in operators):
+            resolve_inferred_sizes(draft)
         return [
             (op, op.output().dims[-1])
-            for op in draft.operators(*CONVOLUTIONS, "FULLY_CONNECTED")
+            for op in operators
             if op.input(2).dims == (1,) and op.output().rank and op.output().dims[-1] > 1
         ]
 
@@ -146,6 +153,9 @@ class LiftRankLimits(Change):
 
     Down, a higher rank is refused, and CONCAT's inputs are reshaped to [1].
     """
+
+    def up(self, draft: Draft) -> None:
+        refuse_concat_of_scalars(draft)
 
     def down(self, draft: Draft) -> None:
         refuse_ranks_above_four(draft, *_REDUCTIONS)

@@ -1,10 +1,10 @@
 """Between 0.80 and 0.90."""
 
 from tosa_schema.codec.arrays import byte_count, pack, unpack
+from tosa_schema.migrations.captures import rename_clashing_tensors
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.control_flow import rename_clashing_tensors
 from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
-from tosa_schema.migrations.editing import Links, drop_unused, fits, new_vector
+from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links, drop_unused, fits, new_vector
 from tosa_schema.migrations.ordering import sort_operators
 from tosa_schema.migrations.shapes import fold_shape_operators, resolve_inferred_sizes, shape_value
 from tosa_schema.migrations.stamps import add_rfft_tables
@@ -153,6 +153,7 @@ class MakeShapesOperands(Change):
 
     def _value(self, draft: Draft, op: Operator, links: Links, field: str, tensor: Tensor) -> Shape:
         values = shape_value(links, tensor)
+        draft.reserve(BYTES_PER_NUMBER * len(values or ()))
         if values is None and tensor.type == "SHAPE" and not links.is_constant(tensor):
             draft.refuse(op, f"a {field} operand that is known only at run time")
         elif values is None:
@@ -165,7 +166,7 @@ class MakeShapesOperands(Change):
 class RequireOperatorOrder(Change):
     """Arm's tools need operators in dependency order.
 
-    Up, they are sorted stably; the reads and writes of a variable keep their order.
+    Up, an operator that comes too late moves to just before its first user.
     """
 
     def up(self, draft: Draft) -> None:
@@ -178,10 +179,16 @@ class WidenIdentity(Change):
     Down, these are refused.
     """
 
+    def up(self, draft: Draft) -> None:
+        for op in self._widened(draft):
+            draft.refuse_fault(op, f"an IDENTITY on {op.input(0).type}")
+
     def down(self, draft: Draft) -> None:
-        for op in draft.operators("IDENTITY"):
-            if op.input(0).type in ("INT4", "INT48"):
-                draft.refuse(op, f"an IDENTITY on {op.input(0).type}")
+        for op in self._widened(draft):
+            draft.refuse(op, f"an IDENTITY on {op.input(0).type}")
+
+    def _widened(self, draft: Draft) -> list[Operator]:
+        return [op for op in draft.operators("IDENTITY") if op.input(0).type in ("INT4", "INT48")]
 
 
 class FollowArmReaders(Change):

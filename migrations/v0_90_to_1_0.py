@@ -1,10 +1,11 @@
 """Between 0.90 and 1.0. The larger changes have files of their own."""
 
 import math
+from functools import cache
 
 import numpy as np
 
-from tosa_schema.migrations import control_flow, convolutions, rescale
+from tosa_schema.migrations import captures, control_flow, convolutions, rescale
 from tosa_schema.migrations.attribute_tables import GiveEachOperatorItsTable, require_shared_tables
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Block, Draft, Operator, Tensor
@@ -25,6 +26,7 @@ from tosa_schema.migrations.shapes import (
     SHAPE_OPERATORS,
     fold_shape_operators,
     give_concat_inputs_rank_one,
+    refuse_concat_of_scalars,
 )
 from tosa_schema.migrations.unsigned import SIGNED
 from tosa_schema.text import quoted
@@ -35,7 +37,7 @@ _NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX
 class RequireWellFormedOperators(Change):
     """Operators come in dependency order, and CONCAT no longer takes rank 0.
 
-    Operators are sorted stably, and the inputs of such a CONCAT are reshaped to [1].
+    Operators are sorted, and the inputs of such a CONCAT are reshaped to [1].
     """
 
     def up(self, draft: Draft) -> None:
@@ -44,9 +46,7 @@ class RequireWellFormedOperators(Change):
         give_concat_inputs_rank_one(draft)
 
     def down(self, draft: Draft) -> None:
-        for op in draft.operators("CONCAT"):
-            if op.input(0).is_declared and op.input(0).rank == 0:
-                draft.refuse_fault(op, "an input of rank 0")
+        refuse_concat_of_scalars(draft)
         sort_operators(draft)
 
 
@@ -60,7 +60,8 @@ class MakeShapesConstant(Change):
     def up(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=False)
         draft.settle()
-        control_flow.copy_captured_constants(draft, only_shapes=True)
+        # 1.0 can pass neither a shape to a branch, nor INT4 weights through RESHAPE.
+        captures.copy_captured_constants(draft, "SHAPE", "INT4")
         draft.settle()
         links = Links(draft)
         features = {}
@@ -108,13 +109,13 @@ class MoveBranchesToRegions(Change):
 
     def up(self, draft: Draft) -> None:
         control_flow.gather_blocks(draft)
-        control_flow.pass_captures(draft)
+        captures.pass_captures(draft)
         control_flow.spread_blocks(draft)
         self._rename(draft, "branch", "graph")
 
     def down(self, draft: Draft) -> None:
         self._rename(draft, "graph", "branch")
-        control_flow.refuse_captures(draft)
+        captures.refuse_captures(draft)
         control_flow.gather_blocks(draft)
         control_flow.make_conditions_scalar(draft)
 
@@ -256,23 +257,30 @@ class NarrowDefinedInputs(Change):
         if not operators:
             return
         links = Links(draft)
+
+        @cache  # many operators may share a large constant
+        def extremes(tensor: Tensor) -> tuple[float, float] | None:
+            if (values := links.constant(tensor)) is None or not values.size:
+                return None
+            with np.errstate(invalid="ignore"):
+                wide = values.astype(np.float32)
+            return np.fmin.reduce(wide), np.fmax.reduce(wide)
+
         for op in operators:
             width = {"INT8": 8, "INT16": 16}.get(op.input(1).type)
-            if op.kind == "POW" and op.input(0).type in FLOATS:
-                base = links.constant(op.input(0))
-                if base is not None and any(value < 0 for value in base.tolist()):
+            if op.kind == "POW":
+                if (bases := extremes(op.input(0))) and bases[0] < 0:
                     draft.refuse(op, "a negative constant base")
                 draft.caution(
                     "1.0 leaves POW undefined for a negative base, and for 0 to a power <= 0"
                 )
-            elif op.kind != "POW" and width:
-                amounts = links.constant(op.input(1))
-                if amounts is None:
-                    draft.caution(
-                        f"1.0 leaves a logical shift of INT{width} by {width} or more undefined"
-                    )
-                elif (amounts >= width).any():
-                    draft.refuse(op, f"a shift of INT{width} by {amounts.max()}")
+            elif width and (amounts := extremes(op.input(1))):
+                if amounts[1] >= width:
+                    draft.refuse(op, f"a shift of INT{width} by {amounts[1]:g}")
+            elif width:
+                draft.caution(
+                    f"1.0 leaves a logical shift of INT{width} by {width} or more undefined"
+                )
 
 
 class AddOperatorsAndFp8(Change):
@@ -320,10 +328,10 @@ STEP = Step(
         MoveBranchesToRegions(),
         NarrowDefinedInputs(),
         NarrowBf16Data(),
+        rescale.ReplaceUnsignedTypes(),
         convolutions.RemoveFullyConnected(),
         convolutions.SeparateAccumulatorFromOutput(),
         convolutions.DropOutputShape(),
-        rescale.ReplaceUnsignedTypes(),
         rescale.AddRoundingMode(),
         SplitPoolTable(),
         EncodeClampBounds(),

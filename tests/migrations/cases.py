@@ -78,7 +78,78 @@ _COMPUTED_SHAPE = """
 _INT48_RESCALE = "y INT16[2,3] = RESCALE sums | Rescale multiplier=[20000] shift=[18]\noutput y"
 _HALF_CONV = f"Conv2d {POINTWISE} acc_type=FP32"
 
+_TWO_CALLERS = """
+    input c BOOL[]\ninput x INT32[4]
+    y INT32[2] = COND_IF c c x | CondIf then_branch=a else_branch=b\noutput y
+    block a\ninput c BOOL[]\ninput x INT32[4]\nconst start SHAPE[1] 0
+    y INT32[2] = COND_IF c x | CondIf then_branch=inner else_branch=inner\noutput y
+    block b\ninput c BOOL[]\ninput x INT32[4]\nconst start SHAPE[1] 2
+    y INT32[2] = COND_IF c x | CondIf then_branch=inner else_branch=inner\noutput y
+    block inner\ninput x INT32[4]\nconst size SHAPE[1] 2\ny INT32[2] = SLICE x start size\noutput y
+"""
+
+
+def in_a_branch(outside, result, inside):
+    """One block serves as both branches, and takes all that it needs from its caller."""
+    return f"""
+        input c BOOL[]\n{outside}
+        y {result} = COND_IF c | CondIf then_branch=a else_branch=a\noutput y
+        block a\nr {result} = {inside}\noutput r
+    """
+
+
 REWRITES = {
+    "a name that two callers declare, up": Rewrite(
+        "0.90", "1.0", _TWO_CALLERS, "COND_IF COND_IF COND_IF SLICE SLICE"
+    ),
+    "a name that two callers declare, down": Rewrite(
+        "0.90", "0.80", _TWO_CALLERS, "COND_IF COND_IF COND_IF SLICE SLICE"
+    ),
+    "a captured variable": Rewrite(
+        "0.80",
+        "1.0",
+        in_a_branch("variable v FP32[2] 3", "FP32[2]", "IDENTITY v"),
+        "COND_IF IDENTITY",
+    ),
+    "a captured unsigned tensor": Rewrite(
+        "0.70",
+        "1.0",
+        in_a_branch("input x UINT8[8]", "INT8[8]", f"RESCALE x | Rescale {UNIT} input_zp=130"),
+        "COND_IF RESCALE",
+    ),
+    "captured INT4 weights": Rewrite(
+        "0.80",
+        "1.0",
+        in_a_branch(
+            "input x INT8[2,3]\nconst w INT4[1,3] 1 -2\nconst b INT32[1] 5",
+            "INT32[2,1]",
+            "FULLY_CONNECTED x w b | FullyConnected",
+        ),
+        "COND_IF RESHAPE CONV2D RESHAPE",
+    ),
+    "a read that has to move above a write": Rewrite(
+        "0.80",
+        "1.0",
+        "variable v FP32[2] 4\ninput x FP32[2]\ny FP32[2] = ABS old\nv = IDENTITY x\n"
+        "old FP32[2] = IDENTITY v\noutput y",
+        "IDENTITY ABS IDENTITY",
+    ),
+    "INT48 into an unsigned result": Rewrite(
+        "0.80",
+        "1.0",
+        dense("INT16", "const w INT8[3,3] 1 2 -3 4", "INT48")
+        + _INT48_RESCALE.replace("INT16", "UINT8"),
+        "RESHAPE CONV2D RESCALE RESHAPE RESCALE",
+    ),
+    "a bias of inferred size": Rewrite(
+        "0.80",
+        "0.70",
+        convolution("FP32", "FP32", f"Conv {POINTWISE}").replace(
+            "const b FP32[2] 3 -1",
+            "input s FP32[]\nb FP32[-1] = RESHAPE s | Reshape new_shape=[-1]",
+        ),
+        "RESHAPE TILE CONV2D",
+    ),
     "accumulator types": Rewrite(
         "0.41", "0.50", convolution("FLOAT", "FLOAT", f"Conv {POINTWISE}"), "CONV2D", True
     ),
@@ -162,7 +233,7 @@ REWRITES = {
         "0.90",
         "variable v FP32[2] 4\ninput x FP32[2]\ny FP32[2] = ADD old t\nold FP32[2] = IDENTITY v\n"
         "v = IDENTITY x\nt FP32[2] = ABS x\noutput y",
-        "IDENTITY IDENTITY ABS ADD",
+        "IDENTITY ABS ADD IDENTITY",
     ),
     "shape arithmetic of 0.80": Rewrite(
         "0.80", "0.90", "const a SHAPE[] 3\nb SHAPE[] = ADD a a\noutput b", "ADD_SHAPE"
@@ -282,6 +353,10 @@ REFUSALS = [
 ]
 
 LOST_FAULTS = [
+    Refusal("0.41", "0.50", choice("BOOL[1]", BRANCHES, "input r INT32[2]"), "not of rank 0"),
+    Refusal("0.60", "0.50", unary("INT8[]", "PAD x | Pad"), "input of rank 0"),
+    Refusal("0.70", "0.80", unary("INT8[]", "CONCAT x x | Axis", "INT8[2]"), "input of rank 0"),
+    Refusal("0.80", "0.90", unary("INT48[2]", "IDENTITY x"), "IDENTITY on INT48"),
     Refusal(
         "0.50",
         "0.60",

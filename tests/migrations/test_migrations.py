@@ -12,6 +12,7 @@ from tests.migrations.cases import (
     REWRITES,
     choice,
     convolution,
+    dense,
     unary,
 )
 from tests.mutation import mutate
@@ -105,6 +106,18 @@ def test_only_constants_that_lose_their_last_user_go():
     )
     (block,) = blocks_of(ts.migrate(sketch("1.0", text), "0.90"))
     assert [t.name for t in block.tensors] == ["idle", "x", "y"]
+
+
+def test_shared_weights_and_branches_stay_shared():
+    calls = [
+        f"y{i} FP32[2,3] = FULLY_CONNECTED x w b | FullyConnected\n"
+        f"z{i} FP32[2,3] = COND_IF c | CondIf then_branch=a else_branch=a\n"
+        for i in range(5)
+    ]
+    text = "input c BOOL[]\n" + dense("FP32", "const w FP32[3,3] 2", "FP32") + "".join(calls)
+    main, branch = blocks_of(ts.migrate(sketch("0.80", text + "block a\noutput sums")))
+    assert [t.name for t in main.tensors if t.shape == (3, 1, 1, 3)] == ["w"]
+    assert branch.inputs == ("sums",)
 
 
 def test_clashing_names_are_told_apart_for_arms_readers():
