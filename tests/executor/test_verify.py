@@ -118,7 +118,8 @@ def test_given_inputs_are_used():
     [
         ([2**47 - 1], [2**47 - 2], "INT48", False),
         (np.int8([-1]), np.uint8([255]), "UINT8", True),
-        ([1, 100.001], [1.001, 100], "FP32", True),
+        ([10, 100.001], [10.001, 100], "FP32", True),
+        ([-1e9, 1, 2], [-1e9, 1, 3], "FP32", False),
         ([1, 100], [1.01, 100], "FP32", False),
         ([np.nan, np.inf], [np.nan, np.inf], "FP16", True),
         ([np.nan, 1], [1, 1], "FP16", False),

@@ -5,10 +5,26 @@ import numpy as np
 from tosa_schema.ir.types import RANGES, Array, listed
 
 BOUNDS = {"FP32": 2e-5, "FP16": 5e-3, "BF16": 1.6e-2}
-"""The error allowed in each element, as a share of the largest finite expected value.
+"""The error allowed in each element, as a share of its scale.
 
 Every other type, FP8 too, must be exact.
 """
+
+_OUTLIER = 16
+
+
+def _scales(expected: Array) -> Array:
+    """Per element, the size that its error is measured against.
+
+    A sum that cancels has the error of its terms, so that is the tensor's largest value. But a mask
+    of -1e9 must not excuse the other elements: values far above the median count only for
+    themselves.
+    """
+    sizes: Array = np.where(np.isfinite(expected), np.abs(expected), 0.0)
+    distinct = np.unique(sizes[sizes > 0])
+    if not distinct.size:
+        return sizes
+    return sizes.clip(min(distinct[-1], _OUTLIER * distinct[(distinct.size - 1) // 2]), None)
 
 
 def difference(got: Array, want: Array, type: str) -> str | None:
@@ -20,7 +36,7 @@ def difference(got: Array, want: Array, type: str) -> str | None:
     got, want = np.asarray(got), np.asarray(want)
     if got.shape != want.shape and not (got.size == want.size == 1):
         return f"the shape is {listed(got.shape)}, expected {listed(want.shape)}"
-    a, b, allowed = got.ravel(), want.ravel(), 0.0
+    a, b, allowed = got.ravel(), want.ravel(), None
     if type in RANGES:
         if {a.dtype.kind, b.dtype.kind} == {"i", "u"} and a.itemsize == b.itemsize:
             a = a.view(b.dtype)
@@ -28,13 +44,14 @@ def difference(got: Array, want: Array, type: str) -> str | None:
     else:
         with np.errstate(all="ignore"):
             a, b = a.astype(np.float64), b.astype(np.float64)
-            largest = np.abs(b[np.isfinite(b)]).max(initial=0.0)
-            allowed = BOUNDS.get("FP32" if type == "FLOAT" else type, 0.0) * largest
-            wrong = ~((a == b) | (np.abs(a - b) <= allowed) | (np.isnan(a) & np.isnan(b)))
+            wrong = ~((a == b) | (np.isnan(a) & np.isnan(b)))
+            if wrong.any():
+                allowed = BOUNDS.get("FP32" if type == "FLOAT" else type, 0.0) * _scales(b)
+                wrong &= ~(np.abs(a - b) <= allowed)
     if not wrong.any():
         return None
     at = int(wrong.argmax())
     index = listed([int(i) for i in np.unravel_index(at, want.shape)]) if want.ndim else "it"
-    within = f" within {allowed:.3g}" if allowed else ""
+    within = f" within {allowed[at]:.3g}" if allowed is not None and allowed[at] else ""
     counts = f"{int(wrong.sum()):,} of {wrong.size:,} values differ"
     return f"{counts}: {index} is {a[at]}, expected {b[at]}{within}"
