@@ -65,6 +65,20 @@ def test_an_interrupt(name, fails):
     assert fails("migrate a.json --in-place", 130, "interrupted", setup) == ["a.json", "b.json"]
 
 
+def test_an_interrupt_ends_workers_that_are_busy(fails):
+    setup = """import multiprocessing, time; multiprocessing.set_start_method('fork')
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import tosa_schema.codec.writing as writing
+first = multiprocessing.Lock()
+def pieces(*_):
+    yield b"half"
+    if first.acquire(block=False):
+        os.kill(os.getppid(), signal.SIGINT)
+    time.sleep(600)
+writing.write_json = pieces"""
+    assert fails("migrate . --in-place -j 2", 130, "interrupted", setup) == ["a.json", "b.json"]
+
+
 def test_a_dead_worker(fails):
     setup = "import multiprocessing; multiprocessing.set_start_method('fork')"
     setup += SIGNAL_IN_MID_WRITE.format("SIGKILL")

@@ -81,6 +81,7 @@ def test_changes_follow_the_route(cli):
     text = cli("changes 0.60 0.41").stdout
     assert text.index("Between 0.50 and 0.60") < text.index("FLOAT is renamed FP32")
     assert "0.70" not in text
+    assert "local_bound" in cli("changes 0.80.0 0.80.1").stdout
 
 
 def test_schema_prints_the_shipped_files(cli):

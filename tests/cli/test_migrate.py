@@ -174,6 +174,10 @@ def test_an_output_never_replaces_another_input(cli):
     ts.save(tour("0.80"), "old-1.0.json")
     assert "is one of the inputs" in cli("migrate old.json old-1.0.json --force", 2).stderr
     assert ts.load("old-1.0.json") == tour("0.80")
+    Path("sub").mkdir()
+    ts.save(tour("0.80"), "sub/old.json")
+    assert "is one of the inputs" in cli("migrate . -o sub --force", 2).stderr
+    assert ts.load("sub/old.json") == tour("0.80")
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,28 @@ def test_an_unsigned_test_still_passes_once_its_graph_is_migrated(cli):
     assert "PASS" in cli("run desc.json").stdout
 
 
+def test_saving_replaces_no_file_of_the_test(cli):
+    save_abs("0.60", "INT32")
+    describe(np.int32([1, 2, 3]), 0, expected_result_file=["y.npy"])
+    np.save("y.npy", np.int32([7, 7, 7]))
+    assert "FAIL" in cli("run desc.json -o .", 1).stdout
+    assert (np.load("y.npy").tolist(), np.load("y~2.npy").tolist()) == ([7, 7, 7], [1, 2, 3])
+
+
+@pytest.mark.parametrize(("call", "code"), [("CAST x", 0), ("RESCALE x | Rescale", 1)])
+def test_only_the_results_that_old_models_left_unwrapped_may_exceed_their_type(call, code, cli):
+    unit = "multiplier=[16384] shift=[14]" * ("|" in call)
+    ts.save(sketch("0.50", f"input x INT16[1]\ny INT8[1] = {call} {unit}\noutput y"), "test.tosa")
+    describe(np.int32([3]), np.int32([259]))
+    assert ("low bits" in cli("run desc.json", code).stderr) == (code == 0)
+
+
+def test_outputs_and_dump_may_share_a_folder(cli):
+    ts.save(sketch("0.80", "const a/b INT32[1] -1\na_b INT32[1] = ABS a/b\noutput a_b"), "a.tosa")
+    cli("run a.tosa -o out --dump ./out")
+    assert sorted(np.load(path).item() for path in Path("out").iterdir()) == [-1, 1]
+
+
 def test_expected_failure_is_honoured(cli):
     describe(np.int32([1, 2, 3]), np.int32([1, 2, 3]), expected_failure=True)
     save_abs("0.60", "INT32")

@@ -46,7 +46,9 @@ def test_every_spelling_gives_the_same_graph(spelling):
     assert ts.loads(text) == GRAPH
 
 
-@pytest.mark.parametrize("above", ["tests/conv_{1}/test.json\n\n", "a.json\n1\n2\n3\n", "TOSA: "])
+@pytest.mark.parametrize(
+    "above", ["tests/conv_{1}/test.json\n\n", "a.json\n1\n2\n3\n", "TOSA: ", "# {a: 1}\n"]
+)
 def test_text_above_the_brace_is_skipped_with_a_warning(above):
     with pytest.warns(ts.TosaWarning, match="above the opening brace"):
         assert ts.loads(above + TEXT) == GRAPH

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from tosa_schema.cli.console import INTERRUPTED
 from tosa_schema.codec.binary_reader import is_binary
 from tosa_schema.errors import TosaError, UsageError
 from tosa_schema.text import counted
@@ -125,19 +126,40 @@ def _in_workers(
     work: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int
 ) -> Iterator[_Result]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import active_children
 
     pool = ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
+    size = max(1, min(8, len(jobs) // (16 * workers)))
     try:
-        yield from pool.map(work, jobs, chunksize=max(1, min(8, len(jobs) // (16 * workers))))
+        chunks = [
+            pool.submit(_work_on, work, jobs[i : i + size]) for i in range(0, len(jobs), size)
+        ]
+        for chunk in chunks:
+            yield from chunk.result()
     except BrokenProcessPool:
         raise TosaError(
             "a worker process died, perhaps for lack of memory; every file is whole. Try -j 1"
         ) from None
+    except BaseException:
+        for worker in active_children():
+            worker.terminate()
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown()
 
 
 def _leave_signals_to_parent() -> None:
-    """On Ctrl-C a worker finishes its files, and the parent hands out no more."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _work_on(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
+    """In a worker. Ended by the parent, it unwinds first, so that no temporary file stays."""
+    try:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            return [work(job) for job in jobs]
+        finally:
+            _leave_signals_to_parent()
+    except KeyboardInterrupt:
+        os._exit(INTERRUPTED)

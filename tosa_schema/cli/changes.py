@@ -6,7 +6,9 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import say
+from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.route import steps_between
+from tosa_schema.migrations.v0_70_to_0_80 import AddLocalBound
 from tosa_schema.models._root import parse_version
 
 
@@ -15,9 +17,12 @@ from tosa_schema.models._root import parse_version
 @click.argument("second", metavar="B", callback=options.check_version)
 def changes(first: str, second: str) -> None:
     """Show what changed between two versions, and how it migrates."""
-    start, end = parse_version(first)[0], parse_version(second)[0]
+    (start, one), (end, other) = parse_version(first), parse_version(second)
+    steps = steps_between(start, end)
+    if start == end == "0.80" and one and other and one.patch != other.patch:
+        steps = (Step("0.80.0", "0.80.1", (AddLocalBound(),)),)
     paragraphs = []
-    for step in steps_between(start, end):
+    for step in steps:
         paragraphs.append(f"Between {step.older} and {step.newer}")
         for change in step.changes:
             title, body = change.describe()

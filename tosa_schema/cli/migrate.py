@@ -85,9 +85,11 @@ def migrate(
     else:
         targets, by_suffix = [Path(output)], format_for(Path(output))
     only_version_changes = output is None and format is None
+    # A labelled file that a folder holds is the output of an earlier run.
+    conflicts = _conflicts(found, targets, [i.path for i in found if i.named or output is not None])
     work = [
         Job(item.path, target, by_suffix, only_version_changes and not item.named, conflict)
-        for item, target, conflict in zip(found, targets, _conflicts(found, targets), strict=True)
+        for item, target, conflict in zip(found, targets, conflicts, strict=True)
     ]
     settings = Settings(to, source, format, in_place or force, verify, inputs, seed, strict, limits)
     tally: Counter[str] = Counter()
@@ -104,15 +106,17 @@ def migrate(
     sys.exit(code)
 
 
-def _conflicts(found: list[Found], targets: list[Path | None]) -> Iterator[str | None]:
-    """Even with --force, no output may replace another output, or a file that the user named."""
-    named = {os.path.realpath(item.path): item.path for item in found if item.named}
+def _conflicts(
+    found: list[Found], targets: list[Path | None], inputs: list[Path]
+) -> Iterator[str | None]:
+    """Even with --force, no output may replace another output or another input."""
+    readers = {os.path.realpath(path): path for path in inputs}
     writers: dict[str, Path] = {}
     for item, target in zip(found, targets, strict=True):
         place, name = os.path.realpath(target or ""), shown_path(target or "")
         if (first := writers.setdefault(place, item.path)) != item.path:
             yield f"{name} is also the output for {shown_path(first)}"
-        elif named.get(place, item.path) != item.path:
+        elif readers.get(place, item.path) != item.path:
             yield f"{name} is one of the inputs"
         else:
             yield None

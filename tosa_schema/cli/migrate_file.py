@@ -11,6 +11,7 @@ from tosa_schema.codec.writing import encode, write_atomically
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.migrations.route import Migration, migrate_with_notes
+from tosa_schema.migrations.stamps import is_early_1_x
 from tosa_schema.models import Graph
 from tosa_schema.models._root import parse_version
 from tosa_schema.text import counted
@@ -74,7 +75,9 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     reading = read_file(job.path, settings.source, settings.limits)
     old = reading.graph
     version, stamp = parse_version(settings.to)
-    if job.skip_if_current and version == old.VERSION and stamp in (None, old.version.stamp):
+    own = old.version.stamp
+    is_current = version == old.VERSION and stamp in (None, own) and not is_early_1_x(own)
+    if job.skip_if_current and is_current:
         outcome.status = f"already at {version}"
         return
     if job.conflict:

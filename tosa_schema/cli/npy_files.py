@@ -1,8 +1,9 @@
 """`.npy` files, in the conventions of every release of Arm's test suites."""
 
 import io
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -60,15 +61,19 @@ def _as_bits(array: NDArray[Any], type: str) -> NDArray[Any]:
 class ArrayFolder:
     """Saves arrays under their tensors' names, each in a file of its own inside one folder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, spared: Iterable[Path] = ()) -> None:
+        """No array takes the place of one of the `spared` files."""
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
+        self.place = folder
+        self._spared = {os.path.realpath(path).lower() for path in spared}
         self._taken: dict[str, int] = {}
         self.paths: dict[tuple[str, ...], Path] = {}
 
     def save(self, names: tuple[str, ...], array: NDArray[Any]) -> Path:
-        if names not in self.paths:
-            self.paths[names] = self._folder / f"{self._stem('.'.join(names))}.npy"
+        while names not in self.paths:
+            path = self.place / f"{self._stem('.'.join(names))}.npy"
+            if os.path.realpath(path).lower() not in self._spared:
+                self.paths[names] = path
         if array.dtype.name == "float8_e5m2":  # numpy cannot read back the name it would write
             array = array.view(np.uint8)
         content = io.BytesIO()

@@ -1,6 +1,7 @@
 """`tosa-schema run`."""
 
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from tosa_schema.cli.descriptor import Descriptor, read_descriptor
 from tosa_schema.cli.npy_files import ArrayFolder, load_array, load_inputs
 from tosa_schema.errors import InputError, InvalidGraphError, UnpredictableError
 from tosa_schema.executor.compare import difference
-from tosa_schema.ir import Value, normalize
+from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.text import counted, quoted
@@ -50,12 +51,18 @@ def run(
     if test and test.version and not (source or reading.stamped):
         reading = options.read_and_warn(test.graph, test.version, limits)
     graph = reading.graph
+    files = {**(test.inputs if test else {}), **inputs}
+    spared = [*files.values(), *(test.expected.values() if test else ())]
+    # One object for each place, also where -o and --dump name the same.
+    folder_at = cache(lambda place: ArrayFolder(place, spared))
+    if output and dump and output.resolve() == dump.resolve():
+        dump = output
     try:
         validate(graph, limits=limits).raise_for_errors()
-        arrays = load_inputs(graph, {**(test.inputs if test else {}), **inputs})
+        arrays = load_inputs(graph, files)
         if random:
             arrays = executor.random_inputs(graph, seed=seed, given=arrays, limits=limits)
-        results = _execute(graph, arrays, dump, limits)
+        results = _execute(graph, arrays, folder_at(dump) if dump else None, limits)
     except (InvalidGraphError, UnpredictableError) as error:
         if not (test and test.expected_failure):
             raise
@@ -65,18 +72,18 @@ def run(
         advice = "" if test or inputs or random else "\nPass --input NAME=FILE.npy, or --random."
         raise InputError(f"{error}{advice}") from None
     declared = {value.name: value for value in normalize(graph).outputs}
-    folder = ArrayFolder(output) if output else None
+    folder = folder_at(output) if output else None
     for name, array in results.items():
         saved = f" -> {shown_path(folder.save((name,), array))}" if folder else ""
         say(f"{quoted(name)} {declared[name].describe()}: {_range(array)}{saved}")
-    if test and not _judge(test, declared, results):
+    if test and not _judge(test, normalize(graph), results):
         sys.exit(FINDINGS)
 
 
-def _execute(graph: Graph, inputs: _Arrays, dump: Path | None, limits: Limits) -> _Arrays:
-    if dump is None:
+def _execute(graph: Graph, inputs: _Arrays, folder: ArrayFolder | None, limits: Limits) -> _Arrays:
+    if folder is None:
         return executor.run(graph, inputs, limits=limits)
-    folder, entry = ArrayFolder(dump), normalize(graph).entry
+    entry = normalize(graph).entry
 
     def save(block: str, name: str, array: NDArray[Any]) -> None:
         folder.save((name,) if entry and block == entry.name else (block, name), array)
@@ -87,7 +94,7 @@ def _execute(graph: Graph, inputs: _Arrays, dump: Path | None, limits: Limits) -
             folder.save((name,), array)
         return results
     finally:
-        log(f"saved {counted(len(folder.paths), 'tensor')} in {shown_path(dump)}")
+        log(f"saved {counted(len(folder.paths), 'tensor')} in {shown_path(folder.place)}")
 
 
 def _range(array: NDArray[Any]) -> str:
@@ -102,11 +109,11 @@ def _range(array: NDArray[Any]) -> str:
     return ", ".join(parts)
 
 
-def _judge(test: Descriptor, declared: dict[str, Value], results: _Arrays) -> bool:
+def _judge(test: Descriptor, graph: NormalizedGraph, results: _Arrays) -> bool:
     if test.expected_failure:
         say("FAIL: the test expects a failure, but the graph is valid and runs")
         return False
-    passed = True
+    declared, passed = {value.name: value for value in graph.outputs}, True
     for name, path in test.expected.items():
         if name not in results:
             raise InputError(
@@ -117,8 +124,10 @@ def _judge(test: Descriptor, declared: dict[str, Value], results: _Arrays) -> bo
         if expected.dtype.kind not in "biuf" and expected.dtype != results[name].dtype:
             raise InputError(f"{shown_path(path)} does not hold {value.type} values")
         if expected.dtype.kind in "iu" and results[name].dtype.kind in "iu":
-            # Arm's older models save narrow results in 32 bits, with stray bits above the type's.
-            expected = expected.astype(results[name].dtype)
+            low_bits = expected.astype(results[name].dtype)
+            if _may_have_stray_bits(graph) and (low_bits != expected).any():
+                log(f"warning: {shown_path(path)} exceeds {value.type}; its low bits are compared")
+                expected = low_bits
         if problem := difference(results[name], expected, value.type):
             say(f"FAIL: {quoted(name)}: {problem}")
             passed = False
@@ -127,3 +136,13 @@ def _judge(test: Descriptor, declared: dict[str, Value], results: _Arrays) -> bo
     elif passed:
         say(f"PASS: {counted(len(test.expected), 'output')} as expected")
     return passed
+
+
+def _may_have_stray_bits(graph: NormalizedGraph) -> bool:
+    """Older models save these results in 32 bits and unwrapped; 1.0 keeps unsigned ones signed."""
+    return any(
+        node.op in ("CAST", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
+        or node.parameters.get("output_unsigned")
+        for block in graph.blocks
+        for node in block.nodes
+    )

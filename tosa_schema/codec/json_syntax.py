@@ -35,7 +35,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _LEADING_GAP = re.compile(_GAP)
-_OPENING = re.compile(r"""\{\s*+(?:["']?\w++["']?\s*+:|/[/*])""")
+_ROOT_KEY = r"(?:version|blocks|regions|software_version|compatibility)"
+_OPENING = re.compile(rf"""\{{\s*+(?:["']?{_ROOT_KEY}["']?\s*+:|/[/*])""")
 _ESCAPE = re.compile(r"((?:\\x[0-9a-fA-F]{2})+)|\\(?s:.)")
 _UNCLOSED = {'"': "a string", "'": "a string", "/*": "a comment"}
 
@@ -105,7 +106,7 @@ def _find_opening(text: str) -> tuple[int, int]:
     if re.match(r"\[\s*[{\[\]]", text[start : start + 200]):
         raise Fault("the file holds a JSON list, and a TOSA graph is one table in braces")
     if not (brace := _OPENING.search(text, start)):
-        raise _neither("no table opens")
+        raise _neither("no graph opens")
     return brace.start(), max(1, text.count("\n", 0, brace.start()))
 
 
