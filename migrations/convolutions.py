@@ -88,8 +88,10 @@ class RemoveFullyConnected(Change):
             return
         if result.type == "INT48":
             last = links.users[result]
-            if result in links.outputs or any(
-                user.kind != "RESCALE" or user.output().rank != 2 for user in last
+            if (
+                result in links.outputs
+                or result.is_variable
+                or any(user.kind != "RESCALE" or user.output().rank != 2 for user in last)
             ):
                 draft.refuse(op, "an INT48 result that goes anywhere but into RESCALE")
                 return
@@ -128,6 +130,7 @@ class RemoveFullyConnected(Change):
             or any(tensor.dims[1:-1] != (1, 1) for tensor in (weight, result))
             or any(other is not op and other.kind != "RESCALE" for other in last)
             or result in links.outputs
+            or result.is_variable
             or op["local_bound"]
         ):
             return []

@@ -315,7 +315,7 @@ class AddVariableOperators(Change):
             else:
                 draft.note(f"{op.kind} became IDENTITY")
                 op.kind = "IDENTITY"
-                op.set_table("Identity")
+                op.table = "Identity" if op.table.startswith("Variable") else op.table
 
 
 # Up, those that add operators in the form of 0.90 come before those that convert them.
