@@ -30,6 +30,7 @@ FAULTS = [
     ("ParameterOutOfRange", lambda b, x: b.pad(x, [0] * 8, 0.5)),
     ("WrongInputType", lambda b, x: b.add(x, x)),
     ("WrongInputType", lambda b, x: b.clamp(b.const(np.uint8([200])), 0, 1)),
+    ("WrongInputType", lambda b, x: b.identity(b.const_shape([1]))),
     ("WrongOutputType", lambda b, x: b.cast(x, "INT8")),
     ("RankMismatch", lambda b, x: b.mul(x, b.const(np.int8([1, 2, 3])))),
     ("BroadcastShapesMismatch", lambda b, x: b.mul(x, [1, 2])),
@@ -85,6 +86,12 @@ def test_a_misuse_raises(message, call):
     with pytest.raises(ts.UsageError, match=message):
         call(b, x)
     assert b.build() == started()[0].build()
+
+
+def test_a_variable_takes_only_its_own_type():
+    b = Builder()
+    with pytest.raises(ts.InvalidGraphError, match="WrongOutputType"):
+        b.variable_write(b.variable("v", "UINT8", [1]), b.input("x", "INT8", [1]))
 
 
 def test_a_graph_needs_an_output():

@@ -119,7 +119,7 @@ def test_plain_numbers_follow_the_other_operands():
     b = Builder()
     x = b.input("x", "FP16", [2, 2])
     y = b.concat([b.select(b.greater(x, 0), b.sub(1, b.mul(x, [2, 3])), 9), [[4, 5]]], 0)
-    assert y.type == "FP16"
+    assert (y.type, b.add(1, 2.5).type) == ("FP16", "FP32")
     assert result(b, y, x=[[1, 1], [-1, 2]]).tolist() == [[-1, -2], [9, -5], [4, 5]]
 
 

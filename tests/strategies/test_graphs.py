@@ -81,6 +81,11 @@ def test_inputs_vary_within_what_is_defined():
     assert divisors.min() < -1000 < 1000 < divisors.max()
 
 
+def test_inputs_of_an_old_pow_stay_within_what_1_0_defines():
+    graph = sketch("0.50", "input a FP32[1]\ninput b FP32[1]\ny FP32[1] = POW a b\noutput y")
+    assert all(given["a"] > 0 for given in sample(inputs(graph), 40))
+
+
 def test_inputs_keep_nan_from_a_cast_to_integers():
     text = """input x FP32[4]
         n FP32[4] = CEIL x

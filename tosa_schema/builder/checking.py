@@ -106,6 +106,9 @@ class Draft:
         inexact = parameters.get("rounding_mode") == "INEXACT_ROUND"
         return NEW in self.versions and (ignores_nan or at_run_time or inexact)
 
+    def _is_plain_copy(self) -> bool:
+        return self.op == "IDENTITY" and self.outputs[0].type in ("UNKNOWN", self.operands[0].type)
+
     def _fill_in_types(self) -> None:
         types = self.types()
         if self.op == "IDENTITY":  # the rows know an unsigned tensor only by its signed twin
@@ -119,7 +122,7 @@ class Draft:
     def _call(self, version: str, inputs: Sequence[Tensor], attributes: Mapping[str, Any]) -> Call:
         def seen(tensors: Sequence[Tensor]) -> list[Tensor]:
             # 1.0 keeps unsigned values in signed types. Other operators would misread them.
-            if version == NEW and self.op in ("RESCALE", "IDENTITY"):
+            if version == NEW and (self.op == "RESCALE" or self._is_plain_copy()):
                 return [_as_signed(tensor) for tensor in tensors]
             return list(tensors)
 

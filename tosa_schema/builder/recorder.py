@@ -12,6 +12,7 @@ from tosa_schema.builder.program import NEW, Scope, Step, Tensor, Value
 from tosa_schema.builder.writing import write
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.ir.signatures import signature
+from tosa_schema.ir.types import Array
 from tosa_schema.models import Graph
 from tosa_schema.text import quoted
 from tosa_schema.validator import validate
@@ -167,8 +168,7 @@ class Recorder:
             for index, given in enumerate(operands)
             if not isinstance(given, Value)
         }
-        # Arrays with a type of their own go first, so that plain numbers can follow their lead.
-        for index, array in sorted(arrays.items(), key=lambda a: not arguments.own_type(a[1])):
+        for index, array in sorted(arrays.items(), key=lambda item: _follows(item[1])):
             slot = slots[index] if index < len(slots) else "input"
             type = arguments.own_type(array) or self._fitting_type(draft, slot)
             if "input2" in slots:  # the operator broadcasts, but adds no axes
@@ -214,6 +214,11 @@ class Recorder:
         if array.dtype == object:
             raise InputError("an operand is neither a Value nor an array of numbers")
         return arguments.likely_type(array), array.shape
+
+
+def _follows(array: Array) -> tuple[bool, bool]:
+    """Plain numbers take their type from arrays that have one, and integers from floats."""
+    return not arguments.own_type(array), array.dtype.kind != "f"
 
 
 def _is_repeatable(step: Step) -> bool:

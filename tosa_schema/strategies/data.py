@@ -6,6 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tosa_schema.errors import InputError, LimitError, UnpredictableError
+from tosa_schema.executor.domains import ANY, Domain, domains
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Block, NormalizedGraph, Value
@@ -32,10 +33,10 @@ def _inputs(draw: st.DrawFn, graph: NormalizedGraph) -> Inputs:
     fills = list(draws(graph, draw(integers(0, 2**32 - 1)), None, DEFAULT_LIMITS))
     # The fills go from bold to tame. The choice 0 is the tamest, and most others are bold.
     start = draw(st.sampled_from((-1, 4, 2, 1, 0, 0, 0))) % len(fills)
-    edits = []
+    edits, demanded = [], domains(graph)
     for value in graph.inputs:
         if value.type != "SHAPE":
-            numbers = elements(value.type, *limits_of(value.type))
+            numbers = elements(value.type, *_range(value.type, demanded.get(value, ANY)))
             placed = st.tuples(st.just(value.name), integers(0, value.size - 1), numbers)
             edits += draw(st.lists(placed, max_size=3))
     refusal, undecided = UnpredictableError("the graph is undefined"), None
@@ -51,6 +52,13 @@ def _inputs(draw: st.DrawFn, graph: NormalizedGraph) -> Inputs:
     if undecided is None:
         raise UnpredictableError(f"no inputs were found on which the graph is defined: {refusal}")
     return undecided
+
+
+def _range(type: str, domain: Domain) -> tuple[float, float]:
+    """A domain keeps POW and the shifts to what 1.0 defines, so the data survives an upgrade."""
+    least, greatest = limits_of(type)
+    low, high = max(least, domain.least), min(greatest, domain.greatest)
+    return (low, high) if low <= high else (least, greatest)
 
 
 def _candidates(fills: list[Inputs], edits: list[tuple[str, int, float]]) -> Iterator[Inputs]:
