@@ -14,7 +14,8 @@ def changes_page():
     parts = [
         "# Changes between versions",
         "Generated from the migrations; `tosa-schema changes A B` prints the same. *Up* is\n"
-        "towards the newer version. [Migrating](migrating.md) says what is exact and what is refused.",
+        "towards the newer version. [Migrating](migrating.md) says what is exact and what is\n"
+        "refused.",
     ]
     for step in STEPS:
         parts.append(f"## {step.older} and {step.newer}")

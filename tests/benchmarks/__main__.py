@@ -6,6 +6,7 @@ TOSA_TOOLS=<environment with tosa-tools> python -m tests.benchmarks [MODEL...]
 import argparse
 import compileall
 import itertools
+import json
 import os
 import shutil
 import statistics
@@ -24,6 +25,7 @@ from tests.sketch import sketch
 from tosa_schema.executor import random_inputs
 
 COMMAND = Path(sys.executable).with_name("tosa-schema")
+NO_INPUTS = {"tosa_file": "", "ifm_name": [], "ifm_file": [], "ofm_name": [], "ofm_file": []}
 # A child starts with its parent's peak memory, so a small process has to be the parent.
 LAUNCHER = """
 import os, sys, time
@@ -93,15 +95,20 @@ class Bench:
         for copy, path in zip(copies, itertools.cycle(files), strict=False):
             shutil.copy(path, copy)
 
+        accepted = []
+        (self.scratch / "desc.json").write_text(json.dumps(NO_INPUTS))
+
         def peer():
             for copy in copies:
                 command = [self.arm.model, "--tosa_file", copy, "--validate_only", "1"]
-                subprocess.run(
+                done = subprocess.run(
                     command, env=QUIET, cwd=self.scratch, capture_output=True, check=False
                 )
+                accepted.append(done.returncode == 0)
 
         ours = self.process(COMMAND, "validate", "-j", "1", folder, codes=(0, 1))
         row("validate -j 1 on 1,000 small files", ours[0], self.in_process(peer))
+        assert any(accepted), "the reference model validated nothing"
 
     def start_up(self, path):
         ours = self.process(COMMAND, "migrate", path, "-o", "small.json", output="small.json")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tosa_schema.codec.arrays import byte_count, dtype_of, pack, unpack
+from tosa_schema.codec.arrays import byte_count, dtype_of, pack, unpack, unpack_numbers
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,12 @@ def test_encoding(type, version, values, data):
     assert byte_count(type, len(values), version) == len(data)
     array = unpack(data + bytes(7), type, len(values), version)
     assert (array.dtype, array.tolist()) == (dtype_of(type), values)
+
+
+@pytest.mark.parametrize("version", ["0.90", "1.0"])
+@pytest.mark.parametrize("type", ["BF16", "FP8E4M3", "FP8E5M2"])
+def test_every_narrow_float_decodes_as_in_ml_dtypes(type, version):
+    dtype = dtype_of(type)
+    array = np.arange(256**dtype.itemsize).astype(f"u{dtype.itemsize}").view(dtype)
+    numbers = unpack_numbers(pack(array, type, version), type, array.size, version)
+    assert repr(numbers) == repr(tuple(array.tolist()))

@@ -75,6 +75,22 @@ def unpack(data: bytes, type: str, count: int, version: str) -> NDArray[Any]:
     return raw.view(dtype_of(type))
 
 
+def unpack_numbers(data: bytes, type: str, count: int, version: str) -> tuple[Any, ...]:
+    """The same elements as Python numbers, without the second that `ml_dtypes` takes to import."""
+    if type not in _ML_TYPES:
+        return tuple(unpack(data, type, count, version).tolist())
+    raw = np.frombuffer(data, np.uint8, byte_count(type, count, version))
+    if type == "BF16":  # the upper half of an FP32
+        halves = raw.view("<u2")[1::2] if _bits(type, version) == 32 else raw.view("<u2")
+        return tuple((halves.astype("<u4") << 16).view("<f4").tolist())
+    wide = raw.astype("<u2")
+    if type == "FP8E5M2":  # the upper half of an FP16
+        return tuple((wide << 8).view("<f2").tolist())
+    # E4M3 is an FP16 with one bit less of exponent, a bias lower by 8, and one NaN per sign.
+    numbers = ((wide & 0x80) << 8 | (wide & 0x7F) << 7).view("<f2") * 256
+    return tuple(np.where(wide & 0x7F == 0x7F, np.nan, numbers).tolist())
+
+
 def pack(array: NDArray[Any], type: str, version: str) -> bytes:
     """The `data` for an array whose values the type can hold."""
     flat = np.ascontiguousarray(array, dtype_of(type)).ravel()

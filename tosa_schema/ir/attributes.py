@@ -3,8 +3,7 @@
 import struct
 from typing import Any
 
-from tosa_schema.codec.arrays import byte_count
-from tosa_schema.ir.graph import decode
+from tosa_schema.codec.arrays import byte_count, unpack_numbers
 from tosa_schema.ir.types import ALL_FLOATS
 
 RENAMED = {
@@ -65,7 +64,7 @@ def read_attributes(
 def _own_encoding(stored: Any, type: str, version: str) -> Any:
     if len(stored) < byte_count(type, 1, version):
         return None
-    return decode(stored, type, 1, version)[0]
+    return unpack_numbers(stored, type, 1, version)[0]
 
 
 def _number(stored: Any, type: str, version: str) -> Any:

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any
 
-from tosa_schema.codec.arrays import byte_count, unpack
+from tosa_schema.codec.arrays import byte_count, unpack, unpack_numbers
 from tosa_schema.ir.signatures import Signature, signature
-from tosa_schema.ir.types import ALL_FLOATS, MAX_RANK, NEWEST, Array, Shape, listed
+from tosa_schema.ir.types import MAX_RANK, NEWEST, Array, Shape, listed
 
 
 class Value:
@@ -94,14 +94,8 @@ class Value:
     def items(self) -> tuple[Any, ...] | None:
         """The elements of a constant as Python numbers."""
         if self._items is None and self.constant and self._has_data():
-            self._items = decode(self.data, self.type, self.size, self.version)
+            self._items = unpack_numbers(self.data, self.type, self.size, self.version)
         return self._items
-
-
-def decode(data: bytes, type: str, count: int, version: str) -> tuple[Any, ...]:
-    if type in ALL_FLOATS and not any(data):  # spares a zero point the import of ml_dtypes
-        return (0.0,) * count
-    return tuple(unpack(data, type, count, version).tolist())
 
 
 class Node:
