@@ -308,6 +308,8 @@ class AddVariableOperators(Change):
             names = op.inputs if op.kind == "VARIABLE_READ" else op.outputs
             if not all(op.block.tensor(name).is_variable for name in names):
                 draft.refuse_fault(op, "a tensor that is not a variable")
+            elif op.table not in ("NONE", op.kind.title().replace("_", "")):
+                draft.refuse_fault(op, f"the table {op.table}Attribute")
             elif op.kind == "VARIABLE" and not op.inputs:
                 op.dropped = True
             elif op.kind == "VARIABLE" or op.input(0).type not in ("INT8", "FP16", "FP32"):
@@ -315,7 +317,7 @@ class AddVariableOperators(Change):
             else:
                 draft.note(f"{op.kind} became IDENTITY")
                 op.kind = "IDENTITY"
-                op.table = "Identity" if op.table.startswith("Variable") else op.table
+                op.set_table("Identity")
 
 
 # Up, those that add operators in the form of 0.90 come before those that convert them.

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -33,8 +34,10 @@ def beside_examples(tmp_path, monkeypatch):
 @pages_with("python")
 def test_the_python_examples_run(page, beside_examples):
     namespace = {"__name__": "example"}
-    for block in blocks(page, "python"):
-        exec(compile(block, str(page), "exec"), namespace)
+    for index, block in enumerate(blocks(page, "python")):
+        script = Path(f"example{index}.py").resolve()  # Hypothesis reads the source of its tests
+        script.write_text(block, "utf-8")
+        exec(compile(block, script, "exec"), namespace)
 
 
 @pages_with("console")

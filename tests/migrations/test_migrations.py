@@ -76,6 +76,14 @@ def test_a_faulty_graph_keeps_its_fault(old, new, code, target):
     assert code in {error.code for error in ts.validate(ts.migrate(graph, target)).errors}
 
 
+def test_a_fault_in_a_captured_shape_is_one_before_and_after():
+    text = REWRITES["a name that two callers declare, up"].text
+    graph = sketch("0.90", text.replace("start SHAPE[1] 2", "start SHAPE[1] 3"))
+    for version in ("0.80", "0.90", "1.0"):
+        errors = ts.validate(ts.migrate(graph, version)).errors
+        assert [error.code for error in errors] == ["StartSizeOutsideBounds"]
+
+
 def test_all_obstacles_are_listed_with_operator_and_oldest_version():
     text = (
         "input x FP32[2]\na FP32[2] = ERF x | Erf\nb FP32[2] = ABS a | Abs\nc FP32[2] = COS b | Cos"

@@ -1,0 +1,86 @@
+"""The shapes that constants decide, so that their users are checked like any other."""
+
+from collections.abc import Iterator
+from copy import copy
+from itertools import islice
+
+import numpy as np
+
+from tosa_schema.errors import UnpredictableError
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value
+from tosa_schema.ir.types import MAX_RANK, Array
+from tosa_schema.ops.checks import Fault, apply_rules, check
+from tosa_schema.ops.declaration import Call
+from tosa_schema.ops.registry import exists, operator
+
+_MOST_CONTEXTS = 32  # per branch; nested sharing could multiply them, and a run checks the rest
+
+
+def check_with_shapes(node: Node, shapes: dict[Value, Array]) -> tuple[Call, list[Fault]]:
+    """Bind the node's operands that `shapes` has, check it, and add the shape that it computes."""
+    if shapes:
+        _bind_shapes(node, shapes)
+    call = Call(operator(node.op, node.version), node)
+    faults = check(call)
+    if not faults and node.inputs and node.outputs and node.outputs[0].type == "SHAPE":
+        _work_out_shape(call, shapes)
+    return call, faults
+
+
+def captured_shape_faults(graph: NormalizedGraph) -> Iterator[tuple[list[Fault], Node, Block]]:
+    """Check the branches again with the shapes that they take from each of their callers."""
+    branches = [block for block in graph.blocks if block.depth]
+    if not any(v.captured and v.type == "SHAPE" for b in branches for v in b.values.values()):
+        return
+    contexts: dict[Block | None, dict[object, dict[Value, Array]]] = {graph.entry: {(): {}}}
+    for block in sorted(graph.blocks, key=lambda block: block.depth):
+        for context in list(islice(contexts.get(block, {}).values(), _MOST_CONTEXTS)):
+            shapes = dict(context)
+            for node in block.nodes:
+                taken = {
+                    inner: array
+                    for inner, outer in node.captures
+                    if outer.type == "SHAPE" and (array := _known(outer, shapes)) is not None
+                }
+                key = tuple((inner, array.tobytes()) for inner, array in taken.items())
+                for branch in node.branches.values():
+                    contexts.setdefault(branch, {})[key] = taken
+                uses_shapes = any(value.type == "SHAPE" for value in node.inputs + node.outputs)
+                if uses_shapes and exists(node.op, node.version):
+                    trial = copy(node)  # another caller may give the operand another value
+                    trial.parameters = dict(node.parameters)
+                    yield check_with_shapes(trial, shapes)[1], node, block
+
+
+def _known(value: Value, shapes: dict[Value, Array]) -> Array | None:
+    return value.array() if value.constant else shapes.get(value)
+
+
+def _bind_shapes(node: Node, shapes: dict[Value, Array]) -> None:
+    for name in node.unbound():
+        if (value := node.operands.get(name)) in shapes:
+            node.bind(name, tuple(shapes[value].ravel().tolist()))
+
+
+def _work_out_shape(call: Call, shapes: dict[Value, Array]) -> None:
+    node, result = call.node, call.node.outputs[0]
+    values = node.inputs + node.outputs
+    if call.operator.kernel is None or result.variable is not None:
+        return
+    if not all(v.has_shape and v.type != "UNKNOWN" and min(v.shape, default=1) > 0 for v in values):
+        return
+    if result.size > 2 * MAX_RANK:  # longer than any parameter
+        return
+    inputs = []
+    for value in node.inputs if node.op != "DIM" else ():
+        if (array := _known(value, shapes)) is None:
+            return
+        inputs.append(array)
+    call.arrays = dict(zip(node.operands, inputs, strict=False))
+    broken: list[Fault] = []
+    apply_rules(call.operator.requires, call, broken)
+    try:
+        if not broken:
+            shapes[result] = np.asarray(call.operator.kernel(call, *inputs))
+    except UnpredictableError:
+        return  # a run reports it
