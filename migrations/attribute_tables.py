@@ -34,14 +34,14 @@ _IRREGULAR = {
 _SELF_SUFFICIENT = ("MATMUL", "MUL", "NEGATE", "PAD", "TABLE", "CUSTOM")
 
 
-def _own_table(kind: str) -> str:
+def own_table(kind: str) -> str:
     words = kind.split("_")
     return (
         "NONE" if kind == "UNKNOWN" else _IRREGULAR.get(kind) or "".join(map(str.capitalize, words))
     )
 
 
-def _refuse_table(draft: Draft, op: Operator) -> None:
+def refuse_table(draft: Draft, op: Operator) -> None:
     found = "no attribute table" if op.attrs is None else f"the table {op.table}Attribute"
     draft.refuse_fault(op, found)
 
@@ -72,7 +72,7 @@ def require_shared_tables(draft: Draft) -> None:
         if op.table == "NONE" and op.kind == "CUSTOM":
             op.set_table("Custom")
         elif op.table != _OLD_TABLES.get(op.kind, "NONE"):
-            _refuse_table(draft, op)
+            refuse_table(draft, op)
 
 
 class GiveEachOperatorItsTable(Change):
@@ -85,7 +85,7 @@ class GiveEachOperatorItsTable(Change):
     def up(self, draft: Draft) -> None:
         refuse_kinds(draft, "RESERVED")
         for op in draft.operators():
-            op.set_table(_own_table(op.kind), **(op.attrs or {}))
+            op.set_table(own_table(op.kind), **(op.attrs or {}))
         draft.note("every operator got its own attribute table")
 
     def down(self, draft: Draft) -> None:
@@ -97,9 +97,9 @@ class GiveEachOperatorItsTable(Change):
             optional = op.kind in _SELF_SUFFICIENT or (
                 table == "NONE" and op.kind not in ("MAXIMUM", "MINIMUM")
             )
-            if op.table == _own_table(op.kind) or (optional and op.table == "NONE"):
+            if op.table == own_table(op.kind) or (optional and op.table == "NONE"):
                 # `nan_mode` still has to be read, also where 0.90 has no table for it.
                 op.table, op.attrs = table, op.attrs or (None if table == "NONE" else {})
             else:
-                _refuse_table(draft, op)
+                refuse_table(draft, op)
         draft.note("the operators share their attribute tables again")

@@ -50,6 +50,10 @@ class Tensor:
         return bool(self.extra.get("variable"))
 
     @property
+    def is_unranked(self) -> bool:
+        return bool(self.extra.get("is_unranked"))
+
+    @property
     def is_declared(self) -> bool:
         return self.name is not None
 
@@ -89,8 +93,8 @@ class Operator:
     def input(self, index: int) -> Tensor:
         return self.block.tensor(self.inputs[index] if index < len(self.inputs) else None)
 
-    def output(self, index: int = 0) -> Tensor:
-        return self.block.tensor(self.outputs[index] if index < len(self.outputs) else None)
+    def output(self) -> Tensor:
+        return self.block.tensor(self.outputs[0] if self.outputs else None)
 
     def operands(self) -> list[Tensor]:
         return [self.block.tensor(name) for name in self.inputs + self.outputs]

@@ -37,6 +37,11 @@ def fits(values: Iterable[int], type: str) -> bool:
     return all(low <= value <= high for value in values)
 
 
+def parameter_type(like: Tensor) -> str:
+    """The type for a value that goes with a tensor. One without a type is a fault that stays."""
+    return like.type if like.type in RANGES or like.type in FLOATS else "INT32"
+
+
 def encode(values: Sequence[float], type: str, version: str) -> bytes:
     """Floats round to the type, and go to infinity past its range."""
     with np.errstate(all="ignore"):
@@ -113,6 +118,16 @@ def reshape_input(draft: Draft, op: Operator, index: int, role: str, shape: Shap
     op.inputs[index] = name
 
 
+def tile_input(draft: Draft, op: Operator, index: int, role: str, multiples: Shape) -> None:
+    source = op.input(index)
+    shape = tuple(size * n for size, n in zip(source.dims, multiples, strict=True))
+    name = new_tensor(draft, op, role, source.type, shape)
+    op.before.append(
+        new_operator(op, "TILE", [op.inputs[index]], name, "Tile", multiples=multiples)
+    )
+    op.inputs[index] = name
+
+
 class Links:
     """What writes and what reads each tensor, at the time that this is made."""
 
@@ -140,7 +155,7 @@ class Links:
 
     def is_constant(self, tensor: Tensor) -> bool:
         op = self.producer(tensor)
-        if op is None or op.inputs or tensor.extra.get("is_unranked"):
+        if op is None or op.inputs or tensor.is_unranked:
             return False
         return op.kind in ("CONST", "CONST_SHAPE")
 
@@ -169,6 +184,7 @@ def drop_unused(draft: Draft, tensors: Iterable[Tensor]) -> None:
             op.dropped = True
             unused.add(tensor)
     undeclare(draft, unused)
+    draft.settle()
 
 
 def undeclare(draft: Draft, tensors: set[Tensor]) -> None:

@@ -15,6 +15,7 @@ from tosa_schema.migrations.editing import (
     encode,
     fits,
     new_vector,
+    parameter_type,
     take_float,
 )
 from tosa_schema.migrations.unsigned import HALF_RANGE
@@ -58,12 +59,12 @@ _SIGNATURES = {
 
 def _type_of(op: Operator, parameter: Parameter) -> str:
     match parameter.type:
-        case "first" | "second" | "output":
-            like = (
-                op.output() if parameter.type == "output" else op.input(parameter.type == "second")
-            )
-            # Without such an operand the graph has a fault that stays, so any type will do.
-            return like.type if like.type in RANGES or like.type in FLOATS else "INT32"
+        case "first":
+            return parameter_type(op.input(0))
+        case "second":
+            return parameter_type(op.input(1))
+        case "output":
+            return parameter_type(op.output())
         case "table":
             return "INT8" if op.input(0).type == "INT8" else "INT16"
         case "multiplier":

@@ -1,8 +1,9 @@
 """Chains the steps between any two versions."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tosa_schema.errors import MigrationError
+from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import (
     v0_41_to_0_50,
@@ -67,6 +68,9 @@ def migrate_with_notes(graph: Graph, to: str, limits: Limits) -> Migration:
     stamp = apply_stamp(draft, target, stamp)
     if not draft.obstacles and (migrated := freeze(draft, target, stamp)):
         return Migration(migrated, dict(draft.notes), tuple(draft.cautions))
-    obstacles = list(dict.fromkeys(draft.obstacles))
-    heading = f"cannot migrate from {source} to {target}: {counted(len(obstacles), 'obstacle')}"
-    raise MigrationError("\n  ".join([heading, *map(str, obstacles)]), obstacles)
+    raise refusal(f"cannot migrate from {source} to {target}", list(dict.fromkeys(draft.obstacles)))
+
+
+def refusal(what: str, obstacles: Sequence[Obstacle]) -> MigrationError:
+    heading = f"{what}: {counted(len(obstacles), 'obstacle')}"
+    return MigrationError("\n  ".join([heading, *map(str, obstacles)]), obstacles)

@@ -20,7 +20,7 @@ _MEASURABLE = ("BOOL", "INT8", "INT16", "INT32", "FP16", "BF16", "FP32")
 
 def resolve_inferred_sizes(draft: Draft) -> None:
     """Replace RESHAPE's -1. Where it has no solution it stays, and is a fault in any version."""
-    pending = [op for op in draft.having("Reshape") if -1 in _both_shapes(op)]
+    pending = [op for op in draft.having("Reshape") if infers_a_size(op)]
     if not pending:
         return
     links = Links(draft)
@@ -28,7 +28,7 @@ def resolve_inferred_sizes(draft: Draft) -> None:
         op = pending.pop()
         size, result = op.input(0).size, op.output()
         new_shape = _resolved(op["new_shape"] or (), size)
-        if new_shape is None or -1 not in _both_shapes(op):
+        if new_shape is None or not infers_a_size(op):
             continue
         op["new_shape"] = new_shape
         if -1 in result.dims and (declared := _resolved(result.dims, size)):
@@ -37,8 +37,8 @@ def resolve_inferred_sizes(draft: Draft) -> None:
         draft.note("RESHAPE's -1 was worked out")
 
 
-def _both_shapes(op: Operator) -> Shape:
-    return (*(op["new_shape"] or ()), *op.output().dims)
+def infers_a_size(op: Operator) -> bool:
+    return -1 in (*(op["new_shape"] or ()), *op.output().dims)
 
 
 def _resolved(shape: Shape, size: int) -> Shape | None:

@@ -41,7 +41,6 @@ def isolate_branches(draft: Draft) -> None:
     gather_blocks(draft)
     separate_branches(draft)
     copy_captured_constants(draft)
-    draft.settle()
     for op in draft.operators("CONST", "CONST_SHAPE"):
         if op.table == "NONE":
             op.set_table("Const" if op.kind == "CONST" else "ConstShape")

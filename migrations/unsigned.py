@@ -53,7 +53,7 @@ def restore_unsigned_types(draft: Draft) -> None:
     links = Links(draft)
     for op, flag, tensor in flagged:
         zero_point = flag.replace("unsigned", "zp")
-        half = HALF_RANGE[SIGNED.get(tensor.type, tensor.type)]
+        half = HALF_RANGE[tensor.type]
         if -half <= op[zero_point] < 0:  # a bit pattern
             op[zero_point] += 2 * half
     for group in _groups(draft, [tensor for _, _, tensor in flagged]):

@@ -3,7 +3,10 @@
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.control_flow import gather_blocks
 from tosa_schema.migrations.draft import Draft, Operator, Shape
-from tosa_schema.migrations.editing import new_operator, new_tensor, refuse_ranks_above_four
+from tosa_schema.migrations.editing import (
+    refuse_ranks_above_four,
+    tile_input,
+)
 from tosa_schema.migrations.shapes import resolve_inferred_sizes
 
 _BROADCASTING = (
@@ -34,13 +37,7 @@ class RequireExactBroadcast(Change):
     def up(self, draft: Draft) -> None:
         for op in draft.operators(*_BROADCASTING):
             if multiples := self._excess(op):
-                first = op.input(0)
-                shape = tuple(size * n for size, n in zip(first.dims, multiples, strict=True))
-                tiled = new_tensor(draft, op, "tiled", first.type, shape)
-                op.before.append(
-                    new_operator(op, "TILE", op.inputs[:1], tiled, "Tile", multiples=multiples)
-                )
-                op.inputs[0] = tiled
+                tile_input(draft, op, 0, "tiled", multiples)
                 draft.note("an input was tiled to the declared output shape")
 
     def down(self, draft: Draft) -> None:

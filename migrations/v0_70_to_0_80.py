@@ -9,11 +9,10 @@ from tosa_schema.migrations.editing import (
     Links,
     drop_unused,
     new_constant,
-    new_operator,
-    new_tensor,
     refuse_kinds,
     refuse_ranks_above_four,
     refuse_tensors,
+    tile_input,
     warn_of_argmax_over_nan,
 )
 from tosa_schema.migrations.shapes import (
@@ -97,11 +96,7 @@ class BroadcastBias(Change):
             elif bias.type == "INT48":
                 draft.refuse(op, "an INT48 bias of length 1 that is not a constant")
             else:
-                tiled = new_tensor(draft, op, "bias", bias.type, (channels,))
-                op.before.append(
-                    new_operator(op, "TILE", op.inputs[2:3], tiled, "Tile", multiples=(channels,))
-                )
-                op.inputs[2] = tiled
+                tile_input(draft, op, 2, "bias", (channels,))
             draft.note("a bias of length 1 was repeated for each channel")
         drop_unused(draft, replaced)
 
@@ -131,7 +126,7 @@ class AddShapesAndVariables(Change):
     def _feature(self, tensor: Tensor) -> str | None:
         if tensor.type == "SHAPE":
             return "the type SHAPE"
-        if tensor.extra.get("is_unranked"):
+        if tensor.is_unranked:
             return "an unranked tensor"
         return "a variable" if tensor.is_variable else None
 

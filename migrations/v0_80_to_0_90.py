@@ -6,7 +6,12 @@ from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
 from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links, drop_unused, fits, new_vector
 from tosa_schema.migrations.ordering import sort_operators
-from tosa_schema.migrations.shapes import fold_shape_operators, resolve_inferred_sizes, shape_value
+from tosa_schema.migrations.shapes import (
+    fold_shape_operators,
+    infers_a_size,
+    resolve_inferred_sizes,
+    shape_value,
+)
 from tosa_schema.migrations.stamps import add_rfft_tables
 from tosa_schema.migrations.unsigned import flag_unsigned_types
 from tosa_schema.text import quoted
@@ -39,7 +44,7 @@ class ForbidInferredSize(Change):
 
     def down(self, draft: Draft) -> None:
         for op in draft.having("Reshape"):
-            if -1 in (*(op["new_shape"] or ()), *op.output().dims):
+            if infers_a_size(op):
                 draft.refuse_fault(op, "a size of -1")
 
 
@@ -133,7 +138,6 @@ class MakeShapesOperands(Change):
 
     def down(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=True)
-        draft.settle()
         links = Links(draft)
         freed: list[Tensor] = []
         for op in draft.operators(*_SHAPE_FIELDS):

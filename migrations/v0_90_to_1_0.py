@@ -6,7 +6,12 @@ from functools import cache
 import numpy as np
 
 from tosa_schema.migrations import captures, control_flow, convolutions, rescale
-from tosa_schema.migrations.attribute_tables import GiveEachOperatorItsTable, require_shared_tables
+from tosa_schema.migrations.attribute_tables import (
+    GiveEachOperatorItsTable,
+    own_table,
+    refuse_table,
+    require_shared_tables,
+)
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Block, Draft, Operator, Tensor
 from tosa_schema.migrations.editing import (
@@ -15,6 +20,7 @@ from tosa_schema.migrations.editing import (
     Links,
     decode,
     encode,
+    parameter_type,
     refuse_kinds,
     refuse_tensors,
     take_float,
@@ -59,16 +65,14 @@ class MakeShapesConstant(Change):
 
     def up(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=False)
-        draft.settle()
         # 1.0 can pass neither a shape to a branch, nor INT4 weights through RESHAPE.
         captures.copy_captured_constants(draft, "SHAPE", "INT4")
-        draft.settle()
         links = Links(draft)
         features = {}
         for tensor in draft.tensors():
             if tensor.type == "SHAPE" and (tensor in links.inputs or tensor in links.outputs):
                 features[tensor] = "a shape that is an input or output of its block"
-            elif tensor.type == "SHAPE" and (tensor.is_variable or tensor.extra.get("is_unranked")):
+            elif tensor.type == "SHAPE" and (tensor.is_variable or tensor.is_unranked):
                 features[tensor] = "a shape that is a variable or unranked"
         refuse_tensors(draft, features)
         for op in draft.operators(*SHAPE_OPERATORS):
@@ -157,7 +161,7 @@ class EncodeClampBounds(Change):
 
     def up(self, draft: Draft) -> None:
         for op in draft.operators("CLAMP"):
-            type = self._type(op)
+            type = parameter_type(op.input(0))
             floats = [take_float(draft, op, field) for field in ("min_fp", "max_fp")]
             bounds = given = [op.take("min_int"), op.take("max_int")]
             if type in FLOATS:
@@ -178,20 +182,17 @@ class EncodeClampBounds(Change):
             if bounds is None or any(map(math.isnan, bounds)):
                 draft.refuse_fault(op, "a bound that is NaN or has too few bytes")
                 continue
-            is_float = self._type(op) in FLOATS
+            is_float = parameter_type(op.input(0)) in FLOATS
             for end, bound in zip(("min", "max"), bounds, strict=True):
                 op.take(f"{end}_val")
                 op[f"{end}_int"] = 0 if is_float else int(bound)
                 op[f"{end}_fp"] = encode([bound if is_float else 0], "FP32", "0.90")
             draft.note("CLAMP's bounds were decoded")
 
-    def _type(self, op: Operator) -> str:
-        type = op.input(0).type
-        return type if type in RANGES or type in FLOATS else "INT32"
-
     def _bounds(self, op: Operator) -> list[float] | None:
         ends = (
-            decode(Tensor(None, self._type(op), (), op[f]), "1.0") for f in ("min_val", "max_val")
+            decode(Tensor(None, parameter_type(op.input(0)), (), op[f]), "1.0")
+            for f in ("min_val", "max_val")
         )
         bounds = [float(end[0]) for end in ends if end is not None]
         return bounds if len(bounds) == 2 else None
@@ -308,8 +309,8 @@ class AddVariableOperators(Change):
             names = op.inputs if op.kind == "VARIABLE_READ" else op.outputs
             if not all(op.block.tensor(name).is_variable for name in names):
                 draft.refuse_fault(op, "a tensor that is not a variable")
-            elif op.table not in ("NONE", op.kind.title().replace("_", "")):
-                draft.refuse_fault(op, f"the table {op.table}Attribute")
+            elif op.table not in ("NONE", own_table(op.kind)):
+                refuse_table(draft, op)
             elif op.kind == "VARIABLE" and not op.inputs:
                 op.dropped = True
             elif op.kind == "VARIABLE" or op.input(0).type not in ("INT8", "FP16", "FP32"):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tosa_schema.builder.program import Tensor, Value
 from tosa_schema.codec.arrays import dtype_of
-from tosa_schema.errors import InputError, UsageError
+from tosa_schema.errors import UsageError
 from tosa_schema.executor.inputs import conform
 from tosa_schema.ir.types import FLOATS, FP8, INTS, RANGES, Array
 
@@ -83,13 +83,6 @@ def attribute(name: str, given: Any) -> Any:
             raise UsageError(f"{name} is {given!r}, expected True or False")
         return bool(given)
     return integer(name, given) if name == "axis" else given
-
-
-def as_array(what: str, given: Any) -> Array:
-    try:
-        return np.asarray(given)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} is not an array: {error}") from None
 
 
 def own_type(array: Array) -> str | None:

@@ -14,6 +14,7 @@ from tosa_schema.builder.program import NEW, OLD, Form, Scope, Step, Tensor, Val
 from tosa_schema.builder.recorder import UNCOPYABLE
 from tosa_schema.builder.tensor_operators import TensorOperators
 from tosa_schema.errors import InputError, UsageError
+from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir.types import listed
 from tosa_schema.ops.registry import operator
 
@@ -84,7 +85,7 @@ class Builder(ElementwiseOperators, TensorOperators):
         self._require_main("variable")
         tensor = self._declared("the variable", type, shape)
         if initial is not None:
-            array = arguments.as_array("the initial value", initial)
+            array = as_array("the initial value", initial)
             if array.ndim and array.shape != tensor.shape:
                 sizes = f"{listed(array.shape)}, expected {listed(tensor.shape)}"
                 raise InputError(f"the initial value has shape {sizes}")

@@ -7,9 +7,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tosa_schema import ir
-from tosa_schema.builder.arguments import as_array, constant
+from tosa_schema.builder.arguments import constant
 from tosa_schema.builder.program import NEW, OLD, Form, Scope, Step, Tensor
 from tosa_schema.errors import InputError, InvalidGraphError
+from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir.signatures import signature
 from tosa_schema.ir.types import ALL_FLOATS, RANGES, listed
 from tosa_schema.migrations.unsigned import SIGNED, UNSIGNED

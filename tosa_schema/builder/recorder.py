@@ -11,6 +11,7 @@ from tosa_schema.builder.checking import Draft, declaration_faults, refuse
 from tosa_schema.builder.program import NEW, Scope, Step, Tensor, Value
 from tosa_schema.builder.writing import write
 from tosa_schema.errors import InputError, UsageError
+from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir.signatures import signature
 from tosa_schema.ir.types import Array
 from tosa_schema.models import Graph
@@ -45,7 +46,7 @@ class Recorder:
         Without `type` the dtype decides; Python's numbers and 64-bit arrays give INT32 or FP32.
         Floats are rounded. A number that the type cannot hold raises `InputError`.
         """
-        array = arguments.as_array("the constant", values)
+        array = as_array("the constant", values)
         chosen = arguments.likely_type(array) if type is None else arguments.tensor_type(type)
         tensor = self._constant("the constant", array, chosen)
         if name != "":
@@ -164,7 +165,7 @@ class Recorder:
         ]
         slots = signature(op, NEW).operands
         arrays = {
-            index: arguments.as_array(f"operand {index} of {op}", given)
+            index: as_array(f"operand {index} of {op}", given)
             for index, given in enumerate(operands)
             if not isinstance(given, Value)
         }
@@ -210,7 +211,7 @@ class Recorder:
         """For defaults that depend on an operand."""
         if isinstance(operand, Value):
             return operand.type, operand.shape
-        array = arguments.as_array("an operand", operand)
+        array = as_array("an operand", operand)
         if array.dtype == object:
             raise InputError("an operand is neither a Value nor an array of numbers")
         return arguments.likely_type(array), array.shape

@@ -15,10 +15,11 @@ from tosa_schema.ir.signatures import signature
 from tosa_schema.ir.types import ALL_FLOATS, FP8
 from tosa_schema.migrations import migrate
 from tosa_schema.migrations.draft import Names
+from tosa_schema.migrations.route import refusal
 from tosa_schema.migrations.unsigned import SIGNED
 from tosa_schema.models import Graph, graph_class, v0_90, v1_0
 from tosa_schema.models._root import parse_version
-from tosa_schema.text import counted, quoted
+from tosa_schema.text import quoted
 
 _TABLES = {NEW: v1_0.TosaOperator.attribute_tables, OLD: v0_90.TosaOperator.attribute_tables}
 _ELEMENT_FIELDS = {"min_val": "min", "max_val": "max", "pad_const": "pad_const"}
@@ -35,9 +36,7 @@ def write(main: Scope, names: Iterable[str], to: str) -> Graph:
                 return migrate(graph, to)
         return migrate(_newest(main, names), to)
     except MigrationError as error:
-        heading = f"{to} cannot hold the graph: {counted(len(error.obstacles), 'obstacle')}"
-        lines = [heading, *map(str, error.obstacles)]
-        raise MigrationError("\n  ".join(lines), error.obstacles) from None
+        raise refusal(f"{to} cannot hold the graph", error.obstacles) from None
 
 
 def _newest(main: Scope, names: Iterable[str]) -> Graph:

@@ -10,10 +10,10 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, shown_path
-from tosa_schema.cli.fuzz_subjects import SUFFIXES, Command, Finding, OwnCodecs, Subject
+from tosa_schema.cli.fuzz_subjects import Command, Finding, OwnCodecs, Subject
 from tosa_schema.codec import dumps
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import FORMATS, write_atomically
+from tosa_schema.codec.writing import FORMATS, SUFFIXES, write_atomically
 from tosa_schema.errors import UsageError
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import VERSIONS, Graph

@@ -13,11 +13,11 @@ from typing import NamedTuple, Protocol
 from tosa_schema.cli.fuzz_differences import differences
 from tosa_schema.codec import dumps
 from tosa_schema.codec.reading import Format, read_bytes, read_content
+from tosa_schema.codec.writing import SUFFIXES
 from tosa_schema.errors import LimitError, ReadError, UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 
-SUFFIXES: dict[Format, str] = {"binary": ".tosa", "flatc": ".json", "json": ".json"}
 _LIMITS = Limits(file_bytes=64 << 20)  # cases are a few kilobytes
 _SHOWN_OUTPUT = 400
 

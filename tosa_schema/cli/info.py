@@ -8,12 +8,12 @@ import click
 from tosa_schema.cli import options
 from tosa_schema.cli.console import say, shown_path
 from tosa_schema.errors import LimitError, MigrationError
-from tosa_schema.ir import normalize
+from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import migrate
 from tosa_schema.models import VERSIONS, Graph
 from tosa_schema.text import counted, quoted
-from tosa_schema.validator import validate
+from tosa_schema.validator.validation import examine
 
 _FORMAT_NAMES = {"binary": "binary", "flatc": "flatc's JSON", "json": "strict JSON"}
 
@@ -26,7 +26,8 @@ def info(file: Path, source: str | None, limits: Limits) -> None:
     """Show a file's version, interface, operators and needs, and the versions it can reach."""
     reading = options.read_and_warn(file, source, limits)
     graph = reading.graph
-    normalized, report = normalize(graph), validate(graph, limits=limits)
+    normalized = normalize(graph)
+    report = examine(normalized, limits)
     obstacles = {version: _obstacle(graph, version, limits) for version in VERSIONS}
     blocked: dict[str, list[str]] = {}
     for version, obstacle in obstacles.items():
@@ -40,7 +41,9 @@ def info(file: Path, source: str | None, limits: Limits) -> None:
         "version": [f"{graph.VERSION} ({reading.evidence})"],
         "inputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.inputs],
         "outputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.outputs],
-        "operators": [f"{count:,} {kind}" for kind, count in _operator_counts(graph).most_common()],
+        "operators": [
+            f"{count:,} {kind}" for kind, count in _operator_counts(normalized).most_common()
+        ],
         "valid": [verdict + ("; `validate` lists them" if report.diagnostics else "")],
         "needs": [str(report.needs)],
         "can reach": [", ".join(version for version in VERSIONS if not obstacles[version])],
@@ -52,11 +55,9 @@ def info(file: Path, source: str | None, limits: Limits) -> None:
         say(f"{label + ':':{width}}" + f"\n{'':{width}}".join(lines or ["none"]))
 
 
-def _operator_counts(graph: Graph) -> Counter[str]:
-    root = vars(graph)
-    regions = root.get("regions") or ()
-    blocks = root.get("blocks") or [block for region in regions for block in region.blocks or ()]
-    return Counter(operator.op for block in blocks for operator in block.operators or ())
+def _operator_counts(graph: NormalizedGraph) -> Counter[str]:
+    in_file_order = (sorted(block.nodes, key=lambda node: node.index) for block in graph.blocks)
+    return Counter(node.op for nodes in in_file_order for node in nodes)
 
 
 def _obstacle(graph: Graph, version: str, limits: Limits) -> str | None:

@@ -14,7 +14,7 @@ from tosa_schema.cli.batch import Found, find_graphs, summary, work_through
 from tosa_schema.cli.console import log, say, shown_path
 from tosa_schema.cli.migrate_file import Job, Settings, migrate_file
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import FORMATS, format_for
+from tosa_schema.codec.writing import FORMATS, SUFFIXES, format_for
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.models._root import parse_version
@@ -128,7 +128,7 @@ def _derived_path(item: Found, folder: str | None, label: str, format: Format | 
     suffix = suffix if suffix[1:2].isalpha() else ""  # "model-0.80" has none
     stem = name.removesuffix(suffix)
     if format:
-        suffix = ".tosa" if format == "binary" else ".json"
+        suffix = SUFFIXES[format]
     if folder is not None:
         target = Path(folder, item.relative.parent, stem + suffix)
         if os.path.realpath(target) != os.path.realpath(item.path):

@@ -9,6 +9,7 @@ from tosa_schema.cli.console import CLEAN, FINDINGS, describe, exit_code_for, sh
 from tosa_schema.codec.reading import Format, Reading, read_file
 from tosa_schema.codec.writing import encode, write_atomically
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
+from tosa_schema.ir import normalize
 from tosa_schema.limits import Limits
 from tosa_schema.migrations.route import Migration, migrate_with_notes
 from tosa_schema.migrations.stamps import is_early_1_x
@@ -149,7 +150,7 @@ def _verify(settings: Settings, old: Graph, new: Graph, outcome: Outcome) -> lis
     from tosa_schema.cli.npy_files import load_inputs
     from tosa_schema.executor import verify
 
-    inputs = load_inputs(old, settings.inputs)
+    inputs = load_inputs(normalize(old), settings.inputs) if settings.inputs else {}
     result = verify(old, new, inputs=inputs, seed=settings.seed, limits=settings.limits)
     if result.ok:
         return [f"  verified: {result.message}"]

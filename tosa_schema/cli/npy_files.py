@@ -14,8 +14,7 @@ from tosa_schema.cli.console import shown_path
 from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.codec.writing import write_atomically
 from tosa_schema.errors import InputError
-from tosa_schema.ir import normalize
-from tosa_schema.models import Graph
+from tosa_schema.ir import NormalizedGraph
 
 _RAW_TYPES = ("BF16", "FP8E4M3", "FP8E5M2")
 _LONGEST_NAME = 150
@@ -38,11 +37,10 @@ def load_array(path: Path, type: str, shape: tuple[int, ...]) -> NDArray[Any]:
     return array
 
 
-def load_inputs(graph: Graph, files: Mapping[str, Path]) -> dict[str, NDArray[Any]]:
-    normalized = normalize(graph)
-    declared = {value.name: (value.type, value.shape) for value in normalized.inputs}
+def load_inputs(graph: NormalizedGraph, files: Mapping[str, Path]) -> dict[str, NDArray[Any]]:
+    declared = {value.name: (value.type, value.shape) for value in graph.inputs}
     arrays = {name: load_array(path, *declared.get(name, ("", ()))) for name, path in files.items()}
-    for node in normalized.entry.nodes if normalized.entry else ():
+    for node in graph.entry.nodes if graph.entry else ():
         if node.parameters.get("input_unsigned") and node.inputs and node.inputs[0].name in arrays:
             source = node.inputs[0]
             arrays[source.name] = _as_bits(arrays[source.name], source.type)

@@ -9,18 +9,17 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from tosa_schema import executor
 from tosa_schema.cli import options
 from tosa_schema.cli.console import FINDINGS, log, say, shown_path
 from tosa_schema.cli.descriptor import Descriptor, read_descriptor
 from tosa_schema.cli.npy_files import ArrayFolder, load_array, load_inputs
 from tosa_schema.errors import InputError, InvalidGraphError, UnpredictableError
+from tosa_schema.executor import random_inputs
 from tosa_schema.executor.compare import difference
-from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.executor.execution import execute, prepare
+from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
-from tosa_schema.models import Graph
 from tosa_schema.text import counted, quoted
-from tosa_schema.validator import validate
 
 _Arrays = dict[str, NDArray[Any]]
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -50,7 +49,6 @@ def run(
     reading = options.read_and_warn(test.graph if test else file, source, limits)
     if test and test.version and not (source or reading.stamped):
         reading = options.read_and_warn(test.graph, test.version, limits)
-    graph = reading.graph
     files = {**(test.inputs if test else {}), **inputs}
     spared = [*files.values(), *(test.expected.values() if test else ())]
     # One object for each place, also where -o and --dump name the same.
@@ -58,10 +56,10 @@ def run(
     if output and dump and output.resolve() == dump.resolve():
         dump = output
     try:
-        validate(graph, limits=limits).raise_for_errors()
+        graph = prepare(reading.graph, limits)
         arrays = load_inputs(graph, files)
         if random:
-            arrays = executor.random_inputs(graph, seed=seed, given=arrays, limits=limits)
+            arrays = random_inputs(reading.graph, seed=seed, given=arrays, limits=limits)
         results = _execute(graph, arrays, folder_at(dump) if dump else None, limits)
     except (InvalidGraphError, UnpredictableError) as error:
         if not (test and test.expected_failure):
@@ -71,25 +69,27 @@ def run(
     except InputError as error:
         advice = "" if test or inputs or random else "\nPass --input NAME=FILE.npy, or --random."
         raise InputError(f"{error}{advice}") from None
-    declared = {value.name: value for value in normalize(graph).outputs}
+    declared = {value.name: value for value in graph.outputs}
     folder = folder_at(output) if output else None
     for name, array in results.items():
         saved = f" -> {shown_path(folder.save((name,), array))}" if folder else ""
         say(f"{quoted(name)} {declared[name].describe()}: {_range(array)}{saved}")
-    if test and not _judge(test, normalize(graph), results):
+    if test and not _judge(test, graph, results):
         sys.exit(FINDINGS)
 
 
-def _execute(graph: Graph, inputs: _Arrays, folder: ArrayFolder | None, limits: Limits) -> _Arrays:
+def _execute(
+    graph: NormalizedGraph, inputs: _Arrays, folder: ArrayFolder | None, limits: Limits
+) -> _Arrays:
     if folder is None:
-        return executor.run(graph, inputs, limits=limits)
-    entry = normalize(graph).entry
+        return execute(graph, inputs, None, None, None, limits)
 
-    def save(block: str, name: str, array: NDArray[Any]) -> None:
-        folder.save((name,) if entry and block == entry.name else (block, name), array)
+    def save(block: Block, value: Value, array: NDArray[Any]) -> None:
+        in_entry = graph.entry and block.name == graph.entry.name
+        folder.save((value.name,) if in_entry else (block.name, value.name), array)
 
     try:
-        results = executor.run(graph, inputs, on_tensor=save, limits=limits)
+        results = execute(graph, inputs, None, None, save, limits)
         for name, array in inputs.items():
             folder.save((name,), array)
         return results

@@ -146,11 +146,5 @@ def _record(verdict: _Verdict) -> dict[str, Any]:
             }
             for diagnostic in (() if report is None else report.diagnostics)
         ],
-        "needs": None
-        if report is None
-        else {
-            "profiles": list(report.needs.profiles),
-            "extensions": list(report.needs.extensions),
-            "level": report.needs.level,
-        },
+        "needs": None if report is None else report.needs._asdict(),
     }

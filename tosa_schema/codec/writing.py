@@ -11,6 +11,7 @@ from tosa_schema.errors import UsageError
 from tosa_schema.models import Graph, version_of
 
 FORMATS: tuple[Format, ...] = ("binary", "flatc", "json")
+SUFFIXES: dict[Format, str] = {"binary": ".tosa", "flatc": ".json", "json": ".json"}
 
 
 def format_for(path: Path) -> Format | None:

@@ -20,12 +20,16 @@ def read_only(array: Array) -> Array:
     return view
 
 
-def conform(given: Any, value: Value, what: str) -> Array:
-    """`given` in the dtype of `value`. Floats are rounded; nothing else may change."""
+def as_array(what: str, given: Any) -> Array:
     try:
-        array = np.asarray(given)
+        return np.asarray(given)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} is not an array: {error}") from None
+
+
+def conform(given: Any, value: Value, what: str) -> Array:
+    """`given` in the dtype of `value`. Floats are rounded; nothing else may change."""
+    array = as_array(what, given)
     if array.shape != value.shape:
         raise InputError(f"{what} has shape {listed(array.shape)}, expected {listed(value.shape)}")
     if array.dtype.kind not in "biuf" and array.dtype.type.__module__ != "ml_dtypes":

@@ -1,10 +1,9 @@
 """What is worked out once for a block, however often it runs."""
 
-from copy import copy
-
 from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, Value
+from tosa_schema.ir.graph import rebindable
 from tosa_schema.ir.types import ALL_FLOATS, Array
 from tosa_schema.ops.checks import check
 from tosa_schema.ops.declaration import Call
@@ -37,8 +36,7 @@ class Step:
 
     def bind(self, inputs: list[Array]) -> Call:
         """The call with the parameters that only a run knows, held to the operator's rules."""
-        node = copy(self.node)
-        node.parameters = dict(node.parameters)
+        node = rebindable(self.node)
         for name in self.unbound:
             node.bind(name, tuple(inputs[node.signature.inputs.index(name)].ravel().tolist()))
         call = Call(self.call.operator, node)

@@ -6,6 +6,7 @@ They are plain classes with slots: a large model has a hundred thousand of them.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from math import prod
 from typing import Any
 
@@ -164,6 +165,13 @@ class Node:
     def unbound(self) -> list[str]:
         """The parameters whose operands are not constants."""
         return [name for name in self.signature.parameters if name not in self.parameters]
+
+
+def rebindable(node: Node) -> Node:
+    """A copy on which parameters can be bound that hold for one call or one run alone."""
+    twin = copy(node)
+    twin.parameters = dict(node.parameters)
+    return twin
 
 
 class Block:

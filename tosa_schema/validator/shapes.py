@@ -1,13 +1,13 @@
 """The shapes that constants decide, so that their users are checked like any other."""
 
 from collections.abc import Iterator
-from copy import copy
 from itertools import islice
 
 import numpy as np
 
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
+from tosa_schema.ir.graph import rebindable
 from tosa_schema.ir.types import MAX_RANK, Array
 from tosa_schema.ops.checks import Fault, apply_rules, check
 from tosa_schema.ops.declaration import Call
@@ -47,9 +47,7 @@ def captured_shape_faults(graph: NormalizedGraph) -> Iterator[tuple[list[Fault],
                     contexts.setdefault(branch, {})[key] = taken
                 uses_shapes = any(value.type == "SHAPE" for value in node.inputs + node.outputs)
                 if uses_shapes and exists(node.op, node.version):
-                    trial = copy(node)  # another caller may give the operand another value
-                    trial.parameters = dict(node.parameters)
-                    yield check_with_shapes(trial, shapes)[1], node, block
+                    yield check_with_shapes(rebindable(node), shapes)[1], node, block
 
 
 def _known(value: Value, shapes: dict[Value, Array]) -> Array | None:
