@@ -11,7 +11,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.migrations import control_flow
 from tosa_schema.migrations.draft import Block, Draft, Operator, Region, Tensor
 from tosa_schema.models import Graph, graph_class
-from tosa_schema.models._root import Stamp
+from tosa_schema.spec.stamps import Stamp
 
 
 def thaw(graph: Graph, limits: Limits) -> Draft:

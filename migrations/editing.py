@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tosa_schema.codec import arrays
 from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
-from tosa_schema.models._wire import float32_from_bits
+from tosa_schema.models.wire import float32_from_bits
 from tosa_schema.text import quoted
 
 FLOATS = ("FLOAT", "FP32", "FP16", "BF16", "FP8E4M3", "FP8E5M2")

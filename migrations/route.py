@@ -20,7 +20,7 @@ from tosa_schema.migrations.control_flow import check_links
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.stamps import apply_stamp, is_early_1_x, isolate_branches
 from tosa_schema.models import VERSIONS, Graph, version_of
-from tosa_schema.models._root import parse_version, release_stamp
+from tosa_schema.spec.stamps import parse_version, release_stamp
 from tosa_schema.text import counted
 
 STEPS = (

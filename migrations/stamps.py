@@ -8,7 +8,7 @@ from tosa_schema.migrations.captures import (
 )
 from tosa_schema.migrations.control_flow import gather_blocks, spread_blocks
 from tosa_schema.migrations.draft import Draft
-from tosa_schema.models._root import Stamp, release_stamp
+from tosa_schema.spec.stamps import Stamp, release_stamp
 
 _SECOND_0_80 = Stamp(0, 80, 1, draft=False)
 

@@ -11,7 +11,7 @@ from tosa_schema.migrations.editing import (
     refuse_ranks_above_four,
     take_float,
 )
-from tosa_schema.models._wire import float32_bits
+from tosa_schema.models.wire import float32_bits
 
 _SUMMING_TABLES = ("Conv", "TransposeConv", "MatMul", "FullyConnected")
 _FLOAT_FIELDS = {"Clamp": ("min_fp", "max_fp"), "Pad": ("pad_const_fp",)}

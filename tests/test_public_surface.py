@@ -80,7 +80,8 @@ def test_the_commands_and_their_flags():
 
 def test_slow_and_optional_packages_load_only_when_needed():
     script = (
-        "import sys, tosa_schema as ts, tosa_schema.cli.migrate, tosa_schema.cli.run;"
+        "import sys, tosa_schema as ts;"
+        "from tosa_schema.cli.commands import migrate, run;"
         "ts.validate(ts.migrate(ts.loads('{blocks: []}'), '0.60')); print(*sys.modules)"
     )
     done = subprocess.run(

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from tosa_schema.errors import (
     InputError,
-    InvalidGraphError,
     LimitError,
     MigrationError,
     ReadError,
@@ -15,6 +14,7 @@ from tosa_schema.errors import (
     UsageError,
 )
 from tosa_schema.limits import Limits
+from tosa_schema.report import InvalidGraphError
 
 __all__ = [
     "VERSIONS",
@@ -45,18 +45,20 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from tosa_schema.codec import dumps, load, loads, save
+    from tosa_schema.codec import dumps, save
     from tosa_schema.executor import Verification, run, verify
     from tosa_schema.ir import normalize
+    from tosa_schema.loading import load, loads
     from tosa_schema.migrations import migrate
     from tosa_schema.models import VERSIONS, Graph, version_of
     from tosa_schema.validator import Diagnostic, Report, validate
 else:
     # A command pays at start-up only for the layers that it uses.
     _LAYERS = {
-        "codec": ("dumps", "load", "loads", "save"),
+        "codec": ("dumps", "save"),
         "executor": ("Verification", "run", "verify"),
         "ir": ("normalize",),
+        "loading": ("load", "loads"),
         "migrations": ("migrate",),
         "models": ("VERSIONS", "Graph", "version_of"),
         "validator": ("Diagnostic", "Report", "validate"),

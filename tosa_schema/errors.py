@@ -1,12 +1,7 @@
-"""Everything that the library raises or warns with."""
-
-from __future__ import annotations
+"""What the library raises or warns with. `InvalidGraphError` stands beside its report."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from tosa_schema.validator import Report
+from typing import NamedTuple
 
 
 class TosaError(Exception):
@@ -47,14 +42,6 @@ class MigrationError(TosaError):
     def __init__(self, message: str, obstacles: Sequence[Obstacle] = ()) -> None:
         super().__init__(message)
         self.obstacles = tuple(obstacles)
-
-
-class InvalidGraphError(TosaError):
-    """The graph breaks a rule of its version."""
-
-    def __init__(self, message: str, report: Report) -> None:
-        super().__init__(message, report)
-        self.report = report
 
 
 class InputError(TosaError):

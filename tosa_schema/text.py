@@ -1,5 +1,9 @@
 """Text from a file, made safe to show."""
 
+from collections.abc import Sequence
+
+_ITEMS_SHOWN = 32  # the highest rank
+
 
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would act on or hide."""
@@ -15,3 +19,9 @@ def quoted(name: str | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[object]) -> str:
+    """A shape or vector as messages show it."""
+    shown = ",".join(map(str, items[:_ITEMS_SHOWN]))
+    return f"[{shown}{',...' if len(items) > _ITEMS_SHOWN else ''}]"

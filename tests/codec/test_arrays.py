@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tosa_schema.codec.arrays import byte_count, dtype_of, pack, unpack, unpack_numbers
+from tosa_schema.codec.arrays import byte_count, pack, unpack, unpack_numbers
+from tosa_schema.spec.dtypes import dtype_of
 
 
 @pytest.mark.parametrize(

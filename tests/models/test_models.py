@@ -6,7 +6,7 @@ from pydantic import ValidationError
 import tosa_schema as ts
 from tests.samples import tour
 from tosa_schema.models import graph_class, v0_50, v0_60, v0_80, v1_0
-from tosa_schema.models._root import parse_version
+from tosa_schema.spec.stamps import parse_version
 
 
 @pytest.mark.parametrize("version", ts.VERSIONS)

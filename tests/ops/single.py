@@ -4,8 +4,8 @@ import numpy as np
 
 import tosa_schema as ts
 from tests.sketch import sketch
-from tosa_schema.codec.arrays import dtype_of
-from tosa_schema.ir.types import RANGES, listed
+from tosa_schema.spec.dtypes import RANGES, dtype_of
+from tosa_schema.text import listed
 
 
 def run_one(op, inputs, output, attribute="", version="0.80"):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.ops.single import draw, run_one, settings
-from tosa_schema.ir.types import RANGES
+from tosa_schema.spec.dtypes import RANGES
 
 seeds = pytest.mark.parametrize("seed", range(24))
 CONVOLVED = [

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tosa_schema as ts
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.executor.compare import difference
+from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tosa_schema.builder.program import Tensor, Value
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import UsageError
 from tosa_schema.executor.inputs import conform
-from tosa_schema.ir.types import FLOATS, FP8, INTS, RANGES, Array
+from tosa_schema.spec.dtypes import FLOATS, FP8, INTS, RANGES, dtype_of
+from tosa_schema.spec.tensors import Array
 
 Operand: TypeAlias = Value | ArrayLike
 """A value, or the numbers of a constant."""

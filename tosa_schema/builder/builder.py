@@ -15,8 +15,8 @@ from tosa_schema.builder.recorder import UNCOPYABLE
 from tosa_schema.builder.tensor_operators import TensorOperators
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
-from tosa_schema.ir.types import listed
 from tosa_schema.ops.registry import operator
+from tosa_schema.text import listed
 
 Branch: TypeAlias = Callable[..., Value | Sequence[Value]]
 """Takes a value for each input of its operator, and describes the branch on the same builder."""

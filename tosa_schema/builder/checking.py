@@ -9,17 +9,19 @@ import numpy as np
 from tosa_schema import ir
 from tosa_schema.builder.arguments import constant
 from tosa_schema.builder.program import NEW, OLD, Form, Scope, Step, Tensor
-from tosa_schema.errors import InputError, InvalidGraphError
+from tosa_schema.errors import InputError
 from tosa_schema.executor.inputs import as_array
-from tosa_schema.ir.signatures import signature
-from tosa_schema.ir.types import ALL_FLOATS, RANGES, listed
 from tosa_schema.migrations.unsigned import SIGNED, UNSIGNED
 from tosa_schema.ops.checks import Fault, check
 from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.registry import exists, operator
 from tosa_schema.ops.rules import PARAMETER_OUT_OF_RANGE, WRONG_PARAMETER_LENGTH
 from tosa_schema.ops.type_matching import match_types
-from tosa_schema.validator.report import Location, Needs, Report, diagnose
+from tosa_schema.report import InvalidGraphError, Location, Needs, Report
+from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES
+from tosa_schema.spec.signatures import signature
+from tosa_schema.text import listed
+from tosa_schema.validator.locating import diagnose
 from tosa_schema.validator.structure import INVALID_DIMENSION, tensor_faults
 
 _LEAST, _GREATEST = RANGES["INT32"]

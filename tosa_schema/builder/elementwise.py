@@ -10,8 +10,8 @@ from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import NanMode, Operand, RoundingMode
 from tosa_schema.builder.program import Value
 from tosa_schema.builder.recorder import Recorder
-from tosa_schema.ir.types import RANGES
 from tosa_schema.migrations.unsigned import SIGNED
+from tosa_schema.spec.dtypes import RANGES
 
 
 class ElementwiseOperators(Recorder):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from tosa_schema import ir
 from tosa_schema.codec.arrays import pack
-from tosa_schema.ir.types import Array, Shape
+from tosa_schema.spec.tensors import Array, Shape
 
 NEW, OLD = "1.0", "0.90"
 

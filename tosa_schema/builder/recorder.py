@@ -12,9 +12,9 @@ from tosa_schema.builder.program import NEW, Scope, Step, Tensor, Value
 from tosa_schema.builder.writing import write
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
-from tosa_schema.ir.signatures import signature
-from tosa_schema.ir.types import Array
 from tosa_schema.models import Graph
+from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.tensors import Array
 from tosa_schema.text import quoted
 from tosa_schema.validator import validate
 

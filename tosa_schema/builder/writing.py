@@ -11,14 +11,14 @@ from tosa_schema.codec.arrays import pack
 from tosa_schema.codec.layout import Fields, fields_of
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.ir.attributes import RENAMED
-from tosa_schema.ir.signatures import signature
-from tosa_schema.ir.types import ALL_FLOATS, FP8
 from tosa_schema.migrations import migrate
 from tosa_schema.migrations.draft import Names
 from tosa_schema.migrations.route import refusal
 from tosa_schema.migrations.unsigned import SIGNED
 from tosa_schema.models import Graph, graph_class, v0_90, v1_0
-from tosa_schema.models._root import parse_version
+from tosa_schema.spec.dtypes import ALL_FLOATS, FP8
+from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.stamps import parse_version
 from tosa_schema.text import quoted
 
 _TABLES = {NEW: v1_0.TosaOperator.attribute_tables, OLD: v0_90.TosaOperator.attribute_tables}

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pkgutil
 import signal
 import sys
 from importlib import import_module
@@ -9,22 +10,22 @@ from typing import Any
 
 import click
 
+from tosa_schema.cli import commands
 from tosa_schema.cli.console import COULD_NOT_RUN, INTERRUPTED, describe, exit_code_for, log
 from tosa_schema.errors import TosaError
-
-_COMMANDS = ("migrate", "validate", "run", "info", "explain", "changes", "schema", "fuzz")
 
 
 class _Commands(click.Group):
     """Imports only the command that runs, and ends every failure in one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        module = import_module(f"{commands.__name__}.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

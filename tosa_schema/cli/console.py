@@ -4,7 +4,8 @@ import os
 import sys
 from typing import TextIO
 
-from tosa_schema.errors import InvalidGraphError, MigrationError, UnpredictableError
+from tosa_schema.errors import MigrationError, UnpredictableError
+from tosa_schema.report import InvalidGraphError
 from tosa_schema.text import printable
 
 CLEAN, FINDINGS, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 130

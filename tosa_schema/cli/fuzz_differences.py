@@ -7,7 +7,7 @@ from tosa_schema.codec.faults import path_text
 from tosa_schema.codec.json_numbers import format_float
 from tosa_schema.codec.layout import fields_of
 from tosa_schema.models import Graph
-from tosa_schema.models._wire import Table, float32_bits
+from tosa_schema.models.wire import Table, float32_bits
 from tosa_schema.text import counted, quoted
 
 _Path = tuple[str | int, ...]

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from tosa_schema.codec.layout import fields_of
 from tosa_schema.models import Graph
-from tosa_schema.models._wire import Table
+from tosa_schema.models.wire import Table
 
 _Table = TypeVar("_Table", bound=Table)
 

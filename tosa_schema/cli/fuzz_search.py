@@ -14,8 +14,8 @@ from tosa_schema.cli.console import log
 from tosa_schema.cli.fuzz_pruning import pruned
 from tosa_schema.cli.fuzz_subjects import Finding, Subject
 from tosa_schema.models import Graph
-from tosa_schema.models._root import parse_version
 from tosa_schema.ops.registry import operators
+from tosa_schema.spec.stamps import parse_version
 from tosa_schema.strategies import documents, graphs
 
 

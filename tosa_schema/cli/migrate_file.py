@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tosa_schema.cli.console import CLEAN, FINDINGS, describe, exit_code_for, shown_path
-from tosa_schema.codec.reading import Format, Reading, read_file
+from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import encode, write_atomically
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
 from tosa_schema.ir import normalize
 from tosa_schema.limits import Limits
+from tosa_schema.loading import Reading, read_file
 from tosa_schema.migrations.route import Migration, migrate_with_notes
 from tosa_schema.migrations.stamps import is_early_1_x
 from tosa_schema.models import Graph
-from tosa_schema.models._root import parse_version
+from tosa_schema.spec.stamps import parse_version
 from tosa_schema.text import counted
 from tosa_schema.validator import Diagnostic, Report, validate
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tosa_schema.cli.console import shown_path
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.codec.writing import write_atomically
 from tosa_schema.errors import InputError
 from tosa_schema.ir import NormalizedGraph
+from tosa_schema.spec.dtypes import dtype_of
 
 _RAW_TYPES = ("BF16", "FP8E4M3", "FP8E5M2")
 _LONGEST_NAME = 150

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli.console import log, shown_path
-from tosa_schema.codec.reading import Reading, read_file
 from tosa_schema.errors import UsageError
 from tosa_schema.limits import Limits
-from tosa_schema.models._root import parse_version
+from tosa_schema.loading import Reading, read_file
+from tosa_schema.spec.stamps import parse_version
 
 _LIMIT_NAMES = [field.name for field in dataclasses.fields(Limits)]
 

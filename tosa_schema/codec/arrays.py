@@ -6,48 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_NUMPY_TYPES = {
-    "BOOL": "bool",
-    "INT4": "int8",
-    "INT8": "int8",
-    "UINT8": "uint8",
-    "INT16": "int16",
-    "UINT16": "uint16",
-    "INT32": "int32",
-    "INT48": "int64",
-    "SHAPE": "int64",
-    "FLOAT": "float32",
-    "FP32": "float32",
-    "FP16": "float16",
-}
-_ML_TYPES = {"BF16": "bfloat16", "FP8E4M3": "float8_e4m3fn", "FP8E5M2": "float8_e5m2"}
-_BITS = {
-    "INT4": 4,
-    **dict.fromkeys(("BOOL", "INT8", "UINT8", "FP8E4M3", "FP8E5M2"), 8),
-    **dict.fromkeys(("INT16", "UINT16", "FP16", "BF16"), 16),
-    **dict.fromkeys(("INT32", "FLOAT", "FP32"), 32),
-    "INT48": 48,
-    "SHAPE": 64,
-}
-_EARLIER_BITS = {
-    ("SHAPE", "0.80"): 48,
-    **{("BF16", version): 32 for version in ("0.41", "0.50", "0.60", "0.70", "0.80", "0.90")},
-}
+from tosa_schema.spec.dtypes import DTYPES, canonical, dtype_of
 
 
 @cache
-def dtype_of(type: str) -> np.dtype[Any]:
-    """The native dtype of any TOSA type but UNKNOWN."""
-    if type in _NUMPY_TYPES:
-        return np.dtype(_NUMPY_TYPES[type])
-    import ml_dtypes  # slow to import, and most graphs do without
-
-    dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, _ML_TYPES[type]))
-    return dtype
-
-
 def _bits(type: str, version: str) -> int:
-    return _EARLIER_BITS.get((type, version)) or _BITS[type]
+    return DTYPES[canonical(type)].stored_bits(version)
 
 
 def byte_count(type: str, count: int, version: str) -> int:
@@ -77,7 +41,7 @@ def unpack(data: bytes, type: str, count: int, version: str) -> NDArray[Any]:
 
 def unpack_numbers(data: bytes, type: str, count: int, version: str) -> tuple[Any, ...]:
     """The same elements as Python numbers, without the second that `ml_dtypes` takes to import."""
-    if type not in _ML_TYPES:
+    if DTYPES[canonical(type)].in_numpy:
         return tuple(unpack(data, type, count, version).tolist())
     raw = np.frombuffer(data, np.uint8, byte_count(type, count, version))
     if type == "BF16":  # the upper half of an FP32

@@ -12,8 +12,8 @@ from tosa_schema.codec.faults import Fault, unknown_value
 from tosa_schema.codec.layout import Field, Fields, readable_fields
 from tosa_schema.limits import Limits
 from tosa_schema.models import graph_class
-from tosa_schema.models._root import Version
-from tosa_schema.models._wire import Table, float32_from_bits
+from tosa_schema.models.root import Version
+from tosa_schema.models.wire import Table, float32_from_bits
 
 IDENTIFIER = b"TOSA"
 STRUCT_CODES = {"int16": "h", "int32": "i", "uint32": "I", "uint64": "Q"}

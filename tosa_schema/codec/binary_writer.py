@@ -9,8 +9,8 @@ from tosa_schema.codec.binary_reader import IDENTIFIER, STRUCT_CODES
 from tosa_schema.codec.layout import Field, fields_of
 from tosa_schema.errors import LimitError
 from tosa_schema.models import Graph
-from tosa_schema.models._root import Version
-from tosa_schema.models._wire import Table, float32_bits
+from tosa_schema.models.root import Version
+from tosa_schema.models.wire import Table, float32_bits
 
 _SCALAR_WRITERS = {
     "bool": flatbuffers.Builder.PrependBoolSlot,

@@ -5,7 +5,8 @@ from typing import NamedTuple, Protocol
 
 from tosa_schema.codec.faults import Fault
 from tosa_schema.codec.layout import Fields
-from tosa_schema.models._root import VERSIONS, Stamp, parse_version, release_stamp
+from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
+from tosa_schema.spec.versions import VERSIONS
 
 _ACCUMULATING = {
     "AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D", "FULLY_CONNECTED",

@@ -2,8 +2,8 @@
 
 from tosa_schema.codec.layout import Field, fields_of, tables_under
 from tosa_schema.models import graph_class
-from tosa_schema.models._root import Stamp, parse_version
-from tosa_schema.models._wire import Table
+from tosa_schema.models.wire import Table
+from tosa_schema.spec.stamps import Stamp, parse_version
 
 _LAST_PATCH = 1 << 31
 

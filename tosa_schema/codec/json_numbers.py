@@ -3,7 +3,7 @@
 import math
 import re
 
-from tosa_schema.models._wire import float32_bits, float32_from_bits
+from tosa_schema.models.wire import float32_bits, float32_from_bits
 
 _INTEGER = re.compile(r"[+-]?(?:0[xX](?P<hex>[0-9a-fA-F]{1,32})|[0-9]{1,64})")
 _FLOAT = re.compile(

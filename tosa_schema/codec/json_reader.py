@@ -9,8 +9,8 @@ from tosa_schema.codec.json_syntax import RepeatedKey
 from tosa_schema.codec.layout import Field, Fields, readable_fields
 from tosa_schema.limits import Limits
 from tosa_schema.models import graph_class
-from tosa_schema.models._root import Version
-from tosa_schema.models._wire import INTEGER_RANGES, Table
+from tosa_schema.models.root import Version
+from tosa_schema.models.wire import INTEGER_RANGES, Table
 
 
 class JsonReader:

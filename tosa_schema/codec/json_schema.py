@@ -7,8 +7,9 @@ from typing import Any
 from tosa_schema.codec.faults import path_text
 from tosa_schema.codec.layout import Field, fields_of, readable_fields, tables_under
 from tosa_schema.models import graph_class
-from tosa_schema.models._root import Version, parse_version, release_stamp
-from tosa_schema.models._wire import INTEGER_RANGES, Table
+from tosa_schema.models.root import Version
+from tosa_schema.models.wire import INTEGER_RANGES, Table
+from tosa_schema.spec.stamps import parse_version, release_stamp
 from tosa_schema.text import printable
 
 Schema = dict[str, Any]

@@ -9,8 +9,8 @@ from tosa_schema.codec.json_bytes import format_byte_vector
 from tosa_schema.codec.json_numbers import format_float
 from tosa_schema.codec.layout import Field, fields_of
 from tosa_schema.models import Graph
-from tosa_schema.models._root import Version
-from tosa_schema.models._wire import Table
+from tosa_schema.models.root import Version
+from tosa_schema.models.wire import Table
 
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\.")
 

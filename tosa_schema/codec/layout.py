@@ -7,9 +7,9 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from tosa_schema.models._operator import TAGGED, Operator
-from tosa_schema.models._root import Stamp
-from tosa_schema.models._wire import Added, Aligned, Key, Renamed, Synonym, Table, Wire
+from tosa_schema.models.operator import TAGGED, Operator
+from tosa_schema.models.wire import Added, Aligned, Key, Renamed, Synonym, Table, Wire
+from tosa_schema.spec.stamps import Stamp
 
 Kind = Literal["bool", "integer", "float", "enum", "tag", "text", "bytes", "table", "union"]
 Fields = dict[str, Any]

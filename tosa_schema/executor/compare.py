@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from tosa_schema.ir.types import RANGES, Array, listed
+from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.tensors import Array
+from tosa_schema.text import listed
 
 BOUNDS = {"FP32": 2e-5, "FP16": 5e-3, "BF16": 1.6e-2}
 """The error allowed in each element, as a share of its scale.

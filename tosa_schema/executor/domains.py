@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tosa_schema.ir import Node, NormalizedGraph, Value
-from tosa_schema.ir.types import Shape
 from tosa_schema.ops import rescale
 from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.indexing import row_count
 from tosa_schema.ops.registry import operator
+from tosa_schema.spec.tensors import Shape
 
 _HUGE = 2**63
 

@@ -5,18 +5,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import InputError, LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.inputs import conform, read_only, take_inputs
 from tosa_schema.executor.plan import Step, bytes_of, plan
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.build import BRANCHES
-from tosa_schema.ir.types import ALL_FLOATS, Array
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
 from tosa_schema.ops.checks import Fault, apply_rules
+from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
+from tosa_schema.spec.tensors import Array
 from tosa_schema.text import counted, quoted
-from tosa_schema.validator.report import locate
+from tosa_schema.validator.locating import locate
 from tosa_schema.validator.validation import examine
 
 CustomKernels: TypeAlias = Mapping[str, Callable[[list[Array], bytes], Any]]

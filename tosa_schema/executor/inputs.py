@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import InputError
 from tosa_schema.ir import NormalizedGraph, Value
-from tosa_schema.ir.types import RANGES, Array, listed
-from tosa_schema.text import quoted
+from tosa_schema.spec.dtypes import RANGES, dtype_of
+from tosa_schema.spec.tensors import Array
+from tosa_schema.text import listed, quoted
 
 _INPUTS_IN_MESSAGE = 40
 

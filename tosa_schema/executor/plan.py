@@ -1,13 +1,13 @@
 """What is worked out once for a block, however often it runs."""
 
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ir.graph import rebindable
-from tosa_schema.ir.types import ALL_FLOATS, Array
 from tosa_schema.ops.checks import check
 from tosa_schema.ops.declaration import Call
 from tosa_schema.ops.registry import operator
+from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
+from tosa_schema.spec.tensors import Array
 
 
 def bytes_of(value: Value) -> int:

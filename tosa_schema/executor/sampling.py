@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.domains import ANY, Domain, domains
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.ir import NormalizedGraph, Value
-from tosa_schema.ir.types import RANGES, Array
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
+from tosa_schema.spec.dtypes import RANGES, dtype_of
+from tosa_schema.spec.tensors import Array
 
 # Each attempt: the largest integer, the deviation of floats, and whether numbers may be negative.
 # Later ones are tamer, for graphs whose demands show only when they run.

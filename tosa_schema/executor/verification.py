@@ -6,16 +6,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
-from tosa_schema.errors import InvalidGraphError, LimitError, UnpredictableError, UsageError
+from tosa_schema.errors import LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.compare import difference
 from tosa_schema.executor.execution import CustomKernels, execute, prepare
 from tosa_schema.executor.plan import bytes_of
 from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
-from tosa_schema.ir.types import ALL_FLOATS, Array, between
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
+from tosa_schema.report import InvalidGraphError
+from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
+from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import between
 from tosa_schema.text import counted, quoted
 
 _ROUNDS = 3

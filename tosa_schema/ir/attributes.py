@@ -4,7 +4,7 @@ import struct
 from typing import Any
 
 from tosa_schema.codec.arrays import byte_count, unpack_numbers
-from tosa_schema.ir.types import ALL_FLOATS
+from tosa_schema.spec.dtypes import ALL_FLOATS
 
 RENAMED = {
     "accum_dtype": "acc_type",

@@ -7,9 +7,10 @@ from typing import Any
 from tosa_schema.ir.attributes import read_attributes
 from tosa_schema.ir.graph import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.order import dependencies_first
-from tosa_schema.ir.signatures import signature
-from tosa_schema.ir.types import between
 from tosa_schema.models import Graph, version_of
+from tosa_schema.spec.dtypes import canonical
+from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.versions import traits
 
 BRANCHES = {"COND_IF": ("then_graph", "else_graph"), "WHILE_LOOP": ("cond_graph", "body_graph")}
 CONSTANTS = ("CONST", "CONST_SHAPE")
@@ -20,7 +21,7 @@ def normalize(graph: Graph) -> NormalizedGraph:
     """The version-independent form of any graph that loads, valid or not."""
     version = version_of(graph)
     root: Any = graph
-    if between(version, since="0.60"):
+    if traits(version).regions:
         tables = [(region.name or "", region.blocks) for region in root.regions or ()]
     else:
         tables = [(None, root.blocks)]
@@ -33,12 +34,12 @@ def normalize(graph: Graph) -> NormalizedGraph:
 
     calls = _find_branches(regions, version)
     callers_first = _order_blocks([entry, *blocks], calls)
-    if between(version, "0.60", "0.90"):
+    if traits(version).captures:
         for block in reversed(callers_first):
             _capture(block, calls[block], entry)
     for block in callers_first:
         _order_nodes(block)
-        if between(version, "0.70", "0.80"):
+        if traits(version).inferred_size:
             _infer_sizes(block)
         for node in calls[block]:
             _declare_captures(node)
@@ -48,7 +49,7 @@ def normalize(graph: Graph) -> NormalizedGraph:
 def _declarations(table: Any, version: str) -> Iterable[Value]:
     for tensor in table.tensors or ():
         fields = vars(tensor)
-        type = "FP32" if tensor.type == "FLOAT" else tensor.type
+        type = canonical(tensor.type)
         shape = None if fields.get("is_unranked") else tensor.shape or ()
         value = Value(tensor.name or "", type, shape, tensor.data, version)
         if fields.get("variable"):
@@ -111,7 +112,7 @@ def _node(
 def _find_branches(regions: list[list[Block]], version: str) -> dict[Block, list[Node]]:
     """Link control-flow nodes to their branches, and list those nodes by block."""
     by_region: dict[str | None, Block] = {}
-    if between(version, since="0.70"):
+    if traits(version).branch_regions:
         by_region = {region[0].region: region[0] for region in reversed(regions)}
     calls = {}
     for region in regions:

@@ -11,8 +11,10 @@ from math import prod
 from typing import Any
 
 from tosa_schema.codec.arrays import byte_count, unpack, unpack_numbers
-from tosa_schema.ir.signatures import Signature, signature
-from tosa_schema.ir.types import MAX_RANK, NEWEST, Array, Shape, listed
+from tosa_schema.spec.signatures import Signature, signature
+from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
+from tosa_schema.spec.versions import NEWEST
+from tosa_schema.text import listed
 
 
 class Value:

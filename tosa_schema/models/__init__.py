@@ -6,7 +6,8 @@ They check structure and value ranges only. A graph that breaks an operator's ru
 from importlib import import_module
 
 from tosa_schema.errors import UsageError
-from tosa_schema.models._root import VERSIONS, Graph
+from tosa_schema.models.root import Graph
+from tosa_schema.spec.versions import VERSIONS
 
 __all__ = ["VERSIONS", "Graph", "version_of"]
 

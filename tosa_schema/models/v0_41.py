@@ -8,14 +8,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tosa_schema.models import _root, _tables
-from tosa_schema.models._enums import (
+from tosa_schema.models import root, tables
+from tosa_schema.models.enums import (
     DType41,
     Op41,
 )
-from tosa_schema.models._operator import TAGGED, AttributeType, Operator
-from tosa_schema.models._root import Graph
-from tosa_schema.models._tables import (
+from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.root import Graph
+from tosa_schema.models.tables import (
     ArithmeticRightShiftAttribute,
     AxisAttribute,
     ClampAttribute,
@@ -32,7 +32,7 @@ from tosa_schema.models._tables import (
     TransposeAttribute,
     WhileLoopAttribute,
 )
-from tosa_schema.models._wire import (
+from tosa_schema.models.wire import (
     I32,
     Added,
     Bytes8,
@@ -72,23 +72,23 @@ __all__ = [
 ]
 
 
-class PoolAttribute(_tables.PoolAttribute):
+class PoolAttribute(tables.PoolAttribute):
     accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
-class ConvAttribute(_tables.ConvAttribute):
+class ConvAttribute(tables.ConvAttribute):
     accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
-class TransposeConvAttribute(_tables.TransposeConvAttribute):
+class TransposeConvAttribute(tables.TransposeConvAttribute):
     accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
-class MatMulAttribute(_tables.MatMulAttribute):
+class MatMulAttribute(tables.MatMulAttribute):
     accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
-class FullyConnectedAttribute(_tables.FullyConnectedAttribute):
+class FullyConnectedAttribute(tables.FullyConnectedAttribute):
     accum_dtype: Annotated[DType41, Added((0, 50, 0))] = "UNKNOWN"
 
 
@@ -139,7 +139,7 @@ class TosaBasicBlock(Table):
     outputs: Names = None
 
 
-class Version(_root.Version):
+class Version(root.Version):
     major: Annotated[I32, Key("_major")] = 0
     minor: Annotated[I32, Key("_minor")] = 41
     patch: Annotated[I32, Key("_patch")] = 0

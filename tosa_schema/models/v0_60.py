@@ -4,14 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tosa_schema.models import _root, _tables
-from tosa_schema.models._enums import (
+from tosa_schema.models import root, tables
+from tosa_schema.models.enums import (
     DType50,
     Op60,
 )
-from tosa_schema.models._operator import TAGGED, AttributeType, Operator
-from tosa_schema.models._root import Graph
-from tosa_schema.models._tables import (
+from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.root import Graph
+from tosa_schema.models.tables import (
     ArithmeticRightShiftAttribute,
     AxisAttribute,
     CondIfAttribute,
@@ -30,7 +30,7 @@ from tosa_schema.models._tables import (
     TransposeConvAttribute,
     WhileLoopAttribute,
 )
-from tosa_schema.models._wire import (
+from tosa_schema.models.wire import (
     I32,
     Bytes8,
     I32s,
@@ -72,7 +72,7 @@ __all__ = [
 ]
 
 
-class PoolAttribute(_tables.PoolAttribute):
+class PoolAttribute(tables.PoolAttribute):
     accum_dtype: DType50 = "UNKNOWN"
 
 
@@ -153,7 +153,7 @@ class TosaRegion(Table):
     blocks: tuple[TosaBasicBlock, ...] | None = None
 
 
-class Version(_root.Version):
+class Version(root.Version):
     major: Annotated[I32, Key("_major")] = 0
     minor: Annotated[I32, Key("_minor")] = 60
     patch: Annotated[I32, Key("_patch")] = 0

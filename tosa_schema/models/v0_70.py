@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tosa_schema.models._root import Graph, Version
+from tosa_schema.models.root import Graph, Version
 from tosa_schema.models.v0_60 import (
     ArithmeticRightShiftAttribute,
     AxisAttribute,

@@ -7,14 +7,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tosa_schema.models import _tables
-from tosa_schema.models._enums import (
+from tosa_schema.models import tables
+from tosa_schema.models.enums import (
     DType80,
     Op80,
 )
-from tosa_schema.models._operator import TAGGED, AttributeType, Operator
-from tosa_schema.models._root import Graph, Version
-from tosa_schema.models._tables import (
+from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.root import Graph, Version
+from tosa_schema.models.tables import (
     ArithmeticRightShiftAttribute,
     AxisAttribute,
     CondIfAttribute,
@@ -30,7 +30,8 @@ from tosa_schema.models._tables import (
     TransposeAttribute,
     WhileLoopAttribute,
 )
-from tosa_schema.models._wire import (
+from tosa_schema.models.v0_60 import ClampAttribute, PadAttribute
+from tosa_schema.models.wire import (
     Added,
     Bytes8,
     I32s,
@@ -39,7 +40,6 @@ from tosa_schema.models._wire import (
     Table,
     Text,
 )
-from tosa_schema.models.v0_60 import ClampAttribute, PadAttribute
 
 __all__ = [
     "ArithmeticRightShiftAttribute",
@@ -74,19 +74,19 @@ __all__ = [
 ]
 
 
-class PoolAttribute(_tables.PoolAttribute):
+class PoolAttribute(tables.PoolAttribute):
     accum_dtype: DType80 = "UNKNOWN"
 
 
-class ConvAttribute(_tables.ConvAttribute):
+class ConvAttribute(tables.ConvAttribute):
     local_bound: Annotated[bool, Added((0, 80, 1))] = False
 
 
-class TransposeConvAttribute(_tables.TransposeConvAttribute):
+class TransposeConvAttribute(tables.TransposeConvAttribute):
     local_bound: Annotated[bool, Added((0, 80, 1))] = False
 
 
-class RescaleAttribute(_tables.RescaleAttribute):
+class RescaleAttribute(tables.RescaleAttribute):
     input_unsigned: Annotated[bool, Added((0, 80, 0))] = False
     output_unsigned: Annotated[bool, Added((0, 80, 0))] = False
 

@@ -4,16 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tosa_schema.models._enums import (
+from tosa_schema.models.enums import (
     Op90,
 )
-from tosa_schema.models._operator import TAGGED, AttributeType, Operator
-from tosa_schema.models._root import Graph, Version
-from tosa_schema.models._wire import (
-    Names,
-    Table,
-    Text,
-)
+from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.root import Graph, Version
 from tosa_schema.models.v0_80 import (
     ArithmeticRightShiftAttribute,
     Attribute,
@@ -40,6 +35,11 @@ from tosa_schema.models.v0_80 import (
     TransposeAttribute,
     TransposeConvAttribute,
     WhileLoopAttribute,
+)
+from tosa_schema.models.wire import (
+    Names,
+    Table,
+    Text,
 )
 
 __all__ = [

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tosa_schema.models._enums import (
+from tosa_schema.models.enums import (
     BlockShape,
     DType100,
     Op100,
 )
-from tosa_schema.models._operator import TAGGED, AttributeType, Operator
-from tosa_schema.models._root import Graph, Version
-from tosa_schema.models._tables_1_0 import (
+from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.root import Graph, Version
+from tosa_schema.models.tables_1_0 import (
     AbsAttribute,
     AddAttribute,
     ArgMaxAttribute,
@@ -89,7 +89,7 @@ from tosa_schema.models._tables_1_0 import (
     VariableWriteAttribute,
     WhileLoopAttribute,
 )
-from tosa_schema.models._wire import (
+from tosa_schema.models.wire import (
     I32,
     U32,
     U64,

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from tosa_schema.ir.types import ALL_FLOATS, FLOATS, INTS, Array, Shape, listed
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import (
     Call,
@@ -19,6 +18,9 @@ from tosa_schema.ops.declaration import (
     rule,
 )
 from tosa_schema.ops.numerics import fitted, ignores_nan, outside
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, INTS
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.text import listed
 
 DIMENSION_MISMATCH = Code(
     "DimensionMismatch",

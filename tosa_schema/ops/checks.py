@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from tosa_schema.ir.signatures import own_table
-from tosa_schema.ir.types import MAX_RANK, between, listed
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError
 from tosa_schema.ops.rules import (
     OUTPUT_SHAPE_MISMATCH,
@@ -19,7 +17,10 @@ from tosa_schema.ops.type_matching import (
     WRONG_BIAS_TYPE,
     match_types,
 )
-from tosa_schema.text import counted
+from tosa_schema.spec.signatures import own_table
+from tosa_schema.spec.tensors import MAX_RANK
+from tosa_schema.spec.versions import between
+from tosa_schema.text import counted, listed
 
 WRONG_INPUT_LIST = Code(
     "WrongInputList",

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from tosa_schema.ir import Block, Value
-from tosa_schema.ir.types import listed
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rule
 from tosa_schema.ops.layout import list_lengths
-from tosa_schema.text import counted, quoted
+from tosa_schema.text import counted, listed, quoted
 
 
 def _branch(call: Call, role: str) -> Block:

@@ -10,11 +10,13 @@ from math import prod
 
 import numpy as np
 
-from tosa_schema.ir.types import FP8, Array, Shape, listed
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, rows, rule
 from tosa_schema.ops.numerics import Products
 from tosa_schema.ops.rules import Span
+from tosa_schema.spec.dtypes import FP8
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.text import listed
 
 Tap = tuple[tuple[int, ...], tuple[slice, ...], tuple[slice, ...]]
 """A position in the weights, the outputs that it adds to, and the inputs that it reads."""

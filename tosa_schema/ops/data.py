@@ -3,10 +3,10 @@
 A variable is a tensor with `variable` set. Operators read and write it by its name.
 """
 
-from tosa_schema.ir.types import FLOATS, FP8, INTS
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, rows, rule
 from tosa_schema.ops.layout import list_lengths
+from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
 from tosa_schema.text import quoted
 
 _NOT_A_VARIABLE = Code(

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from math import prod
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tosa_schema.ir import Node, Value
-from tosa_schema.ir.signatures import Signature, signature
-from tosa_schema.ir.types import ALL_FLOATS, NEWEST, OLDEST, Array, Shape, between
+from tosa_schema.report import Severity
+from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.signatures import Signature, signature
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.spec.versions import NEWEST, OLDEST, between
 
-Severity: TypeAlias = Literal["error", "warning"]
 Check: TypeAlias = Callable[["Call"], str | None]
 Kernel: TypeAlias = Callable[..., Any]
 """Takes the call and an array for each data operand; returns an array for each output."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tosa_schema.ir.types import FLOATS, FP8, INTS, Array
 from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
 from tosa_schema.ops.numerics import outside
+from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
+from tosa_schema.spec.tensors import Array
 
 
 def row_count(call: Call) -> int:

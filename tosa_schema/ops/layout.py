@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tosa_schema.ir.types import FLOATS, FP8, INTS, MAX_RANK, Array, Shape, listed
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, UnknownError, rows, rule
 from tosa_schema.ops.rules import DECLARE_EXPECTED, NOT_SCALAR, UP_TO_4D
+from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
+from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
+from tosa_schema.text import listed
 
 
 def _rank(call: Call) -> int:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tosa_schema.ir.types import FP8, Array, Shape, listed
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, elementwise_scratch, rows, rule
 from tosa_schema.ops.numerics import Products
+from tosa_schema.spec.dtypes import FP8
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.text import listed
 
 
 def _matmul(call: Call, a: Array, b: Array) -> Array:

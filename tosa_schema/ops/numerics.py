@@ -4,10 +4,10 @@ from math import prod
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import UnpredictableError
-from tosa_schema.ir.types import ALL_FLOATS, RANGES, Array
 from tosa_schema.ops.declaration import Call
+from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, dtype_of
+from tosa_schema.spec.tensors import Array
 
 
 def outside(values: Array, least: int, greatest: int) -> int | None:

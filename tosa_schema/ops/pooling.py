@@ -5,11 +5,13 @@ from math import prod
 
 import numpy as np
 
-from tosa_schema.ir.types import ALL_FLOATS, FLOATS, FP8, Array, Shape, listed
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
 from tosa_schema.ops.numerics import extremum, require_fit, saturated
 from tosa_schema.ops.rules import Span
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.text import listed
 
 
 def _spans(call: Call) -> list[Span]:

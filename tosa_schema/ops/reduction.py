@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from tosa_schema.ir.types import ALL_FLOATS, FLOATS, FP8, INTS, Array, Shape, listed
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, rows, rule
 from tosa_schema.ops.numerics import extremum, fitted, ignores_nan
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.text import listed
 
 
 def _around_axis(call: Call, middle: Shape) -> Shape:

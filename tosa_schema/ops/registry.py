@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from tosa_schema.ir.types import between
 from tosa_schema.ops import (
     binary,
     control_flow,
@@ -19,6 +18,7 @@ from tosa_schema.ops import (
     unary,
 )
 from tosa_schema.ops.declaration import Operator
+from tosa_schema.spec.versions import between
 
 OPERATORS: dict[str, Operator] = {
     declaration.name: declaration

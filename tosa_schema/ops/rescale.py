@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
 from tosa_schema.errors import UnpredictableError
-from tosa_schema.ir.types import INTS, RANGES, Array
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
 from tosa_schema.ops.numerics import outside, require_fit
+from tosa_schema.spec.dtypes import INTS, RANGES, dtype_of
+from tosa_schema.spec.tensors import Array
 
 _BITS = {"INT8": 8, "UINT8": 8, "INT16": 16, "UINT16": 16, "INT32": 32, "INT48": 48}
 _UNSIGNED = ("UINT8", "UINT16")

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
-from tosa_schema.ir.types import ALL_FLOATS, FLOATS, Array, Shape, listed
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
 from tosa_schema.ops.pooling import scratch_by_axis
 from tosa_schema.ops.rules import Span
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, dtype_of
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.text import listed
 
 _LARGEST_SIZE = 16383
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
-from tosa_schema.ir.types import MAX_RANK, RANGES, Shape, listed
 from tosa_schema.ops.declaration import Call, Code, Rule, UnknownError, rule
+from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.tensors import MAX_RANK, Shape
+from tosa_schema.text import listed
 
 NOT_SCALAR = (1, MAX_RANK)
 UP_TO_4D = (1, 4)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from tosa_schema.ir.types import FLOATS, INTS, Array, Shape, listed
 from tosa_schema.ops import binary, layout, rules
 from tosa_schema.ops.declaration import Call, Kernel, Operator, Rule, rows, rule
+from tosa_schema.spec.dtypes import FLOATS, INTS
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.text import listed
 
 
 @rule(binary.DIMENSION_MISMATCH)

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from tosa_schema.codec.arrays import dtype_of
-from tosa_schema.ir.types import ALL_FLOATS, FLOATS, FP8, INTS, RANGES, Array
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import (
     Call,
@@ -23,6 +21,8 @@ from tosa_schema.ops.declaration import (
     rule,
 )
 from tosa_schema.ops.numerics import fitted, ignores_nan, require_fit, saturated
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS, RANGES, dtype_of
+from tosa_schema.spec.tensors import Array
 
 _LARGEST = {"FP16": 65504.0, "BF16": float.fromhex("0x1.fep127")}
 _ERF_STEPS, _ERF_END = 512, 6

@@ -10,9 +10,10 @@ from tosa_schema.executor.domains import ANY, Domain, domains
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Block, NormalizedGraph, Value
-from tosa_schema.ir.types import ALL_FLOATS, Array
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import Graph
+from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.tensors import Array
 from tosa_schema.strategies.drawing import elements, integers, limits_of
 from tosa_schema.text import quoted
 

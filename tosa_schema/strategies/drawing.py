@@ -10,7 +10,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tosa_schema.builder import Builder, Value
-from tosa_schema.ir.types import RANGES, Array, Shape, between
+from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.spec.versions import between
 
 _Choice = TypeVar("_Choice")
 

@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tosa_schema.ir.types import FLOATS, MAX_RANK, NEWEST, OLDEST, between
+from tosa_schema.spec.dtypes import FLOATS
+from tosa_schema.spec.tensors import MAX_RANK
+from tosa_schema.spec.versions import NEWEST, OLDEST, between
 from tosa_schema.strategies.victim import Victim
 
 Edit = Callable[[Victim], Any]

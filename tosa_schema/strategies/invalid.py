@@ -5,10 +5,10 @@ from functools import cache
 from hypothesis import strategies as st
 
 from tosa_schema.errors import UsageError
-from tosa_schema.ir.types import between
 from tosa_schema.models import Graph
-from tosa_schema.models._root import parse_version
 from tosa_schema.ops.registry import exists
+from tosa_schema.spec.stamps import parse_version
+from tosa_schema.spec.versions import between
 from tosa_schema.strategies.faults import FAULTS
 from tosa_schema.strategies.valid import Plan, kinds_of, planned_graphs
 from tosa_schema.strategies.victim import Victim

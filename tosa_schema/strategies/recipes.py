@@ -11,8 +11,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tosa_schema.builder import Value
-from tosa_schema.ir.types import ALL_FLOATS, INTS, RANGES
 from tosa_schema.migrations.unsigned import UNSIGNED
+from tosa_schema.spec.dtypes import ALL_FLOATS, INTS, RANGES
 from tosa_schema.strategies.drawing import (
     MODEST,
     Drawing,

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from tosa_schema.builder import Builder, Value
 from tosa_schema.errors import UsageError
-from tosa_schema.ir.types import ALL_FLOATS, MAX_RANK, NEWEST, between
 from tosa_schema.models import Graph
-from tosa_schema.models._root import parse_version
 from tosa_schema.ops.registry import exists, operator, operators
+from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.stamps import parse_version
+from tosa_schema.spec.tensors import MAX_RANK
+from tosa_schema.spec.versions import NEWEST, between
 from tosa_schema.strategies.drawing import MODEST, Drawing, Item, integers, limits_of, magnitude
 from tosa_schema.strategies.recipes import RECIPES, Types
 

@@ -10,8 +10,10 @@ from tosa_schema.codec.arrays import pack
 from tosa_schema.codec.layout import Fields
 from tosa_schema.ir import Value, normalize
 from tosa_schema.ir.attributes import RENAMED
-from tosa_schema.ir.types import ALL_FLOATS, Shape, between
 from tosa_schema.models import Graph
+from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.tensors import Shape
+from tosa_schema.spec.versions import between
 from tosa_schema.strategies.drawing import integers
 
 

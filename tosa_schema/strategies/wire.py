@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tosa_schema.codec.layout import Field, Fields, fields_of
 from tosa_schema.models import Graph, graph_class
-from tosa_schema.models._root import Stamp, parse_version, release_stamp
-from tosa_schema.models._wire import INTEGER_RANGES, Table, float32_from_bits
+from tosa_schema.models.wire import INTEGER_RANGES, Table, float32_from_bits
+from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
 
 _AWKWARD = (
     "a", "main", " ", '"', "'", "\\", "/", "\n", "\t", "\r", "\0", "\x1b", "\x7f", "é", "e\u0301",

@@ -7,11 +7,11 @@ from itertools import groupby
 from textwrap import fill
 
 from tosa_schema.errors import UsageError
-from tosa_schema.ir.types import between
 from tosa_schema.models import VERSIONS
 from tosa_schema.ops.checks import DERIVED_CODES
 from tosa_schema.ops.declaration import Code, Operator
 from tosa_schema.ops.registry import OPERATORS, exists, operators
+from tosa_schema.spec.versions import between
 from tosa_schema.validator import structure, target
 
 __all__ = ["explain", "operators_page", "rules_page", "summaries"]

@@ -8,10 +8,10 @@ import numpy as np
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import rebindable
-from tosa_schema.ir.types import MAX_RANK, Array
 from tosa_schema.ops.checks import Fault, apply_rules, check
 from tosa_schema.ops.declaration import Call
 from tosa_schema.ops.registry import exists, operator
+from tosa_schema.spec.tensors import MAX_RANK, Array
 
 _MOST_CONTEXTS = 32  # per branch; nested sharing could multiply them, and a run checks the rest
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.build import CONSTANTS
-from tosa_schema.ir.types import MAX_RANK, NEWEST, OLDEST, between, listed
 from tosa_schema.limits import Limits
 from tosa_schema.ops.control_flow import differ
-from tosa_schema.ops.declaration import Code, Severity
-from tosa_schema.text import counted, quoted
-from tosa_schema.validator.report import Diagnostic, Location, diagnose, locate
+from tosa_schema.ops.declaration import Code
+from tosa_schema.report import Diagnostic, Location, Severity
+from tosa_schema.spec.tensors import MAX_RANK
+from tosa_schema.spec.versions import NEWEST, OLDEST, traits
+from tosa_schema.text import counted, listed, quoted
+from tosa_schema.validator.locating import diagnose, locate
 
 CODES: dict[Code, tuple[str, str]] = {}
 """The codes of this module, with the first and last version in which each can arise."""
@@ -154,7 +156,7 @@ def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
                     yield diagnose(VARIABLE_MISMATCH, locate(block, value=value), message)
         yield from _check_tensors(block)
         yield from _check_wiring(block, graph.version)
-    if between(graph.version, since="1.0"):
+    if traits(graph.version).shape_list:
         for value in dict.fromkeys(graph.inputs + graph.outputs):
             if value.type == "SHAPE":
                 location = locate(graph.entry, value=value)
@@ -224,7 +226,7 @@ def _check_wiring(block: Block, version: str) -> Iterator[Diagnostic]:
         written.add(value)
     # One report for each name, where it is first used.
     missing: dict[Value, Node | None] = {v: None for v in block.inputs if not v.declared}
-    order_matters = between(version, since="0.90") and not block.cycles
+    order_matters = traits(version).sorted_operators and not block.cycles
     for node in block.nodes:
         captured = [outer for _, outer in node.captures if outer.declared]
         for value in (*node.inputs, *captured):

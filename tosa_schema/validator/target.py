@@ -6,10 +6,11 @@ from functools import cache
 from tosa_schema.codec.arrays import byte_count
 from tosa_schema.errors import UsageError
 from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ir.types import NEWEST, between
 from tosa_schema.ops.declaration import Call, Code, UnknownError
 from tosa_schema.ops.type_matching import match_types
-from tosa_schema.validator.report import Diagnostic, Needs, diagnose, locate
+from tosa_schema.report import Diagnostic, Needs
+from tosa_schema.spec.versions import NEWEST, between
+from tosa_schema.validator.locating import diagnose, locate
 
 Names = str | Iterable[str] | None
 

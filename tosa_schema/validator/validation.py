@@ -1,12 +1,13 @@
 """The walk over a graph: structure first, then each operator in dependency order."""
 
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.ir.types import Array
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
 from tosa_schema.ops.checks import Fault
 from tosa_schema.ops.registry import exists
-from tosa_schema.validator.report import Diagnostic, Report, diagnose, locate
+from tosa_schema.report import Diagnostic, Report
+from tosa_schema.spec.tensors import Array
+from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.shapes import captured_shape_faults, check_with_shapes
 from tosa_schema.validator.structure import UNKNOWN_OPERATOR, check_graph
 from tosa_schema.validator.target import Names, Target

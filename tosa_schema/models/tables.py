@@ -1,7 +1,7 @@
 """The attribute tables as they first shipped. A version uses them as they are, or appends slots."""
 
-from tosa_schema.models._enums import ResizeMode
-from tosa_schema.models._wire import F32, I32, I16s, I32s, Table, Text
+from tosa_schema.models.enums import ResizeMode
+from tosa_schema.models.wire import F32, I32, I16s, I32s, Table, Text
 
 
 class PoolAttribute(Table):

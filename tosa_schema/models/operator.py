@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args
 from pydantic import GetCoreSchemaHandler, model_validator
 from pydantic_core import core_schema
 
-from tosa_schema.models._wire import Table
+from tosa_schema.models.wire import Table
 
 
 class _Tagged:

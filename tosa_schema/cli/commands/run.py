@@ -13,12 +13,13 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import FINDINGS, log, say, shown_path
 from tosa_schema.cli.descriptor import Descriptor, read_descriptor
 from tosa_schema.cli.npy_files import ArrayFolder, load_array, load_inputs
-from tosa_schema.errors import InputError, InvalidGraphError, UnpredictableError
+from tosa_schema.errors import InputError, UnpredictableError
 from tosa_schema.executor import random_inputs
 from tosa_schema.executor.compare import difference
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
+from tosa_schema.report import InvalidGraphError
 from tosa_schema.text import counted, quoted
 
 _Arrays = dict[str, NDArray[Any]]

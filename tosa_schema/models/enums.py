@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from tosa_schema.models._wire import Synonym, Wire
+from tosa_schema.models.wire import Synonym, Wire
 
 _NarrowTypes = Literal["UNKNOWN", "BOOL", "UINT8", "INT4", "INT8", "INT16", "INT32", "INT48"]
 _Types41 = Literal[_NarrowTypes, "FLOAT", "UINT16", "FP16", "BF16"]

@@ -1,16 +1,10 @@
-"""What the root tables of all versions share: the stamp."""
-
-from __future__ import annotations
+"""The stamp: the release that a file says it was written for."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
-
-from pydantic import model_validator
+from typing import NamedTuple
 
 from tosa_schema.errors import UsageError
-from tosa_schema.models._wire import I32, Key, Table
-
-VERSIONS = ("0.41", "0.50", "0.60", "0.70", "0.80", "0.90", "1.0")
+from tosa_schema.spec.versions import LATEST, VERSIONS, traits
 
 
 class Stamp(NamedTuple):
@@ -43,13 +37,13 @@ class Stamp(NamedTuple):
 
 def release_stamp(version: str) -> Stamp:
     major, minor = map(int, version.split("."))
-    return Stamp(major, minor, 0, draft=version == "0.41")  # 0.41 never left draft
+    return Stamp(major, minor, 0, draft=traits(version).always_draft)
 
 
 def parse_version(text: str) -> tuple[str, Stamp | None]:
     """The version that a user names, and its stamp if they spelled one out, as in "0.80.1"."""
     name = str(text).strip().lower().removeprefix("v")
-    name = VERSIONS[-1] if name == "latest" else name
+    name = LATEST if name == "latest" else name
     if name in VERSIONS:
         return name, None
     if match := re.fullmatch(r"(\d{1,4})\.(\d{1,4})\.(\d{1,4})(d|[- ]?draft)?", name):
@@ -61,32 +55,3 @@ def parse_version(text: str) -> tuple[str, Stamp | None]:
         f"{text!r} is not a supported version; choose from {', '.join(VERSIONS)}, "
         "a stamp such as 0.80.1, or latest"
     )
-
-
-class Version(Table):
-    """The version table from 0.70 on. Before that, each release was its own default."""
-
-    major: Annotated[I32, Key("_major")] = -1
-    minor: Annotated[I32, Key("_minor")] = -1
-    patch: Annotated[I32, Key("_patch")] = -1
-    draft: Annotated[bool, Key("_draft")] = True
-
-    @property
-    def stamp(self) -> Stamp:
-        return Stamp(self.major, self.minor, self.patch, self.draft)
-
-
-class Graph(Table):
-    """The base of every version's `TosaGraph`."""
-
-    VERSION: ClassVar[str]
-
-    if TYPE_CHECKING:
-        version: Version
-
-    @model_validator(mode="after")
-    def _check_stamp(self) -> Self:
-        # Saved under a foreign stamp, the graph would be read back under a foreign layout.
-        if self.version.stamp.version != self.VERSION:
-            raise ValueError(f"a {self.VERSION} graph cannot carry the stamp {self.version.stamp}")
-        return self

@@ -9,7 +9,7 @@ from tosa_schema.cli.console import say
 from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.route import steps_between
 from tosa_schema.migrations.v0_70_to_0_80 import AddLocalBound
-from tosa_schema.models._root import parse_version
+from tosa_schema.spec.stamps import parse_version
 
 
 @click.command()

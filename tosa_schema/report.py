@@ -1,12 +1,12 @@
 """What validation returns."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from tosa_schema.errors import InvalidGraphError
-from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ops.declaration import Code, Severity
+from tosa_schema.errors import TosaError
 from tosa_schema.text import counted, printable, quoted
+
+Severity: TypeAlias = Literal["error", "warning"]
 
 _ERRORS_IN_MESSAGE = 20
 
@@ -33,16 +33,6 @@ class Location:
         return ", ".join(parts) or "graph"
 
 
-def locate(block: Block | None, node: Node | None = None, value: Value | None = None) -> Location:
-    return Location(
-        block.region if block else None,
-        block.name if block else None,
-        node.index if node else None,
-        node.op if node else None,
-        value.name if value else None,
-    )
-
-
 @dataclass(frozen=True)
 class Diagnostic:
     """One fault. Its `code` is stable, and `tosa-schema explain` describes it."""
@@ -55,10 +45,6 @@ class Diagnostic:
 
     def __str__(self) -> str:
         return f"{self.severity} {self.code}: {self.location}: {self.message}"
-
-
-def diagnose(code: Code, location: Location, message: str) -> Diagnostic:
-    return Diagnostic(code.name, code.severity, location, message, code.mend)
 
 
 class Needs(NamedTuple):
@@ -105,3 +91,11 @@ class Report:
             if len(errors) > _ERRORS_IN_MESSAGE:
                 lines.append(f"and {len(errors) - _ERRORS_IN_MESSAGE:,} more")
             raise InvalidGraphError("\n  ".join(lines), self)
+
+
+class InvalidGraphError(TosaError):
+    """The graph breaks a rule of its version."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message, report)
+        self.report = report

@@ -1,7 +1,7 @@
 """The attribute tables of 1.0: one per operator, whose union tag is the operator's number."""
 
-from tosa_schema.models._enums import DType100, NanPropagationMode, ResizeMode, RoundingMode
-from tosa_schema.models._wire import I32, Bytes8, I32s, Table, Text
+from tosa_schema.models.enums import DType100, NanPropagationMode, ResizeMode, RoundingMode
+from tosa_schema.models.wire import I32, Bytes8, I32s, Table, Text
 
 
 class _Convolution(Table):

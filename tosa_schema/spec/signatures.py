@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from tosa_schema.ir.types import between
+from tosa_schema.spec.versions import between, traits
 
 
 class Signature(NamedTuple):
@@ -104,7 +104,7 @@ def own_table(op: str) -> str:
 
 
 def _table(op: str, version: str) -> str:
-    if between(version, since="1.0"):
+    if traits(version).own_tables:
         return own_table(op)
     name = "NONE"
     for since, tables in _SHARED_TABLES.items():

@@ -14,9 +14,9 @@ from tosa_schema import validator
 from tosa_schema.cli import options
 from tosa_schema.cli.batch import find_graphs, summary, work_through
 from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, log, say, shown_path
-from tosa_schema.codec.reading import read_file
 from tosa_schema.errors import TosaError, UsageError
 from tosa_schema.limits import Limits
+from tosa_schema.loading import read_file
 from tosa_schema.text import counted
 
 

@@ -17,7 +17,7 @@ from tosa_schema.codec.writing import FORMATS, SUFFIXES, write_atomically
 from tosa_schema.errors import UsageError
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import VERSIONS, Graph
-from tosa_schema.models._root import parse_version, release_stamp
+from tosa_schema.spec.stamps import parse_version, release_stamp
 from tosa_schema.text import counted
 
 _DEFAULT_TIMEOUT = 10.0

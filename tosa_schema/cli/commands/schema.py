@@ -14,7 +14,7 @@ from tosa_schema.codec.json_schema import json_schema_text, violations
 from tosa_schema.codec.json_syntax import parse_json
 from tosa_schema.codec.reading import as_text_or_binary, naming_the_file, read_bytes, read_content
 from tosa_schema.limits import Limits
-from tosa_schema.models._root import parse_version
+from tosa_schema.spec.stamps import parse_version
 from tosa_schema.text import counted
 
 

@@ -17,7 +17,7 @@ from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import FORMATS, SUFFIXES, format_for
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import DEFAULT_TARGET
-from tosa_schema.models._root import parse_version
+from tosa_schema.spec.stamps import parse_version
 
 
 @click.command()

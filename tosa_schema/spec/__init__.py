@@ -1,0 +1,1 @@
+"""Facts about TOSA, as tables: versions, element types, and where operators keep their operands."""
