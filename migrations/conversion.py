@@ -8,8 +8,8 @@ from tosa_schema.codec.faults import path_text
 from tosa_schema.codec.layout import Fields
 from tosa_schema.errors import Obstacle
 from tosa_schema.limits import Limits
-from tosa_schema.migrations import control_flow
-from tosa_schema.migrations.draft import Block, Draft, Operator, Region, Tensor
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Region
+from tosa_schema.migrations.rewrites import control_flow
 from tosa_schema.models import Graph, graph_class
 from tosa_schema.spec.stamps import Stamp
 
@@ -26,22 +26,22 @@ def thaw(graph: Graph, limits: Limits) -> Draft:
     return draft
 
 
-def _thaw_blocks(blocks: Any) -> list[Block] | None:
+def _thaw_blocks(blocks: Any) -> list[DraftBlock] | None:
     return None if blocks is None else [_thaw_block(block) for block in blocks]
 
 
-def _thaw_block(source: Any) -> Block:
-    block = Block(source.name)
+def _thaw_block(source: Any) -> DraftBlock:
+    block = DraftBlock(source.name)
     block.inputs, block.outputs = list(source.inputs or ()), list(source.outputs or ())
     block.absent = _absent(source, "operators", "tensors", "inputs", "outputs")
     for tensor in source.tensors or ():
-        block.declare(Tensor(**vars(tensor)))
+        block.declare(DraftTensor(**vars(tensor)))
     for shape in getattr(source, "shapes", None) or ():
-        block.declare(Tensor(shape.name, "SHAPE", (shape.rank,), shape.data))
+        block.declare(DraftTensor(shape.name, "SHAPE", (shape.rank,), shape.data))
     for index, operator in enumerate(source.operators or ()):
         table = operator.attribute_type.removesuffix("Attribute")
         attrs = None if operator.attribute is None else dict(vars(operator.attribute))
-        op = Operator(
+        op = DraftOperator(
             block, operator.op, operator.inputs or (), operator.outputs or (), table, attrs
         )
         op.absent = _absent(operator, "inputs", "outputs")
@@ -80,7 +80,7 @@ def freeze(draft: Draft, version: str, stamp: Stamp) -> Graph | None:
         return None
 
 
-def _freeze_block(block: Block, version: str) -> Fields:
+def _freeze_block(block: DraftBlock, version: str) -> Fields:
     tensors = block.tensors
     fields: Fields = {"name": block.name}
     if version == "1.0":
@@ -101,11 +101,11 @@ def _freeze_block(block: Block, version: str) -> Fields:
     )
 
 
-def _is_shape(tensor: Tensor) -> bool:
+def _is_shape(tensor: DraftTensor) -> bool:
     return tensor.type == "SHAPE" and tensor.rank == 1 and tensor.size >= 0
 
 
-def _freeze_operator(op: Operator) -> Fields:
+def _freeze_operator(op: DraftOperator) -> Fields:
     return {
         "op": op.kind,
         "attribute_type": op.table if op.table == "NONE" else f"{op.table}Attribute",

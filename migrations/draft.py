@@ -18,7 +18,7 @@ Shape = tuple[int, ...]
 Name = str | None
 
 
-class Tensor:
+class DraftTensor:
     """A tensor or, if its type is SHAPE, a shape."""
 
     def __init__(
@@ -57,14 +57,14 @@ class Tensor:
     def is_declared(self) -> bool:
         return self.name is not None
 
-    def copy(self, name: Name) -> Tensor:
-        return Tensor(name, self.type, self.shape, self.data, **self.extra)
+    def copy(self, name: Name) -> DraftTensor:
+        return DraftTensor(name, self.type, self.shape, self.data, **self.extra)
 
 
-class Operator:
+class DraftOperator:
     def __init__(
         self,
-        block: Block,
+        block: DraftBlock,
         kind: str,
         inputs: Iterable[str],
         outputs: Iterable[str],
@@ -79,7 +79,7 @@ class Operator:
         """The attribute table's name without "Attribute", or "NONE"."""
         self.attrs = attrs
         self.location: Any = None
-        self.branches: dict[str, Block | None] = {}
+        self.branches: dict[str, DraftBlock | None] = {}
         """By role ("then", "body"...), the block that the attribute names, if there is one."""
         self.absent: frozenset[str] = frozenset()
         """Which lists the file left out, as opposed to leaving them empty."""
@@ -87,16 +87,16 @@ class Operator:
         """The block, index and kind in the source file of the operator that this came from."""
         self.refused = False
         self.dropped = False
-        self.before: list[Operator] = []
-        self.after: list[Operator] = []
+        self.before: list[DraftOperator] = []
+        self.after: list[DraftOperator] = []
 
-    def input(self, index: int) -> Tensor:
+    def input(self, index: int) -> DraftTensor:
         return self.block.tensor(self.inputs[index] if index < len(self.inputs) else None)
 
-    def output(self) -> Tensor:
+    def output(self) -> DraftTensor:
         return self.block.tensor(self.outputs[0] if self.outputs else None)
 
-    def operands(self) -> list[Tensor]:
+    def operands(self) -> list[DraftTensor]:
         return [self.block.tensor(name) for name in self.inputs + self.outputs]
 
     def has(self, table: str) -> bool:
@@ -122,28 +122,28 @@ class Operator:
         return f"{kind} (operator {index} of block {quoted(block)})"
 
 
-class Block:
+class DraftBlock:
     def __init__(self, name: Name) -> None:
         self.name = name
-        self.operators: list[Operator] = []
-        self.tensors: list[Tensor] = []
+        self.operators: list[DraftOperator] = []
+        self.tensors: list[DraftTensor] = []
         self.inputs: list[str] = []
         self.outputs: list[str] = []
         self.absent: frozenset[str] = frozenset()
-        self.caller: Block | None = None
+        self.caller: DraftBlock | None = None
         """The block whose tensors this one sees besides its own."""
-        self.declared: dict[Name, Tensor] = {}
+        self.declared: dict[Name, DraftTensor] = {}
 
-    def tensor(self, name: Name) -> Tensor:
+    def tensor(self, name: Name) -> DraftTensor:
         """What a name means here; a blank that nothing else refers to if it is undeclared."""
-        scope: Block | None = self
+        scope: DraftBlock | None = self
         while scope is not None and name is not None:
             if tensor := scope.declared.get(name):
                 return tensor
             scope = scope.caller
-        return Tensor(None, "UNKNOWN", None)
+        return DraftTensor(None, "UNKNOWN", None)
 
-    def declare(self, tensor: Tensor) -> None:
+    def declare(self, tensor: DraftTensor) -> None:
         self.tensors.append(tensor)
         self.declared.setdefault(tensor.name, tensor)
 
@@ -158,13 +158,13 @@ class Block:
             tensor.name = names.get(tensor.name or "", tensor.name)
         self.set_tensors(self.tensors)
 
-    def set_tensors(self, tensors: list[Tensor]) -> None:
+    def set_tensors(self, tensors: list[DraftTensor]) -> None:
         self.tensors = tensors
         self.declared = {tensor.name: tensor for tensor in reversed(tensors)}
 
 
 class Region:
-    def __init__(self, name: Name, blocks: list[Block] | None) -> None:
+    def __init__(self, name: Name, blocks: list[DraftBlock] | None) -> None:
         self.name = name
         self.blocks = blocks
 
@@ -191,7 +191,7 @@ class Draft:
     def __init__(self, regions: list[Region] | None, version: str, limits: Limits) -> None:
         self.regions = regions
         self.limits = limits
-        self.entry: Block | None = None
+        self.entry: DraftBlock | None = None
         self.source = self.target = version
         """The two versions of the current step."""
         self.obstacles: list[Obstacle] = []
@@ -207,10 +207,10 @@ class Draft:
                 yield from op.inputs + op.outputs
 
     @property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[DraftBlock]:
         return [block for region in self.regions or () for block in region.blocks or ()]
 
-    def operators(self, *kinds: str) -> list[Operator]:
+    def operators(self, *kinds: str) -> list[DraftOperator]:
         """The operators of these kinds, or all, that are still migrating."""
         return [
             op
@@ -219,11 +219,11 @@ class Draft:
             if (op.kind in kinds or not kinds) and not op.refused
         ]
 
-    def having(self, *tables: str) -> list[Operator]:
+    def having(self, *tables: str) -> list[DraftOperator]:
         """The operators that carry one of these attribute tables, rightly or not."""
         return [op for op in self.operators() if op.table in tables and op.attrs is not None]
 
-    def tensors(self) -> list[Tensor]:
+    def tensors(self) -> list[DraftTensor]:
         return [tensor for block in self.blocks for tensor in block.tensors]
 
     def settle(self) -> None:
@@ -245,23 +245,23 @@ class Draft:
         """Tell the user of something that they may have to act on."""
         self.cautions[what] = None
 
-    def refuse(self, place: Operator | str, feature: str) -> None:
+    def refuse(self, place: DraftOperator | str, feature: str) -> None:
         """Record a feature that the target of this step cannot hold."""
         end = "newest" if self.source < self.target else "oldest"
         self._obstruct(place, feature, f"{self.source} is the {end} version that can hold it")
 
-    def refuse_fault(self, place: Operator | str, fault: str) -> None:
+    def refuse_fault(self, place: DraftOperator | str, fault: str) -> None:
         """Record a broken rule that would vanish, or change the meaning, in the target."""
         self._obstruct(place, fault, f"a fault in {self.source} that {self.target} could not show")
 
-    def _obstruct(self, place: Operator | str, feature: str, versions: str) -> None:
-        if isinstance(place, Operator):
+    def _obstruct(self, place: DraftOperator | str, feature: str, versions: str) -> None:
+        if isinstance(place, DraftOperator):
             place.refused = True
             place = place.where
         self.obstacles.append(Obstacle(place, feature, versions))
 
 
-def _expanded(op: Operator) -> list[Operator]:
+def _expanded(op: DraftOperator) -> list[DraftOperator]:
     before, after, op.before, op.after = op.before, op.after, [], []
     return [
         *(new for other in before for new in _expanded(other)),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tosa_schema.codec import arrays
-from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor, Shape
 from tosa_schema.models.wire import float32_from_bits
 from tosa_schema.text import quoted
 
@@ -37,7 +37,7 @@ def fits(values: Iterable[int], type: str) -> bool:
     return all(low <= value <= high for value in values)
 
 
-def parameter_type(like: Tensor) -> str:
+def parameter_type(like: DraftTensor) -> str:
     """The type for a value that goes with a tensor. One without a type is a fault that stays."""
     return like.type if like.type in RANGES or like.type in FLOATS else "INT32"
 
@@ -48,7 +48,7 @@ def encode(values: Sequence[float], type: str, version: str) -> bytes:
         return arrays.pack(np.array(values), type, version)
 
 
-def decode(tensor: Tensor, version: str) -> NDArray[Any] | None:
+def decode(tensor: DraftTensor, version: str) -> NDArray[Any] | None:
     """The flat values of a tensor, if it has enough data."""
     data, size = tensor.data or b"", tensor.size
     if tensor.type == "UNKNOWN" or size < 0:
@@ -58,7 +58,7 @@ def decode(tensor: Tensor, version: str) -> NDArray[Any] | None:
     return arrays.unpack(data, tensor.type, size, version)
 
 
-def take_float(draft: Draft, op: Operator, field: str) -> float:
+def take_float(draft: Draft, op: DraftOperator, field: str) -> float:
     """Remove a float attribute of 0.60 to 0.90 and return its value, which is 0 if absent."""
     data = op.take(field) or bytes(4)
     if len(data) < 4 and op.input(0).type in FLOATS:
@@ -67,42 +67,44 @@ def take_float(draft: Draft, op: Operator, field: str) -> float:
 
 
 def new_tensor(
-    draft: Draft, op: Operator, role: str, type: str, shape: Shape, data: bytes | None = None
+    draft: Draft, op: DraftOperator, role: str, type: str, shape: Shape, data: bytes | None = None
 ) -> str:
     """Declare a tensor named after its role for `op`, such as "conv1/input_zp"."""
     name = draft.names.fresh(f"{op.outputs[0] if op.outputs else op.kind.lower()}/{role}")
-    op.block.declare(Tensor(name, type, shape, data))
+    op.block.declare(DraftTensor(name, type, shape, data))
     return name
 
 
-def plays_role(tensor: Tensor, role: str) -> bool:
+def plays_role(tensor: DraftTensor, role: str) -> bool:
     """Whether `new_tensor` could have named the tensor, so that a rewrite may be undone."""
     return (tensor.name or "").rpartition("/")[2].rstrip("_0123456789") == role.rstrip("0123456789")
 
 
 def new_operator(
-    op: Operator, kind: str, inputs: list[str], output: str, table: str = "NONE", **attrs: Any
-) -> Operator:
+    op: DraftOperator, kind: str, inputs: list[str], output: str, table: str = "NONE", **attrs: Any
+) -> DraftOperator:
     """An operator that does part of `op`'s work. Append it to `op.before` or `op.after`."""
-    new = Operator(op.block, kind, inputs, [output])
+    new = DraftOperator(op.block, kind, inputs, [output])
     new.set_table(table, **attrs)
     new.origin = op.origin
     return new
 
 
 def new_constant(
-    draft: Draft, op: Operator, role: str, type: str, shape: Shape, data: bytes
+    draft: Draft, op: DraftOperator, role: str, type: str, shape: Shape, data: bytes
 ) -> str:
     name = new_tensor(draft, op, role, type, shape, data)
     op.before.append(new_operator(op, "CONST_SHAPE" if type == "SHAPE" else "CONST", [], name))
     return name
 
 
-def new_vector(draft: Draft, op: Operator, role: str, type: str, values: Sequence[float]) -> str:
+def new_vector(
+    draft: Draft, op: DraftOperator, role: str, type: str, values: Sequence[float]
+) -> str:
     return new_constant(draft, op, role, type, (len(values),), encode(values, type, draft.target))
 
 
-def new_reshape(draft: Draft, op: Operator, source: str, result: str) -> Operator:
+def new_reshape(draft: Draft, op: DraftOperator, source: str, result: str) -> DraftOperator:
     """A RESHAPE between two declared tensors, in the form that the draft has during this step."""
     shape = op.block.tensor(result).dims
     if max(draft.source, draft.target) < "1.0":
@@ -112,13 +114,13 @@ def new_reshape(draft: Draft, op: Operator, source: str, result: str) -> Operato
     return reshape
 
 
-def reshape_input(draft: Draft, op: Operator, index: int, role: str, shape: Shape) -> None:
+def reshape_input(draft: Draft, op: DraftOperator, index: int, role: str, shape: Shape) -> None:
     name = new_tensor(draft, op, role, op.input(index).type, shape)
     op.before.append(new_reshape(draft, op, op.inputs[index], name))
     op.inputs[index] = name
 
 
-def tile_input(draft: Draft, op: Operator, index: int, role: str, multiples: Shape) -> None:
+def tile_input(draft: Draft, op: DraftOperator, index: int, role: str, multiples: Shape) -> None:
     source = op.input(index)
     shape = tuple(size * n for size, n in zip(source.dims, multiples, strict=True))
     name = new_tensor(draft, op, role, source.type, shape)
@@ -132,10 +134,10 @@ class Links:
     """What writes and what reads each tensor, at the time that this is made."""
 
     def __init__(self, draft: Draft) -> None:
-        self.producers: dict[Tensor, list[Operator]] = defaultdict(list)
-        self.users: dict[Tensor, list[Operator]] = defaultdict(list)
-        self.inputs: set[Tensor] = set()
-        self.outputs: set[Tensor] = set()
+        self.producers: dict[DraftTensor, list[DraftOperator]] = defaultdict(list)
+        self.users: dict[DraftTensor, list[DraftOperator]] = defaultdict(list)
+        self.inputs: set[DraftTensor] = set()
+        self.outputs: set[DraftTensor] = set()
         self._draft = draft
         for block in draft.blocks:
             self.inputs.update(map(block.tensor, block.inputs))
@@ -146,30 +148,30 @@ class Links:
                 for name in op.outputs:
                     self.producers[block.tensor(name)].append(op)
 
-    def producer(self, tensor: Tensor) -> Operator | None:
+    def producer(self, tensor: DraftTensor) -> DraftOperator | None:
         """The operator that alone decides the tensor's value."""
         producers = self.producers[tensor]
         if len(producers) != 1 or tensor in self.inputs or tensor.is_variable:
             return None
         return producers[0] if len(producers[0].outputs) == 1 else None
 
-    def is_constant(self, tensor: Tensor) -> bool:
+    def is_constant(self, tensor: DraftTensor) -> bool:
         op = self.producer(tensor)
         if op is None or op.inputs or tensor.is_unranked:
             return False
         return op.kind in ("CONST", "CONST_SHAPE")
 
-    def constant(self, tensor: Tensor) -> NDArray[Any] | None:
+    def constant(self, tensor: DraftTensor) -> NDArray[Any] | None:
         """The flat values of a constant with whole data, encoded as in the step's source."""
         return decode(tensor, self._draft.source) if self.is_constant(tensor) else None
 
-    def is_private(self, tensor: Tensor) -> bool:
+    def is_private(self, tensor: DraftTensor) -> bool:
         """Whether one operator writes the tensor, one reads it, and nothing else sees it."""
         hidden = self.producer(tensor) is not None and tensor not in self.outputs
         return hidden and len(self.users[tensor]) == 1
 
 
-def drop_unused(draft: Draft, tensors: Iterable[Tensor]) -> None:
+def drop_unused(draft: Draft, tensors: Iterable[DraftTensor]) -> None:
     """Remove those of these tensors that lost their last user, with their operators."""
     if not (candidates := set(tensors)):
         return
@@ -187,7 +189,7 @@ def drop_unused(draft: Draft, tensors: Iterable[Tensor]) -> None:
     draft.settle()
 
 
-def undeclare(draft: Draft, tensors: set[Tensor]) -> None:
+def undeclare(draft: Draft, tensors: set[DraftTensor]) -> None:
     for block in draft.blocks:
         block.set_tensors([tensor for tensor in block.tensors if tensor not in tensors])
 
@@ -208,7 +210,7 @@ def refuse_ranks_above_four(draft: Draft, *kinds: str) -> None:
             draft.refuse(op, f"an input of rank {op.input(0).rank}")
 
 
-def refuse_tensors(draft: Draft, features: dict[Tensor, str]) -> None:
+def refuse_tensors(draft: Draft, features: dict[DraftTensor, str]) -> None:
     """Refuse each operator that touches one of these tensors, or else the tensor itself."""
     if not features:
         return

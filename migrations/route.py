@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.limits import Limits
-from tosa_schema.migrations import (
+from tosa_schema.migrations.change import Step
+from tosa_schema.migrations.conversion import freeze, thaw
+from tosa_schema.migrations.rewrites.attribute_tables import drop_idle_tables
+from tosa_schema.migrations.rewrites.captures import separate_branches
+from tosa_schema.migrations.rewrites.control_flow import check_links
+from tosa_schema.migrations.rewrites.stamps import apply_stamp, is_early_1_x, isolate_branches
+from tosa_schema.migrations.steps import (
     v0_41_to_0_50,
     v0_50_to_0_60,
     v0_60_to_0_70,
@@ -13,12 +19,6 @@ from tosa_schema.migrations import (
     v0_80_to_0_90,
     v0_90_to_1_0,
 )
-from tosa_schema.migrations.attribute_tables import drop_idle_tables
-from tosa_schema.migrations.captures import separate_branches
-from tosa_schema.migrations.change import Step
-from tosa_schema.migrations.control_flow import check_links
-from tosa_schema.migrations.conversion import freeze, thaw
-from tosa_schema.migrations.stamps import apply_stamp, is_early_1_x, isolate_branches
 from tosa_schema.models import VERSIONS, Graph, version_of
 from tosa_schema.spec.stamps import parse_version, release_stamp
 from tosa_schema.text import counted

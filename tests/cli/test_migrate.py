@@ -10,8 +10,8 @@ import tosa_schema as ts
 from tests.codec.raw import without_stamp
 from tests.samples import EXAMPLE, INVALID, tour
 from tests.sketch import sketch
-from tosa_schema.migrations.parameters import MakeParametersOperands
-from tosa_schema.migrations.v0_90_to_1_0 import SplitPoolTable
+from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
+from tosa_schema.migrations.steps.v0_90_to_1_0 import SplitPoolTable
 
 OLD = ts.load(EXAMPLE)
 

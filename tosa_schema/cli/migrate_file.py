@@ -12,8 +12,8 @@ from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
 from tosa_schema.ir import normalize
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, read_file
+from tosa_schema.migrations.rewrites.stamps import is_early_1_x
 from tosa_schema.migrations.route import Migration, migrate_with_notes
-from tosa_schema.migrations.stamps import is_early_1_x
 from tosa_schema.models import Graph
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.text import counted

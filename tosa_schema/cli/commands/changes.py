@@ -8,7 +8,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import say
 from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.route import steps_between
-from tosa_schema.migrations.v0_70_to_0_80 import AddLocalBound
+from tosa_schema.migrations.steps.v0_70_to_0_80 import AddLocalBound
 from tosa_schema.spec.stamps import parse_version
 
 

@@ -3,7 +3,15 @@
 from collections import ChainMap, Counter
 from collections.abc import Iterator
 
-from tosa_schema.migrations.draft import Block, Draft, Name, Names, Operator, Region, Tensor
+from tosa_schema.migrations.draft import (
+    Draft,
+    DraftBlock,
+    DraftOperator,
+    DraftTensor,
+    Name,
+    Names,
+    Region,
+)
 from tosa_schema.migrations.editing import (
     new_reshape,
     new_tensor,
@@ -15,17 +23,19 @@ ROLES = {"COND_IF": ("then", "else"), "WHILE_LOOP": ("cond", "body")}
 _TABLES = {"COND_IF": "CondIf", "WHILE_LOOP": "WhileLoop"}
 
 
-def _field(op: Operator, role: str) -> str:
+def _field(op: DraftOperator, role: str) -> str:
     return f"{role}_graph" if f"{role}_graph" in (op.attrs or ()) else f"{role}_branch"
 
 
-def _find_entry(draft: Draft) -> Block | None:
+def _find_entry(draft: Draft) -> DraftBlock | None:
     regions = [region for region in draft.regions or () if region.blocks] or [Region(None, None)]
     blocks = next((r for r in regions if r.name == "main"), regions[0]).blocks or []
     return next((block for block in blocks if block.name == "main"), blocks[0] if blocks else None)
 
 
-def _resolve(draft: Draft, version: str) -> Iterator[tuple[Operator, dict[str, Block | None]]]:
+def _resolve(
+    draft: Draft, version: str
+) -> Iterator[tuple[DraftOperator, dict[str, DraftBlock | None]]]:
     """The blocks that each operator's branch names mean under a version."""
     regions = {r.name or "": r.blocks[0] for r in reversed(draft.regions or ()) if r.blocks}
     if version < "0.70":
@@ -60,11 +70,11 @@ def check_links(draft: Draft) -> None:
             draft.refuse(op, f"branch names that would mean other blocks in {draft.target}")
 
 
-def branches_of(block: Block) -> list[Block]:
+def branches_of(block: DraftBlock) -> list[DraftBlock]:
     return [branch for op in block.operators for branch in op.branches.values() if branch]
 
 
-def callers_first(draft: Draft) -> list[Block]:
+def callers_first(draft: Draft) -> list[DraftBlock]:
     """The blocks that can run, each after one of its callers."""
     order = [draft.entry] if draft.entry else []
     seen = set(order)
@@ -83,7 +93,7 @@ def point_at_branches(draft: Draft) -> None:
                 op[_field(op, role)] = branch.name
 
 
-def _name_apart(blocks: list[Block], reserved: tuple[Name, ...] = ()) -> None:
+def _name_apart(blocks: list[DraftBlock], reserved: tuple[Name, ...] = ()) -> None:
     names, seen = Names([*reserved, *(block.name for block in blocks)]), set(reserved)
     for block in blocks:
         if block.name in seen or not block.name:
@@ -91,7 +101,7 @@ def _name_apart(blocks: list[Block], reserved: tuple[Name, ...] = ()) -> None:
         seen.add(block.name)
 
 
-def _set_entry_apart(draft: Draft, entry: Block) -> list[Block]:
+def _set_entry_apart(draft: Draft, entry: DraftBlock) -> list[DraftBlock]:
     """Name the entry "main" and all other blocks uniquely; return those."""
     places = Counter((r.name, block.name) for r in draft.regions or () for block in r.blocks or ())
     for (_, name), count in places.items():
@@ -120,7 +130,7 @@ def spread_blocks(draft: Draft) -> None:
             draft.note("the branches became regions")
 
 
-def handovers(op: Operator) -> Iterator[tuple[Tensor, Tensor]]:
+def handovers(op: DraftOperator) -> Iterator[tuple[DraftTensor, DraftTensor]]:
     """The pairs of tensors that stand for one value, in `op`'s block and in its branches."""
     passed = [op.block.tensor(name) for name in op.inputs[op.kind == "COND_IF" :]]
     received = [op.block.tensor(name) for name in op.outputs]
@@ -143,7 +153,7 @@ def make_conditions_scalar(draft: Draft) -> None:
         if op.kind == "COND_IF":
             reshape_input(draft, op, 0, "condition", ())
         elif test and test.outputs:
-            inside = Operator(test, op.kind, [], test.outputs)
+            inside = DraftOperator(test, op.kind, [], test.outputs)
             inside.origin = op.origin
             scalar = new_tensor(draft, inside, "condition", "BOOL", ())
             test.operators.append(new_reshape(draft, inside, test.outputs[0], scalar))

@@ -1,19 +1,19 @@
 """Between 0.80 and 0.90."""
 
 from tosa_schema.codec.arrays import byte_count, pack, unpack
-from tosa_schema.migrations.captures import rename_clashing_tensors
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor, Shape
 from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links, drop_unused, fits, new_vector
-from tosa_schema.migrations.ordering import sort_operators
-from tosa_schema.migrations.shapes import (
+from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
+from tosa_schema.migrations.rewrites.ordering import sort_operators
+from tosa_schema.migrations.rewrites.shapes import (
     fold_shape_operators,
     infers_a_size,
     resolve_inferred_sizes,
     shape_value,
 )
-from tosa_schema.migrations.stamps import add_rfft_tables
-from tosa_schema.migrations.unsigned import flag_unsigned_types
+from tosa_schema.migrations.rewrites.stamps import add_rfft_tables
+from tosa_schema.migrations.rewrites.unsigned import flag_unsigned_types
 from tosa_schema.text import quoted
 
 _SHAPE_FIELDS = {
@@ -65,7 +65,7 @@ class AddShapeOperators(Change):
                 tensor.shape = (1,)
                 self._caution(draft, tensor)
 
-    def _specialize(self, draft: Draft, op: Operator) -> None:
+    def _specialize(self, draft: Draft, op: DraftOperator) -> None:
         highest_rank = 1 if op.kind in ("CONST", "CONCAT") else 0
         table, field = _TABLES.get(op.kind, ("NONE", ""))
         if op.kind == "REVERSE" or (op.kind == "CONST" and op.output().rank > 1):
@@ -99,7 +99,7 @@ class AddShapeOperators(Change):
             self._caution(draft, op.output())
         self._recode(draft)
 
-    def _recode(self, draft: Draft) -> list[Tensor]:
+    def _recode(self, draft: Draft) -> list[DraftTensor]:
         shapes = [tensor for tensor in draft.tensors() if tensor.type == "SHAPE"]
         for tensor in shapes:
             if tensor.data:
@@ -110,7 +110,7 @@ class AddShapeOperators(Change):
                 tensor.data = pack(values, "SHAPE", draft.target)
         return shapes
 
-    def _caution(self, draft: Draft, tensor: Tensor) -> None:
+    def _caution(self, draft: Draft, tensor: DraftTensor) -> None:
         if draft.entry and tensor.name in draft.entry.inputs + draft.entry.outputs:
             draft.caution(f"{quoted(tensor.name)} now has the shape {list(tensor.dims)}")
 
@@ -139,7 +139,7 @@ class MakeShapesOperands(Change):
     def down(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=True)
         links = Links(draft)
-        freed: list[Tensor] = []
+        freed: list[DraftTensor] = []
         for op in draft.operators(*_SHAPE_FIELDS):
             table, fields = op.kind.title(), _SHAPE_FIELDS[op.kind]
             if len(op.inputs) != 1 + len(fields):
@@ -155,7 +155,9 @@ class MakeShapesOperands(Change):
                 draft.note("shape operands became attributes")
         drop_unused(draft, freed)
 
-    def _value(self, draft: Draft, op: Operator, links: Links, field: str, tensor: Tensor) -> Shape:
+    def _value(
+        self, draft: Draft, op: DraftOperator, links: Links, field: str, tensor: DraftTensor
+    ) -> Shape:
         values = shape_value(links, tensor)
         draft.reserve(BYTES_PER_NUMBER * len(values or ()))
         if values is None and tensor.type == "SHAPE" and not links.is_constant(tensor):
@@ -191,7 +193,7 @@ class WidenIdentity(Change):
         for op in self._widened(draft):
             draft.refuse(op, f"an IDENTITY on {op.input(0).type}")
 
-    def _widened(self, draft: Draft) -> list[Operator]:
+    def _widened(self, draft: Draft) -> list[DraftOperator]:
         return [op for op in draft.operators("IDENTITY") if op.input(0).type in ("INT4", "INT48")]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.draft import Draft, Operator, Tensor
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     BYTES_PER_NUMBER,
     CONVOLUTIONS,
@@ -18,7 +18,7 @@ from tosa_schema.migrations.editing import (
     parameter_type,
     take_float,
 )
-from tosa_schema.migrations.unsigned import HALF_RANGE
+from tosa_schema.migrations.rewrites.unsigned import HALF_RANGE
 
 
 class Parameter(NamedTuple):
@@ -57,7 +57,7 @@ _SIGNATURES = {
 }
 
 
-def _type_of(op: Operator, parameter: Parameter) -> str:
+def _type_of(op: DraftOperator, parameter: Parameter) -> str:
     match parameter.type:
         case "first":
             return parameter_type(op.input(0))
@@ -72,7 +72,7 @@ def _type_of(op: Operator, parameter: Parameter) -> str:
     return parameter.type
 
 
-def _unsigned_range(op: Operator, field: str, type: str) -> int:
+def _unsigned_range(op: DraftOperator, field: str, type: str) -> int:
     """How many values the type has, if the field is the zero point of an unsigned side."""
     unsigned = field.endswith("_zp") and op[field.replace("_zp", "_unsigned")]
     return 2 * HALF_RANGE.get(type, 0) if unsigned else 0
@@ -92,7 +92,7 @@ class MakeParametersOperands(Change):
             op.inputs += operands
             draft.note("attributes became constant operands")
 
-    def _to_operand(self, draft: Draft, op: Operator, parameter: Parameter) -> str:
+    def _to_operand(self, draft: Draft, op: DraftOperator, parameter: Parameter) -> str:
         field, type = parameter.field, _type_of(op, parameter)
         if field == "pad_const":
             op.take("padding")
@@ -108,7 +108,7 @@ class MakeParametersOperands(Change):
 
     def down(self, draft: Draft) -> None:
         links = Links(draft)
-        freed: list[Tensor] = []
+        freed: list[DraftTensor] = []
         for op in draft.operators(*_SIGNATURES):
             count, parameters = _SIGNATURES[op.kind]
             if len(op.inputs) != count + len(parameters):
@@ -124,7 +124,12 @@ class MakeParametersOperands(Change):
         drop_unused(draft, freed)
 
     def _values(
-        self, draft: Draft, op: Operator, parameter: Parameter, tensor: Tensor, links: Links
+        self,
+        draft: Draft,
+        op: DraftOperator,
+        parameter: Parameter,
+        tensor: DraftTensor,
+        links: Links,
     ) -> list[float] | None:
         name, type = parameter.field, _type_of(op, parameter)
         if (tensor.type, tensor.rank) != (type, 1) or (parameter.scalar and tensor.size != 1):
@@ -139,7 +144,12 @@ class MakeParametersOperands(Change):
         return None
 
     def _to_attribute(
-        self, draft: Draft, op: Operator, parameter: Parameter, type: str, values: Sequence[float]
+        self,
+        draft: Draft,
+        op: DraftOperator,
+        parameter: Parameter,
+        type: str,
+        values: Sequence[float],
     ) -> None:
         field = parameter.field
         if field == "pad_const":

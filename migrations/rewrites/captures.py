@@ -1,19 +1,19 @@
 """What branches see of their callers, which from 0.60 to 0.90 is every tensor."""
 
-from tosa_schema.migrations.control_flow import (
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Name, Names
+from tosa_schema.migrations.editing import Links, drop_unused, new_constant, new_tensor, undeclare
+from tosa_schema.migrations.rewrites.control_flow import (
     branches_of,
     callers_first,
     gather_blocks,
     point_at_branches,
 )
-from tosa_schema.migrations.draft import Block, Draft, Name, Names, Operator, Tensor
-from tosa_schema.migrations.editing import Links, drop_unused, new_constant, new_tensor, undeclare
 from tosa_schema.text import quoted
 
 
-def captures(draft: Draft) -> dict[Block, list[str]]:
+def captures(draft: Draft) -> dict[DraftBlock, list[str]]:
     """Per block that can run, the names that it or its branches take from outside it."""
-    found: dict[Block, list[str]] = {}
+    found: dict[DraftBlock, list[str]] = {}
     path = [(draft.entry, iter(branches_of(draft.entry)))] if draft.entry else []
     while path:
         block, branches = path[-1]
@@ -41,7 +41,7 @@ def refuse_captures(draft: Draft) -> None:
                 draft.refuse_fault(place, f"{quoted(name)} is declared only in a caller")
 
 
-def captured_by(op: Operator, captured: dict[Block, list[str]]) -> tuple[str, ...]:
+def captured_by(op: DraftOperator, captured: dict[DraftBlock, list[str]]) -> tuple[str, ...]:
     """The tensors that the branches of an operator take from its block or beyond."""
     names = (name for branch in op.branches.values() if branch for name in captured.get(branch, ()))
     return tuple(name for name in dict.fromkeys(names) if op.block.tensor(name).is_declared)
@@ -56,7 +56,7 @@ def separate_branches(draft: Draft) -> None:
     if not (draft.entry and any(captured.values())):
         return
     names, created = Names(block.name for block in draft.blocks), 0
-    variants: dict[Block, dict[object, Block]] = {draft.entry: {None: draft.entry}}
+    variants: dict[DraftBlock, dict[object, DraftBlock]] = {draft.entry: {None: draft.entry}}
     pending, copies = [(draft.entry, 0)], []
     for block, depth in pending:
         draft.limits.check("nesting", depth, "the depth of control flow")
@@ -83,12 +83,14 @@ def separate_branches(draft: Draft) -> None:
         point_at_branches(draft)
 
 
-def _use(op: Operator, role: str, taken: tuple[str, ...]) -> object:
+def _use(op: DraftOperator, role: str, taken: tuple[str, ...]) -> object:
     return (op.block, taken, role == "body") if taken else None
 
 
 def _call_variants(
-    block: Block, captured: dict[Block, list[str]], variants: dict[Block, dict[object, Block]]
+    block: DraftBlock,
+    captured: dict[DraftBlock, list[str]],
+    variants: dict[DraftBlock, dict[object, DraftBlock]],
 ) -> None:
     for op in block.operators:
         taken = captured_by(op, captured)
@@ -98,14 +100,14 @@ def _call_variants(
         }
 
 
-def _copy(draft: Draft, source: Block, name: str) -> Block:
+def _copy(draft: Draft, source: DraftBlock, name: str) -> DraftBlock:
     draft.reserve(sum(len(tensor.data or b"") for tensor in source.tensors))
     draft.note("a branch that captures tensors was copied for another caller")
-    block = Block(name)
+    block = DraftBlock(name)
     block.inputs, block.outputs = [*source.inputs], [*source.outputs]
     block.set_tensors([tensor.copy(tensor.name) for tensor in source.tensors])
     for old in source.operators:
-        op = Operator(block, old.kind, old.inputs, old.outputs, old.table)
+        op = DraftOperator(block, old.kind, old.inputs, old.outputs, old.table)
         op.attrs = None if old.attrs is None else dict(old.attrs)
         op.branches, op.origin, op.refused = dict(old.branches), old.origin, old.refused
         block.operators.append(op)
@@ -117,7 +119,7 @@ def copy_captured_constants(draft: Draft, *types: str) -> None:
     if len(draft.blocks) < 2:
         return
     links = Links(draft)
-    copies: dict[tuple[Block, Tensor], str] = {}
+    copies: dict[tuple[DraftBlock, DraftTensor], str] = {}
     for op in draft.operators():
         for index, name in enumerate(op.inputs):
             tensor = op.block.tensor(name)
@@ -138,7 +140,7 @@ def pass_captures(draft: Draft) -> None:
     """Hand each branch, as inputs, the tensors that it takes from its callers."""
     separate_branches(draft)
     captured = captures(draft)
-    served: set[Block] = set()
+    served: set[DraftBlock] = set()
     for block in callers_first(draft):
         for op in block.operators:
             if not (tensors := [block.tensor(name) for name in captured_by(op, captured)]):
@@ -163,7 +165,7 @@ def _undeclare_idle_variables(draft: Draft) -> None:
     undeclare(draft, {tensor for tensor in variables - busy if tensor.name in names})
 
 
-def _pass(draft: Draft, op: Operator, tensor: Tensor) -> None:
+def _pass(draft: Draft, op: DraftOperator, tensor: DraftTensor) -> None:
     if tensor.type == "SHAPE":
         draft.refuse(op, f"a branch that uses the shape {quoted(tensor.name)} of its caller")
     elif not tensor.is_variable:
@@ -173,7 +175,7 @@ def _pass(draft: Draft, op: Operator, tensor: Tensor) -> None:
         draft.note("a tensor that a branch took from its caller is now passed to it")
 
 
-def _receive(draft: Draft, branch: Block, tensor: Tensor, *, hand_on: bool) -> None:
+def _receive(draft: Draft, branch: DraftBlock, tensor: DraftTensor, *, hand_on: bool) -> None:
     name = tensor.name or ""
     if tensor.is_variable:  # the same variable wherever it is declared
         if name not in branch.declared:

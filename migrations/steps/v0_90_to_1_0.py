@@ -5,15 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from tosa_schema.migrations import captures, control_flow, convolutions, rescale
-from tosa_schema.migrations.attribute_tables import (
-    GiveEachOperatorItsTable,
-    own_table,
-    refuse_table,
-    require_shared_tables,
-)
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Block, Draft, Operator, Tensor
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     FLOATS,
     RANGES,
@@ -26,15 +19,22 @@ from tosa_schema.migrations.editing import (
     take_float,
     warn_of_argmax_over_nan,
 )
-from tosa_schema.migrations.ordering import sort_operators
-from tosa_schema.migrations.parameters import MakeParametersOperands
-from tosa_schema.migrations.shapes import (
+from tosa_schema.migrations.rewrites import captures, control_flow, convolutions, rescale
+from tosa_schema.migrations.rewrites.attribute_tables import (
+    GiveEachOperatorItsTable,
+    own_table,
+    refuse_table,
+    require_shared_tables,
+)
+from tosa_schema.migrations.rewrites.ordering import sort_operators
+from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
+from tosa_schema.migrations.rewrites.shapes import (
     SHAPE_OPERATORS,
     fold_shape_operators,
     give_concat_inputs_rank_one,
     refuse_concat_of_scalars,
 )
-from tosa_schema.migrations.unsigned import SIGNED
+from tosa_schema.migrations.rewrites.unsigned import SIGNED
 from tosa_schema.text import quoted
 
 _NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
@@ -88,10 +88,10 @@ class MakeShapesConstant(Change):
                     draft.refuse_fault(f"shape {quoted(name)}", "an input or output of its block")
             self._list_among_tensors(block)
 
-    def _list_among_tensors(self, block: Block) -> None:
+    def _list_among_tensors(self, block: DraftBlock) -> None:
         """Declare each shape before the next operator's result, as the writers of 0.90 do."""
-        before: dict[Tensor, list[Tensor]] = {}
-        waiting: dict[Tensor, None] = {}
+        before: dict[DraftTensor, list[DraftTensor]] = {}
+        waiting: dict[DraftTensor, None] = {}
         for op in block.operators:
             result = block.declared.get(op.outputs[0]) if op.outputs else None
             if result and result.type == "SHAPE":
@@ -189,9 +189,9 @@ class EncodeClampBounds(Change):
                 op[f"{end}_fp"] = encode([bound if is_float else 0], "FP32", "0.90")
             draft.note("CLAMP's bounds were decoded")
 
-    def _bounds(self, op: Operator) -> list[float] | None:
+    def _bounds(self, op: DraftOperator) -> list[float] | None:
         ends = (
-            decode(Tensor(None, parameter_type(op.input(0)), (), op[f]), "1.0")
+            decode(DraftTensor(None, parameter_type(op.input(0)), (), op[f]), "1.0")
             for f in ("min_val", "max_val")
         )
         bounds = [float(end[0]) for end in ends if end is not None]
@@ -260,7 +260,7 @@ class NarrowDefinedInputs(Change):
         links = Links(draft)
 
         @cache  # many operators may share a large constant
-        def extremes(tensor: Tensor) -> tuple[float, float] | None:
+        def extremes(tensor: DraftTensor) -> tuple[float, float] | None:
             if (values := links.constant(tensor)) is None or not values.size:
                 return None
             with np.errstate(invalid="ignore"):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.draft import Block, Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Shape
 from tosa_schema.migrations.editing import (
     ACCUMULATORS,
     CONVOLUTIONS,
@@ -17,17 +17,17 @@ from tosa_schema.migrations.editing import (
     reshape_input,
     undeclare,
 )
-from tosa_schema.migrations.shapes import shape_value
+from tosa_schema.migrations.rewrites.shapes import shape_value
 
 _HALVES = ("FP16", "BF16")
 _AS_IMAGE = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
 
 
-def _as_image(matrix: Tensor) -> Shape:
+def _as_image(matrix: DraftTensor) -> Shape:
     return (matrix.dims[0], 1, 1, matrix.dims[1])
 
 
-def _is_image_of(image: Tensor, matrix: Tensor) -> bool:
+def _is_image_of(image: DraftTensor, matrix: DraftTensor) -> bool:
     return matrix.rank == 2 and (image.type, image.dims) == (matrix.type, _as_image(matrix))
 
 
@@ -47,7 +47,7 @@ class RemoveFullyConnected(Change):
             if 4 in (op.input(0).rank, op.input(1).rank, op.output().rank):
                 draft.refuse_fault(op, "an operand of rank 4")
         links, operators = Links(draft), draft.operators("FULLY_CONNECTED")
-        by_weight: dict[tuple[Block, Tensor], list[Operator]] = defaultdict(list)
+        by_weight: dict[tuple[DraftBlock, DraftTensor], list[DraftOperator]] = defaultdict(list)
         for op in operators:
             if op.input(0).rank == 2:
                 reshape_input(draft, op, 0, "input_nhwc", _as_image(op.input(0)))
@@ -62,7 +62,7 @@ class RemoveFullyConnected(Change):
             draft.note("FULLY_CONNECTED became CONV2D")
 
     def _reshape_weight(
-        self, draft: Draft, weight: Tensor, users: list[Operator], links: Links
+        self, draft: Draft, weight: DraftTensor, users: list[DraftOperator], links: Links
     ) -> None:
         first, constant = users[0], links.is_constant(weight)
         if constant and len(links.users[weight]) == len(users) and weight not in links.outputs:
@@ -82,7 +82,7 @@ class RemoveFullyConnected(Change):
         for op in users:
             op.inputs[1] = first.inputs[1]
 
-    def _reshape_result(self, draft: Draft, op: Operator, links: Links) -> None:
+    def _reshape_result(self, draft: Draft, op: DraftOperator, links: Links) -> None:
         result, last = op.output(), [op]
         if result.rank != 2:
             return
@@ -117,7 +117,7 @@ class RemoveFullyConnected(Change):
         undeclare(draft, gone)
         drop_unused(draft, shapes)
 
-    def _restore(self, draft: Draft, op: Operator, links: Links) -> list[Operator]:
+    def _restore(self, draft: Draft, op: DraftOperator, links: Links) -> list[DraftOperator]:
         """Make `op` FULLY_CONNECTED if it has the form that `up` gives; return the RESHAPEs."""
         weight, result = op.input(1), op.output()
         last = links.users[result] if result.type == "INT48" else [op]
@@ -147,7 +147,9 @@ class RemoveFullyConnected(Change):
         draft.note("CONV2D became FULLY_CONNECTED again")
         return [reshape for reshape in before + after if reshape]
 
-    def _reshape_at(self, links: Links, image: Tensor, *, into_image: bool) -> Operator | None:
+    def _reshape_at(
+        self, links: Links, image: DraftTensor, *, into_image: bool
+    ) -> DraftOperator | None:
         """The sound RESHAPE between a matrix and `image`, which nothing else uses."""
         if not links.is_private(image):
             return None
@@ -182,7 +184,7 @@ class SeparateAccumulatorFromOutput(Change):
                     op.inputs[index] = wide
                 draft.note("the operands of a convolution are now CAST to FP32")
 
-    def _widens(self, op: Operator) -> bool:
+    def _widens(self, op: DraftOperator) -> bool:
         source = op.input(0).type
         return source in _HALVES and (op.input(1).type, op.output().type) == (source, "FP32")
 
@@ -200,7 +202,7 @@ class SeparateAccumulatorFromOutput(Change):
                 freed += self._skip_casts(op, links)
         drop_unused(draft, freed)
 
-    def _narrow_afterwards(self, draft: Draft, op: Operator) -> None:
+    def _narrow_afterwards(self, draft: Draft, op: DraftOperator) -> None:
         bias, result = op.input(2), op.output()
         if bias.rank != 1 or bias.size < 1:
             draft.refuse_fault(op, f"a bias of shape {list(bias.dims)}")
@@ -218,7 +220,7 @@ class SeparateAccumulatorFromOutput(Change):
         op.outputs[0] = wide
         draft.note("a narrowing convolution became one to FP32, a CAST and an ADD")
 
-    def _skip_casts(self, op: Operator, links: Links) -> list[Tensor]:
+    def _skip_casts(self, op: DraftOperator, links: Links) -> list[DraftTensor]:
         """Undo the CASTs of `up`; return their results."""
         wide = [op.input(0), op.input(1)]
         casts = [cast for tensor in wide if (cast := links.producer(tensor))]
@@ -249,7 +251,7 @@ class DropOutputShape(Change):
         for op in draft.operators("TRANSPOSE_CONV2D"):
             op["output_shape"] = op.output().dims
 
-    def _computed(self, op: Operator) -> Shape | None:
+    def _computed(self, op: DraftOperator) -> Shape | None:
         source, weight = op.input(0).dims, op.input(1).dims
         stride, pad = op["stride"] or (), op["out_pad"] or ()
         if tuple(map(len, (source, weight, stride, pad))) != (4, 4, 2, 4):

@@ -1,8 +1,7 @@
 """Between 0.50 and 0.60."""
 
-from tosa_schema.migrations import captures, control_flow
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, Operator
+from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import (
     ACCUMULATORS,
     RANGES,
@@ -11,6 +10,7 @@ from tosa_schema.migrations.editing import (
     refuse_ranks_above_four,
     take_float,
 )
+from tosa_schema.migrations.rewrites import captures, control_flow
 from tosa_schema.models.wire import float32_bits
 
 _SUMMING_TABLES = ("Conv", "TransposeConv", "MatMul", "FullyConnected")
@@ -123,7 +123,7 @@ class ChangeRankLimits(Change):
             if op.output().is_declared and op.output().rank == 0:
                 draft.refuse_fault(op, "an input of rank 0")
 
-    def _on_rank_zero(self, draft: Draft) -> list[Operator]:
+    def _on_rank_zero(self, draft: Draft) -> list[DraftOperator]:
         operators = draft.operators(*_PER_AXIS_FIELDS)
         return [op for op in operators if op.input(0).is_declared and op.input(0).rank == 0]
 

@@ -1,13 +1,13 @@
 """What differs between the stamps of one version."""
 
-from tosa_schema.migrations.captures import (
+from tosa_schema.migrations.draft import Draft
+from tosa_schema.migrations.rewrites.captures import (
     captures,
     copy_captured_constants,
     pass_captures,
     separate_branches,
 )
-from tosa_schema.migrations.control_flow import gather_blocks, spread_blocks
-from tosa_schema.migrations.draft import Draft
+from tosa_schema.migrations.rewrites.control_flow import gather_blocks, spread_blocks
 from tosa_schema.spec.stamps import Stamp, release_stamp
 
 _SECOND_0_80 = Stamp(0, 80, 1, draft=False)

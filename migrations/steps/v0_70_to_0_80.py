@@ -1,9 +1,8 @@
 """Between 0.70 and 0.80."""
 
 from tosa_schema.codec.arrays import byte_count
-from tosa_schema.migrations import unsigned
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, Operator, Tensor
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     CONVOLUTIONS,
     Links,
@@ -15,12 +14,13 @@ from tosa_schema.migrations.editing import (
     tile_input,
     warn_of_argmax_over_nan,
 )
-from tosa_schema.migrations.shapes import (
+from tosa_schema.migrations.rewrites import unsigned
+from tosa_schema.migrations.rewrites.shapes import (
     give_concat_inputs_rank_one,
     refuse_concat_of_scalars,
     resolve_inferred_sizes,
 )
-from tosa_schema.migrations.stamps import drop_0_80_1_fields
+from tosa_schema.migrations.rewrites.stamps import drop_0_80_1_fields
 
 _REDUCTIONS = (
     "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PRODUCT", "REDUCE_SUM",
@@ -57,10 +57,10 @@ class AddUnsignedFlags(Change):
             if not op.refused and (pair := self._pair_new_in_0_80(op)):
                 draft.refuse(op, pair)
 
-    def _unsigned_constants(self, draft: Draft) -> list[Operator]:
+    def _unsigned_constants(self, draft: Draft) -> list[DraftOperator]:
         return [op for op in draft.operators("CONST") if op.output().type in unsigned.SIGNED]
 
-    def _pair_new_in_0_80(self, op: Operator) -> str | None:
+    def _pair_new_in_0_80(self, op: DraftOperator) -> str | None:
         source, result = op.input(0).type, op.output().type
         pair = {source, result}
         integers = {"INT8", "INT16", "INT32", *unsigned.SIGNED}
@@ -100,7 +100,7 @@ class BroadcastBias(Change):
             draft.note("a bias of length 1 was repeated for each channel")
         drop_unused(draft, replaced)
 
-    def _broadcasting(self, draft: Draft) -> list[tuple[Operator, int]]:
+    def _broadcasting(self, draft: Draft) -> list[tuple[DraftOperator, int]]:
         operators = draft.operators(*CONVOLUTIONS, "FULLY_CONNECTED")
         if any(-1 in op.input(2).dims for op in operators):
             resolve_inferred_sizes(draft)
@@ -123,7 +123,7 @@ class AddShapesAndVariables(Change):
         for tensor in draft.tensors():
             tensor.extra.clear()
 
-    def _feature(self, tensor: Tensor) -> str | None:
+    def _feature(self, tensor: DraftTensor) -> str | None:
         if tensor.type == "SHAPE":
             return "the type SHAPE"
         if tensor.is_unranked:

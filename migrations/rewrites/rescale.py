@@ -1,10 +1,10 @@
 """What 1.0 changed about RESCALE."""
 
-from tosa_schema.migrations import unsigned
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.control_flow import ROLES, handovers
-from tosa_schema.migrations.draft import Draft, Operator
+from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import new_operator, new_tensor
+from tosa_schema.migrations.rewrites import unsigned
+from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
 
 
 class ReplaceUnsignedTypes(Change):
@@ -32,7 +32,7 @@ class ReplaceUnsignedTypes(Change):
             if self._is_forbidden(op) and types_in_0_90 != {"UINT16", "INT32"}:  # a fault already
                 self._split(draft, op)
 
-    def _check_before_retyping(self, draft: Draft, op: Operator) -> None:
+    def _check_before_retyping(self, draft: Draft, op: DraftOperator) -> None:
         types = [tensor.type for tensor in op.operands() if tensor.type in unsigned.SIGNED]
         if op.kind in ROLES:
             if any(one.type != other.type for one, other in handovers(op)):
@@ -45,12 +45,12 @@ class ReplaceUnsignedTypes(Change):
             refuse = draft.refuse if op.kind == "CUSTOM" else draft.refuse_fault
             refuse(op, f"an operand of type {types[0]}")
 
-    def _is_forbidden(self, op: Operator) -> bool:
+    def _is_forbidden(self, op: DraftOperator) -> bool:
         flags = [op[flag] for flag, _ in unsigned.sides(op)]
         wide = {op.input(0).type, op.output().type} & {"INT32", "INT48"}
         return all(flags) or (any(flags) and bool(wide))
 
-    def _split(self, draft: Draft, op: Operator) -> None:
+    def _split(self, draft: Draft, op: DraftOperator) -> None:
         for flag, tensor in unsigned.sides(op):
             zero_point, half = flag.replace("unsigned", "zp"), unsigned.HALF_RANGE.get(tensor.type)
             if not (op[flag] and half and self._is_forbidden(op)):
@@ -70,7 +70,9 @@ class ReplaceUnsignedTypes(Change):
         if self._is_forbidden(op):
             draft.refuse(op, f"an unsigned RESCALE from {op.input(0).type} to {op.output().type}")
 
-    def _shift(self, op: Operator, source: str, result: str, flag: str, half: int) -> Operator:
+    def _shift(
+        self, op: DraftOperator, source: str, result: str, flag: str, half: int
+    ) -> DraftOperator:
         shift = new_operator(
             op, "RESCALE", [source], result, "Rescale",
             input_zp=0, output_zp=0, multiplier=(1 << 30,), shift=(30,), scale32=True,
@@ -114,5 +116,5 @@ class AddRoundingMode(Change):
                 draft.refuse_fault(op, "more multipliers or shifts than channels")
             draft.note("rounding_mode became double_round")
 
-    def _channels(self, op: Operator) -> int:
+    def _channels(self, op: DraftOperator) -> int:
         return max(op.input(0).dims[-1], 1) if op["per_channel"] and op.input(0).rank else 1

@@ -4,7 +4,7 @@ import operator
 from collections import OrderedDict
 from collections.abc import Callable
 
-from tosa_schema.migrations.draft import Draft, Operator, Shape, Tensor
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor, Shape
 from tosa_schema.migrations.editing import Links, drop_unused, encode, reshape_input
 
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
@@ -37,14 +37,14 @@ def resolve_inferred_sizes(draft: Draft) -> None:
         draft.note("RESHAPE's -1 was worked out")
 
 
-def infers_a_size(op: Operator) -> bool:
+def infers_a_size(op: DraftOperator) -> bool:
     return -1 in (*(op["new_shape"] or ()), *op.output().dims)
 
 
 def _resolved(shape: Shape, size: int) -> Shape | None:
     if -1 not in shape:
         return shape
-    known = Tensor(None, "", tuple(other for other in shape if other != -1)).size
+    known = DraftTensor(None, "", tuple(other for other in shape if other != -1)).size
     if shape.count(-1) > 1 or known <= 0 or size <= 0 or size % known:
         return None
     return tuple(size // known if other == -1 else other for other in shape)
@@ -91,7 +91,7 @@ def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:
     drop_unused(draft, freed)
 
 
-def _evaluate(op: Operator, links: Links) -> list[int] | None:
+def _evaluate(op: DraftOperator, links: Links) -> list[int] | None:
     inputs = op.operands()[:-1]
     if op.kind == "DIM":
         source = op.input(0)
@@ -113,7 +113,7 @@ def _evaluate(op: Operator, links: Links) -> list[int] | None:
     return results if all(abs(value) < 1 << 63 for value in results) else None
 
 
-def shape_value(links: Links, tensor: Tensor) -> Shape | None:
+def shape_value(links: Links, tensor: DraftTensor) -> Shape | None:
     """The value of a well-formed constant shape of 0.90 or 1.0."""
     values = links.constant(tensor) if (tensor.type, tensor.rank) == ("SHAPE", 1) else None
     return None if values is None else tuple(values.tolist())

@@ -1,7 +1,7 @@
 """From the tables that operators shared in 0.90 to the one per operator of 1.0."""
 
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.draft import Draft, Operator
+from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import refuse_kinds
 
 _SHARED_TABLES = {
@@ -41,7 +41,7 @@ def own_table(kind: str) -> str:
     )
 
 
-def refuse_table(draft: Draft, op: Operator) -> None:
+def refuse_table(draft: Draft, op: DraftOperator) -> None:
     found = "no attribute table" if op.attrs is None else f"the table {op.table}Attribute"
     draft.refuse_fault(op, found)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tosa_schema.migrations.captures import captured_by, captures
-from tosa_schema.migrations.draft import Block, Draft, Operator
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator
+from tosa_schema.migrations.rewrites.captures import captured_by, captures
 
 
 def sort_operators(draft: Draft) -> None:
@@ -23,22 +23,22 @@ def sort_operators(draft: Draft) -> None:
         block.operators = ordered
 
 
-def _accesses(operators: list[Operator]) -> list[Operator]:
+def _accesses(operators: list[DraftOperator]) -> list[DraftOperator]:
     return [op for op in operators if op.branches or any(t.is_variable for t in op.operands())]
 
 
-def _sorted(block: Block, captured: dict[Block, list[str]]) -> list[Operator]:
+def _sorted(block: DraftBlock, captured: dict[DraftBlock, list[str]]) -> list[DraftOperator]:
     producers = {name: op for op in reversed(block.operators) for name in op.outputs}
 
-    def sources(op: Operator) -> Iterator[Operator]:
+    def sources(op: DraftOperator) -> Iterator[DraftOperator]:
         for name in (*op.inputs, *(captured_by(op, captured) if op.branches else ())):
             # A variable has a value before it is written, so reading it waits for nothing.
             if name in producers and not block.tensor(name).is_variable:
                 yield producers[name]
 
-    ordered: list[Operator] = []
-    seen: set[Operator] = set()
-    waiting: list[Operator] = []
+    ordered: list[DraftOperator] = []
+    seen: set[DraftOperator] = set()
+    waiting: list[DraftOperator] = []
     searches = [iter(block.operators)]
     while searches:
         if source := next((op for op in searches[-1] if op not in seen), None):

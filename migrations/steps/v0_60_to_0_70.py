@@ -1,13 +1,13 @@
 """Between 0.60 and 0.70."""
 
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.control_flow import gather_blocks
-from tosa_schema.migrations.draft import Draft, Operator, Shape
+from tosa_schema.migrations.draft import Draft, DraftOperator, Shape
 from tosa_schema.migrations.editing import (
     refuse_ranks_above_four,
     tile_input,
 )
-from tosa_schema.migrations.shapes import resolve_inferred_sizes
+from tosa_schema.migrations.rewrites.control_flow import gather_blocks
+from tosa_schema.migrations.rewrites.shapes import resolve_inferred_sizes
 
 _BROADCASTING = (
     "ADD", "ARITHMETIC_RIGHT_SHIFT", "BITWISE_AND", "BITWISE_OR", "BITWISE_XOR", "INTDIV",
@@ -45,7 +45,7 @@ class RequireExactBroadcast(Change):
             if self._excess(op):
                 draft.refuse_fault(op, "an output larger than the broadcast of the inputs")
 
-    def _excess(self, op: Operator) -> Shape | None:
+    def _excess(self, op: DraftOperator) -> Shape | None:
         """By how much the output exceeds the broadcast shape in each axis, if it does in any."""
         output = op.output().dims
         inputs = [op.block.tensor(name).dims for name in op.inputs]
@@ -90,7 +90,7 @@ class MakeMulShiftUnpredictable(Change):
         for op in self._shifted(draft):
             draft.refuse(op, f"a shift of {op['shift']} on {op.input(0).type}")
 
-    def _shifted(self, draft: Draft) -> list[Operator]:
+    def _shifted(self, draft: Draft) -> list[DraftOperator]:
         takes = ("INT8", "INT16", "FP16", "BF16", "FP32")
         return [op for op in draft.having("Mul") if op["shift"] and op.input(0).type in takes]
 

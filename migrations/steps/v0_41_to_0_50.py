@@ -1,9 +1,9 @@
 """Between 0.41 and 0.50."""
 
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.control_flow import make_conditions_scalar
-from tosa_schema.migrations.draft import Draft, Operator
+from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import FLOATS
+from tosa_schema.migrations.rewrites.control_flow import make_conditions_scalar
 
 _ACCUMULATING_TABLES = ("Pool", "Conv", "TransposeConv", "MatMul", "FullyConnected")
 
@@ -59,7 +59,7 @@ class AddAccumulatorType(Change):
             if op.take("accum_dtype") != "UNKNOWN":
                 draft.note("accum_dtype was dropped")
 
-    def _implied(self, op: Operator) -> str:
+    def _implied(self, op: DraftOperator) -> str:
         if op.table == "Pool":
             return "FP32" if op.input(0).type in FLOATS else "INT32"
         return op.output().type

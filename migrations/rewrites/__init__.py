@@ -1,0 +1,1 @@
+"""The larger rewrites, which the steps name."""

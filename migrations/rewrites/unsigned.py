@@ -1,0 +1,90 @@
+"""Unsigned values: a type up to 0.70, a flag of RESCALE in 1.0, and either in between."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
+from tosa_schema.migrations.editing import Links
+from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
+from tosa_schema.text import quoted
+
+SIGNED = {"UINT8": "INT8", "UINT16": "INT16"}
+UNSIGNED = {signed: unsigned for unsigned, signed in SIGNED.items()}
+HALF_RANGE = {"INT8": 128, "INT16": 32768}
+
+
+def sides(op: DraftOperator) -> tuple[tuple[str, DraftTensor], tuple[str, DraftTensor]]:
+    """Each flag of a RESCALE with the tensor that it is about."""
+    return ("input_unsigned", op.input(0)), ("output_unsigned", op.output())
+
+
+def flag_unsigned_types(draft: Draft) -> None:
+    for op in draft.having("Rescale"):
+        for flag, tensor in sides(op):
+            if tensor.type in SIGNED and not op[flag]:
+                op[flag] = True
+                draft.note(f"RESCALE's {flag} was set for a UINT tensor")
+
+
+def retype(draft: Draft, tensor: DraftTensor, type: str) -> None:
+    """Give a tensor the other type of the same bits, and say so if users will see it."""
+    entry = draft.entry
+    if entry and entry.tensor(tensor.name) is tensor:
+        for role, names in (("input", entry.inputs), ("output", entry.outputs)):
+            if tensor.name in names:
+                draft.caution(
+                    f"the {role} {quoted(tensor.name)} changes from {tensor.type} to {type}; "
+                    "its bits stay the same"
+                )
+    draft.note(f"{tensor.type} became {type}")
+    tensor.type = type
+
+
+def restore_unsigned_types(draft: Draft) -> None:
+    """Make UINT each signed tensor that only RESCALEs touch, all of them as unsigned."""
+    flagged = [
+        (op, flag, tensor)
+        for op in draft.having("Rescale")
+        for flag, tensor in sides(op)
+        if op[flag] and tensor.type in UNSIGNED
+    ]
+    if not flagged:
+        return
+    links = Links(draft)
+    for op, flag, tensor in flagged:
+        zero_point = flag.replace("unsigned", "zp")
+        half = HALF_RANGE[tensor.type]
+        if -half <= op[zero_point] < 0:  # a bit pattern
+            op[zero_point] += 2 * half
+    for group in _groups(draft, [tensor for _, _, tensor in flagged]):
+        if len({tensor.type for tensor in group}) == 1 and all(
+            _is_only_unsigned(tensor, links) for tensor in group
+        ):
+            for tensor in group:
+                retype(draft, tensor, UNSIGNED[tensor.type])
+
+
+def _is_only_unsigned(tensor: DraftTensor, links: Links) -> bool:
+    return (
+        not tensor.is_variable
+        and all(op.branches or op["input_unsigned"] for op in links.users[tensor])
+        and all(op.branches or op["output_unsigned"] for op in links.producers[tensor])
+    )
+
+
+def _groups(draft: Draft, tensors: list[DraftTensor]) -> Iterator[list[DraftTensor]]:
+    """Each of the tensors with those that control flow hands its value to or from."""
+    partners = defaultdict(list)
+    for op in draft.operators(*ROLES):
+        for one, other in handovers(op):
+            partners[one].append(other)
+            partners[other].append(one)
+    seen: set[DraftTensor] = set()
+    for start in tensors:
+        group, pending = [], [start]
+        while pending:
+            if (tensor := pending.pop()) not in seen:
+                seen.add(tensor)
+                group.append(tensor)
+                pending += partners[tensor]
+        yield group
