@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shlex
 import shutil
 import subprocess
 import sys
@@ -40,7 +41,7 @@ def fails(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("line", ["migrate a.json -o -", "validate a.json", "schema 1.0"])
+@pytest.mark.parametrize("line", ["migrate a.json -o -", "validate a.json", "schema 1.0", "-h"])
 def test_a_closed_pipe(line, fails):
     reader, writer = os.pipe()
     os.close(reader)
@@ -58,9 +59,9 @@ def test_a_disk_that_fills_up(fails):
     assert left == ["a.json", "b.json"]
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupt(name, fails):
-    setup = "signal.signal(signal.SIGINT, signal.default_int_handler)"
+    setup = f"signal.signal(signal.{name}, signal.SIG_DFL)"
     setup += SIGNAL_IN_MID_WRITE.format(name)
     assert fails("migrate a.json --in-place", 130, "interrupted", setup) == ["a.json", "b.json"]
 
@@ -83,3 +84,40 @@ def test_a_dead_worker(fails):
     setup = "import multiprocessing; multiprocessing.set_start_method('fork')"
     setup += SIGNAL_IN_MID_WRITE.format("SIGKILL")
     fails("migrate . --in-place -j 2", 2, "a worker process died", setup)
+
+
+def test_workers_end_with_a_parent_that_is_killed(tmp_path):
+    for name in ("a.json", "b.json"):
+        shutil.copy(EXAMPLE, tmp_path / name)
+    setup = """import multiprocessing, time; multiprocessing.set_start_method('fork')
+import tosa_schema.codec.writing as writing
+both = multiprocessing.Barrier(2)
+def pieces(*_):
+    yield b"half"
+    if both.wait():
+        os.kill(os.getppid(), signal.SIGKILL)
+    time.sleep(20)
+writing.write_json = pieces"""
+    command = [sys.executable, "-c", PROGRAM.format(setup), "migrate", ".", "--in-place", "-j2"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True)  # waits for the workers' pipes too
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [EXAMPLE.read_bytes()] * 2
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("validate a.json >&-", 2),
+        ("migrate a.json -o - >&-", 2),
+        ("--version >/dev/full", 2),
+        ("validate --no-such-flag 2>/dev/full", 2),
+        ("migrate missing.json 2>/dev/full", 2),
+        ("migrate missing.json 2>&-", 2),
+        ("migrate a.json -o - 2>/dev/full >b.json", 0),
+        ("run a.json --input image=~nobody-here/x.npy", 2),
+    ],
+)
+def test_a_closed_or_full_stream_is_no_finding(line, code, tmp_path):
+    shutil.copy(EXAMPLE, tmp_path / "a.json")
+    command = f"{shlex.quote(sys.executable)} -m tosa_schema {line}"
+    done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (code, False)

@@ -5,13 +5,21 @@ import os
 import pkgutil
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
 
 import click
 
 from tosa_schema.cli import commands
-from tosa_schema.cli.console import COULD_NOT_RUN, INTERRUPTED, describe, exit_code_for, log
+from tosa_schema.cli.console import (
+    ENDING_SIGNALS,
+    INTERRUPTED,
+    abandon,
+    describe,
+    exit_code_for,
+    log,
+)
 from tosa_schema.errors import TosaError
 
 
@@ -28,20 +36,28 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, cmd_name)
         return command
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
+    # Click would take a broken pipe or Ctrl-C for exit code 1, which here means findings.
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _failures_in_one_line():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        with _failures_in_one_line():
             return super().invoke(ctx)
-        except KeyboardInterrupt:
-            log("interrupted; no file was left half written")
-            ctx.exit(INTERRUPTED)
-        except (TosaError, MemoryError) as error:
-            log(f"error: {describe(error)}")
-            ctx.exit(exit_code_for(error))
-        except OSError as error:
-            if error.filename is None:  # standard output is closed or full: spare it the last flush
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            log(f"error: {describe(error)}")
-            ctx.exit(COULD_NOT_RUN)
+
+
+@contextmanager
+def _failures_in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        log("interrupted; no file was left half written")
+        sys.exit(INTERRUPTED)
+    except (TosaError, MemoryError, OSError) as error:
+        if isinstance(error, OSError) and error.filename is None:
+            abandon(sys.stdout)
+        log(f"error: {describe(error)}")
+        sys.exit(exit_code_for(error))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -57,8 +73,23 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # finding them reads every package
     # Start-up makes some 100,000 objects and no garbage; the default would scan them many times.
     gc.set_threshold(200_000)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files go
+    for number in ENDING_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)  # so that temporary files go
+    _replace_closed_streams()
     try:
-        command_line(prog_name="tosa-schema")
+        with _failures_in_one_line():
+            command_line(prog_name="tosa-schema")
     finally:
         gc.freeze()  # nor is there any point in a last collection
+
+
+def _replace_closed_streams() -> None:
+    """Python gives None for them. These take their numbers, and fail like any other on use."""
+    for name, mode, opposite in (
+        ("stdin", "r", os.O_WRONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_RDONLY),
+    ):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, opposite), mode))

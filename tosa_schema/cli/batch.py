@@ -3,16 +3,15 @@
 import json
 import os
 import re
-import signal
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from tosa_schema.cli.console import INTERRUPTED
+from tosa_schema.cli.progress import progress_bar
+from tosa_schema.cli.workers import in_workers
 from tosa_schema.codec.binary_reader import is_binary
-from tosa_schema.errors import TosaError, UsageError
+from tosa_schema.errors import UsageError
 from tosa_schema.text import counted
 
 _Job = TypeVar("_Job")
@@ -32,17 +31,23 @@ class Found(NamedTuple):
     """Whether the user named this very file."""
 
 
-def find_graphs(paths: Iterable[Path]) -> tuple[list[Found], int]:
-    """The files to work on, and the number of other files that were passed over."""
+def find_graphs(paths: Iterable[Path], output: str | None = None) -> tuple[list[Found], int]:
+    """The files to work on, and the number of other files that were passed over.
+
+    The search stays out of the `output` folder, where an earlier run may have left its results.
+    """
+    avoided = output and Path(os.path.realpath(output))
     found: dict[Path, Found] = {}
     others = 0
     for given in paths:
         if not given.is_dir():
             found.setdefault(given, Found(given, Path(given.name), named=True))
             continue
+        inside = given.resolve()  # the walk follows no further links
         for folder, subfolders, names in os.walk(given, onerror=_reraise):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             here, below = Path(folder), Path(folder).relative_to(given)
+            visible = sorted(name for name in subfolders if not name.startswith("."))
+            subfolders[:] = [name for name in visible if inside / below / name != avoided]
             for name in sorted(names):
                 if _may_be_graph(folder, name):
                     found.setdefault(here / name, Found(here / name, below / name, named=False))
@@ -99,67 +104,11 @@ def work_through(
     if workers is None:
         workers = (os.cpu_count() or 1) if len(jobs) >= _WORTH_WORKERS else 1
     workers = min(workers, len(jobs))
-    results = _in_workers(work, jobs, workers) if workers > 1 else map(work, jobs)
-    if len(jobs) > 1 and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
-
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(
-            *columns,
-            console=Console(stderr=True, soft_wrap=True),
-            transient=True,
-            auto_refresh=False,  # a thread must not be running while workers are forked
-            redirect_stdout=sys.stdout.isatty(),
-        ) as progress:
-            task, drawn = progress.add_task("", total=len(jobs)), 0.0
-            for result in results:
-                yield result
-                due = progress.get_time() - drawn > 0.1
-                progress.update(task, advance=1, refresh=due)
-                drawn = progress.get_time() if due else drawn
-    else:
+    results = in_workers(work, jobs, workers) if workers > 1 else map(work, jobs)
+    if len(jobs) <= 1:
         yield from results
-
-
-def _in_workers(
-    work: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int
-) -> Iterator[_Result]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import active_children
-
-    pool = ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
-    size = max(1, min(8, len(jobs) // (16 * workers)))
-    try:
-        chunks = [
-            pool.submit(_work_on, work, jobs[i : i + size]) for i in range(0, len(jobs), size)
-        ]
-        for chunk in chunks:
-            yield from chunk.result()
-    except BrokenProcessPool:
-        raise TosaError(
-            "a worker process died, perhaps for lack of memory; every file is whole. Try -j 1"
-        ) from None
-    except BaseException:
-        for worker in active_children():
-            worker.terminate()
-        raise
-    finally:
-        pool.shutdown()
-
-
-def _leave_signals_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _work_on(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
-    """In a worker. Ended by the parent, it unwinds first, so that no temporary file stays."""
-    try:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            return [work(job) for job in jobs]
-        finally:
-            _leave_signals_to_parent()
-    except KeyboardInterrupt:
-        os._exit(INTERRUPTED)
+        return
+    with progress_bar() as advance:
+        for result in results:
+            yield result
+            advance("", len(jobs))

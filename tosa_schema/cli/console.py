@@ -1,6 +1,7 @@
 """What every command prints with, and exits with."""
 
 import os
+import signal
 import sys
 from typing import TextIO
 
@@ -9,6 +10,7 @@ from tosa_schema.report import InvalidGraphError
 from tosa_schema.text import printable
 
 CLEAN, FINDINGS, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 130
+ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _COLOURS = {"error": "31", "warning": "33"}
 
 
@@ -19,7 +21,15 @@ def say(text: str) -> None:
 
 def log(text: str) -> None:
     """Print anything that is not a result."""
-    _write(sys.stderr, text)
+    try:
+        _write(sys.stderr, text)
+    except OSError:  # there is nowhere to say so, and the exit code still tells the outcome
+        abandon(sys.stderr)
+
+
+def abandon(stream: TextIO) -> None:
+    """Spare a stream that is closed or full Python's last flush, which would fail too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _write(stream: TextIO, text: str) -> None:

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import dataclasses
+import os
 from pathlib import Path
 
 import click
@@ -39,7 +40,8 @@ def _parse_inputs(_: click.Context, __: click.Parameter, given: tuple[str, ...])
         name, equals, file = setting.rpartition("=")
         if not equals or name in files:
             raise click.BadParameter(f"give each input once, as NAME=FILE.npy, not {setting!r}")
-        files[name] = Path(file).expanduser()  # after "=", shells leave a tilde alone
+        # After "=", shells leave a tilde alone. Unlike pathlib, this keeps an unknown user's.
+        files[name] = Path(os.path.expanduser(file))  # noqa: PTH111
     return files
 
 
