@@ -69,3 +69,12 @@ def test_faults_are_kept():
     node = last_node(examples.CONV("stride=2,2 -> stride=0, & x w b -> x nowhere").faulty())
     assert node.parameters["stride"] == (0,)
     assert [value.declared for value in node.inputs] == [True, False]
+
+
+def test_callers_share_what_a_branch_takes_and_run_after_it_is_produced():
+    calls = [f"y{n} INT32[] = COND_IF c | CondIf then_branch=b else_branch=b" for n in range(2)]
+    late = ["input c BOOL[]", "const x INT32[] 1", "block b", "r INT32[] = ABS x", "output r"]
+    constant, first, second = ts.normalize(sketch("0.80", "\n".join(calls + late))).entry.nodes
+    assert [outer.producer for _, outer in first.captures] == [constant]
+    branch = first.branches["then_graph"]
+    assert first.branch_captures[branch] is second.branch_captures[branch]

@@ -1,10 +1,21 @@
-"""An attribute table of any version as parameters with the names and meaning of 1.0."""
+"""An attribute table of any version as parameters with the names and meaning of 1.0, and back."""
 
 import struct
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from tosa_schema.codec.arrays import byte_count, unpack_numbers
-from tosa_schema.spec.dtypes import ALL_FLOATS
+import numpy as np
+
+from tosa_schema.codec.arrays import byte_count, pack, unpack_numbers
+from tosa_schema.codec.layout import Field, Fields, fields_of, tables_under
+from tosa_schema.ir.graph import Value
+from tosa_schema.models import graph_class
+from tosa_schema.models.operator import Operator
+from tosa_schema.models.wire import Table
+from tosa_schema.spec.dtypes import ALL_FLOATS, canonical
+from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.versions import OLDEST
 
 RENAMED = {
     "accum_dtype": "acc_type",
@@ -23,15 +34,33 @@ _ELEMENTS = {
     "CLAMP": {"min_val": "min", "max_val": "max"},
     "PAD": {"pad_const": "pad_const"},
 }
+_PARAMETERS = {
+    **RENAMED,
+    "double_round": "rounding_mode",
+    **{
+        field: name
+        for stems in _ELEMENTS.values()
+        for name, stem in stems.items()
+        for field in (f"{stem}_int", f"{stem}_fp")
+    },
+}
+# What a version means that has no field for a parameter. Other flags are off there.
+_IMPLIED = {"nan_mode": "PROPAGATE"}
+
+
+def element_type(inputs: Sequence[Value], outputs: Sequence[Value]) -> str:
+    """The type of an operator's bounds or pad value."""
+    # A captured input has no type yet, and the output of a valid operator has the same.
+    for value in (*inputs[:1], *outputs):
+        if value.declared:
+            return value.type
+    return "UNKNOWN"
 
 
 def read_attributes(
-    op: str, table: object, type: str, version: str
+    op: str, table: Table, type: str, version: str
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The parameters in a table, and the names of those with too few bytes.
-
-    `type` is that of the operator's first input.
-    """
+    """The parameters in a table, and the names of those with too few bytes."""
     parameters: dict[str, Any] = {}
     for field, value in vars(table).items():
         name = RENAMED.get(field, field)
@@ -39,10 +68,10 @@ def read_attributes(
     if "double_round" in parameters:
         double = parameters.pop("double_round")
         parameters["rounding_mode"] = "DOUBLE_ROUND" if double else "SINGLE_ROUND"
-    if parameters.get("acc_type") == "FLOAT":
-        parameters["acc_type"] = "FP32"
-    if parameters.get("acc_type") == "UNKNOWN" and version == "0.41":
-        del parameters["acc_type"]  # the first 0.41 layout has no such field
+    if "acc_type" in parameters:
+        parameters["acc_type"] = canonical(parameters["acc_type"])
+        if (parameters["acc_type"], version) == ("UNKNOWN", OLDEST):
+            del parameters["acc_type"]  # the very first layout has no such field
     undecodable = []
     for name, stem in _ELEMENTS.get(op, {}).items():
         if name in parameters:
@@ -61,16 +90,71 @@ def read_attributes(
     return parameters, tuple(undecodable)
 
 
-def _own_encoding(stored: Any, type: str, version: str) -> Any:
+def _own_encoding(stored: bytes, type: str, version: str) -> float | None:
     if len(stored) < byte_count(type, 1, version):
         return None
-    return unpack_numbers(stored, type, 1, version)[0]
+    element: float = unpack_numbers(stored, type, 1, version)[0]
+    return element
 
 
-def _number(stored: Any, type: str, version: str) -> Any:
+def _number(stored: bytes, type: str, version: str) -> float | None:
     if isinstance(stored, int | float):
         return stored
     if not stored:
         return 0.0
     # From 0.60 to 0.90 these are the bytes of an FP32 value, whatever the tensor's type.
     return struct.unpack_from("<f", stored)[0] if len(stored) >= 4 else None
+
+
+@cache
+def _tables(version: str) -> dict[str, type[Table]]:
+    tables = tables_under(graph_class(version), fields_of)
+    return next(table for table in tables if issubclass(table, Operator)).attribute_tables()
+
+
+@cache
+def parameter_fields(table: str, version: str) -> dict[str, list[Field]]:
+    """The fields of an attribute table, or of "NONE", by the parameter that they hold."""
+    found: dict[str, list[Field]] = {}
+    for field in fields_of(_tables(version)[table]) if table != "NONE" else ():
+        found.setdefault(_PARAMETERS.get(field.name, field.name), []).append(field)
+    return found
+
+
+def unstorable(op: str, attributes: Mapping[str, object], type: str, version: str) -> list[str]:
+    """The attributes whose meaning would be lost in the operator's table of a version."""
+    fields = parameter_fields(signature(op, version).table, version)
+
+    def is_lost(name: str, value: object) -> bool:
+        if name in fields:
+            return fields[name][0].name == "double_round" and value == "INEXACT_ROUND"
+        if name == "acc_type" or (name == "nan_mode" and type not in ALL_FLOATS):
+            return False  # the types settle these
+        return value != _IMPLIED.get(name, False)
+
+    return [name for name, value in attributes.items() if is_lost(name, value)]
+
+
+def write_attributes(
+    table: str, attributes: Mapping[str, object], type: str, version: str
+) -> Fields:
+    """The fields of a table that hold some attributes."""
+    fields = parameter_fields(table, version)
+    return {
+        field.name: _encoded(field, value, type, version)
+        for name, value in attributes.items()
+        for field in fields.get(name, ())
+    }
+
+
+def _encoded(field: Field, value: Any, type: str, version: str) -> object:
+    if field.name == "double_round":
+        return bool(value == "DOUBLE_ROUND")
+    if field.name.endswith("_int"):
+        return 0 if type in ALL_FLOATS else int(value)
+    if field.name.endswith("_fp"):
+        real = float(value) if type in ALL_FLOATS else 0.0
+        return struct.pack("<f", real) if field.kind == "bytes" else real
+    if field.name in _ELEMENTS["CLAMP"]:
+        return pack(np.array(value), type, version)
+    return field.synonyms.get(value, value) if field.kind == "enum" else value

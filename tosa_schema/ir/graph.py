@@ -5,16 +5,30 @@ They are plain classes with slots: a large model has a hundred thousand of them.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import Any, TypeAlias
 
-from tosa_schema.codec.arrays import byte_count, unpack, unpack_numbers
+from tosa_schema.codec.arrays import byte_count, pack, unpack, unpack_numbers
+from tosa_schema.models.wire import Table
 from tosa_schema.spec.signatures import Signature, signature
+from tosa_schema.spec.stamps import Stamp, release_stamp
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
-from tosa_schema.spec.versions import NEWEST
+from tosa_schema.spec.versions import NEWEST, between
 from tosa_schema.text import listed
+
+BRANCHES = {"COND_IF": ("then_graph", "else_graph"), "WHILE_LOOP": ("cond_graph", "body_graph")}
+CONSTANTS = ("CONST", "CONST_SHAPE")
+_CONST_SHAPE_SINCE = "0.90"
+
+Captures: TypeAlias = "list[tuple[Value, Value]]"
+"""For each tensor that a branch takes from its caller: its value there, and in the caller."""
+
+# A long graph has the same few zero points and shifts thousands of times.
+_few_numbers = lru_cache(1024)(unpack_numbers)
+_FEW_BYTES = 64
 
 
 class Value:
@@ -30,6 +44,7 @@ class Value:
         "has_shape",
         "is_input",
         "name",
+        "names_variable",
         "producer",
         "shape",
         "type",
@@ -49,11 +64,12 @@ class Value:
         self.type = type
         """The element type. The FLOAT of 0.41 is FP32 here."""
         self.shape: Shape = shape or ()
-        """The sizes, with a -1 that RESHAPE infers worked out."""
+        """The sizes, with a -1 that RESHAPE infers worked out. `set_shape` changes them."""
         self.declared_shape = self.shape
         self.has_shape = shape is not None and len(shape) <= MAX_RANK
         """False if the value is undeclared, unranked or of a rank that no level has."""
         self.data = data or b""
+        """May be a view of a mapped file, which is never to be copied."""
         self.version = version
         """The version whose encoding `data` has."""
         self.declared = True
@@ -63,6 +79,8 @@ class Value:
         """Whether this stands for a tensor of the calling block."""
         self.variable: str | None = None
         """The name under which a variable keeps its state."""
+        self.names_variable = False
+        """Whether the file has a `variable_name` even if that is the tensor's own."""
         self.producer: Node | None = None
         self._items: tuple[Any, ...] | None = None
 
@@ -76,9 +94,21 @@ class Value:
     def size(self) -> int:
         return prod(self.shape)
 
+    def set_shape(self, shape: Shape) -> None:
+        self.shape = self.declared_shape = shape
+        self.has_shape = len(shape) <= MAX_RANK
+        self._items = None
+
+    def set_array(self, array: Array | None) -> None:
+        """Make this a constant with values that its type can hold, or with None no constant."""
+        self.data, self.constant, self._items = b"", array is not None, None
+        if array is not None:
+            self.set_shape(array.shape)
+            self.data = pack(array, self.type, self.version)
+
     def bytes_needed(self) -> int | None:
         """The length that `data` must have, if the declaration tells."""
-        if not self.has_shape or self.type == "UNKNOWN" or min(self.shape, default=0) < 0:
+        if not self.has_shape or self.type == "UNKNOWN" or (self.shape and min(self.shape) < 0):
             return None
         return byte_count(self.type, self.size, self.version)
 
@@ -97,7 +127,9 @@ class Value:
     def items(self) -> tuple[Any, ...] | None:
         """The elements of a constant as Python numbers."""
         if self._items is None and self.constant and self._has_data():
-            self._items = unpack_numbers(self.data, self.type, self.size, self.version)
+            is_small = len(self.data) <= _FEW_BYTES and isinstance(self.data, bytes)
+            numbers = _few_numbers if is_small else unpack_numbers
+            self._items = numbers(self.data, self.type, self.size, self.version)
         return self._items
 
 
@@ -105,15 +137,17 @@ class Node:
     """One use of an operator. It needs no block, so a single node can be built and checked."""
 
     __slots__ = (
+        "branch_captures",
         "branches",
-        "captures",
         "index",
         "inputs",
+        "location",
         "op",
         "operands",
         "outputs",
         "parameters",
         "signature",
+        "stored",
         "table",
         "undecodable",
         "version",
@@ -130,30 +164,48 @@ class Node:
     ) -> None:
         self.op = op
         self.version = version
-        self.inputs = tuple(inputs)
         self.outputs = tuple(outputs)
         self.index = index
         """The position among the operators of its block in the file."""
+        self.location: str | None = None
+        """Where the operator came from in the source model, in the converter's own words."""
         self.signature: Signature = signature(op, version)
-        self.operands: dict[str, Value] = dict(zip(self.signature.inputs, inputs, strict=False))
-        """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
         self.parameters: dict[str, Any] = dict(attributes)
         """Attributes and constant operands, by their 1.0 names. Unknown ones are left out."""
         self.table = self.signature.table
         """The attribute table that the file gives the operator."""
+        self.stored: tuple[Table, Mapping[str, object]] | None = None
+        """That table and the parameters read from it. What no edit changes is written back."""
         self.undecodable: tuple[str, ...] = ()
         """Attributes with too few bytes for a value."""
         self.branches: dict[str, Block] = {}
         """The blocks that were found, by the parameter that names them."""
-        self.captures: list[tuple[Value, Value]] = []
-        """For each tensor that a branch takes from its caller: its value there, and here."""
+        self.branch_captures: dict[Block, Captures] = {}
+        """By branch. The callers in one block share each list, so it need be visited only once."""
+        self.set_inputs(inputs)
+
+    def __repr__(self) -> str:
+        return f"<Node {self.index} {self.op}>"
+
+    @property
+    def captures(self) -> Captures:
+        """Those of all its branches."""
+        if not self.branch_captures:
+            return []
+        return [pair for pairs in self.branch_captures.values() for pair in pairs]
+
+    def set_inputs(self, inputs: Sequence[Value]) -> None:
+        """Also binds the parameters that constant operands carry, and forgets the others."""
+        self.inputs = tuple(inputs)
+        self.operands: dict[str, Value] = dict(zip(self.signature.inputs, inputs, strict=False))
+        """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
         for name in self.signature.parameters:
             self.parameters.pop(name, None)  # the operand wins over a leftover attribute
             if name in self.operands:
                 self.bind(name, self.operands[name].items())
 
-    def __repr__(self) -> str:
-        return f"<Node {self.index} {self.op}>"
+    def replace_input(self, index: int, value: Value) -> None:
+        self.set_inputs((*self.inputs[:index], value, *self.inputs[index + 1 :]))
 
     def bind(self, name: str, items: tuple[Any, ...] | None) -> None:
         """Set a parameter from the elements of the operand that carries it."""
@@ -174,6 +226,18 @@ def rebindable(node: Node) -> Node:
     twin = copy(node)
     twin.parameters = dict(node.parameters)
     return twin
+
+
+def producers(values: Iterable[Value]) -> list[Node]:
+    """What must run before the values are read. A variable has a value before it is written."""
+    return [value.producer for value in values if value.producer and value.variable is None]
+
+
+def constant_node(value: Value) -> Node:
+    """The operator that gives a constant its value, in the version whose encoding it has."""
+    is_shape = value.type == "SHAPE" and between(value.version, _CONST_SHAPE_SINCE)
+    value.producer = Node("CONST_SHAPE" if is_shape else "CONST", value.version, (), (value,), {})
+    return value.producer
 
 
 class Block:
@@ -216,20 +280,28 @@ class Block:
 
 
 class NormalizedGraph:
-    """What `normalize` returns. Treat it as read-only."""
+    """What `normalize` returns. It shares only immutable things with the file's tables."""
 
-    __slots__ = ("blocks", "entry", "regions", "version")
+    __slots__ = ("blocks", "entry", "regions", "stamp", "version")
 
     def __init__(
-        self, version: str, regions: Sequence[Sequence[Block]], entry: Block | None
+        self,
+        version: str,
+        regions: Sequence[Sequence[Block]],
+        entry: Block | None,
+        stamp: Stamp | None = None,
     ) -> None:
         self.version = version
-        self.regions = tuple(map(tuple, regions))
+        self.stamp = stamp or release_stamp(version)
+        self.entry = entry
+        """None only if the file has no block."""
+        self.set_regions(regions)
+
+    def set_regions(self, regions: Sequence[Sequence[Block]]) -> None:
+        self.regions = tuple(tuple(region) for region in regions if region)
         """The blocks of each region that has any. Before 0.60 they all form one."""
         self.blocks = tuple(block for region in regions for block in region)
         """All blocks, in the file's order."""
-        self.entry = entry
-        """None only if the file has no block."""
 
     @property
     def inputs(self) -> tuple[Value, ...]:

@@ -1,0 +1,221 @@
+"""From a file's tables to the normalized graph. Faults are carried over, never mended."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import Any
+
+from tosa_schema.codec.layout import Fields
+from tosa_schema.ir.attributes import element_type, read_attributes
+from tosa_schema.ir.graph import (
+    BRANCHES,
+    CONSTANTS,
+    Block,
+    Captures,
+    Node,
+    NormalizedGraph,
+    Value,
+    producers,
+)
+from tosa_schema.ir.order import dependencies_first
+from tosa_schema.models import Graph, version_of
+from tosa_schema.spec.dtypes import canonical
+from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.versions import traits
+
+_DEEPEST_CAPTURE = 256  # the nesting of the highest level; passing names further up is quadratic
+
+
+def normalize(graph: Graph) -> NormalizedGraph:
+    """The version-independent form of any graph that loads, valid or not."""
+    version = version_of(graph)
+    root: Any = graph
+    if traits(version).regions:
+        tables = [(region.name or "", region.blocks) for region in root.regions or ()]
+    else:
+        tables = [(None, root.blocks)]
+    regions = [[_block(t, name, version) for t in blocks] for name, blocks in tables if blocks]
+    blocks = [block for region in regions for block in region]
+    if not blocks:
+        return NormalizedGraph(version, (), None, graph.version.stamp)
+    main = next((region for region in regions if region[0].region == "main"), regions[0])
+    entry = next((block for block in main if block.name == "main"), main[0])
+
+    calls = _find_branches(regions, version)
+    callers_first = _order_blocks([entry, *blocks], calls)
+    captures: dict[Block, dict[Block, Captures]] = {block: {} for block in blocks}
+    if traits(version).captures:
+        for block in reversed(callers_first):
+            captures[block] = _capture(block, calls[block], entry)
+    for block in callers_first:
+        _order_nodes(block, captures[block])
+        if traits(version).inferred_size:
+            _infer_sizes(block)
+        for pairs in captures[block].values():
+            _declare_captures(pairs)
+    return NormalizedGraph(version, regions, entry, graph.version.stamp)
+
+
+def _declarations(table: Any, version: str) -> Iterable[Value]:
+    for tensor in table.tensors or ():
+        fields = vars(tensor)
+        type = canonical(fields["type"])
+        shape = None if fields.get("is_unranked") else fields["shape"] or ()
+        value = Value(fields["name"] or "", type, shape, fields["data"], version)
+        if fields.get("variable"):
+            value.variable = fields["variable_name"] or value.name
+            value.names_variable = bool(fields["variable_name"])
+        yield value
+    for shape in vars(table).get("shapes") or ():
+        yield Value(shape.name or "", "SHAPE", (shape.rank,), shape.data, version)
+
+
+def _use(block: Block, name: str) -> Value:
+    if name not in block.values:
+        block.values[name] = Value(name)
+        block.values[name].declared = False
+    return block.values[name]
+
+
+def _block(table: Any, region: str | None, version: str) -> Block:
+    block = Block(table.name or "", region)
+    values = block.values
+    for value in _declarations(table, version):
+        if values.setdefault(value.name, value) is not value:
+            block.duplicates.append(value.name)
+
+    def use(names: Iterable[str] | None) -> tuple[Value, ...]:
+        if not names:
+            return ()
+        return tuple([values.get(name) or _use(block, name) for name in names])
+
+    block.inputs, block.outputs = use(table.inputs), use(table.outputs)
+    for value in block.inputs:
+        value.is_input = True
+    operators = [operator.__dict__ for operator in table.operators or ()]
+    for operator in operators:
+        if operator["op"] in CONSTANTS:
+            for name in operator["outputs"] or ():
+                value = values.get(name) or _use(block, name)
+                # A CONST whose output is a block input gets its data at run time.
+                value.constant = not value.is_input and value.variable is None
+    block.nodes = tuple(
+        _node(operator, index, use(operator["inputs"]), use(operator["outputs"]), version)
+        for index, operator in enumerate(operators)
+    )
+    return block
+
+
+def _node(
+    operator: Fields, index: int, inputs: Sequence[Value], outputs: Sequence[Value], version: str
+) -> Node:
+    op, table = operator["op"], operator["attribute"]
+    tag = "NONE" if table is None else operator["attribute_type"]
+    attributes: dict[str, object] = {}
+    undecodable: tuple[str, ...] = ()
+    if table is not None and vars(table) and tag == signature(op, version).table:
+        attributes, undecodable = read_attributes(op, table, element_type(inputs, outputs), version)
+    node = Node(op, version, inputs, outputs, attributes, index)
+    node.table, node.undecodable = tag, undecodable
+    if table is not None:
+        node.stored = table, attributes
+    if (location := operator.get("location")) is not None:
+        node.location = location.text
+    for value in outputs:
+        value.producer = value.producer or node
+    return node
+
+
+def _find_branches(regions: list[list[Block]], version: str) -> dict[Block, list[Node]]:
+    """Link control-flow nodes to their branches, and list those nodes by block."""
+    by_region: dict[str | None, Block] = {}
+    if traits(version).branch_regions:
+        by_region = {region[0].region: region[0] for region in reversed(regions)}
+    calls = {}
+    for region in regions:
+        siblings = {block.name: block for block in reversed(region)}
+        for block in region:
+            calls[block] = [node for node in block.nodes if node.op in BRANCHES]
+            for node in calls[block]:
+                names = {r: node.parameters[r] for r in BRANCHES[node.op] if r in node.parameters}
+                as_regions = all(name in by_region for name in names.values())
+                for role, name in names.items():
+                    sibling = None if as_regions else siblings.get(name)
+                    if found := sibling or by_region.get(name):
+                        node.branches[role] = found
+    return calls
+
+
+def _order_blocks(blocks: list[Block], calls: dict[Block, list[Node]]) -> list[Block]:
+    """The blocks with callers first. Notes the depth of each, and its recursive calls."""
+    callees_first, cut = dependencies_first(
+        blocks, lambda block: [b for node in calls[block] for b in node.branches.values()]
+    )
+    recursive = set(cut)
+    for block in reversed(callees_first):
+        for node in calls[block]:
+            if any((block, branch) in recursive for branch in node.branches.values()):
+                block.recursive_calls.append(node)
+            for branch in node.branches.values():
+                if (block, branch) not in recursive:
+                    branch.depth = max(branch.depth, block.depth + 1)
+    return callees_first[::-1]
+
+
+def _capture(block: Block, calls: list[Node], entry: Block) -> dict[Block, Captures]:
+    """Look up here the names that the block's branches use without declaring them."""
+    captures: dict[Block, Captures] = {}
+    for node in calls:
+        for branch in node.branches.values():
+            if branch is entry or not block.depth < branch.depth <= _DEEPEST_CAPTURE:
+                continue
+            if branch not in captures:
+                captures[branch] = [
+                    (inner, _use(block, inner.name))
+                    for inner in branch.values.values()
+                    if not (inner.declared or inner.is_input or inner.producer)
+                ]
+            node.branch_captures[branch] = captures[branch]
+    return captures
+
+
+def _declare_captures(pairs: Captures) -> None:
+    for inner, outer in pairs:
+        if outer.declared and not inner.declared:
+            inner.declared = inner.captured = True
+            inner.type, inner.variable = outer.type, outer.variable
+            inner.set_shape(outer.shape)
+            inner.has_shape = outer.has_shape
+
+
+def _order_nodes(block: Block, captures: dict[Block, Captures]) -> None:
+    if not any(captures.values()) and all(
+        value.producer is None or value.producer.index < node.index
+        for node in block.nodes
+        for value in node.inputs
+    ):
+        return
+
+    def needs(item: Node | Block) -> Sequence[Node | Block]:
+        """A branch stands between its callers and what it takes, so their counts only add."""
+        if isinstance(item, Block):
+            return producers(outer for _, outer in captures[item])
+        return [*producers(item.inputs), *item.branch_captures]
+
+    items: Sequence[Node | Block] = block.nodes
+    ordered, cut = dependencies_first(items, needs)
+    block.nodes = tuple(item for item in ordered if isinstance(item, Node))
+    closing = (item if isinstance(item, Node) else needed for item, needed in cut)
+    block.cycles = [node for node in dict.fromkeys(closing) if isinstance(node, Node)]
+
+
+def _infer_sizes(block: Block) -> None:
+    """Work out a -1 in the declared output of a RESHAPE, which 0.70 and 0.80 allow."""
+    for node in block.nodes:
+        if node.op != "RESHAPE" or not node.inputs or not node.outputs:
+            continue
+        source, result = node.inputs[0], node.outputs[0]
+        if source.has_shape and result.has_shape and result.shape.count(-1) == 1:
+            others = -prod(result.shape)
+            if others > 0 and 0 < source.size < 2**63 and source.size % others == 0:
+                inferred = source.size // others
+                result.shape = tuple(inferred if size == -1 else size for size in result.shape)
