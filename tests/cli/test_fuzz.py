@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 import tosa_schema as ts
 from tests.drawn import computing_nodes
-from tosa_schema.cli import command_line, fuzz_subjects
+from tosa_schema.cli import command_line
+from tosa_schema.fuzzing import subjects
 
 SERIALIZER = shlex.join([sys.executable, "-IS", str(Path(__file__).with_name("serializer.py"))])
 
@@ -41,7 +42,7 @@ def parts(graph):
 def test_our_codecs_are_clean_and_nothing_is_left_behind():
     before = set(Path().iterdir())
     result = invoke(0, "fuzz", "--examples", "6")
-    assert result.stdout == "42 cases, 0 findings\n"
+    assert result.stdout == f"{6 * len(ts.VERSIONS)} cases, 0 findings\n"
     assert all(f"{version} documents" in result.stderr for version in ts.VERSIONS)
     assert set(Path().iterdir()) == before
 
@@ -50,7 +51,7 @@ def test_a_bug_in_our_codecs_would_be_found(monkeypatch):
     def careless(graph, format):
         return ts.dumps(graph, format).replace(b"true", b"false")
 
-    monkeypatch.setattr(fuzz_subjects, "dumps", careless)
+    monkeypatch.setattr(subjects, "dumps", careless)
     result = invoke(1, "fuzz", "--version", "0.41", "--format", "json")
     assert "through the json codec, version._draft was true and came back as false" in result.stdout
 
@@ -75,7 +76,7 @@ def test_a_truncated_integer_is_found_and_shrunk():
 def test_the_seed_decides_the_cases(monkeypatch):
     def cases(seed):
         seen = []
-        monkeypatch.setattr(fuzz_subjects.OwnCodecs, "findings", lambda _, g: seen.append(g) or [])
+        monkeypatch.setattr(subjects.OwnCodecs, "findings", lambda _, g: seen.append(g) or [])
         invoke(0, "fuzz", "--version", "0.60", "--examples", "10", "--seed", seed)
         return [ts.dumps(graph) for graph in seen]
 
@@ -138,3 +139,10 @@ def test_without_hypothesis_help_works_and_a_run_says_what_to_install(argument, 
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == code
     assert done.stderr.count("\n") == done.stderr.count("pip install '.[fuzz]'") == code // 2
+
+
+@pytest.mark.parametrize(("named", "stamp"), [("0.80", "0.80.1"), ("0.80.0", "0.80.0")])
+def test_cases_have_the_stamp_with_every_field_unless_one_is_named(named, stamp):
+    result = fuzz(1, "silent", "--version", named, "--examples", "1")
+    assert str(saved(result).version.stamp) == stamp
+    assert result.stderr.count("shrinking a failure") == 1

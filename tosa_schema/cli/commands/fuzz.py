@@ -1,23 +1,24 @@
 """`tosa-schema fuzz`. Hypothesis is imported only once a search starts."""
 
-import hashlib
 import shlex
+import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, shown_path
-from tosa_schema.cli.fuzz_subjects import Command, Finding, OwnCodecs, Subject
-from tosa_schema.codec import dumps
+from tosa_schema.cli.progress import progress_bar
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import FORMATS, SUFFIXES, write_atomically
+from tosa_schema.codec.writing import FORMATS
 from tosa_schema.errors import UsageError
+from tosa_schema.fuzzing.subjects import Command, Finding, OwnCodecs, Subject, round_trip, save_case
 from tosa_schema.limits import DEFAULT_LIMITS
-from tosa_schema.models import VERSIONS, Graph
-from tosa_schema.spec.stamps import parse_version, release_stamp
+from tosa_schema.models import Graph
+from tosa_schema.spec.versions import LATEST, VERSIONS
 from tosa_schema.text import counted
 
 _DEFAULT_TIMEOUT = 10.0
@@ -38,7 +39,7 @@ def _check_versions(
     metavar="VERSION",
     multiple=True,
     callback=_check_versions,
-    help="May be repeated. Default: all versions, or 1.0 with --command.",
+    help=f"May be repeated. Default: all versions, or {LATEST} with --command.",
 )
 @click.option(
     "--examples",
@@ -113,7 +114,7 @@ def fuzz(
         if replay is not None:
             raise click.exceptions.Exit(_replay(replay, subject, ignored))
         try:
-            from tosa_schema.cli.fuzz_search import Search
+            from tosa_schema.fuzzing.search import Search
         except ImportError as error:
             if error.name != "hypothesis":
                 raise
@@ -122,28 +123,41 @@ def fuzz(
             ) from None
         folder.mkdir(parents=True, exist_ok=True)
         flags = list(_flags(command, format, timeout, ignored))
-        search, count = Search(subject, ignored, seed, Path(scratch)), 0
-        for version in versions or (VERSIONS if command is None else ["1.0"]):
-            for graph, finding in search.findings(_stamp(version), examples, valid_only):
-                count += 1
-                _report(graph, finding, folder, flags)
-                if search.cases == 1:
-                    log(
-                        "note: that was the very first case. Check the command, and pass "
-                        "--valid-only if the tool takes only graphs that mean something"
-                    )
-                if not keep_going:
-                    break
-            if count and not keep_going:
+        versions = versions or (VERSIONS if command is None else (LATEST,))
+        search, count = Search(subject, ignored, seed, Path(scratch), _progress), 0
+        for graph, finding in search.findings(versions, examples, valid_only):
+            count += 1
+            _report(graph, finding, folder, flags)
+            if search.cases == 1:
+                log(
+                    "note: that was the very first case. Check the command, and pass "
+                    "--valid-only if the tool takes only graphs that mean something"
+                )
+            if not keep_going:
                 break
     say(f"{counted(search.cases, 'case')}, {counted(count, 'finding')}")
     raise click.exceptions.Exit(FINDINGS if count else CLEAN)
 
 
-def _stamp(version: str) -> str:
-    """Other tools refuse or rewrite odd stamps. Only 0.80.1 has every field of its version."""
-    name, stamp = parse_version(version)
-    return str(stamp or ("0.80.1" if name == "0.80" else release_stamp(name)))
+@contextmanager
+def _progress(title: str, count: int) -> Iterator[Callable[[bool], None]]:
+    """A bar on a terminal, and elsewhere a line for each stage."""
+    announced = sys.stderr.isatty()
+    if not announced:
+        log(f"{title}: trying up to {count:,}")
+
+    def tried(shrinking: bool) -> None:
+        nonlocal announced
+        if not shrinking:
+            advance(title, count)
+            return
+        advance("shrinking", None)
+        if not announced:
+            announced = True
+            log(f"{title}: shrinking a failure")
+
+    with progress_bar() as advance:
+        yield tried
 
 
 def _flags(
@@ -159,17 +173,14 @@ def _flags(
 
 def _report(graph: Graph, finding: Finding, folder: Path, flags: list[str]) -> None:
     say(f"{graph.VERSION}: {finding.message}")
-    content = dumps(graph, finding.saved_as)
-    digest = hashlib.sha256(content).hexdigest()[:8]
-    path = folder / f"fuzz-{graph.VERSION}-{digest}{SUFFIXES[finding.saved_as]}"
-    write_atomically(path, [content])
+    path = save_case(graph, finding, folder)
     say(f"  saved as {shown_path(path)}")
     say(f"  reproduce with: {shlex.join(['tosa-schema', 'fuzz', '--replay', str(path), *flags])}")
 
 
 def _replay(path: Path, subject: Subject, ignored: Sequence[str]) -> int:
     graph = options.read_and_warn(path, None, DEFAULT_LIMITS).graph
-    findings = [found for found in subject.findings(graph) if not found.is_among(ignored)]
+    findings = round_trip(subject, graph, ignored)
     for finding in findings:
         say(f"{graph.VERSION}: {finding.message}")
     say(f"1 case, {counted(len(findings), 'finding')}")

@@ -1,6 +1,7 @@
-"""The serializers that `fuzz` tests: our codecs, or a command."""
+"""The serializers under test, which are our codecs or a command, and what goes wrong in them."""
 
 import contextlib
+import hashlib
 import os
 import shlex
 import shutil
@@ -10,11 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from tosa_schema.cli.fuzz_differences import differences
 from tosa_schema.codec import dumps
 from tosa_schema.codec.reading import Format, read_bytes, read_content
-from tosa_schema.codec.writing import SUFFIXES
+from tosa_schema.codec.writing import SUFFIXES, write_atomically
 from tosa_schema.errors import LimitError, ReadError, UsageError
+from tosa_schema.fuzzing.differences import differences
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 
@@ -35,6 +36,19 @@ class Finding(NamedTuple):
 class Subject(Protocol):
     def findings(self, graph: Graph) -> list[Finding]:
         """All that goes wrong in a round trip, in the order of the file."""
+
+
+def round_trip(subject: Subject, graph: Graph, ignored: Sequence[str]) -> list[Finding]:
+    return [finding for finding in subject.findings(graph) if not finding.is_among(ignored)]
+
+
+def save_case(graph: Graph, finding: Finding, folder: Path) -> Path:
+    """The name follows from the content, so that no other case is overwritten."""
+    content = dumps(graph, finding.saved_as)
+    digest = hashlib.sha256(content).hexdigest()[:8]
+    path = folder / f"fuzz-{graph.VERSION}-{digest}{SUFFIXES[finding.saved_as]}"
+    write_atomically(path, [content])
+    return path
 
 
 def _changes(sent: Graph, received: Graph, saved_as: Format, prefix: str = "") -> list[Finding]:

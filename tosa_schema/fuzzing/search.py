@@ -1,8 +1,7 @@
-"""Drives Hypothesis for `fuzz`: looks for a failing case, and shrinks it."""
+"""Drives Hypothesis: looks for a failing case, and shrinks it."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from random import Random
 
@@ -10,26 +9,42 @@ from hypothesis import HealthCheck, Phase, Verbosity, configuration, find, setti
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
-from tosa_schema.cli.console import log
-from tosa_schema.cli.fuzz_pruning import pruned
-from tosa_schema.cli.fuzz_subjects import Finding, Subject
+from tosa_schema.fuzzing.pruning import pruned
+from tosa_schema.fuzzing.subjects import Finding, Subject, round_trip
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import operators
-from tosa_schema.spec.stamps import parse_version
+from tosa_schema.spec.stamps import parse_version, release_stamp
 from tosa_schema.strategies import documents, graphs
+
+Watcher = Callable[[str, int], AbstractContextManager[Callable[[bool], None]]]
+"""Takes a stage's title and size. What it gives is told of each trial, and whether it shrinks."""
+
+# Where a patch release added fields, the first that has them all.
+_FULLEST_STAMPS = {"0.80": "0.80.1"}
 
 
 class Search:
-    def __init__(self, subject: Subject, ignored: Sequence[str], seed: int, scratch: Path) -> None:
-        self.subject, self.ignored, self.seed, self.scratch = subject, ignored, seed, scratch
+    def __init__(
+        self, subject: Subject, ignored: Sequence[str], seed: int, scratch: Path, watch: Watcher
+    ) -> None:
+        self.subject, self.ignored, self.seed = subject, ignored, seed
+        self.scratch, self.watch = scratch, watch
         self.cases = 0
         """Those that were generated. The trials of shrinking do not count."""
 
     def findings(
-        self, stamp: str, examples: int, valid_only: bool
+        self, versions: Sequence[str], examples: int, valid_only: bool
     ) -> Iterator[tuple[Graph, Finding]]:
-        """A shrunk case for each field that changes and each way in which the subject fails."""
-        version = parse_version(stamp)[0]
+        """For each version, a shrunk case for each field that changes and each way of failing."""
+        for version in versions:
+            yield from self._findings(version, examples, valid_only)
+
+    def _findings(
+        self, named: str, examples: int, valid_only: bool
+    ) -> Iterator[tuple[Graph, Finding]]:
+        version, spelled = parse_version(named)
+        # Other tools refuse or rewrite odd stamps.
+        stamp = str(spelled or _FULLEST_STAMPS.get(version) or release_stamp(version))
         valid = graphs(version=stamp, ops=[declared.name for declared in operators(version)])
         share = 0 if valid_only else (examples + 1) // 2
         reported: set[str] = set()
@@ -52,8 +67,8 @@ class Search:
         pursued: str | None = None
 
         def fresh(graph: Graph) -> list[Finding]:
-            found = self.subject.findings(graph)
-            return [f for f in found if f.kind not in reported and not f.is_among(self.ignored)]
+            found = round_trip(self.subject, graph, self.ignored)
+            return [finding for finding in found if finding.kind not in reported]
 
         def fails(graph: Graph) -> bool:
             nonlocal pursued
@@ -75,7 +90,7 @@ class Search:
             suppress_health_check=list(HealthCheck),
             verbosity=Verbosity.quiet,
         )
-        with _progress(title, count) as advance, _caches_in(self.scratch):
+        with self.watch(title, count) as advance, _caches_in(self.scratch):
             try:
                 graph = find(strategy, fails, settings=chosen, random=Random(self.seed))
             except NoSuchExample:
@@ -93,30 +108,3 @@ def _caches_in(folder: Path) -> Iterator[None]:
         yield
     finally:
         configuration.set_hypothesis_home_dir(None)
-
-
-@contextmanager
-def _progress(title: str, count: int) -> Iterator[Callable[[bool], None]]:
-    """A bar on a terminal, and elsewhere a line for each stage. It is told of each case."""
-    if not sys.stderr.isatty():
-        log(f"{title}: trying up to {count:,}")
-        announced = False
-
-        def announce(shrinking: bool) -> None:
-            nonlocal announced
-            if shrinking and not announced:
-                announced = True
-                log(f"{title}: shrinking a failure")
-
-        yield announce
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        search = progress.add_task(title, total=count)
-        shrink = progress.add_task("shrinking", total=None, visible=False)
-        yield lambda shrinking: progress.update(
-            shrink if shrinking else search, advance=1, visible=True
-        )

@@ -1,0 +1,1 @@
+"""Round trips of generated graphs through a serializer. Only `search` needs Hypothesis."""
