@@ -23,6 +23,16 @@ class Change:
     def down(self, draft: Draft) -> None:
         """Rewrite a graph of the newer version as one of the older."""
 
+    def depart(self, draft: Draft) -> None:
+        """Undo `arrive`, in a graph that starts from the newer version."""
+
+    def awaits_arrival(self, draft: Draft) -> bool:
+        """Whether `arrive` has anything to do."""
+        return False
+
+    def arrive(self, draft: Draft) -> None:
+        """Suit a graph that stays in the newer version to that release's own tools."""
+
     def describe(self) -> tuple[str, str]:
         """A title of one line, and a paragraph."""
         title, _, body = inspect.cleandoc(type(self).__doc__ or "").partition("\n\n")
@@ -38,6 +48,7 @@ class Step(NamedTuple):
 
     def run(self, draft: Draft, *, up: bool) -> None:
         draft.source, draft.target = (self.older, self.newer) if up else (self.newer, self.older)
+        draft.going_up = up
         for change in self.changes if up else reversed(self.changes):
             (change.up if up else change.down)(draft)
             draft.settle()

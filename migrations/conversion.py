@@ -1,6 +1,10 @@
-"""Between the frozen models and the draft."""
+"""Between the frozen models and the draft.
 
-from typing import Any
+The fields of tensors and attribute tables pass through whatever they are. Those of the other
+tables are named here, and a test fails if a version has one more.
+"""
+
+from collections.abc import Mapping, Sequence
 
 from pydantic import ValidationError
 
@@ -8,10 +12,19 @@ from tosa_schema.codec.faults import path_text
 from tosa_schema.codec.layout import Fields
 from tosa_schema.errors import Obstacle
 from tosa_schema.limits import Limits
-from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Region
+from tosa_schema.migrations.draft import (
+    Draft,
+    DraftBlock,
+    DraftOperator,
+    DraftTensor,
+    Origin,
+    Region,
+)
 from tosa_schema.migrations.rewrites import control_flow
 from tosa_schema.models import Graph, graph_class
+from tosa_schema.models.wire import Table
 from tosa_schema.spec.stamps import Stamp
+from tosa_schema.spec.versions import Traits, traits
 
 
 def thaw(graph: Graph, limits: Limits) -> Draft:
@@ -26,52 +39,56 @@ def thaw(graph: Graph, limits: Limits) -> Draft:
     return draft
 
 
-def _thaw_blocks(blocks: Any) -> list[DraftBlock] | None:
-    return None if blocks is None else [_thaw_block(block) for block in blocks]
+def _thaw_blocks(blocks: Sequence[Table] | None) -> list[DraftBlock] | None:
+    return None if blocks is None else [_thaw_block(vars(block)) for block in blocks]
 
 
-def _thaw_block(source: Any) -> DraftBlock:
-    block = DraftBlock(source.name)
-    block.inputs, block.outputs = list(source.inputs or ()), list(source.outputs or ())
-    block.absent = _absent(source, "operators", "tensors", "inputs", "outputs")
-    for tensor in source.tensors or ():
-        block.declare(DraftTensor(**vars(tensor)))
-    for shape in getattr(source, "shapes", None) or ():
-        block.declare(DraftTensor(shape.name, "SHAPE", (shape.rank,), shape.data))
-    for index, operator in enumerate(source.operators or ()):
-        table = operator.attribute_type.removesuffix("Attribute")
-        attrs = None if operator.attribute is None else dict(vars(operator.attribute))
-        op = DraftOperator(
-            block, operator.op, operator.inputs or (), operator.outputs or (), table, attrs
-        )
-        op.absent = _absent(operator, "inputs", "outputs")
-        op.origin = (block.name, index, op.kind)
-        op.location = getattr(operator, "location", None)
+def _thaw_block(source: Fields) -> DraftBlock:
+    block = DraftBlock(source["name"])
+    block.inputs, block.outputs = list(source["inputs"] or ()), list(source["outputs"] or ())
+    block.absent = _absent(source)
+    tensors = [_thaw_tensor(vars(tensor).copy()) for tensor in source["tensors"] or ()]
+    shapes = [DraftTensor(s.name, "SHAPE", (s.rank,), s.data) for s in source.get("shapes") or ()]
+    block.set_tensors(tensors + shapes)
+    for number, fields in enumerate(map(vars, source["operators"] or ())):
+        kind, inputs, outputs = fields["op"], fields["inputs"], fields["outputs"]
+        origin = Origin(block.name, number, kind, fields.get("location"))
+        table = fields["attribute_type"].removesuffix("Attribute")
+        attrs = None if fields["attribute"] is None else vars(fields["attribute"]).copy()
+        op = DraftOperator(block, origin, kind, inputs or (), outputs or (), table, attrs)
+        if inputs is None or outputs is None:
+            op.absent = _absent(fields)
         block.operators.append(op)
     return block
 
 
-def _absent(table: Any, *lists: str) -> frozenset[str]:
-    return frozenset(name for name in lists if getattr(table, name) is None)
+def _thaw_tensor(fields: Fields) -> DraftTensor:
+    take = fields.pop
+    return DraftTensor(take("name"), take("type"), take("shape"), take("data"), fields)
+
+
+def _absent(fields: Mapping[str, object]) -> tuple[str, ...]:
+    lists = ("operators", "tensors", "inputs", "outputs")
+    return tuple([name for name in lists if fields.get(name, ()) is None])
 
 
 def freeze(draft: Draft, version: str, stamp: Stamp) -> Graph | None:
     """The draft as a graph, or None with new obstacles if the target's models refuse it."""
-    root = graph_class(version)
+    form = traits(version)
     regions: list[Fields] = [
         {
             "name": region.name,
-            "blocks": region.blocks and [_freeze_block(block, version) for block in region.blocks],
+            "blocks": region.blocks and [_freeze_block(block, form) for block in region.blocks],
         }
         for region in draft.regions or ()
     ]
     fields: Fields = {"version": stamp._asdict()}
-    if draft.regions is not None and "regions" in root.model_fields:
+    if draft.regions is not None and form.regions:
         fields["regions"] = regions
     elif draft.regions is not None:
         fields["blocks"] = [block for region in regions for block in region["blocks"] or ()]
     try:
-        return root.model_validate(fields)
+        return graph_class(version).model_validate(fields)
     except ValidationError as error:
         for fault in error.errors(include_input=False):
             draft.obstacles.append(
@@ -80,40 +97,60 @@ def freeze(draft: Draft, version: str, stamp: Stamp) -> Graph | None:
         return None
 
 
-def _freeze_block(block: DraftBlock, version: str) -> Fields:
+def _freeze_block(block: DraftBlock, form: Traits) -> Fields:
     tensors = block.tensors
-    fields: Fields = {"name": block.name}
-    if version == "1.0":
-        tensors = [tensor for tensor in tensors if not _is_shape(tensor)]
-        fields["shapes"] = [
-            {"name": shape.name, "rank": shape.size, "data": shape.data}
-            for shape in filter(_is_shape, block.tensors)
-        ]
-    return fields | _lists(
-        block.absent,
-        operators=[_freeze_operator(op) for op in block.operators],
-        tensors=[
-            {"name": t.name, "shape": t.shape, "type": t.type, "data": t.data, **t.extra}
-            for t in tensors
-        ],
-        inputs=block.inputs,
-        outputs=block.outputs,
-    )
+    fields: Fields = {"name": block.name, "inputs": block.inputs, "outputs": block.outputs}
+    if form.shape_list:
+        shapes = dict.fromkeys(t for t in tensors if t.type == "SHAPE" and _is_vector(t))
+        tensors = [tensor for tensor in tensors if tensor not in shapes]
+        fields["shapes"] = [{"name": s.name, "rank": s.size, "data": s.data} for s in shapes]
+    fields["operators"] = [_freeze_operator(op, form) for op in block.operators]
+    fields["tensors"] = [
+        {"name": t.name, "shape": t.shape, "type": t.type, "data": t.data, **t.extra}
+        for t in tensors
+    ]
+    return _without_empty(fields, block.absent)
 
 
-def _is_shape(tensor: DraftTensor) -> bool:
-    return tensor.type == "SHAPE" and tensor.rank == 1 and tensor.size >= 0
+def _is_vector(tensor: DraftTensor) -> bool:
+    return tensor.rank == 1 and tensor.size >= 0
 
 
-def _freeze_operator(op: DraftOperator) -> Fields:
-    return {
+def _freeze_operator(op: DraftOperator, form: Traits) -> Fields:
+    fields: Fields = {
         "op": op.kind,
         "attribute_type": op.table if op.table == "NONE" else f"{op.table}Attribute",
         "attribute": op.attrs,
-        **({} if op.location is None else {"location": op.location}),
-        **_lists(op.absent, inputs=op.inputs, outputs=op.outputs),
+        "inputs": op.inputs,
+        "outputs": op.outputs,
     }
+    if form.locations and op.origin.location is not None:
+        fields["location"] = op.origin.location
+    return _without_empty(fields, op.absent) if op.absent else fields
 
 
-def _lists(absent: frozenset[str], **lists: list[Any]) -> Fields:
-    return {name: items for name, items in lists.items() if items or name not in absent}
+def _without_empty(fields: Fields, lists: tuple[str, ...]) -> Fields:
+    for name in lists:
+        if not fields[name]:
+            del fields[name]
+    return fields
+
+
+def sample_of(draft: Draft) -> Draft:
+    """One copy of each distinct operator and tensor, names and data aside.
+
+    The models check each table alone, so this freezes if and only if the whole draft does.
+    """
+    blocks = draft.blocks
+    operators = {
+        (op.kind, op.table, *(op.attrs or ()), *(op.attrs or {}).values()): op
+        for block in blocks
+        for op in block.operators
+    }
+    tensors = {
+        (t.type, t.shape, *t.extra, *t.extra.values()): t for block in blocks for t in block.tensors
+    }
+    sample = DraftBlock(None)
+    sample.operators = [op.copy(sample) for op in operators.values()]
+    sample.set_tensors([tensor.copy(tensor.name) for tensor in tensors.values()])
+    return Draft([Region(None, [sample])], draft.target, draft.limits)

@@ -7,29 +7,37 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from tosa_schema.errors import Obstacle
 from tosa_schema.limits import Limits
+from tosa_schema.models.wire import Table
+from tosa_schema.spec.tensors import Shape
 from tosa_schema.text import quoted
 
-Shape = tuple[int, ...]
 Name = str | None
 
 
 class DraftTensor:
     """A tensor or, if its type is SHAPE, a shape."""
 
+    __slots__ = ("data", "extra", "name", "shape", "type")
+
     def __init__(
-        self, name: Name, type: str, shape: Shape | None, data: bytes | None = None, **extra: Any
+        self,
+        name: Name,
+        type: str,
+        shape: Shape | None,
+        data: bytes | None = None,
+        extra: dict[str, object] | None = None,
     ) -> None:
         self.name = name
         self.type = type
         self.shape = shape
         self.data = data
-        self.extra = extra
-        """The fields that 0.80 added."""
+        self.extra = extra or {}
+        """All other fields of the tensor's table. Freezing fails on one that the target lacks."""
 
     @property
     def dims(self) -> Shape:
@@ -42,12 +50,19 @@ class DraftTensor:
     @property
     def size(self) -> int:
         """The number of elements, or -1 if the shape gives none that a file could hold."""
-        larger = [size for size in self.dims if size != 1]
+        if len(dims := self.dims) == 1:
+            return max(dims[0], -1)
+        larger = [size for size in dims if size != 1]
         return -1 if len(larger) > 64 or min(larger, default=0) < 0 else math.prod(larger)
 
     @property
     def is_variable(self) -> bool:
         return bool(self.extra.get("variable"))
+
+    @property
+    def variable_name(self) -> str:
+        """Tensors that are variables and agree in this name are one variable."""
+        return str(self.extra.get("variable_name") or self.name or "")
 
     @property
     def is_unranked(self) -> bool:
@@ -58,13 +73,32 @@ class DraftTensor:
         return self.name is not None
 
     def copy(self, name: Name) -> DraftTensor:
-        return DraftTensor(name, self.type, self.shape, self.data, **self.extra)
+        return DraftTensor(name, self.type, self.shape, self.data, dict(self.extra))
+
+
+class Origin(NamedTuple):
+    """An operator of the source file. All that it becomes have the same origin."""
+
+    block: Name
+    number: int
+    kind: str
+    location: Table | None
+    """Written out in each version that has locations."""
+
+    def __str__(self) -> str:
+        return f"{self.kind} (operator {self.number} of block {quoted(self.block)})"
 
 
 class DraftOperator:
+    __slots__ = (
+        "absent", "attrs", "block", "branches", "inputs", "kind", "origin", "outputs", "refused",
+        "table",
+    )  # fmt: skip
+
     def __init__(
         self,
         block: DraftBlock,
+        origin: Origin,
         kind: str,
         inputs: Iterable[str],
         outputs: Iterable[str],
@@ -72,23 +106,26 @@ class DraftOperator:
         attrs: dict[str, Any] | None = None,
     ) -> None:
         self.block = block
+        self.origin = origin
         self.kind = kind
         self.inputs = list(inputs)
         self.outputs = list(outputs)
         self.table = table
         """The attribute table's name without "Attribute", or "NONE"."""
         self.attrs = attrs
-        self.location: Any = None
         self.branches: dict[str, DraftBlock | None] = {}
         """By role ("then", "body"...), the block that the attribute names, if there is one."""
-        self.absent: frozenset[str] = frozenset()
+        self.absent: tuple[str, ...] = ()
         """Which lists the file left out, as opposed to leaving them empty."""
-        self.origin: tuple[Name, int, str] = (block.name, -1, kind)
-        """The block, index and kind in the source file of the operator that this came from."""
         self.refused = False
-        self.dropped = False
-        self.before: list[DraftOperator] = []
-        self.after: list[DraftOperator] = []
+
+    def copy(self, block: DraftBlock) -> DraftOperator:
+        attrs = None if self.attrs is None else dict(self.attrs)
+        op = DraftOperator(
+            block, self.origin, self.kind, self.inputs, self.outputs, self.table, attrs
+        )
+        op.branches, op.refused = dict(self.branches), self.refused
+        return op
 
     def input(self, index: int) -> DraftTensor:
         return self.block.tensor(self.inputs[index] if index < len(self.inputs) else None)
@@ -102,13 +139,13 @@ class DraftOperator:
     def has(self, table: str) -> bool:
         return self.table == table and self.attrs is not None
 
-    def set_table(self, table: str, /, **attrs: Any) -> None:
+    def set_table(self, table: str, /, **attrs: object) -> None:
         self.table, self.attrs = table, None if table == "NONE" else attrs
 
     def __getitem__(self, field: str) -> Any:
         return (self.attrs or {}).get(field)
 
-    def __setitem__(self, field: str, value: Any) -> None:
+    def __setitem__(self, field: str, value: object) -> None:
         if self.attrs is not None:
             self.attrs[field] = value
 
@@ -116,10 +153,16 @@ class DraftOperator:
         """Remove an attribute and return its value."""
         return (self.attrs or {}).pop(field, None)
 
-    @property
-    def where(self) -> str:
-        block, index, kind = self.origin
-        return f"{kind} (operator {index} of block {quoted(block)})"
+    # These three take effect when the draft settles, so a change may go on walking the block.
+
+    def precede_with(self, *operators: DraftOperator) -> None:
+        self.block.before.setdefault(self, []).extend(operators)
+
+    def follow_with(self, *operators: DraftOperator) -> None:
+        self.block.after.setdefault(self, []).extend(operators)
+
+    def drop(self) -> None:
+        self.block.dropped.add(self)
 
 
 class DraftBlock:
@@ -129,10 +172,13 @@ class DraftBlock:
         self.tensors: list[DraftTensor] = []
         self.inputs: list[str] = []
         self.outputs: list[str] = []
-        self.absent: frozenset[str] = frozenset()
+        self.absent: tuple[str, ...] = ()
         self.caller: DraftBlock | None = None
         """The block whose tensors this one sees besides its own."""
         self.declared: dict[Name, DraftTensor] = {}
+        self.before: dict[DraftOperator, list[DraftOperator]] = {}
+        self.after: dict[DraftOperator, list[DraftOperator]] = {}
+        self.dropped: set[DraftOperator] = set()
 
     def tensor(self, name: Name) -> DraftTensor:
         """What a name means here; a blank that nothing else refers to if it is undeclared."""
@@ -162,6 +208,21 @@ class DraftBlock:
         self.tensors = tensors
         self.declared = {tensor.name: tensor for tensor in reversed(tensors)}
 
+    def settle(self) -> None:
+        if self.before or self.after or self.dropped:
+            waiting, self.operators = self.operators, []
+            self._place(waiting)
+            self.dropped.clear()
+
+    def _place(self, operators: list[DraftOperator]) -> None:
+        for op in operators:
+            if op in self.before:
+                self._place(self.before.pop(op))
+            if op not in self.dropped:
+                self.operators.append(op)
+            if op in self.after:
+                self._place(self.after.pop(op))
+
 
 class Region:
     def __init__(self, name: Name, blocks: list[DraftBlock] | None) -> None:
@@ -169,7 +230,7 @@ class Region:
         self.blocks = blocks
 
 
-class Names:
+class NamePool:
     """Hands out names that the file does not use."""
 
     def __init__(self, taken: Iterable[Name]) -> None:
@@ -185,6 +246,9 @@ class Names:
         return name
 
 
+Names = NamePool
+
+
 class Draft:
     """A graph, and the record of its migration. Flat blocks are the one region "main"."""
 
@@ -194,17 +258,25 @@ class Draft:
         self.entry: DraftBlock | None = None
         self.source = self.target = version
         """The two versions of the current step."""
+        self.going_up = False
+        self.keep_domains = False
+        """Whether operators are known to get only inputs that every version defines."""
+        self.twins: list[list[DraftTensor]] = []
+        """Groups of like tensors that one name in a shared branch means, each for some caller."""
         self.obstacles: list[Obstacle] = []
-        self.notes: Counter[str] = Counter()
+        self.notes: dict[str, int] = {}
         self.cautions: dict[str, None] = {}
         self._created_bytes = 0
-        self.names = Names(self._tensor_names())
+        self.names = NamePool(self._tensor_names())
 
-    def _tensor_names(self) -> Iterator[Name]:
+    def _tensor_names(self) -> list[Name]:
+        names: list[Name] = []
         for block in self.blocks:
-            yield from (*block.declared, *block.inputs, *block.outputs)
+            names += *block.declared, *block.inputs, *block.outputs
             for op in block.operators:
-                yield from op.inputs + op.outputs
+                names += op.inputs
+                names += op.outputs
+        return names
 
     @property
     def blocks(self) -> list[DraftBlock]:
@@ -212,25 +284,31 @@ class Draft:
 
     def operators(self, *kinds: str) -> list[DraftOperator]:
         """The operators of these kinds, or all, that are still migrating."""
-        return [
-            op
-            for block in self.blocks
-            for op in block.operators
-            if (op.kind in kinds or not kinds) and not op.refused
-        ]
+        if not (wanted := set(kinds)):
+            return [op for block in self.blocks for op in block.operators if not op.refused]
+        found = [op for block in self.blocks for op in block.operators if op.kind in wanted]
+        return [op for op in found if not op.refused]
 
     def having(self, *tables: str) -> list[DraftOperator]:
         """The operators that carry one of these attribute tables, rightly or not."""
-        return [op for op in self.operators() if op.table in tables and op.attrs is not None]
+        wanted = set(tables)
+        found = [op for block in self.blocks for op in block.operators if op.table in wanted]
+        return [op for op in found if op.attrs is not None and not op.refused]
 
     def tensors(self) -> list[DraftTensor]:
         return [tensor for block in self.blocks for tensor in block.tensors]
 
+    def tensors_of(self, *types: str) -> list[DraftTensor]:
+        wanted = set(types)
+        return [t for block in self.blocks for t in block.tensors if t.type in wanted]
+
+    def variables(self) -> list[DraftTensor]:
+        return [t for block in self.blocks for t in block.tensors if t.extra.get("variable")]
+
     def settle(self) -> None:
         """Carry out the insertions and removals of operators that a change has asked for."""
         for block in self.blocks:
-            if any(op.before or op.after or op.dropped for op in block.operators):
-                block.operators = [new for op in block.operators for new in _expanded(op)]
+            block.settle()
 
     def reserve(self, byte_count: int) -> None:
         """Call before creating data that the file does not hold."""
@@ -239,7 +317,7 @@ class Draft:
 
     def note(self, what: str) -> None:
         """Count one instance of a change, for the summary."""
-        self.notes[what] += 1
+        self.notes[what] = self.notes.get(what, 0) + 1
 
     def caution(self, what: str) -> None:
         """Tell the user of something that they may have to act on."""
@@ -247,7 +325,7 @@ class Draft:
 
     def refuse(self, place: DraftOperator | str, feature: str) -> None:
         """Record a feature that the target of this step cannot hold."""
-        end = "newest" if self.source < self.target else "oldest"
+        end = "newest" if self.going_up else "oldest"
         self._obstruct(place, feature, f"{self.source} is the {end} version that can hold it")
 
     def refuse_fault(self, place: DraftOperator | str, fault: str) -> None:
@@ -257,14 +335,5 @@ class Draft:
     def _obstruct(self, place: DraftOperator | str, feature: str, versions: str) -> None:
         if isinstance(place, DraftOperator):
             place.refused = True
-            place = place.where
+            place = str(place.origin)
         self.obstacles.append(Obstacle(place, feature, versions))
-
-
-def _expanded(op: DraftOperator) -> list[DraftOperator]:
-    before, after, op.before, op.after = op.before, op.after, [], []
-    return [
-        *(new for other in before for new in _expanded(other)),
-        *([] if op.dropped else [op]),
-        *(new for other in after for new in _expanded(other)),
-    ]

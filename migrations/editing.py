@@ -2,25 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tosa_schema.codec import arrays
-from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor, Shape
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.models.wire import float32_from_bits
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
+from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 
-FLOATS = ("FLOAT", "FP32", "FP16", "BF16", "FP8E4M3", "FP8E5M2")
+FILE_FLOATS = ALL_FLOATS | {"FLOAT"}
+"""The float types by the names that files give them."""
+HALVES = tuple(name for name in FLOATS if DTYPES[name].bits == 16)
 CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
-RANGES = {
-    "BOOL": (0, 1),
-    "INT4": (-7, 7),
-    "UINT8": (0, 255),
-    "UINT16": (0, 65535),
-    **{f"INT{bits}": (-(1 << bits - 1), (1 << bits - 1) - 1) for bits in (8, 16, 32, 48)},
-}
 BYTES_PER_NUMBER = 40  # in an attribute, where each user of a shared constant gets its own
 ACCUMULATORS = {
     "INT8": ("INT32",),
@@ -32,36 +29,60 @@ ACCUMULATORS = {
 """By input type, the output types of a convolution or matrix product from 0.50 to 0.90."""
 
 
-def fits(values: Iterable[int], type: str) -> bool:
+def fits(values: Sequence[float], type: str) -> bool:
     low, high = RANGES[type]
-    return all(low <= value <= high for value in values)
+    return not values or (low <= min(values) and max(values) <= high)
 
 
 def parameter_type(like: DraftTensor) -> str:
     """The type for a value that goes with a tensor. One without a type is a fault that stays."""
-    return like.type if like.type in RANGES or like.type in FLOATS else "INT32"
+    return "INT32" if like.type in ("UNKNOWN", "SHAPE") else like.type
 
 
 def encode(values: Sequence[float], type: str, version: str) -> bytes:
     """Floats round to the type, and go to infinity past its range."""
+    if len(values) == 1 and type in RANGES:  # not a float, since 0.0 would stand in for -0.0
+        return _encode_integer(values[0], type, version)
     with np.errstate(all="ignore"):
         return arrays.pack(np.array(values), type, version)
 
 
-def decode(tensor: DraftTensor, version: str) -> NDArray[Any] | None:
-    """The flat values of a tensor, if it has enough data."""
-    data, size = tensor.data or b"", tensor.size
+@lru_cache(maxsize=4096)
+def _encode_integer(value: int, type: str, version: str) -> bytes:
+    return arrays.pack(np.array([value]), type, version)
+
+
+def is_whole(tensor: DraftTensor, version: str) -> bool:
+    """Whether a tensor has data for all its elements."""
+    size = tensor.size
     if tensor.type == "UNKNOWN" or size < 0:
+        return False
+    return len(tensor.data or b"") >= arrays.byte_count(tensor.type, size, version)
+
+
+def decode(tensor: DraftTensor, version: str) -> Array | None:
+    """The flat values of a tensor, if it has enough data."""
+    if not is_whole(tensor, version):
         return None
-    if len(data) < arrays.byte_count(tensor.type, size, version):
+    return arrays.unpack(tensor.data or b"", tensor.type, tensor.size, version)
+
+
+def decode_numbers(tensor: DraftTensor, version: str) -> tuple[float, ...] | None:
+    """`decode` for a parameter, of which a long graph has many alike."""
+    if not is_whole(tensor, version):
         return None
-    return arrays.unpack(data, tensor.type, size, version)
+    data = tensor.data or b""
+    unpack = _unpack_few if len(data) <= 64 else arrays.unpack_numbers
+    return unpack(data, tensor.type, tensor.size, version)
+
+
+_unpack_few = lru_cache(maxsize=4096)(arrays.unpack_numbers)
 
 
 def take_float(draft: Draft, op: DraftOperator, field: str) -> float:
     """Remove a float attribute of 0.60 to 0.90 and return its value, which is 0 if absent."""
     data = op.take(field) or bytes(4)
-    if len(data) < 4 and op.input(0).type in FLOATS:
+    if len(data) < 4 and op.input(0).type in FILE_FLOATS:
         draft.refuse_fault(op, f"{field} has {len(data)} of its 4 bytes")
     return float32_from_bits(int.from_bytes(data[:4], "little"))
 
@@ -81,20 +102,26 @@ def plays_role(tensor: DraftTensor, role: str) -> bool:
 
 
 def new_operator(
-    op: DraftOperator, kind: str, inputs: list[str], output: str, table: str = "NONE", **attrs: Any
+    op: DraftOperator,
+    kind: str,
+    inputs: list[str],
+    output: str,
+    table: str = "NONE",
+    **attrs: object,
 ) -> DraftOperator:
-    """An operator that does part of `op`'s work. Append it to `op.before` or `op.after`."""
-    new = DraftOperator(op.block, kind, inputs, [output])
-    new.set_table(table, **attrs)
-    new.origin = op.origin
-    return new
+    """An operator that does part of `op`'s work, for `op.precede_with` or `op.follow_with`.
+
+    It has the origin of `op`, and with that its location in the source model.
+    """
+    fields = None if table == "NONE" else attrs
+    return DraftOperator(op.block, op.origin, kind, inputs, [output], table, fields)
 
 
 def new_constant(
     draft: Draft, op: DraftOperator, role: str, type: str, shape: Shape, data: bytes
 ) -> str:
     name = new_tensor(draft, op, role, type, shape, data)
-    op.before.append(new_operator(op, "CONST_SHAPE" if type == "SHAPE" else "CONST", [], name))
+    op.precede_with(new_operator(op, "CONST_SHAPE" if type == "SHAPE" else "CONST", [], name))
     return name
 
 
@@ -107,7 +134,7 @@ def new_vector(
 def new_reshape(draft: Draft, op: DraftOperator, source: str, result: str) -> DraftOperator:
     """A RESHAPE between two declared tensors, in the form that the draft has during this step."""
     shape = op.block.tensor(result).dims
-    if max(draft.source, draft.target) < "1.0":
+    if not (traits(draft.source).shape_operands and traits(draft.target).shape_operands):
         return new_operator(op, "RESHAPE", [source], result, "Reshape", new_shape=shape)
     reshape = new_operator(op, "RESHAPE", [source], result)
     reshape.inputs.append(new_vector(draft, reshape, "shape", "SHAPE", shape))
@@ -116,7 +143,7 @@ def new_reshape(draft: Draft, op: DraftOperator, source: str, result: str) -> Dr
 
 def reshape_input(draft: Draft, op: DraftOperator, index: int, role: str, shape: Shape) -> None:
     name = new_tensor(draft, op, role, op.input(index).type, shape)
-    op.before.append(new_reshape(draft, op, op.inputs[index], name))
+    op.precede_with(new_reshape(draft, op, op.inputs[index], name))
     op.inputs[index] = name
 
 
@@ -124,9 +151,7 @@ def tile_input(draft: Draft, op: DraftOperator, index: int, role: str, multiples
     source = op.input(index)
     shape = tuple(size * n for size, n in zip(source.dims, multiples, strict=True))
     name = new_tensor(draft, op, role, source.type, shape)
-    op.before.append(
-        new_operator(op, "TILE", [op.inputs[index]], name, "Tile", multiples=multiples)
-    )
+    op.precede_with(new_operator(op, "TILE", [op.inputs[index]], name, "Tile", multiples=multiples))
     op.inputs[index] = name
 
 
@@ -147,6 +172,12 @@ class Links:
                     self.users[block.tensor(name)].append(op)
                 for name in op.outputs:
                     self.producers[block.tensor(name)].append(op)
+        self.twins = {tensor: group for group in draft.twins for tensor in group}
+        for group in draft.twins:  # a shared branch names one of them, and reads them all
+            users = [op for tensor in group for op in self.users[tensor]]
+            self.users.update(dict.fromkeys(group, users))
+            if not self.outputs.isdisjoint(group):
+                self.outputs.update(group)
 
     def producer(self, tensor: DraftTensor) -> DraftOperator | None:
         """The operator that alone decides the tensor's value."""
@@ -161,9 +192,13 @@ class Links:
             return False
         return op.kind in ("CONST", "CONST_SHAPE")
 
-    def constant(self, tensor: DraftTensor) -> NDArray[Any] | None:
+    def constant(self, tensor: DraftTensor) -> Array | None:
         """The flat values of a constant with whole data, encoded as in the step's source."""
         return decode(tensor, self._draft.source) if self.is_constant(tensor) else None
+
+    def numbers(self, tensor: DraftTensor) -> tuple[float, ...] | None:
+        """`constant` for a parameter."""
+        return decode_numbers(tensor, self._draft.source) if self.is_constant(tensor) else None
 
     def is_private(self, tensor: DraftTensor) -> bool:
         """Whether one operator writes the tensor, one reads it, and nothing else sees it."""
@@ -172,30 +207,46 @@ class Links:
 
 
 def drop_unused(draft: Draft, tensors: Iterable[DraftTensor]) -> None:
-    """Remove those of these tensors that lost their last user, with their operators."""
+    """Remove those of these tensors that lost their last user, with their operators.
+
+    The caller has checked each operator. A faulty declaration stays, so that its fault does.
+    """
     if not (candidates := set(tensors)):
         return
     draft.settle()
     links = Links(draft)
-    unused = set()
-    for tensor in candidates:
-        op = links.producer(tensor)
-        if not op or links.users[tensor] or tensor in links.outputs:
+    if links.twins:
+        candidates = {twin for tensor in candidates for twin in links.twins.get(tensor, [tensor])}
+    unused: set[DraftTensor] = set()
+    pending = list(candidates)
+    uses = {tensor: len(links.users[tensor]) for tensor in candidates}
+    for tensor in pending:
+        if uses[tensor] or tensor in unused or tensor in links.outputs:
             continue
-        if len(op.block.tensors) == len(op.block.declared):  # a name declared twice is to stay so
-            op.dropped = True
+        if (op := links.producer(tensor)) and is_sound(tensor, op.block):
+            op.drop()
             unused.add(tensor)
+            for source in map(op.block.tensor, op.inputs):
+                for twin in links.twins.get(source, [source]):
+                    if twin in uses:
+                        uses[twin] -= 1
+                        pending.append(twin)
     undeclare(draft, unused)
     draft.settle()
 
 
+def is_sound(tensor: DraftTensor, block: DraftBlock) -> bool:
+    """Whether a declaration could go without taking a fault with it."""
+    return not tensor.is_unranked and len(block.tensors) == len(block.declared)
+
+
 def undeclare(draft: Draft, tensors: set[DraftTensor]) -> None:
-    for block in draft.blocks:
+    for block in draft.blocks if tensors else ():
         block.set_tensors([tensor for tensor in block.tensors if tensor not in tensors])
 
 
 def warn_of_argmax_over_nan(draft: Draft) -> None:
-    if any(op.input(0).type in FLOATS for op in draft.operators("ARGMAX")):
+    if any(op.input(0).type in FILE_FLOATS for op in draft.operators("ARGMAX")):
         draft.caution("on data with NaN, ARGMAX may give another index in the new version")
 
 

@@ -5,12 +5,18 @@ from typing import NamedTuple
 
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.limits import Limits
-from tosa_schema.migrations.change import Step
+from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.conversion import freeze, thaw
+from tosa_schema.migrations.draft import Draft
 from tosa_schema.migrations.rewrites.attribute_tables import drop_idle_tables
 from tosa_schema.migrations.rewrites.captures import separate_branches
 from tosa_schema.migrations.rewrites.control_flow import check_links
-from tosa_schema.migrations.rewrites.stamps import apply_stamp, is_early_1_x, isolate_branches
+from tosa_schema.migrations.rewrites.stamps import (
+    TWO_LAYOUTS,
+    apply_stamp,
+    is_early_1_x,
+    isolate_branches,
+)
 from tosa_schema.migrations.steps import (
     v0_41_to_0_50,
     v0_50_to_0_60,
@@ -19,8 +25,9 @@ from tosa_schema.migrations.steps import (
     v0_80_to_0_90,
     v0_90_to_1_0,
 )
-from tosa_schema.models import VERSIONS, Graph, version_of
-from tosa_schema.spec.stamps import parse_version, release_stamp
+from tosa_schema.models import Graph, version_of
+from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
+from tosa_schema.spec.versions import position, traits
 from tosa_schema.text import counted
 
 STEPS = (
@@ -43,32 +50,72 @@ class Migration(NamedTuple):
 
 def steps_between(source: str, target: str) -> tuple[Step, ...]:
     """In the order in which they are taken."""
-    start, end = VERSIONS.index(source), VERSIONS.index(target)
+    start, end = position(source), position(target)
     return STEPS[start:end] if start <= end else STEPS[end:start][::-1]
 
 
-def migrate_with_notes(graph: Graph, to: str, limits: Limits) -> Migration:
+def migrate_with_notes(
+    graph: Graph, to: str, limits: Limits, *, keep_domains: bool = False
+) -> Migration:
+    """`migrate` without warnings. With `keep_domains`, a POW is not rewritten to stay defined."""
     source = version_of(graph)
     target, stamp = parse_version(to)
     own = graph.version.stamp
-    if target == source and not is_early_1_x(own) and (stamp is None or target != "0.80"):
+    if target == source and not is_early_1_x(own) and (stamp is None or target != TWO_LAYOUTS):
         # A draft's stamp gives way to the release's, which says for certain what the layout is.
-        stamp = stamp or (release_stamp(target) if own.draft and target != "0.80" else own)
+        stamp = stamp or (release_stamp(target) if own.draft and target != TWO_LAYOUTS else own)
         version = type(graph.version)(**stamp._asdict())
         return Migration(graph.model_copy(update={"version": version}), {}, ())
+    draft = set_out(graph, limits)
+    draft.keep_domains = keep_domains
+    for step in steps_between(source, target):
+        take(step, draft, up=position(source) < position(target))
+    for change in awaited(draft, target):
+        change.arrive(draft)
+        draft.settle()
+    if migrated := finish(draft, target, stamp):
+        return Migration(migrated, draft.notes, tuple(draft.cautions))
+    raise refusal_of(draft, source, target)
+
+
+def set_out(graph: Graph, limits: Limits) -> Draft:
+    """The graph as a draft, in the form that the steps from its version expect."""
     draft = thaw(graph, limits)
     drop_idle_tables(draft)
-    if is_early_1_x(own):
+    if is_early_1_x(graph.version.stamp):
         isolate_branches(draft)
-    elif "0.60" <= source <= "0.90":
+    elif traits(graph.VERSION).captures:
         separate_branches(draft)
-    for step in steps_between(source, target):
-        step.run(draft, up=VERSIONS.index(source) < VERSIONS.index(target))
-        check_links(draft)
-    stamp = apply_stamp(draft, target, stamp)
-    if not draft.obstacles and (migrated := freeze(draft, target, stamp)):
-        return Migration(migrated, dict(draft.notes), tuple(draft.cautions))
-    raise refusal(f"cannot migrate from {source} to {target}", list(dict.fromkeys(draft.obstacles)))
+    for change in _changes_of(graph.VERSION):
+        change.depart(draft)
+        draft.settle()
+    return draft
+
+
+def take(step: Step, draft: Draft, *, up: bool) -> None:
+    step.run(draft, up=up)
+    check_links(draft)
+
+
+def awaited(draft: Draft, version: str) -> list[Change]:
+    """The changes that have more to do if the draft stays in this version."""
+    return [change for change in _changes_of(version) if change.awaits_arrival(draft)]
+
+
+def _changes_of(version: str) -> list[Change]:
+    return [change for step in STEPS if step.newer == version for change in step.changes]
+
+
+def finish(draft: Draft, version: str, wanted: Stamp | None) -> Graph | None:
+    """The graph, or None if the draft has obstacles."""
+    stamp = apply_stamp(draft, version, wanted)
+    return None if draft.obstacles else freeze(draft, version, stamp)
+
+
+def refusal_of(draft: Draft, source: str, target: str) -> MigrationError:
+    return refusal(
+        f"cannot migrate from {source} to {target}", list(dict.fromkeys(draft.obstacles))
+    )
 
 
 def refusal(what: str, obstacles: Sequence[Obstacle]) -> MigrationError:

@@ -1,4 +1,4 @@
-"""Hypothesis profiles: seeded and quick by default, `--hypothesis-profile long` on demand."""
+"""Warnings, and Hypothesis profiles: seeded and quick, or `--hypothesis-profile long`."""
 
 from importlib.util import find_spec
 
@@ -16,3 +16,8 @@ if find_spec("hypothesis"):
     )
     settings.register_profile("long", settings.get_profile("quick"), max_examples=2000)
     settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    # Warnings are errors here, but a migration's cautions are part of its ordinary work.
+    config.addinivalue_line("filterwarnings", "ignore::tosa_schema.migrations.MigrationWarning")

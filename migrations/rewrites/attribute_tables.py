@@ -1,8 +1,11 @@
 """From the tables that operators shared in 0.90 to the one per operator of 1.0."""
 
+from functools import cache
+
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import refuse_kinds
+from tosa_schema.spec.versions import OLDEST, between, traits
 
 _SHARED_TABLES = {
     "Pool": "AVG_POOL2D MAX_POOL2D",
@@ -23,6 +26,7 @@ _SHARED_TABLES = {
     },
 }  # fmt: skip
 _OLD_TABLES = {kind: table for table, kinds in _SHARED_TABLES.items() for kind in kinds.split()}
+_TABLE_SINCE = {"CUSTOM": "0.60", "RFFT2D": "0.80"}
 _IRREGULAR = {
     "ARGMAX": "ArgMax",
     "MATMUL": "MatMul",
@@ -34,6 +38,7 @@ _IRREGULAR = {
 _SELF_SUFFICIENT = ("MATMUL", "MUL", "NEGATE", "PAD", "TABLE", "CUSTOM")
 
 
+@cache
 def own_table(kind: str) -> str:
     words = kind.split("_")
     return (
@@ -48,10 +53,11 @@ def refuse_table(draft: Draft, op: DraftOperator) -> None:
 
 def drop_idle_tables(draft: Draft) -> None:
     """Drop the tables that their operators do not read, so that no change acts on them."""
+    own_tables = traits(draft.source).own_tables
     for op in draft.operators():
         if op.attrs is None:
-            op.set_table("NONE")
-        elif draft.source == "1.0":
+            op.table = "NONE"
+        elif own_tables:
             # Converters of 2025 put these on the IDENTITY that accesses a variable.
             if op.kind == "IDENTITY" and op.table in ("VariableRead", "VariableWrite"):
                 op.set_table("Identity")
@@ -62,8 +68,8 @@ def drop_idle_tables(draft: Draft) -> None:
 
 def _reads_a_table(kind: str, version: str) -> bool:
     if kind in ("RESHAPE", "SLICE", "TILE"):
-        return version <= "0.80"
-    return kind in _OLD_TABLES and version >= {"CUSTOM": "0.60", "RFFT2D": "0.80"}.get(kind, "")
+        return not traits(version).shape_operands
+    return kind in _OLD_TABLES and between(version, since=_TABLE_SINCE.get(kind, OLDEST))
 
 
 def require_shared_tables(draft: Draft) -> None:
@@ -85,14 +91,14 @@ class GiveEachOperatorItsTable(Change):
     def up(self, draft: Draft) -> None:
         refuse_kinds(draft, "RESERVED")
         for op in draft.operators():
-            op.set_table(own_table(op.kind), **(op.attrs or {}))
+            op.table = own_table(op.kind)
+            op.attrs = None if op.table == "NONE" else op.attrs or {}
         draft.note("every operator got its own attribute table")
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators():
-            if op.location and op.location.text:
+            if op.origin.location and vars(op.origin.location)["text"]:
                 draft.note("a location was dropped")
-            op.location = None
             table = _OLD_TABLES.get(op.kind, "NONE")
             optional = op.kind in _SELF_SUFFICIENT or (
                 table == "NONE" and op.kind not in ("MAXIMUM", "MINIMUM")

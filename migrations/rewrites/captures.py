@@ -1,19 +1,57 @@
 """What branches see of their callers, which from 0.60 to 0.90 is every tensor."""
 
-from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Name, Names
-from tosa_schema.migrations.editing import Links, drop_unused, new_constant, new_tensor, undeclare
+from collections import defaultdict
+from collections.abc import Callable, Container, Hashable
+from functools import cache, partial
+
+from tosa_schema.migrations.draft import (
+    Draft,
+    DraftBlock,
+    DraftOperator,
+    DraftTensor,
+    Name,
+    NamePool,
+)
+from tosa_schema.migrations.editing import Links, drop_unused, new_constant, new_tensor
 from tosa_schema.migrations.rewrites.control_flow import (
     branches_of,
     callers_first,
     gather_blocks,
     point_at_branches,
 )
+from tosa_schema.migrations.rewrites.variables import (
+    keeping_initial_values,
+    undeclare_idle_variables,
+)
 from tosa_schema.text import quoted
 
+Captures = dict[DraftBlock, list[str]]
 
-def captures(draft: Draft) -> dict[DraftBlock, list[str]]:
-    """Per block that can run, the names that it or its branches take from outside it."""
-    found: dict[DraftBlock, list[str]] = {}
+
+def _own_names(block: DraftBlock) -> set[str]:
+    written = (name for op in block.operators for name in op.outputs)
+    return {*(name for name in block.declared if name is not None), *block.inputs, *written}
+
+
+def _used_names(block: DraftBlock) -> list[str]:
+    return [name for op in block.operators for name in op.inputs] + block.outputs
+
+
+def free_names(draft: Draft) -> set[str]:
+    """The names that some branch uses without having them."""
+    if len(draft.blocks) < 2:
+        return set()
+    branches = callers_first(draft)[1:]
+    return {name for block in branches for name in set(_used_names(block)) - _own_names(block)}
+
+
+def captures(draft: Draft, among: Container[Name] | None = None) -> Captures:
+    """Per block that can run, the names that it or its branches take from outside it.
+
+    All lists together can be as long as callers times captures, so ask only `among` the names that
+    matter.
+    """
+    found: Captures = {}
     path = [(draft.entry, iter(branches_of(draft.entry)))] if draft.entry else []
     while path:
         block, branches = path[-1]
@@ -23,11 +61,9 @@ def captures(draft: Draft) -> dict[DraftBlock, list[str]]:
             continue
         path.pop()
         if block is not draft.entry:
-            used = [name for op in block.operators for name in op.inputs]
-            used += block.outputs + [
-                name for inner in dict.fromkeys(branches_of(block)) for name in found[inner]
-            ]
-            own = {*block.declared, *block.inputs}.union(*(op.outputs for op in block.operators))
+            used = [name for name in _used_names(block) if among is None or name in among]
+            used += [name for inner in branches_of(block) for name in found[inner]]
+            own = _own_names(block)
             found[block] = [name for name in dict.fromkeys(used) if name not in own]
     return found
 
@@ -41,63 +77,94 @@ def refuse_captures(draft: Draft) -> None:
                 draft.refuse_fault(place, f"{quoted(name)} is declared only in a caller")
 
 
-def captured_by(op: DraftOperator, captured: dict[DraftBlock, list[str]]) -> tuple[str, ...]:
+def captured_by(op: DraftOperator, captured: Captures) -> tuple[str, ...]:
     """The tensors that the branches of an operator take from its block or beyond."""
     names = (name for branch in op.branches.values() if branch for name in captured.get(branch, ()))
     return tuple(name for name in dict.fromkeys(names) if op.block.tensor(name).is_declared)
 
 
 def separate_branches(draft: Draft) -> None:
-    """Copy shared branches until each captures the same tensors in all its calls.
+    """Copy shared branches until each captured name means like tensors in all calls.
 
-    A captured name then means one tensor, which the changes rely on.
+    The changes rely on that. Where the tensors are not one and the same, they are noted as twins.
     """
-    captured = captures(draft)
-    if not (draft.entry and any(captured.values())):
+    if not (free := free_names(draft)):
         return
-    names, created = Names(block.name for block in draft.blocks), 0
-    variants: dict[DraftBlock, dict[object, DraftBlock]] = {draft.entry: {None: draft.entry}}
-    pending, copies = [(draft.entry, 0)], []
-    for block, depth in pending:
+    # A name that only the entry declares means the same everywhere.
+    inner = {name for block in callers_first(draft)[1:] for name in block.declared}
+    if not (doubtful := free & inner):
+        return
+    captured = captures(draft, doubtful)
+    constants: set[DraftTensor] = set()
+    visited: set[DraftBlock] = set()
+    twins: dict[tuple[str, Hashable], dict[DraftTensor, None]] = defaultdict(dict)
+
+    @cache
+    def meaning(caller: DraftBlock, branch: DraftBlock) -> Hashable:
+        if caller not in visited:  # after its own callers, and perhaps a new copy
+            visited.add(caller)
+            constants.update(_constants(caller))
+        keys = []
+        for name in captured[branch]:
+            tensor = caller.tensor(name)
+            keys.append(_likeness(tensor, tensor in constants))
+            if tensor.is_declared:
+                twins[name, keys[-1]][tensor] = None
+        return frozenset(enumerate(keys))  # which, unlike a tuple, remembers its hash
+
+    _specialize(draft, lambda op, _, branch: meaning(op.block, branch))
+    draft.twins = [list(group) for group in twins.values() if len(group) > 1]
+
+
+def _constants(block: DraftBlock) -> set[DraftTensor]:
+    made = [op for op in block.operators if op.kind in ("CONST", "CONST_SHAPE")]
+    return {op.output() for op in made} - set(map(block.tensor, block.inputs))
+
+
+def _likeness(tensor: DraftTensor, is_constant: bool) -> Hashable:
+    """A key that is equal for tensors that all changes treat alike."""
+    if not tensor.is_declared:
+        return None
+    if -1 in tensor.dims or (tensor.type == "SHAPE" and not is_constant):
+        return tensor  # its size or value is yet to be worked out
+    data = tensor.data if is_constant else None
+    return tensor.type, tensor.dims, tuple(tensor.extra.items()), is_constant, data
+
+
+def _specialize(draft: Draft, use: Callable[[DraftOperator, str, DraftBlock], Hashable]) -> None:
+    """Give a branch one copy for each further `use`, which is asked of the branch as it was."""
+    if not draft.entry:
+        return
+    names, created = NamePool(block.name for block in draft.blocks), 0
+    calls = {op: op.branches for block in draft.blocks for op in block.operators if op.branches}
+    variants: dict[DraftBlock, dict[Hashable, DraftBlock]] = defaultdict(dict)
+    pending, copies = [(draft.entry, draft.entry, 0)], []
+    for block, original, depth in pending:
         draft.limits.check("nesting", depth, "the depth of control flow")
-        for op in block.operators:
-            taken = captured_by(op, captured)
+        for op, original_op in zip(block.operators, original.operators, strict=True):
+            if original_op not in calls:
+                continue
+            op.branches = calls[original_op]
+            chosen = dict(op.branches)
             for role, branch in op.branches.items():
-                use = _use(op, role, taken)
-                if branch and use not in (known := variants.setdefault(branch, {})):
+                if not branch or branch is draft.entry:
+                    continue
+                if (key := use(op, role, branch)) not in (known := variants[branch]):
                     variant = branch
                     if known:
                         created += len(branch.operators) + len(branch.tensors) + 1
                         draft.limits.check("tables", created, "the size of the copied branches")
                         variant = _copy(draft, branch, names.fresh(branch.name or "block"))
                         copies.append(variant)
-                        captured[variant] = captured[branch]
-                    known[use], variant.caller = variant, block
-                    pending.append((variant, depth + 1))
+                    known[key], variant.caller = variant, block
+                    pending.append((variant, branch, depth + 1))
+                chosen[role] = known[key]
+            op.branches = chosen
     if copies:
-        for block, _ in pending:
-            _call_variants(block, captured, variants)
         gather_blocks(draft)
         for region in draft.regions or ():
             region.blocks = [*(region.blocks or ()), *copies]
         point_at_branches(draft)
-
-
-def _use(op: DraftOperator, role: str, taken: tuple[str, ...]) -> object:
-    return (op.block, taken, role == "body") if taken else None
-
-
-def _call_variants(
-    block: DraftBlock,
-    captured: dict[DraftBlock, list[str]],
-    variants: dict[DraftBlock, dict[object, DraftBlock]],
-) -> None:
-    for op in block.operators:
-        taken = captured_by(op, captured)
-        op.branches = {
-            role: branch and variants[branch][_use(op, role, taken)]
-            for role, branch in op.branches.items()
-        }
 
 
 def _copy(draft: Draft, source: DraftBlock, name: str) -> DraftBlock:
@@ -106,11 +173,7 @@ def _copy(draft: Draft, source: DraftBlock, name: str) -> DraftBlock:
     block = DraftBlock(name)
     block.inputs, block.outputs = [*source.inputs], [*source.outputs]
     block.set_tensors([tensor.copy(tensor.name) for tensor in source.tensors])
-    for old in source.operators:
-        op = DraftOperator(block, old.kind, old.inputs, old.outputs, old.table)
-        op.attrs = None if old.attrs is None else dict(old.attrs)
-        op.branches, op.origin, op.refused = dict(old.branches), old.origin, old.refused
-        block.operators.append(op)
+    block.operators = [op.copy(block) for op in source.operators]
     return block
 
 
@@ -138,7 +201,16 @@ def copy_captured_constants(draft: Draft, *types: str) -> None:
 
 def pass_captures(draft: Draft) -> None:
     """Hand each branch, as inputs, the tensors that it takes from its callers."""
-    separate_branches(draft)
+    if not free_names(draft):
+        return
+    _specialize(draft, partial(_interface, captures(draft)))
+    draft.twins = []
+    with keeping_initial_values(draft):
+        _extend_calls(draft)
+        undeclare_idle_variables(draft)
+
+
+def _extend_calls(draft: Draft) -> None:
     captured = captures(draft)
     served: set[DraftBlock] = set()
     for block in callers_first(draft):
@@ -152,17 +224,13 @@ def pass_captures(draft: Draft) -> None:
                     served.add(branch)
                     for tensor in tensors:
                         _receive(draft, branch, tensor, hand_on=role == "body")
-    if served:
-        _undeclare_idle_variables(draft)
 
 
-def _undeclare_idle_variables(draft: Draft) -> None:
-    """Arm's model refuses a declaration that only served to be captured."""
-    links = Links(draft)
-    variables = {tensor for tensor in draft.tensors() if tensor.is_variable}
-    busy = variables & {*links.users, *links.producers, *links.inputs, *links.outputs}
-    names = {tensor.name for tensor in busy}
-    undeclare(draft, {tensor for tensor in variables - busy if tensor.name in names})
+def _interface(captured: Captures, op: DraftOperator, role: str, _: DraftBlock) -> Hashable:
+    """What a call adds to a branch: all that either branch captures, as outputs too in a body."""
+    tensors = map(op.block.tensor, captured_by(op, captured))
+    added = tuple((t.name, t.type, t.dims, *t.extra.values()) for t in tensors)
+    return (added, role == "body") if added else None
 
 
 def _pass(draft: Draft, op: DraftOperator, tensor: DraftTensor) -> None:
@@ -192,21 +260,24 @@ def _receive(draft: Draft, branch: DraftBlock, tensor: DraftTensor, *, hand_on: 
 
 def rename_clashing_tensors(draft: Draft) -> None:
     """Rename the tensors of branches whose names have another type or shape in another block."""
+    if len(draft.blocks) < 2:
+        return
     first: dict[Name, tuple[str, tuple[int, ...]]] = {}
-    captured = captures(draft)
+    clashing: dict[DraftBlock, list[str]] = {}
     for block in dict.fromkeys([*callers_first(draft), *draft.blocks]):
-        # A name that an inner branch relies on has to stay.
-        kept = {name for branch in branches_of(block) for name in captured.get(branch, ())}
-        names = {
-            name: draft.names.fresh(f"{name}@{block.name}")
+        clashing[block] = [
+            name
             for name, tensor in block.declared.items()
             if first.setdefault(name, (tensor.type, tensor.dims)) != (tensor.type, tensor.dims)
             and name
-            and name not in kept
             and not tensor.is_variable
-        }
-        if names:
-            block.rename(names)
+        ]
+    captured = captures(draft, {name for names in clashing.values() for name in names})
+    for block, names in clashing.items():
+        # A name that an inner branch relies on has to stay.
+        kept = {name for branch in branches_of(block) for name in captured.get(branch, ())}
+        if renamed := {n: draft.names.fresh(f"{n}@{block.name}") for n in names if n not in kept}:
+            block.rename(renamed)
             draft.note("a branch's tensors were renamed, as another block declares them otherwise")
 
 

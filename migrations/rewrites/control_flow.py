@@ -9,7 +9,7 @@ from tosa_schema.migrations.draft import (
     DraftOperator,
     DraftTensor,
     Name,
-    Names,
+    NamePool,
     Region,
 )
 from tosa_schema.migrations.editing import (
@@ -17,6 +17,8 @@ from tosa_schema.migrations.editing import (
     new_tensor,
     reshape_input,
 )
+from tosa_schema.migrations.rewrites.variables import keeping_initial_values
+from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 
 ROLES = {"COND_IF": ("then", "else"), "WHILE_LOOP": ("cond", "body")}
@@ -38,7 +40,7 @@ def _resolve(
 ) -> Iterator[tuple[DraftOperator, dict[str, DraftBlock | None]]]:
     """The blocks that each operator's branch names mean under a version."""
     regions = {r.name or "": r.blocks[0] for r in reversed(draft.regions or ()) if r.blocks}
-    if version < "0.70":
+    if not traits(version).branch_regions:
         regions = {}
     for region in draft.regions or ():
         nearby = ChainMap({b.name or "": b for b in reversed(region.blocks or ())}, regions)
@@ -71,7 +73,8 @@ def check_links(draft: Draft) -> None:
 
 
 def branches_of(block: DraftBlock) -> list[DraftBlock]:
-    return [branch for op in block.operators for branch in op.branches.values() if branch]
+    calls = [op for op in block.operators if op.branches]
+    return list(dict.fromkeys(b for op in calls for b in op.branches.values() if b))
 
 
 def callers_first(draft: Draft) -> list[DraftBlock]:
@@ -94,7 +97,7 @@ def point_at_branches(draft: Draft) -> None:
 
 
 def _name_apart(blocks: list[DraftBlock], reserved: tuple[Name, ...] = ()) -> None:
-    names, seen = Names([*reserved, *(block.name for block in blocks)]), set(reserved)
+    names, seen = NamePool([*reserved, *(block.name for block in blocks)]), set(reserved)
     for block in blocks:
         if block.name in seen or not block.name:
             block.name = names.fresh(block.name or "block")
@@ -103,6 +106,9 @@ def _name_apart(blocks: list[DraftBlock], reserved: tuple[Name, ...] = ()) -> No
 
 def _set_entry_apart(draft: Draft, entry: DraftBlock) -> list[DraftBlock]:
     """Name the entry "main" and all other blocks uniquely; return those."""
+    for region, count in Counter(r.name or "" for r in draft.regions or () if r.blocks).items():
+        if count > 1:
+            draft.refuse_fault(f"region {quoted(region)}", "another region has the same name")
     places = Counter((r.name, block.name) for r in draft.regions or () for block in r.blocks or ())
     for (_, name), count in places.items():
         if count > 1:
@@ -117,7 +123,9 @@ def _set_entry_apart(draft: Draft, entry: DraftBlock) -> list[DraftBlock]:
 def gather_blocks(draft: Draft) -> None:
     """Make every block one of the region "main"."""
     if draft.entry and len(draft.regions or ()) > 1:
-        draft.regions = [Region("main", [draft.entry, *_set_entry_apart(draft, draft.entry)])]
+        others = _set_entry_apart(draft, draft.entry)
+        with keeping_initial_values(draft):
+            draft.regions = [Region("main", [draft.entry, *others])]
         draft.note("the regions became blocks of one region")
 
 
@@ -125,7 +133,8 @@ def spread_blocks(draft: Draft) -> None:
     """Give every block a region of its own name."""
     if draft.entry:
         others = _set_entry_apart(draft, draft.entry)
-        draft.regions = [Region(block.name, [block]) for block in (draft.entry, *others)]
+        with keeping_initial_values(draft):
+            draft.regions = [Region(block.name, [block]) for block in (draft.entry, *others)]
         if others:
             draft.note("the branches became regions")
 
@@ -153,8 +162,7 @@ def make_conditions_scalar(draft: Draft) -> None:
         if op.kind == "COND_IF":
             reshape_input(draft, op, 0, "condition", ())
         elif test and test.outputs:
-            inside = DraftOperator(test, op.kind, [], test.outputs)
-            inside.origin = op.origin
+            inside = DraftOperator(test, op.origin, op.kind, [], test.outputs)
             scalar = new_tensor(draft, inside, "condition", "BOOL", ())
             test.operators.append(new_reshape(draft, inside, test.outputs[0], scalar))
             test.outputs[0] = scalar

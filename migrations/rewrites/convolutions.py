@@ -3,12 +3,14 @@
 from collections import defaultdict
 
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Shape
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     ACCUMULATORS,
     CONVOLUTIONS,
+    HALVES,
     Links,
     drop_unused,
+    is_sound,
     new_constant,
     new_operator,
     new_reshape,
@@ -18,8 +20,8 @@ from tosa_schema.migrations.editing import (
     undeclare,
 )
 from tosa_schema.migrations.rewrites.shapes import shape_value
+from tosa_schema.spec.tensors import Shape
 
-_HALVES = ("FP16", "BF16")
 _AS_IMAGE = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
 
 
@@ -99,7 +101,7 @@ class RemoveFullyConnected(Change):
         for producer in last:
             matrix = producer.output()
             image = new_tensor(draft, producer, "nhwc", matrix.type, _as_image(matrix))
-            producer.after.append(new_reshape(draft, producer, image, producer.outputs[0]))
+            producer.follow_with(new_reshape(draft, producer, image, producer.outputs[0]))
             producer.outputs[0] = image
 
     def down(self, draft: Draft) -> None:
@@ -113,7 +115,7 @@ class RemoveFullyConnected(Change):
         gone = {t for op in removed for t in (op.input(0), op.output()) if t.rank == 4}
         shapes = [op.input(1) for op in removed]
         for op in removed:
-            op.dropped = True
+            op.drop()
         undeclare(draft, gone)
         drop_unused(draft, shapes)
 
@@ -161,6 +163,7 @@ class RemoveFullyConnected(Change):
             and plays_role(op.input(1), "shape")
             and image.type not in ("INT4", "INT48")
             and _is_image_of(image, op.input(0) if into_image else op.output())
+            and is_sound(image, op.block)
             and shape_value(links, op.input(1)) == op.output().dims
         )
         return op if sound and not op.refused else None
@@ -180,27 +183,29 @@ class SeparateAccumulatorFromOutput(Change):
             if self._widens(op):
                 for index, role in enumerate(("input_fp32", "weight_fp32")):
                     wide = new_tensor(draft, op, role, "FP32", op.input(index).dims)
-                    op.before.append(new_operator(op, "CAST", [op.inputs[index]], wide))
+                    op.precede_with(new_operator(op, "CAST", [op.inputs[index]], wide))
                     op.inputs[index] = wide
                 draft.note("the operands of a convolution are now CAST to FP32")
 
     def _widens(self, op: DraftOperator) -> bool:
         source = op.input(0).type
-        return source in _HALVES and (op.input(1).type, op.output().type) == (source, "FP32")
+        return source in HALVES and (op.input(1).type, op.output().type) == (source, "FP32")
 
     def down(self, draft: Draft) -> None:
-        links, freed = Links(draft), []
+        widened = []
         for op in draft.operators(*CONVOLUTIONS):
             source, result, accumulator = op.input(0).type, op.output().type, op.take("acc_type")
             if self._widens(op):
                 draft.refuse_fault(op, f"an FP32 output for {source} operands")
-            elif source == result in _HALVES and accumulator == "FP32":
+            elif source == result in HALVES and accumulator == "FP32":
                 self._narrow_afterwards(draft, op)
             elif accumulator != result and result in ACCUMULATORS.get(source, ()):
                 draft.refuse_fault(op, f"acc_type {accumulator} with an {result} output")
             elif plays_role(op.input(0), "input_fp32"):
-                freed += self._skip_casts(op, links)
-        drop_unused(draft, freed)
+                widened.append(op)
+        if widened:
+            links = Links(draft)
+            drop_unused(draft, [t for op in widened for t in self._skip_casts(op, links)])
 
     def _narrow_afterwards(self, draft: Draft, op: DraftOperator) -> None:
         bias, result = op.input(2), op.output()
@@ -210,11 +215,11 @@ class SeparateAccumulatorFromOutput(Change):
         row = new_tensor(draft, op, "bias", bias.type, (1,) * (result.rank - 1) + bias.dims)
         wide = new_tensor(draft, op, "fp32", "FP32", result.dims)
         narrow = new_tensor(draft, op, "narrowed", result.type, result.dims)
-        op.after += [
+        op.follow_with(
             new_operator(op, "CAST", [wide], narrow),
             new_reshape(draft, op, op.inputs[2], row),
             new_operator(op, "ADD", [narrow, row], op.outputs[0]),
-        ]
+        )
         draft.reserve(4 * bias.size)
         op.inputs[2] = new_constant(draft, op, "zero_bias", "FP32", bias.dims, bytes(4 * bias.size))
         op.outputs[0] = wide
@@ -227,7 +232,7 @@ class SeparateAccumulatorFromOutput(Change):
         forms = {(c.kind, len(c.inputs), c.input(0).type, c.output().type) for c in casts}
         if (
             len(casts) < 2
-            or forms not in ({("CAST", 1, half, "FP32")} for half in _HALVES)
+            or forms not in ({("CAST", 1, half, "FP32")} for half in HALVES)
             or any(c.input(0).dims != c.output().dims or c.input(0).is_variable for c in casts)
         ):
             return []

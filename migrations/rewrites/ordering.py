@@ -1,9 +1,10 @@
 """Operators in an order in which each runs after those that it depends on."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator
-from tosa_schema.migrations.rewrites.captures import captured_by, captures
+from tosa_schema.migrations.rewrites.captures import Captures, captures
 
 
 def sort_operators(draft: Draft) -> None:
@@ -11,9 +12,11 @@ def sort_operators(draft: Draft) -> None:
 
     That is the order in which an unsorted graph runs, which matters where it has variables.
     """
-    captured = captures(draft)
-    has_variables = any(tensor.is_variable for tensor in draft.tensors())
+    captured = captures(draft, _written_after_calls(draft)) if len(draft.blocks) > 1 else {}
+    has_variables = bool(draft.variables())
     for block in draft.blocks:
+        if _is_plainly_sorted(block, captured):
+            continue
         ordered = _sorted(block, captured)
         if ordered == block.operators:
             continue
@@ -23,15 +26,40 @@ def sort_operators(draft: Draft) -> None:
         block.operators = ordered
 
 
+def _written_after_calls(draft: Draft) -> set[str]:
+    """The names that a call may have to wait for."""
+    return {
+        name
+        for block in draft.blocks
+        for op in dropwhile(lambda op: not op.branches, block.operators)
+        for name in op.outputs
+    }
+
+
+def _is_plainly_sorted(block: DraftBlock, captured: Captures) -> bool:
+    read: set[str] = set()
+    for op in block.operators:
+        if op.branches and any(branch and captured.get(branch) for branch in op.branches.values()):
+            return False
+        read.update(op.inputs)
+        if not read.isdisjoint(op.outputs):
+            return False
+    return True
+
+
 def _accesses(operators: list[DraftOperator]) -> list[DraftOperator]:
     return [op for op in operators if op.branches or any(t.is_variable for t in op.operands())]
 
 
-def _sorted(block: DraftBlock, captured: dict[DraftBlock, list[str]]) -> list[DraftOperator]:
+def _sorted(block: DraftBlock, captured: Captures) -> list[DraftOperator]:
     producers = {name: op for op in reversed(block.operators) for name in op.outputs}
+    awaited: set[DraftBlock] = set()
 
     def sources(op: DraftOperator) -> Iterator[DraftOperator]:
-        for name in (*op.inputs, *(captured_by(op, captured) if op.branches else ())):
+        # What a branch captures is in place for its later callers.
+        branches = [b for b in op.branches.values() if b and b not in awaited]
+        awaited.update(branches)
+        for name in (*op.inputs, *(name for b in branches for name in captured.get(b, ()))):
             # A variable has a value before it is written, so reading it waits for nothing.
             if name in producers and not block.tensor(name).is_variable:
                 yield producers[name]

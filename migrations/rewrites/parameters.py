@@ -8,9 +8,9 @@ from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     BYTES_PER_NUMBER,
     CONVOLUTIONS,
-    FLOATS,
-    RANGES,
+    FILE_FLOATS,
     Links,
+    decode_numbers,
     drop_unused,
     encode,
     fits,
@@ -19,6 +19,7 @@ from tosa_schema.migrations.editing import (
     take_float,
 )
 from tosa_schema.migrations.rewrites.unsigned import HALF_RANGE
+from tosa_schema.spec.dtypes import RANGES
 
 
 class Parameter(NamedTuple):
@@ -74,7 +75,9 @@ def _type_of(op: DraftOperator, parameter: Parameter) -> str:
 
 def _unsigned_range(op: DraftOperator, field: str, type: str) -> int:
     """How many values the type has, if the field is the zero point of an unsigned side."""
-    unsigned = field.endswith("_zp") and op[field.replace("_zp", "_unsigned")]
+    unsigned = (
+        op.kind == "RESCALE" and field.endswith("_zp") and op[field.replace("zp", "unsigned")]
+    )
     return 2 * HALF_RANGE.get(type, 0) if unsigned else 0
 
 
@@ -97,7 +100,7 @@ class MakeParametersOperands(Change):
         if field == "pad_const":
             op.take("padding")
             whole, fraction = op.take("pad_const_int"), take_float(draft, op, "pad_const_fp")
-            op[field] = fraction if type in FLOATS else whole
+            op[field] = fraction if type in FILE_FLOATS else whole
         value = op.take(field)
         values = [value] if parameter.scalar else value or ()
         if (span := _unsigned_range(op, field, type)) and span // 2 <= value < span:
@@ -107,9 +110,11 @@ class MakeParametersOperands(Change):
         return new_vector(draft, op, field, type, values)
 
     def down(self, draft: Draft) -> None:
+        if not (operators := draft.operators(*_SIGNATURES)):
+            return
         links = Links(draft)
         freed: list[DraftTensor] = []
-        for op in draft.operators(*_SIGNATURES):
+        for op in operators:
             count, parameters = _SIGNATURES[op.kind]
             if len(op.inputs) != count + len(parameters):
                 draft.refuse_fault(op, f"{len(op.inputs)} inputs for {count + len(parameters)}")
@@ -130,17 +135,17 @@ class MakeParametersOperands(Change):
         parameter: Parameter,
         tensor: DraftTensor,
         links: Links,
-    ) -> list[float] | None:
+    ) -> Sequence[float] | None:
         name, type = parameter.field, _type_of(op, parameter)
         if (tensor.type, tensor.rank) != (type, 1) or (parameter.scalar and tensor.size != 1):
             draft.refuse_fault(op, f"a {name} operand of the wrong type or shape")
         elif not links.is_constant(tensor):
             draft.refuse(op, f"a {name} operand that is known only at run time")
-        elif (values := links.constant(tensor)) is None:
+        elif (values := decode_numbers(tensor, draft.source)) is None:
             draft.refuse_fault(op, f"a {name} operand with too little data")
         else:
-            draft.reserve(BYTES_PER_NUMBER * values.size)
-            return list(map(float if type in FLOATS else int, values.tolist()))
+            draft.reserve(BYTES_PER_NUMBER * len(values))
+            return values
         return None
 
     def _to_attribute(
@@ -154,12 +159,14 @@ class MakeParametersOperands(Change):
         field = parameter.field
         if field == "pad_const":
             op["padding"] = ()
-            op["pad_const_fp"] = encode(values if type in FLOATS else [0], "FP32", draft.target)
-            if type in FLOATS:
+            op["pad_const_fp"] = encode(
+                values if type in FILE_FLOATS else [0], "FP32", draft.target
+            )
+            if type in FILE_FLOATS:
                 return
             field = "pad_const_int"
         wire = "INT16" if type == "SHAPE" else "INT32"
-        if not all(float(value).is_integer() for value in values):
+        if type in FILE_FLOATS and not all(value.is_integer() for value in values):
             draft.refuse_fault(op, f"a {field} of {values[0]}")
         elif not fits(integers := tuple(map(int, values)), wire):
             draft.refuse(op, f"a {field} value beyond {wire}")

@@ -18,18 +18,19 @@ class ReplaceUnsignedTypes(Change):
 
     def up(self, draft: Draft) -> None:
         unsigned.flag_unsigned_types(draft)
-        if any(tensor.type in unsigned.SIGNED for tensor in draft.tensors()):
+        if tensors := draft.tensors_of(*unsigned.SIGNED):
             for op in draft.operators():
                 self._check_before_retyping(draft, op)
-        for tensor in draft.tensors():
-            if tensor.type in unsigned.SIGNED:
-                unsigned.retype(draft, tensor, unsigned.SIGNED[tensor.type])
+        for tensor in tensors:
+            unsigned.retype(draft, tensor, unsigned.SIGNED[tensor.type])
         for op in draft.operators("RESCALE"):
+            if not self._is_forbidden(op):
+                continue
             types_in_0_90 = {
                 unsigned.UNSIGNED.get(tensor.type, "wide") if op[flag] else tensor.type
                 for flag, tensor in unsigned.sides(op)
             }
-            if self._is_forbidden(op) and types_in_0_90 != {"UINT16", "INT32"}:  # a fault already
+            if types_in_0_90 != {"UINT16", "INT32"}:  # a fault already
                 self._split(draft, op)
 
     def _check_before_retyping(self, draft: Draft, op: DraftOperator) -> None:
@@ -46,9 +47,10 @@ class ReplaceUnsignedTypes(Change):
             refuse(op, f"an operand of type {types[0]}")
 
     def _is_forbidden(self, op: DraftOperator) -> bool:
-        flags = [op[flag] for flag, _ in unsigned.sides(op)]
-        wide = {op.input(0).type, op.output().type} & {"INT32", "INT48"}
-        return all(flags) or (any(flags) and bool(wide))
+        flags = [op["input_unsigned"], op["output_unsigned"]]
+        if not any(flags):
+            return False
+        return all(flags) or not {op.input(0).type, op.output().type}.isdisjoint(("INT32", "INT48"))
 
     def _split(self, draft: Draft, op: DraftOperator) -> None:
         for flag, tensor in unsigned.sides(op):
@@ -61,10 +63,10 @@ class ReplaceUnsignedTypes(Change):
             op[flag], op[zero_point] = False, value - half
             signed = new_tensor(draft, op, "signed", tensor.type, tensor.dims)
             if flag == "input_unsigned":
-                op.before.append(self._shift(op, op.inputs[0], signed, flag, half))
+                op.precede_with(self._shift(op, op.inputs[0], signed, flag, half))
                 op.inputs[0] = signed
             else:
-                op.after.append(self._shift(op, signed, op.outputs[0], flag, half))
+                op.follow_with(self._shift(op, signed, op.outputs[0], flag, half))
                 op.outputs[0] = signed
             draft.note("an unsigned RESCALE was split in two")
         if self._is_forbidden(op):

@@ -4,8 +4,10 @@ import operator
 from collections import OrderedDict
 from collections.abc import Callable
 
-from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor, Shape
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links, drop_unused, encode, reshape_input
+from tosa_schema.spec.dtypes import FLOATS, INTS
+from tosa_schema.spec.tensors import Shape
 
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "ADD_SHAPE": operator.add,
@@ -15,7 +17,7 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
 }
 SHAPE_OPERATORS = ("DIM", "CONCAT_SHAPE", *_ARITHMETIC)
 _MOST_VALUES = 4096  # far beyond any rank, and each CONCAT_SHAPE could double a length
-_MEASURABLE = ("BOOL", "INT8", "INT16", "INT32", "FP16", "BF16", "FP32")
+_MEASURABLE = ("BOOL", *INTS, *FLOATS)
 
 
 def resolve_inferred_sizes(draft: Draft) -> None:
@@ -115,5 +117,5 @@ def _evaluate(op: DraftOperator, links: Links) -> list[int] | None:
 
 def shape_value(links: Links, tensor: DraftTensor) -> Shape | None:
     """The value of a well-formed constant shape of 0.90 or 1.0."""
-    values = links.constant(tensor) if (tensor.type, tensor.rank) == ("SHAPE", 1) else None
-    return None if values is None else tuple(values.tolist())
+    values = links.numbers(tensor) if (tensor.type, tensor.rank) == ("SHAPE", 1) else None
+    return None if values is None else tuple(map(int, values))

@@ -1,32 +1,40 @@
 """What differs between the stamps of one version."""
 
 from tosa_schema.migrations.draft import Draft
+from tosa_schema.migrations.editing import FILE_FLOATS
 from tosa_schema.migrations.rewrites.captures import (
-    captures,
     copy_captured_constants,
+    free_names,
     pass_captures,
     separate_branches,
 )
 from tosa_schema.migrations.rewrites.control_flow import gather_blocks, spread_blocks
 from tosa_schema.spec.stamps import Stamp, release_stamp
 
+TWO_LAYOUTS = "0.80"
+"""The version whose first patch release added fields."""
 _SECOND_0_80 = Stamp(0, 80, 1, draft=False)
+_BOUNDED = ("Conv", "TransposeConv", "FFT", "RFFT")
 
 
 def apply_stamp(draft: Draft, version: str, wanted: Stamp | None) -> Stamp:
     """Fit the draft to the wanted stamp, or else to the oldest that holds all of it."""
-    if version != "0.80":
+    if version != TWO_LAYOUTS:
         return wanted or release_stamp(version)
-    needs_second = any(op["local_bound"] for op in draft.operators()) or any(
-        tensor.extra.get("variable_name") is not None for tensor in draft.tensors()
-    )
-    stamp = wanted or (_SECOND_0_80 if needs_second else release_stamp(version))
+    stamp = wanted or (_SECOND_0_80 if _needs_0_80_1(draft) else release_stamp(version))
     if stamp.patch == 0:
-        draft.source, draft.target = str(_SECOND_0_80), str(stamp)
+        draft.source, draft.target, draft.going_up = str(_SECOND_0_80), str(stamp), False
         drop_0_80_1_fields(draft)
     else:
         add_rfft_tables(draft)
     return stamp
+
+
+def _needs_0_80_1(draft: Draft) -> bool:
+    """`local_bound` says something only of floats, and a name only of a variable."""
+    return any(
+        op["local_bound"] and op.input(0).type in FILE_FLOATS for op in draft.having(*_BOUNDED)
+    ) or any(tensor.variable_name != (tensor.name or "") for tensor in draft.variables())
 
 
 def is_early_1_x(stamp: Stamp) -> bool:
@@ -36,7 +44,7 @@ def is_early_1_x(stamp: Stamp) -> bool:
 
 def isolate_branches(draft: Draft) -> None:
     """Turn a graph with such a stamp into one of the 1.0 release."""
-    if not any(captures(draft).values()):
+    if not free_names(draft):
         return
     gather_blocks(draft)
     separate_branches(draft)
@@ -55,7 +63,7 @@ def add_rfft_tables(draft: Draft) -> None:
 
 
 def drop_0_80_1_fields(draft: Draft) -> None:
-    for op in draft.operators():
+    for op in draft.having(*_BOUNDED):
         if op.take("local_bound"):
             draft.note("local_bound was dropped")
         if op.table == "RFFT" and op.kind == "RFFT2D":
@@ -63,10 +71,7 @@ def drop_0_80_1_fields(draft: Draft) -> None:
         elif op.table == "RFFT":
             draft.refuse(op, "the attribute table RFFTAttribute")
     # Without `variable_name`, a variable is known by its tensor's name.
-    variables = {
-        t: t.extra.get("variable_name") or t.name for t in draft.tensors() if t.is_variable
-    }
-    pairs = {(tensor.name, variable) for tensor, variable in variables.items()}
+    pairs = {(tensor.name, tensor.variable_name) for tensor in draft.variables()}
     if any(len(set(names)) < len(pairs) for names in zip(*pairs, strict=True)):
         draft.refuse("variables", "a variable_name that tensor names cannot stand in for")
     for tensor in draft.tensors():

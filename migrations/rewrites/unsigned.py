@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links
 from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
+from tosa_schema.spec.dtypes import DTYPES, RANGES
 from tosa_schema.text import quoted
 
-SIGNED = {"UINT8": "INT8", "UINT16": "INT16"}
+SIGNED = {name: name.removeprefix("U") for name, row in DTYPES.items() if row.kind == "unsigned"}
 UNSIGNED = {signed: unsigned for unsigned, signed in SIGNED.items()}
-HALF_RANGE = {"INT8": 128, "INT16": 32768}
+HALF_RANGE = {name: -RANGES[name][0] for name in UNSIGNED}
 
 
 def sides(op: DraftOperator) -> tuple[tuple[str, DraftTensor], tuple[str, DraftTensor]]:
@@ -75,10 +77,10 @@ def _is_only_unsigned(tensor: DraftTensor, links: Links) -> bool:
 def _groups(draft: Draft, tensors: list[DraftTensor]) -> Iterator[list[DraftTensor]]:
     """Each of the tensors with those that control flow hands its value to or from."""
     partners = defaultdict(list)
-    for op in draft.operators(*ROLES):
-        for one, other in handovers(op):
-            partners[one].append(other)
-            partners[other].append(one)
+    pairs = [pair for op in draft.operators(*ROLES) for pair in handovers(op)]
+    for one, other in pairs + [pair for group in draft.twins for pair in pairwise(group)]:
+        partners[one].append(other)
+        partners[other].append(one)
     seen: set[DraftTensor] = set()
     for start in tensors:
         group, pending = [], [start]

@@ -2,7 +2,7 @@
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import FLOATS
+from tosa_schema.migrations.editing import FILE_FLOATS, HALVES
 from tosa_schema.migrations.rewrites.control_flow import make_conditions_scalar
 
 _ACCUMULATING_TABLES = ("Pool", "Conv", "TransposeConv", "MatMul", "FullyConnected")
@@ -21,10 +21,9 @@ class RenameFloat(Change):
         self._rename(draft, "FP32", "FLOAT")
 
     def _rename(self, draft: Draft, old: str, new: str) -> None:
-        for tensor in draft.tensors():
-            if tensor.type == old:
-                tensor.type = new
-                draft.note(f"{old} was renamed {new}")
+        for tensor in draft.tensors_of(old):
+            tensor.type = new
+            draft.note(f"{old} was renamed {new}")
         for op in draft.having(*_ACCUMULATING_TABLES):
             if op["accum_dtype"] == old:
                 op["accum_dtype"] = new
@@ -50,7 +49,7 @@ class AddAccumulatorType(Change):
         for op in summing:
             if op["accum_dtype"] == "UNKNOWN" != self._implied(op):
                 draft.refuse_fault(op, "an accum_dtype of UNKNOWN")
-        if any(tensor.type in ("FP16", "BF16") for tensor in draft.tensors()) or any(
+        if draft.tensors_of(*HALVES) or any(
             op["accum_dtype"] != self._implied(op) for op in summing
         ):
             draft.caution("only tools of the last 0.41 drafts read FP16, BF16 and accum_dtype")
@@ -61,7 +60,7 @@ class AddAccumulatorType(Change):
 
     def _implied(self, op: DraftOperator) -> str:
         if op.table == "Pool":
-            return "FP32" if op.input(0).type in FLOATS else "INT32"
+            return "FP32" if op.input(0).type in FILE_FLOATS else "INT32"
         return op.output().type
 
 
@@ -74,7 +73,7 @@ class AddFloatCasts(Change):
     def down(self, draft: Draft) -> None:
         for op in draft.operators("CAST"):
             source, result = op.input(0).type, op.output().type
-            if source != result and source in FLOATS and result in FLOATS:
+            if source != result and source in FILE_FLOATS and result in FILE_FLOATS:
                 draft.refuse(op, f"a CAST from {source} to {result}")
 
 

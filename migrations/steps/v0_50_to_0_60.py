@@ -4,7 +4,6 @@ from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import (
     ACCUMULATORS,
-    RANGES,
     fits,
     refuse_kinds,
     refuse_ranks_above_four,
@@ -12,10 +11,10 @@ from tosa_schema.migrations.editing import (
 )
 from tosa_schema.migrations.rewrites import captures, control_flow
 from tosa_schema.models.wire import float32_bits
+from tosa_schema.spec.dtypes import RANGES
 
 _SUMMING_TABLES = ("Conv", "TransposeConv", "MatMul", "FullyConnected")
 _FLOAT_FIELDS = {"Clamp": ("min_fp", "max_fp"), "Pad": ("pad_const_fp",)}
-_PER_AXIS_FIELDS = {"PAD": "padding", "TRANSPOSE": "perms"}
 
 
 class AddRegions(Change):
@@ -100,20 +99,20 @@ class AddFftsAndCustomTable(Change):
 
 
 class ChangeRankLimits(Change):
-    """PAD and TRANSPOSE need rank 1 or more; REVERSE, SLICE and TILE may exceed rank 4.
+    """PAD needs rank 1 or more; REVERSE, SLICE and TILE may exceed rank 4.
 
-    Up, an operator on rank 0 becomes IDENTITY. Down, a rank above 4 is refused.
+    Up, a PAD on rank 0 becomes IDENTITY. Down, a rank above 4 is refused.
     """
 
     def up(self, draft: Draft) -> None:
         for op in self._on_rank_zero(draft):
             type = op.input(0).type
             # A faulty one stays, and has one more fault.
-            sound = op.has(op.kind.title()) and not op[_PER_AXIS_FIELDS[op.kind]]
+            sound = op.has("Pad") and not op["padding"]
             if type in RANGES:
                 sound &= type not in ("INT4", "INT48") and fits([op["pad_const_int"] or 0], type)
             if sound:
-                draft.note(f"{op.kind} on rank 0 became IDENTITY")
+                draft.note("PAD on rank 0 became IDENTITY")
                 op.kind = "IDENTITY"
                 op.set_table("NONE")
 
@@ -124,7 +123,7 @@ class ChangeRankLimits(Change):
                 draft.refuse_fault(op, "an input of rank 0")
 
     def _on_rank_zero(self, draft: Draft) -> list[DraftOperator]:
-        operators = draft.operators(*_PER_AXIS_FIELDS)
+        operators = draft.operators("PAD")
         return [op for op in operators if op.input(0).is_declared and op.input(0).rank == 0]
 
 

@@ -1,13 +1,15 @@
 """Between 0.60 and 0.70."""
 
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, DraftOperator, Shape
+from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import (
     refuse_ranks_above_four,
     tile_input,
 )
-from tosa_schema.migrations.rewrites.control_flow import gather_blocks
+from tosa_schema.migrations.rewrites.control_flow import ROLES, gather_blocks
 from tosa_schema.migrations.rewrites.shapes import resolve_inferred_sizes
+from tosa_schema.spec.dtypes import FLOATS
+from tosa_schema.spec.tensors import Shape
 
 _BROADCASTING = (
     "ADD", "ARITHMETIC_RIGHT_SHIFT", "BITWISE_AND", "BITWISE_OR", "BITWISE_XOR", "INTDIV",
@@ -23,7 +25,7 @@ class AllowBranchRegions(Change):
     """
 
     def down(self, draft: Draft) -> None:
-        if any(op.branches for op in draft.operators()):
+        if any(op.branches for op in draft.operators(*ROLES)):
             gather_blocks(draft)
 
 
@@ -91,7 +93,7 @@ class MakeMulShiftUnpredictable(Change):
             draft.refuse(op, f"a shift of {op['shift']} on {op.input(0).type}")
 
     def _shifted(self, draft: Draft) -> list[DraftOperator]:
-        takes = ("INT8", "INT16", "FP16", "BF16", "FP32")
+        takes = ("INT8", "INT16", *FLOATS)
         return [op for op in draft.having("Mul") if op["shift"] and op.input(0).type in takes]
 
 

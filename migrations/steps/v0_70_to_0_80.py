@@ -58,6 +58,8 @@ class AddUnsignedFlags(Change):
                 draft.refuse(op, pair)
 
     def _unsigned_constants(self, draft: Draft) -> list[DraftOperator]:
+        if not draft.tensors_of(*unsigned.SIGNED):
+            return []
         return [op for op in draft.operators("CONST") if op.output().type in unsigned.SIGNED]
 
     def _pair_new_in_0_80(self, op: DraftOperator) -> str | None:
@@ -87,7 +89,7 @@ class BroadcastBias(Change):
         for op, channels in operators:
             bias = op.input(2)
             if links.constant(bias) is not None and bias.type != "INT4":
-                one = (bias.data or b"")[: byte_count(bias.type, 1, draft.source)]
+                one = bytes((bias.data or b"")[: byte_count(bias.type, 1, draft.source)])
                 draft.reserve(len(one) * channels)
                 op.inputs[2] = new_constant(
                     draft, op, "bias", bias.type, (channels,), one * channels
@@ -162,7 +164,8 @@ class AddLocalBound(Change):
 
     `identifier` and `config` become `operator_name` and `domain_name`. Down, `local_bound` is
     dropped: it changes the error that is allowed, not the result. A graph is stamped 0.80.0,
-    which all 0.80 tools read, unless it uses one of the new fields.
+    which all 0.80 tools read, unless it has `local_bound` on floats, or a variable that is named
+    otherwise than its tensor.
     """
 
     def up(self, draft: Draft) -> None:

@@ -1,9 +1,18 @@
 """Between 0.80 and 0.90."""
 
+from collections import defaultdict
+
 from tosa_schema.codec.arrays import byte_count, pack, unpack
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor, Shape
-from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links, drop_unused, fits, new_vector
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
+from tosa_schema.migrations.editing import (
+    BYTES_PER_NUMBER,
+    Links,
+    drop_unused,
+    encode,
+    fits,
+    new_vector,
+)
 from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
 from tosa_schema.migrations.rewrites.ordering import sort_operators
 from tosa_schema.migrations.rewrites.shapes import (
@@ -14,6 +23,7 @@ from tosa_schema.migrations.rewrites.shapes import (
 )
 from tosa_schema.migrations.rewrites.stamps import add_rfft_tables
 from tosa_schema.migrations.rewrites.unsigned import flag_unsigned_types
+from tosa_schema.spec.tensors import Shape
 from tosa_schema.text import quoted
 
 _SHAPE_FIELDS = {
@@ -100,7 +110,7 @@ class AddShapeOperators(Change):
         self._recode(draft)
 
     def _recode(self, draft: Draft) -> list[DraftTensor]:
-        shapes = [tensor for tensor in draft.tensors() if tensor.type == "SHAPE"]
+        shapes = draft.tensors_of("SHAPE")
         for tensor in shapes:
             if tensor.data:
                 count = len(tensor.data) // byte_count("SHAPE", 1, draft.source)
@@ -138,9 +148,11 @@ class MakeShapesOperands(Change):
 
     def down(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=True)
+        if not (operators := draft.operators(*_SHAPE_FIELDS)):
+            return
         links = Links(draft)
         freed: list[DraftTensor] = []
-        for op in draft.operators(*_SHAPE_FIELDS):
+        for op in operators:
             table, fields = op.kind.title(), _SHAPE_FIELDS[op.kind]
             if len(op.inputs) != 1 + len(fields):
                 draft.refuse_fault(op, f"{len(op.inputs)} inputs for {1 + len(fields)}")
@@ -167,6 +179,50 @@ class MakeShapesOperands(Change):
         elif not fits(values, "INT32"):
             draft.refuse(op, f"a {field} value beyond 32 bits")
         return values or ()
+
+
+class FillEmptyShapes(Change):
+    """Arm's 0.90 model cannot hold the empty shape that a RESHAPE to rank 0 takes.
+
+    It goes by the declared output and never reads that operand, so a 0.90 graph has the shape [1]
+    there. On the way to any other version, that is the empty shape again.
+    """
+
+    def depart(self, draft: Draft) -> None:
+        self._replace(draft, (1,), ())
+
+    def awaits_arrival(self, draft: Draft) -> bool:
+        return bool(self._to_scalars(draft))
+
+    def arrive(self, draft: Draft) -> None:
+        links = Links(draft)
+        for op in self._to_scalars(draft):
+            if shape_value(links, op.input(1)) == (1,):
+                draft.refuse_fault(op, "a shape of [1] for an output of rank 0")
+        if self._replace(draft, (), (1,)):
+            draft.note("a RESHAPE to rank 0 got the shape [1]")
+
+    def _to_scalars(self, draft: Draft) -> list[DraftOperator]:
+        reshapes = draft.operators("RESHAPE")
+        return [op for op in reshapes if op.output().is_declared and op.output().rank == 0]
+
+    def _replace(self, draft: Draft, old: Shape, new: Shape) -> bool:
+        if not (reshapes := self._to_scalars(draft)):
+            return False
+        links = Links(draft)
+        users = defaultdict(list)
+        for op in reshapes:
+            if shape_value(links, op.input(1)) == old:
+                users[op.input(1)].append(op)
+        for tensor, operators in users.items():
+            seen_elsewhere = tensor in links.outputs or tensor in links.twins
+            if len(operators) == len(links.users[tensor]) and not seen_elsewhere:
+                tensor.shape, tensor.data = (len(new),), encode(new, "SHAPE", "0.90")
+                continue
+            for op in operators:
+                op.inputs[1] = new_vector(draft, op, "shape", "SHAPE", new)
+        drop_unused(draft, users)
+        return bool(users)
 
 
 class RequireOperatorOrder(Change):
@@ -222,5 +278,6 @@ STEP = Step(
         ForbidInferredSize(),
         AddShapeOperators(),
         MakeShapesOperands(),
+        FillEmptyShapes(),
     ),
 )

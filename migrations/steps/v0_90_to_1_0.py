@@ -8,10 +8,9 @@ import numpy as np
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
-    FLOATS,
-    RANGES,
+    FILE_FLOATS,
     Links,
-    decode,
+    decode_numbers,
     encode,
     parameter_type,
     refuse_kinds,
@@ -28,6 +27,7 @@ from tosa_schema.migrations.rewrites.attribute_tables import (
 )
 from tosa_schema.migrations.rewrites.ordering import sort_operators
 from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
+from tosa_schema.migrations.rewrites.powers import MultiplyOutPowers
 from tosa_schema.migrations.rewrites.shapes import (
     SHAPE_OPERATORS,
     fold_shape_operators,
@@ -35,6 +35,7 @@ from tosa_schema.migrations.rewrites.shapes import (
     refuse_concat_of_scalars,
 )
 from tosa_schema.migrations.rewrites.unsigned import SIGNED
+from tosa_schema.spec.dtypes import FP8, RANGES
 from tosa_schema.text import quoted
 
 _NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
@@ -67,12 +68,12 @@ class MakeShapesConstant(Change):
         fold_shape_operators(draft, keep_final_dims=False)
         # 1.0 can pass neither a shape to a branch, nor INT4 weights through RESHAPE.
         captures.copy_captured_constants(draft, "SHAPE", "INT4")
-        links = Links(draft)
+        interface = {b.tensor(name) for b in draft.blocks for name in b.inputs + b.outputs}
         features = {}
-        for tensor in draft.tensors():
-            if tensor.type == "SHAPE" and (tensor in links.inputs or tensor in links.outputs):
+        for tensor in draft.tensors_of("SHAPE"):
+            if tensor in interface:
                 features[tensor] = "a shape that is an input or output of its block"
-            elif tensor.type == "SHAPE" and (tensor.is_variable or tensor.is_unranked):
+            elif tensor.is_variable or tensor.is_unranked:
                 features[tensor] = "a shape that is a variable or unranked"
         refuse_tensors(draft, features)
         for op in draft.operators(*SHAPE_OPERATORS):
@@ -86,6 +87,7 @@ class MakeShapesConstant(Change):
             for name in block.inputs + block.outputs:
                 if block.tensor(name).type == "SHAPE":
                     draft.refuse_fault(f"shape {quoted(name)}", "an input or output of its block")
+        for block in draft.blocks if draft.tensors_of("SHAPE") else ():
             self._list_among_tensors(block)
 
     def _list_among_tensors(self, block: DraftBlock) -> None:
@@ -164,7 +166,7 @@ class EncodeClampBounds(Change):
             type = parameter_type(op.input(0))
             floats = [take_float(draft, op, field) for field in ("min_fp", "max_fp")]
             bounds = given = [op.take("min_int"), op.take("max_int")]
-            if type in FLOATS:
+            if type in FILE_FLOATS:
                 bounds = given = floats
             else:
                 bounds = [min(max(bound, RANGES[type][0]), RANGES[type][1]) for bound in given]
@@ -182,7 +184,7 @@ class EncodeClampBounds(Change):
             if bounds is None or any(map(math.isnan, bounds)):
                 draft.refuse_fault(op, "a bound that is NaN or has too few bytes")
                 continue
-            is_float = parameter_type(op.input(0)) in FLOATS
+            is_float = parameter_type(op.input(0)) in FILE_FLOATS
             for end, bound in zip(("min", "max"), bounds, strict=True):
                 op.take(f"{end}_val")
                 op[f"{end}_int"] = 0 if is_float else int(bound)
@@ -190,10 +192,9 @@ class EncodeClampBounds(Change):
             draft.note("CLAMP's bounds were decoded")
 
     def _bounds(self, op: DraftOperator) -> list[float] | None:
-        ends = (
-            decode(DraftTensor(None, parameter_type(op.input(0)), (), op[f]), "1.0")
-            for f in ("min_val", "max_val")
-        )
+        type = parameter_type(op.input(0))
+        tensors = (DraftTensor(None, type, (1,), op[field]) for field in ("min_val", "max_val"))
+        ends = (decode_numbers(tensor, "1.0") for tensor in tensors)
         bounds = [float(end[0]) for end in ends if end is not None]
         return bounds if len(bounds) == 2 else None
 
@@ -217,7 +218,7 @@ class AddNanMode(Change):
             op.set_table(op.table, **(op.attrs or {}))
             if mode == "UNKNOWN":
                 draft.refuse_fault(op, "nan_mode UNKNOWN")
-            elif mode == "IGNORE" and op.input(0).type in FLOATS:
+            elif mode == "IGNORE" and op.input(0).type in FILE_FLOATS:
                 draft.refuse(op, "nan_mode IGNORE on floats")
             draft.note("nan_mode was dropped")
         warn_of_argmax_over_nan(draft)
@@ -230,8 +231,8 @@ class NarrowBf16Data(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for tensor in draft.tensors():
-            if tensor.type == "BF16" and tensor.data:
+        for tensor in draft.tensors_of("BF16"):
+            if tensor.data:
                 halves = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 4 * 2)
                 if halves[::2][: tensor.size].any():
                     draft.refuse_fault(f"tensor {quoted(tensor.name)}", "data that is not BF16")
@@ -239,15 +240,15 @@ class NarrowBf16Data(Change):
                 draft.note("BF16 data was narrowed to two bytes")
 
     def down(self, draft: Draft) -> None:
-        for tensor in draft.tensors():
-            if tensor.type == "BF16" and tensor.data:
+        for tensor in draft.tensors_of("BF16"):
+            if tensor.data:
                 values = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 2)
-                tensor.data = bytes(values.astype("<u4") << 16)
+                tensor.data = np.left_shift(values, 16, dtype="<u4").tobytes()
                 draft.note("BF16 data was widened to four bytes")
 
 
 class NarrowDefinedInputs(Change):
-    """POW and the logical shifts are defined on fewer inputs.
+    """Other uses of POW, and the logical shifts, are defined on fewer inputs.
 
     1.0 leaves undefined a negative base, 0 to a power of 0 or less, and a shift by the type's
     width or more. Up, a constant that shows such a case is refused; otherwise the summary warns.
@@ -292,9 +293,7 @@ class AddOperatorsAndFp8(Change):
 
     def down(self, draft: Draft) -> None:
         refuse_kinds(draft, "SIN", "COS")
-        refuse_tensors(
-            draft, {t: f"the type {t.type}" for t in draft.tensors() if t.type.startswith("FP8")}
-        )
+        refuse_tensors(draft, {t: f"the type {t.type}" for t in draft.tensors_of(*FP8)})
 
 
 class AddVariableOperators(Change):
@@ -312,7 +311,7 @@ class AddVariableOperators(Change):
             elif op.table not in ("NONE", own_table(op.kind)):
                 refuse_table(draft, op)
             elif op.kind == "VARIABLE" and not op.inputs:
-                op.dropped = True
+                op.drop()
             elif op.kind == "VARIABLE" or op.input(0).type not in ("INT8", "FP16", "FP32"):
                 draft.refuse_fault(op, "an input that the operator does not take")
             else:
@@ -328,6 +327,7 @@ STEP = Step(
     (
         RequireWellFormedOperators(),
         MakeShapesConstant(),
+        MultiplyOutPowers(),
         MoveBranchesToRegions(),
         NarrowDefinedInputs(),
         NarrowBf16Data(),

@@ -160,9 +160,7 @@ REWRITES = {
         "CONV2D",
         True,
     ),
-    "rank 0 transpose": Rewrite(
-        "0.50", "0.60", unary("INT8[]", "TRANSPOSE x | Transpose"), "IDENTITY"
-    ),
+    "rank 0 pad": Rewrite("0.50", "0.60", unary("INT8[]", "PAD x | Pad"), "IDENTITY"),
     "clashing names": Rewrite(
         "0.50",
         "0.60",
@@ -177,7 +175,7 @@ REWRITES = {
         "0.60",
         "1.0",
         _NESTED_CAPTURE,
-        "COND_IF WHILE_LOOP GREATER SUB COND_IF MAXIMUM BITWISE_NOT BITWISE_NOT MAXIMUM",
+        "COND_IF WHILE_LOOP GREATER SUB COND_IF MAXIMUM BITWISE_NOT",
     ),
     "regions become blocks": Rewrite(
         "0.70", "0.50", choice("BOOL[]", BRANCHES, _CAPTURING, at="region"), "COND_IF MAXIMUM ABS"

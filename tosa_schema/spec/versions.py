@@ -29,6 +29,8 @@ class Traits(NamedTuple):
     sign_flags: bool = False
     """Whether RESCALE has flags that make a side unsigned."""
     variables: bool = False
+    shape_operands: bool = False
+    """Whether RESHAPE, TILE, SLICE and PAD take their shapes as operands."""
     sorted_operators: bool = False
     """Whether readers need each operator after those that it depends on."""
     shape_list: bool = False
@@ -48,7 +50,7 @@ _CHANGES: dict[str, dict[str, bool]] = {
     "0.60": {"regions": True, "captures": True},
     "0.70": {"stamp_required": True, "branch_regions": True, "inferred_size": True},
     "0.80": {"sign_flags": True, "variables": True},
-    "0.90": {"inferred_size": False, "sorted_operators": True},
+    "0.90": {"inferred_size": False, "shape_operands": True, "sorted_operators": True},
     "1.0": {
         "branch_blocks": False,
         "captures": False,

@@ -1,0 +1,48 @@
+"""Which versions a graph can reach, found in one walk up and one down."""
+
+from tosa_schema.errors import LimitError, MigrationError
+from tosa_schema.limits import Limits
+from tosa_schema.migrations import route
+from tosa_schema.migrations.conversion import sample_of
+from tosa_schema.models import Graph
+from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS
+
+Hindrance = MigrationError | LimitError | None
+
+
+def hindrances(graph: Graph, limits: Limits) -> dict[str, Hindrance]:
+    """By version, the error that `migrate` would raise, or None."""
+    found = {graph.VERSION: _by_migrating(graph, graph.VERSION, limits)}
+    for end in (OLDEST, NEWEST):
+        found |= _on_the_way(graph, end, limits)
+    return {version: found[version] for version in VERSIONS}
+
+
+def _on_the_way(graph: Graph, end: str, limits: Limits) -> dict[str, Hindrance]:
+    source = graph.VERSION
+    steps = route.steps_between(source, end)
+    stops = [step.newer if end == NEWEST else step.older for step in steps]
+    found: dict[str, Hindrance] = {}
+    if not steps:
+        return found
+    try:
+        draft = route.set_out(graph, limits)
+        for step, version in zip(steps, stops, strict=True):
+            route.take(step, draft, up=end == NEWEST)
+            if draft.obstacles:
+                found[version] = route.refusal_of(draft, source, version)
+            elif route.awaited(draft, version) or not route.finish(sample_of(draft), version, None):
+                found[version] = _by_migrating(graph, version, limits)
+            else:
+                found[version] = None
+    except LimitError as error:
+        return dict.fromkeys(stops, error) | found
+    return found
+
+
+def _by_migrating(graph: Graph, version: str, limits: Limits) -> Hindrance:
+    try:
+        route.migrate_with_notes(graph, version, limits)
+    except (MigrationError, LimitError) as error:
+        return error
+    return None

@@ -1,0 +1,48 @@
+"""A variable may be declared in many blocks. The first declaration with data gives its value."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tosa_schema.migrations.draft import Draft, DraftTensor
+from tosa_schema.migrations.editing import Links, is_sound, is_whole, undeclare
+
+
+@contextmanager
+def keeping_initial_values(draft: Draft) -> Iterator[None]:
+    """For an edit that reorders or removes declarations, and so could put another first."""
+    before = _initial_values(draft)
+    yield
+    after = _initial_values(draft)
+    changed = {name for name, data in before.items() if after.get(name) != data}
+    for tensor in draft.variables() if changed else ():
+        # Data that is too short is a fault, which stays.
+        if tensor.variable_name in changed and (not tensor.data or is_whole(tensor, draft.source)):
+            tensor.data = before[tensor.variable_name]
+
+
+def _initial_values(draft: Draft) -> dict[str, bytes]:
+    return {t.variable_name: t.data for t in reversed(draft.variables()) if t.data}
+
+
+def undeclare_idle_variables(draft: Draft) -> None:
+    """Arm's model refuses a declaration that only served to be captured."""
+    if not (variables := draft.variables()):
+        return
+    links = Links(draft)
+    busy = {*links.users, *links.producers, *links.inputs, *links.outputs}
+    forms = {_form(tensor) for tensor in variables if tensor in busy}
+    idle = {
+        tensor
+        for block in draft.blocks
+        for tensor in block.tensors
+        if tensor.is_variable
+        and tensor not in busy
+        and _form(tensor) in forms
+        and is_sound(tensor, block)
+        and (not tensor.data or is_whole(tensor, draft.source))
+    }
+    undeclare(draft, idle)
+
+
+def _form(variable: DraftTensor) -> object:
+    return variable.variable_name, variable.type, variable.dims
