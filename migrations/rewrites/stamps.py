@@ -1,7 +1,6 @@
 """What differs between the stamps of one version."""
 
 from tosa_schema.migrations.draft import Draft
-from tosa_schema.migrations.editing import FILE_FLOATS
 from tosa_schema.migrations.rewrites.captures import (
     copy_captured_constants,
     free_names,
@@ -9,6 +8,7 @@ from tosa_schema.migrations.rewrites.captures import (
     separate_branches,
 )
 from tosa_schema.migrations.rewrites.control_flow import gather_blocks, spread_blocks
+from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.stamps import Stamp, release_stamp
 
 TWO_LAYOUTS = "0.80"
@@ -33,7 +33,7 @@ def apply_stamp(draft: Draft, version: str, wanted: Stamp | None) -> Stamp:
 def _needs_0_80_1(draft: Draft) -> bool:
     """`local_bound` says something only of floats, and a name only of a variable."""
     return any(
-        op["local_bound"] and op.input(0).type in FILE_FLOATS for op in draft.having(*_BOUNDED)
+        op["local_bound"] and op.input(0).type not in RANGES for op in draft.having(*_BOUNDED)
     ) or any(tensor.variable_name != (tensor.name or "") for tensor in draft.variables())
 
 

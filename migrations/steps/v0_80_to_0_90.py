@@ -278,6 +278,5 @@ STEP = Step(
         ForbidInferredSize(),
         AddShapeOperators(),
         MakeShapesOperands(),
-        FillEmptyShapes(),
     ),
 )

@@ -289,6 +289,14 @@ REWRITES = {
         "v = VARIABLE_WRITE x | VariableWrite\noutput y",
         "IDENTITY IDENTITY",
     ),
+    "a square": Rewrite("0.80", "1.0", "const n FP32[1] 2\n" + unary("FP32[8]", "POW x n"), "MUL"),
+    "a cube, its exponent cast and reshaped": Rewrite(
+        "0.80",
+        "1.0",
+        "const i INT32[] 3\nf FP16[] = CAST i\nn FP16[1] = RESHAPE f | Reshape new_shape=[1]\n"
+        + unary("FP16[8]", "POW x n"),
+        "CAST MUL MUL CAST",
+    ),
     "a shared operand that is also an output": Rewrite(
         "1.0",
         "0.90",
