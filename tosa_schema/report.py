@@ -66,10 +66,12 @@ class Report:
     diagnostics: tuple[Diagnostic, ...]
     """Errors first, then warnings."""
     needs: Needs
+    waived: tuple[Diagnostic, ...] = ()
+    """The faults that `ignore` named. They are not in `diagnostics`."""
 
     @property
     def ok(self) -> bool:
-        """Whether the graph is valid. Warnings do not count."""
+        """Whether the graph is valid. Warnings and waived faults do not count."""
         return not self.errors
 
     @property

@@ -98,6 +98,7 @@ VARIABLE = Example(
     """variable v FP32[2] 1; y FP32[2] = VARIABLE_READ v | VariableRead; output y
     region other; variable v FP32[2] 2""",
 )
+STATE = Example("1.0", "variable v FP32[2] 1; y FP32[2] = IDENTITY v | Identity; output y")
 IF = Example(
     "0.80",
     """input c BOOL[]; input x INT32[2]
@@ -253,6 +254,7 @@ EXAMPLES = {
     "UnknownOperator": ABS("ABS -> RESERVED"),
     "UnknownType": ABS("x INT32 -> x UNKNOWN"),
     "UnsetMode": CLAMP_1(" nan_mode=IGNORE ->"),
+    "UnsupportedVariableType": STATE("FP32 -> INT32"),
     "UnusualAttributeTable": ABS_1(" | Abs ->"),
     "VariableMismatch": VARIABLE("FP32[2] 2 -> FP32[3] 2"),
     "WeightZeroPointNotZero": CONV("w INT8 -> w INT4 & input_zp -> weight_zp"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from tosa_schema.errors import InputError, LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.inputs import conform, read_only, take_inputs
-from tosa_schema.executor.plan import Step, bytes_of, plan
+from tosa_schema.executor.plan import PlannedNode, bytes_of, plan
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.build import BRANCHES
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
@@ -91,7 +91,7 @@ class _Machine:
         limits: Limits,
     ) -> None:
         self.custom, self.on_tensor, self.limits = custom, on_tensor, limits
-        self.plans: dict[Block, list[Step]] = {}
+        self.plans: dict[Block, list[PlannedNode]] = {}
         self.variables: dict[str, Array] = {}
         for block in graph.blocks:
             for value in block.values.values():
@@ -148,7 +148,7 @@ class _Machine:
             )
         return self.variables[value.variable]
 
-    def _results(self, block: Block, step: Step, frame: _Frame) -> list[tuple[Value, Array]]:
+    def _results(self, block: Block, step: PlannedNode, frame: _Frame) -> list[tuple[Value, Array]]:
         node = step.node
         inputs = [self._load(frame, value, block, node) for value in node.inputs]
         if step.call.operator.kernel:
@@ -212,7 +212,7 @@ class _Machine:
         ]
 
 
-def _compute(step: Step, inputs: list[Array]) -> list[Array]:
+def _compute(step: PlannedNode, inputs: list[Array]) -> list[Array]:
     node, call = step.node, step.bind(inputs) if step.unbound else step.call
     operator = call.operator
     data = inputs[: len(inputs) - len(node.signature.parameters)]
@@ -232,7 +232,7 @@ def _compute(step: Step, inputs: list[Array]) -> list[Array]:
     returned = operator.kernel(call, *data)
     results = []
     for value, result in zip(
-        node.outputs, returned if len(node.outputs) > 1 else [returned], strict=True
+        node.outputs, returned if isinstance(returned, tuple) else [returned], strict=True
     ):
         array = np.asarray(result)
         if value.type in ALL_FLOATS:

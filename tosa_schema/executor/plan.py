@@ -14,7 +14,7 @@ def bytes_of(value: Value) -> int:
     return value.size * dtype_of(value.type).itemsize
 
 
-class Step:
+class PlannedNode:
     """A node, with its memory needs and the values that are not needed after it."""
 
     __slots__ = ("call", "node", "peak_bytes", "releases", "unbound", "widens")
@@ -46,9 +46,9 @@ class Step:
         return call
 
 
-def plan(block: Block) -> list[Step]:
-    steps = [Step(node) for node in block.nodes]
-    last_use: dict[Value, Step] = {}
+def plan(block: Block) -> list[PlannedNode]:
+    steps = [PlannedNode(node) for node in block.nodes]
+    last_use: dict[Value, PlannedNode] = {}
     for step in steps:
         node = step.node
         for value in (*node.inputs, *node.outputs, *(outer for _, outer in node.captures)):

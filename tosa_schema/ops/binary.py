@@ -1,7 +1,6 @@
 """Elementwise operators that broadcast: arithmetic, logic, shifts, comparisons and SELECT."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -17,8 +16,9 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
-from tosa_schema.ops.numerics import fitted, ignores_nan, outside
-from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, INTS
+from tosa_schema.ops.numerics import first_index, fitted, ignores_nan, outside
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
+from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
@@ -88,7 +88,7 @@ def _shift_within(greatest: Callable[[Call], int]) -> Rule:
     return check
 
 
-_below_width = _shift_within(lambda call: int(call.types["input1"].removeprefix("INT")) - 1)
+_below_width = _shift_within(lambda call: DTYPES[call.types["input1"]].bits - 1)
 _LOGICAL_SHIFT = (_shift_within(lambda call: 31).during(until="0.90"), _below_width.during("1.0"))
 
 
@@ -134,21 +134,26 @@ _POW_UNDEFINED = Code(
 )
 
 
-def _pow_operand(name: str, role: str, least: float) -> Rule:
+def _pow_operand(name: Operand, role: str, least: float) -> Rule:
     @rule(_POW_UNDEFINED, since="1.0")
     def check(call: Call) -> str | None:
-        values = call.array(name).astype(np.float32)
-        with np.errstate(invalid="ignore"):
-            wrong = values[~(np.isfinite(values) & (values >= least))]
-        return f"{role} is {wrong[0]}" if wrong.size else None
+        values = call.array(name)
+        at = first_index(values, lambda x: ~(np.isfinite(x) & (x.astype(np.float32) >= least)))
+        return None if at is None else f"{role} is {np.float32(values.flat[at])}"
 
     return check
 
 
 @rule(_POW_UNDEFINED, since="1.0")
 def _zero_to_positive_power(call: Call) -> str | None:
+    base, exponent = call.array("input1"), call.array("input2")
+    if (
+        first_index(exponent, lambda x: x <= 0) is None
+        or first_index(base, lambda x: x == 0) is None
+    ):
+        return None
     with np.errstate(invalid="ignore"):
-        zero, not_positive = call.array("input1") == 0, call.array("input2") <= 0
+        zero, not_positive = base == 0, exponent <= 0
     # Reducing the broadcast axes first keeps this within the size of the operands.
     zero = zero.any(tuple(a for a, n in enumerate(not_positive.shape) if n == 1), keepdims=True)
     stretched = tuple(axis for axis, size in enumerate(np.shape(zero)) if size == 1)
@@ -157,24 +162,24 @@ def _zero_to_positive_power(call: Call) -> str | None:
     return None
 
 
-def exactly(operation: Callable[[Array, Array], Any]) -> Kernel:
+def exactly(operation: Callable[[Array, Array], Array]) -> Callable[[Call, Array, Array], Array]:
     """A kernel that REQUIREs an integer result to fit its type."""
 
-    def kernel(call: Call, a: Array, b: Array) -> Any:
+    def kernel(call: Call, a: Array, b: Array) -> Array:
         type = call.types["output"]
         if type in ALL_FLOATS:
             return operation(a, b)
-        wide = object if type == "SHAPE" else np.int64
+        wide = object if DTYPES[type].bits == 64 else np.int64
         return fitted(np.asarray(operation(a.astype(wide), b.astype(wide)), wide), type)
 
     return kernel
 
 
-def divide_towards_zero(a: Array, b: Array) -> Any:
-    return abs(a) // abs(b) * (1 - 2 * ((a < 0) != (b < 0)))
+def divide_towards_zero(a: Array, b: Array) -> Array:
+    return np.asarray(abs(a) // abs(b) * (1 - 2 * ((a < 0) != (b < 0))))
 
 
-def _multiply(call: Call, a: Array, b: Array) -> Any:
+def _multiply(call: Call, a: Array, b: Array) -> Array:
     type, shift = call.types["output"], call.params["shift"]
     if type != "INT32":
         return exactly(np.multiply)(call, a, b)
@@ -185,10 +190,10 @@ def _multiply(call: Call, a: Array, b: Array) -> Any:
     return fitted(np.asarray((halves + 1) >> 1), type)
 
 
-def _arithmetic_right_shift(call: Call, a: Array, b: Array) -> Any:
+def _arithmetic_right_shift(call: Call, a: Array, b: Array) -> Array:
     if not call.params["round"]:
-        return a >> b
-    return ((a.astype(np.int64) << 1 >> b) + 1 >> 1).astype(a.dtype)
+        return np.asarray(a >> b)
+    return np.asarray((a.astype(np.int64) << 1 >> b) + 1 >> 1).astype(a.dtype)
 
 
 def _logical_shift(shift: np.ufunc) -> Kernel:
@@ -206,8 +211,8 @@ def _plain(operation: np.ufunc) -> Kernel:
     return lambda call, a, b: operation(a, b)
 
 
-def _binary(name: str, types: tuple[Row, ...], kernel: Kernel, **fields: Any) -> Operator:
-    operator = Operator(
+def _binary(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
+    return Operator(
         name,
         ("input1 input2", "output") if len(types[0].types) > 1 else ("input1 input2 output",),
         types,
@@ -222,42 +227,36 @@ def _binary(name: str, types: tuple[Row, ...], kernel: Kernel, **fields: Any) ->
         stretches=True,
         changes={"0.70": {"stretches": False}},
     )
-    return operator._replace(**fields)
 
 
 _BOOL = rows("BOOL", any_profile=True)
-_INDICES = rows("INT32", any_profile=True) + rows("SHAPE", since="0.80", until="0.80")
+_INDICES = rows("INT32", any_profile=True) + rows("SHAPE", until="0.80")
 _ORDERED = rows("INT32", *FLOATS)
 _COMPARED = rows(*(f"{type} BOOL" for type in ("INT32", *FLOATS)))
 _SHIFTED = rows(*INTS, any_profile=True)
 _SCALAR_SHAPES = (_shapes_are_scalars,)
 OPERATORS = (
-    _binary("ADD", _INDICES + rows(*FLOATS), exactly(np.add), rules=_SCALAR_SHAPES),
-    _binary("SUB", _INDICES + rows(*FLOATS), exactly(np.subtract), rules=_SCALAR_SHAPES),
+    _binary("ADD", _INDICES + rows(*FLOATS), exactly(np.add))._replace(rules=_SCALAR_SHAPES),
+    _binary("SUB", _INDICES + rows(*FLOATS), exactly(np.subtract))._replace(rules=_SCALAR_SHAPES),
     _binary(
         "MUL",
         (
             *rows("INT8 INT32", "INT16 INT32"),
             *rows("INT32 INT32", any_profile=True),
             *rows(*(f"{type} {type}" for type in FLOATS)),
-            *rows("SHAPE SHAPE", since="0.80", until="0.80"),
+            *rows("SHAPE SHAPE", until="0.80"),
         ),
         _multiply,
+    )._replace(
         fixed_types={"shift": ("INT8",)},
         rules=(_shift_only_for_int32, _shapes_are_scalars),
         requires=(_product_shift_in_range,),
     ),
-    _binary(
-        "INTDIV",
-        _INDICES,
-        exactly(divide_towards_zero),
+    _binary("INTDIV", _INDICES, exactly(divide_towards_zero))._replace(
         rules=_SCALAR_SHAPES,
         requires=(divisor_not_zero,),
     ),
-    _binary(
-        "POW",
-        rows(*FLOATS),
-        lambda call, a, b: np.power(a, b, dtype=np.float64),
+    _binary("POW", rows(*FLOATS), lambda call, a, b: np.power(a, b, dtype=np.float64))._replace(
         requires=(
             _pow_operand("input1", "a base", 0),
             _pow_operand("input2", "an exponent", -np.inf),
@@ -266,12 +265,14 @@ OPERATORS = (
     ),
     _binary("MAXIMUM", _ORDERED, _choose(np.greater_equal)),
     _binary("MINIMUM", _ORDERED, _choose(np.less)),
-    _binary(
-        "ARITHMETIC_RIGHT_SHIFT", rows(*INTS), _arithmetic_right_shift, requires=(_below_width,)
+    _binary("ARITHMETIC_RIGHT_SHIFT", rows(*INTS), _arithmetic_right_shift)._replace(
+        requires=(_below_width,)
     ),
-    _binary("LOGICAL_LEFT_SHIFT", _SHIFTED, _logical_shift(np.left_shift), requires=_LOGICAL_SHIFT),
-    _binary(
-        "LOGICAL_RIGHT_SHIFT", _SHIFTED, _logical_shift(np.right_shift), requires=_LOGICAL_SHIFT
+    _binary("LOGICAL_LEFT_SHIFT", _SHIFTED, _logical_shift(np.left_shift))._replace(
+        requires=_LOGICAL_SHIFT
+    ),
+    _binary("LOGICAL_RIGHT_SHIFT", _SHIFTED, _logical_shift(np.right_shift))._replace(
+        requires=_LOGICAL_SHIFT
     ),
     _binary("BITWISE_AND", rows(*INTS), _plain(np.bitwise_and)),
     _binary("BITWISE_OR", rows(*INTS), _plain(np.bitwise_or)),
@@ -286,6 +287,7 @@ OPERATORS = (
         "SELECT",
         _BOOL + rows(*INTS, *FLOATS),
         lambda call, condition, a, b: np.where(condition, a, b),
+    )._replace(
         columns=("input2 input3 output",),
         fixed_types={"input1": ("BOOL",)},
         moves_data=True,

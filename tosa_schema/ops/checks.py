@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast, get_args
 
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError
 from tosa_schema.ops.rules import (
@@ -12,14 +12,15 @@ from tosa_schema.ops.rules import (
     WRONG_PARAMETER_LENGTH,
     WRONG_RANK,
 )
+from tosa_schema.ops.tables import attribute_names, unset_fields
 from tosa_schema.ops.type_matching import (
     WRONG_ACCUMULATOR_TYPE,
     WRONG_BIAS_TYPE,
     match_types,
 )
-from tosa_schema.spec.signatures import own_table
-from tosa_schema.spec.tensors import MAX_RANK
-from tosa_schema.spec.versions import between
+from tosa_schema.spec.signatures import Element, Mode, Parameter, own_table
+from tosa_schema.spec.tensors import MAX_RANK, Shape
+from tosa_schema.spec.versions import between, traits
 from tosa_schema.text import counted, listed
 
 WRONG_INPUT_LIST = Code(
@@ -58,16 +59,7 @@ OPERAND_SHAPE_MISMATCH = Code(
     "Two operands differ in an axis that they share, such as the channels of input and weight.",
     "Check the layout of each operand; a TRANSPOSE may be missing.",
 )
-_MODES = ("nan_mode", "rounding_mode", "mode")
-# The operators whose 1.0 table has fields.
-_WITH_FIELDS = frozenset(
-    """ARGMAX ARITHMETIC_RIGHT_SHIFT AVG_POOL2D CLAMP CONCAT COND_IF CONV2D CONV3D DEPTHWISE_CONV2D
-    FFT2D MAXIMUM MAX_POOL2D MINIMUM REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PRODUCT
-    REDUCE_SUM RESCALE RESIZE REVERSE RFFT2D TRANSPOSE TRANSPOSE_CONV2D WHILE_LOOP""".split()  # noqa: SIM905
-)
-# Converters of 2025 put these on the IDENTITY that accesses a variable.
-_VARIABLE_TABLES = ("VariableReadAttribute", "VariableWriteAttribute")
-_WITH_MODE = "ARGMAX CLAMP MAXIMUM MAX_POOL2D MINIMUM REDUCE_MAX REDUCE_MIN RESCALE"
+_MODES: tuple[Mode, ...] = get_args(Mode)
 
 
 class Fault(NamedTuple):
@@ -76,11 +68,12 @@ class Fault(NamedTuple):
     operand: str | None = None
 
 
-def _needs_table(op: str, version: str) -> bool:
-    if between(version, since="1.0"):
-        return op in _WITH_FIELDS
-    # These two got their tables within a version, so files of it come with and without.
-    return (op, version) != ("RFFT2D", "0.80") and op != "CUSTOM"
+def _needs_table(op: Operator, version: str) -> bool:
+    return not op.table_optional and bool(attribute_names(op.name, version))
+
+
+def _has_element(op: Operator, version: str) -> bool:
+    return not attribute_names(op.name, version).isdisjoint(get_args(Element))
 
 
 def _has_slot(slot: str) -> Callable[[Operator, str], bool]:
@@ -91,23 +84,20 @@ def _has_slot(slot: str) -> Callable[[Operator, str], bool]:
 DERIVED_CODES: dict[Code, Callable[[Operator, str], object]] = {
     WRONG_INPUT_LIST: lambda op, v: op.signature(v).inputs or not op.signature(v).more_inputs,
     WRONG_OUTPUT_LIST: lambda op, v: not op.signature(v).more_outputs,
-    MISSING_ATTRIBUTE_TABLE: lambda op, v: (
-        op.signature(v).table != "NONE" and _needs_table(op.name, v)
-    ),
+    MISSING_ATTRIBUTE_TABLE: _needs_table,
     WRONG_ATTRIBUTE_TABLE: lambda op, v: op.signature(v).table != "NONE",
     UNUSUAL_ATTRIBUTE_TABLE: lambda op, v: (
-        op.name not in _WITH_FIELDS if between(v, "1.0") else op.signature(v).table == "NONE"
+        not _needs_table(op, v) if traits(v).own_tables else op.signature(v).table == "NONE"
     ),
-    UNSET_MODE: lambda op, v: (
-        op.name == "RESIZE" or (between(v, "1.0") and op.name in _WITH_MODE.split())
-    ),
+    UNSET_MODE: lambda op, v: unset_fields(op.name, v).intersection(_MODES),
     WRONG_INPUT_TYPE: lambda op, v: op.rows and not op.columns[0].startswith("output"),
     WRONG_OUTPUT_TYPE: lambda op, v: op.rows and op.signature(v).outputs,
     WRONG_BIAS_TYPE: _has_slot("bias"),
     WRONG_ACCUMULATOR_TYPE: _has_slot("acc_type"),
     WRONG_RANK: lambda op, v: op.axes or op.ranks or op.signature(v).parameters,
+    # From 0.60 an element in an attribute is stored as bytes, which can be too few.
     WRONG_PARAMETER_LENGTH: lambda op, v: (
-        op.lengths or op.signature(v).scalars or (op.name == "CLAMP" and between(v, "0.60"))
+        op.lengths or op.signature(v).scalars or (between(v, "0.60") and _has_element(op, v))
     ),
     OPERAND_SHAPE_MISMATCH: lambda op, v: len(op.axes.keys() & op.signature(v).operands) > 1,
     OUTPUT_SHAPE_MISMATCH: lambda op, v: op.infer,
@@ -142,9 +132,9 @@ def check(call: Call) -> list[Fault]:
     return faults
 
 
-def apply_rules(rules: Iterable[Rule], call: Call, faults: list[Fault]) -> list[str]:
+def apply_rules(rules: Iterable[Rule], call: Call, faults: list[Fault]) -> list[Parameter]:
     """Add to `faults`, and return the parameters that they spoil."""
-    spoiled: list[str] = []
+    spoiled: list[Parameter] = []
     for rule in rules:
         try:
             message = rule.check(call)
@@ -173,21 +163,21 @@ def _table(call: Call) -> Iterator[Fault]:
     if expected == "NONE":
         if node.table != own_table(node.op):  # 0.90 writers leave the table of 0.80 in place
             yield Fault(UNUSUAL_ATTRIBUTE_TABLE, f"has a {node.table}, but takes no attributes")
-    elif node.op == "IDENTITY" and node.table in _VARIABLE_TABLES:
+    elif node.table in call.operator.tolerated_tables:
         yield Fault(UNUSUAL_ATTRIBUTE_TABLE, f"has a {node.table}, expected {expected}")
     elif node.table != "NONE":
         yield Fault(WRONG_ATTRIBUTE_TABLE, f"has a {node.table}, expected {expected}")
-    elif _needs_table(node.op, node.version):
+    elif _needs_table(call.operator, node.version):
         yield Fault(MISSING_ATTRIBUTE_TABLE, f"has no attribute table, expected {expected}")
-    elif between(node.version, since="1.0"):
+    elif traits(node.version).own_tables:
         yield Fault(UNUSUAL_ATTRIBUTE_TABLE, f"has no attribute table, expected {expected}")
 
 
 def _attributes(call: Call) -> Iterator[Fault]:
-    for name in _MODES:
-        if call.params.get(name) == "UNKNOWN":
-            del call.params[name]
-            yield Fault(UNSET_MODE, f"{name} is UNKNOWN")
+    for mode in _MODES:
+        if call.params.get(mode) == "UNKNOWN":
+            del call.params[mode]
+            yield Fault(UNSET_MODE, f"{mode} is UNKNOWN")
     for name in call.node.undecodable:
         yield Fault(WRONG_PARAMETER_LENGTH, f"{name} has too few bytes for one value")
 
@@ -198,20 +188,21 @@ def _types(call: Call) -> list[Fault]:
         if (type := call.types.get(name)) and type not in allowed:
             message = f"{name} is {type}, expected {' or '.join(allowed)}"
             faults.append(Fault(WRONG_INPUT_TYPE, message, name))
-    for fault in faults:
-        call.params.pop(fault.operand or "", None)
+    if faults:
+        for spoiled in call.params.keys() & {fault.operand for fault in faults}:
+            del call.params[spoiled]
     return faults
 
 
 def _ranks(call: Call) -> Iterator[Fault]:
-    operator, shapes = call.operator, call.shapes
+    operator, shapes = call.operator, cast("dict[str, Shape]", call.shapes)
     for name, (least, greatest) in operator.ranks.items():
         if name in shapes and not least <= len(shapes[name]) <= greatest:
             expected = f"{least} or more" if greatest == MAX_RANK else f"{least} to {greatest}"
-            yield _wrong_rank(call, name, expected)
+            yield _wrong_rank(name, shapes[name], expected)
     for name in call.node.signature.parameters:
         if name in shapes and len(shapes[name]) != 1:
-            yield _wrong_rank(call, name, "1")
+            yield _wrong_rank(name, shapes[name], "1")
             del shapes[name]
     seen: dict[str, tuple[str, int]] = {}
     for name, text in operator.axes.items():
@@ -219,7 +210,7 @@ def _ranks(call: Call) -> Iterator[Fault]:
         if name not in shapes:
             continue
         if len(shapes[name]) != len(axes):
-            yield _wrong_rank(call, name, f"{len(axes)}: {listed(axes)}")
+            yield _wrong_rank(name, shapes[name], f"{len(axes)}: {listed(axes)}")
             del shapes[name]
         elif name in call.node.operands:
             for axis, size in zip(axes, shapes[name], strict=True):
@@ -232,8 +223,7 @@ def _ranks(call: Call) -> Iterator[Fault]:
                     yield Fault(OPERAND_SHAPE_MISMATCH, message, name)
 
 
-def _wrong_rank(call: Call, name: str, expected: str) -> Fault:
-    shape = call.shapes[name]
+def _wrong_rank(name: str, shape: Shape, expected: str) -> Fault:
     message = f"{name} {listed(shape)} has rank {len(shape)}, expected {expected}"
     return Fault(WRONG_RANK, message, name)
 

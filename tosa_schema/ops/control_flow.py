@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from tosa_schema.ir import Block, Value
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rule
-from tosa_schema.ops.layout import list_lengths
+from tosa_schema.ops.rules import list_lengths
+from tosa_schema.spec.signatures import Branch
 from tosa_schema.text import counted, listed, quoted
 
 
@@ -86,7 +87,7 @@ def _condition_rules(
     return is_bool, is_one_element, is_scalar
 
 
-def _branches_exist(*roles: str) -> tuple[Rule, ...]:
+def _branches_exist(*roles: Branch) -> tuple[Rule, ...]:
     @rule(
         Code(
             "MissingBranch",

@@ -4,17 +4,18 @@ The kernels add up one product of whole tensors for each position in the weights
 materialised: each position reads only the part of the input that it reaches.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
 
 import numpy as np
 
-from tosa_schema.ops import rules
+from tosa_schema.ops import rules, windows
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, rows, rule
 from tosa_schema.ops.numerics import Products
-from tosa_schema.ops.rules import Span
+from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import FP8
+from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
@@ -43,17 +44,25 @@ _dilation_positive = rules.at_least(
 )
 
 
+def _is_depthwise(call: Call) -> bool:
+    return not call.operator.axes["weight"].startswith("OC")
+
+
+def _is_transposed(call: Call) -> bool:
+    return "out_pad" in call.operator.lengths
+
+
 def _kernel_size(call: Call) -> Shape:
     weight = call.shapes["weight"]
-    return weight[:2] if call.node.op == "DEPTHWISE_CONV2D" else weight[1:-1]
+    return weight[:2] if _is_depthwise(call) else weight[1:-1]
 
 
 def _channels(call: Call) -> int:
     weight = call.shapes["weight"]
-    return weight[2] * weight[3] if call.node.op == "DEPTHWISE_CONV2D" else weight[0]
+    return weight[2] * weight[3] if _is_depthwise(call) else weight[0]
 
 
-def _geometry(call: Call, pad: str) -> Iterator[tuple[int, int, int, int, int]]:
+def _geometry(call: Call, pad: Vector) -> Iterator[tuple[int, int, int, int, int]]:
     """Per spatial axis: input size, kernel size, the two paddings and the stride."""
     sizes, amounts = call.shapes["input"][1:-1], call.params[pad]
     stride = call.params["stride"]
@@ -98,7 +107,7 @@ def _bias_length(*, or_one: bool) -> Rule:
     return check
 
 
-@rule(rules.PAD_LARGER_EQUAL_KERNEL, spoils="out_pad")
+@rule(rules.PAD_LARGER_EQUAL_KERNEL, spoils=("out_pad",))
 def _out_pad_within_kernel(call: Call) -> str | None:
     out_pad, kernel = call.params["out_pad"], _kernel_size(call)
     if any(amount <= -kernel[index // 2] for index, amount in enumerate(out_pad)):
@@ -119,7 +128,11 @@ def _level(call: Call) -> Iterator[tuple[str, str, int]]:
     dilation = call.params.get("dilation", (1,) * len(kernel))
     yield "MAX_KERNEL", "the dilated kernel", max(map(int.__mul__, kernel, dilation))
     yield "MAX_STRIDE", "the stride", max(call.params["stride"])
-    yield "MAX_KERNEL", "the padding", max(call.params.get("pad") or call.params["out_pad"])
+    yield (
+        "MAX_KERNEL",
+        "the padding",
+        max(call.params["out_pad" if _is_transposed(call) else "pad"]),
+    )
 
 
 def _axis_taps(
@@ -136,7 +149,8 @@ def _axis_taps(
 
 def _taps(call: Call) -> Iterator[Tap]:
     source, result = call.shapes["input"][1:-1], call.shapes["output"][1:-1]
-    transposed = "out_pad" in call.params
+    transposed = _is_transposed(call)
+    layout: tuple[Sequence[int], ...]
     if transposed:
         layout = (source, result, call.params["out_pad"][::2], call.params["stride"], (1, 1))
     else:
@@ -182,9 +196,9 @@ def _fully_connected(call: Call, input: Array, weight: Array, bias: Array) -> Ar
 
 
 def _scratch(call: Call) -> int:
-    input, weight, output = (prod(call.shapes[name]) for name in ("input", "weight", "output"))
-    repeats = call.shapes["weight"][3] if call.node.op == "DEPTHWISE_CONV2D" else 1
-    return 16 * (input * repeats + weight) + 24 * output
+    input, weight = prod(call.shapes["input"]), prod(call.shapes["weight"])
+    repeats = call.shapes["weight"][3] if _is_depthwise(call) else 1
+    return 16 * (input * repeats + weight) + 24 * prod(call.shapes["output"])
 
 
 _COLUMNS = ("input input_zp", "weight weight_zp", "output bias", "acc_type")
@@ -223,8 +237,8 @@ CONV2D = Operator(
         _dilation_positive,
     ),
     size_rules=(
-        rules.divides_exactly(_NON_INTEGER, _spans),
-        rules.spatial_sizes(_SHAPE_MISMATCH, _spans),
+        windows.divides_exactly(_NON_INTEGER, _spans),
+        windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
         *_ENDS,
     ),
     level=_level,

@@ -3,11 +3,16 @@
 A variable is a tensor with `variable` set. Operators read and write it by its name.
 """
 
+from collections.abc import Callable, Sequence
+
+from tosa_schema.ir import Node, Value
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, rows, rule
-from tosa_schema.ops.layout import list_lengths
 from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
 from tosa_schema.text import quoted
+
+VARIABLE_TYPES = ("INT8", "FP16", "FP32")
+"""What a variable may hold from 1.0. Older specifications name no types."""
 
 _NOT_A_VARIABLE = Code(
     "NotAVariable",
@@ -16,10 +21,10 @@ _NOT_A_VARIABLE = Code(
 )
 
 
-def _variables(side: str) -> Rule:
+def _variables(side: Callable[[Node], Sequence[Value]]) -> Rule:
     @rule(_NOT_A_VARIABLE)
     def check(call: Call) -> str | None:
-        for value in getattr(call.node, side):
+        for value in side(call.node):
             if value.declared and value.variable is None:
                 return f"{quoted(value.name)} is not a variable"
         return None
@@ -27,6 +32,7 @@ def _variables(side: str) -> Rule:
     return check
 
 
+_READ, _WRITTEN = _variables(lambda node: node.inputs), _variables(lambda node: node.outputs)
 _COMMON = rows("BOOL", *INTS, any_profile=True) + rows(*FLOATS, *FP8)
 IDENTITY = Operator(
     "IDENTITY",
@@ -37,9 +43,7 @@ IDENTITY = Operator(
     moves_data=True,
     scratch=rules.no_scratch,
 )
-_ACCESS = IDENTITY._replace(
-    rows=rows("INT8", "FP16", "FP32"), extension="EXT-VARIABLE", since="1.0"
-)
+_ACCESS = IDENTITY._replace(rows=rows(*VARIABLE_TYPES), extension="EXT-VARIABLE", since="1.0")
 OPERATORS = (
     Operator(
         "CONST",
@@ -48,8 +52,8 @@ OPERATORS = (
             *_COMMON,
             # Older specifications omit these, though their convolutions need such constants.
             *rows("INT4", "INT48"),
-            *rows("UINT8", "UINT16", since="0.80", until="0.90"),
-            *rows("SHAPE", since="0.80", until="0.80"),
+            *rows("UINT8", "UINT16", since="0.80"),
+            *rows("SHAPE", until="0.80"),
         ),
     ),
     Operator(
@@ -59,9 +63,11 @@ OPERATORS = (
         axes={"output": "rank"},
         since="0.90",
     ),
-    IDENTITY,
-    Operator("VARIABLE", rules=(_variables("outputs"),), extension="EXT-VARIABLE", since="1.0"),
-    _ACCESS._replace(name="VARIABLE_READ", rules=(_variables("inputs"),)),
-    _ACCESS._replace(name="VARIABLE_WRITE", rules=(_variables("outputs"),)),
-    Operator("CUSTOM", level=list_lengths),
+    # Converters of 2025 put these tables on the IDENTITY that accesses a variable.
+    IDENTITY._replace(tolerated_tables=("VariableReadAttribute", "VariableWriteAttribute")),
+    Operator("VARIABLE", rules=(_WRITTEN,), extension="EXT-VARIABLE", since="1.0"),
+    _ACCESS._replace(name="VARIABLE_READ", rules=(_READ,)),
+    _ACCESS._replace(name="VARIABLE_WRITE", rules=(_WRITTEN,)),
+    # CUSTOM got its table within 0.60, and has no field that it needs.
+    Operator("CUSTOM", level=rules.list_lengths, table_optional=True),
 )

@@ -5,54 +5,55 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from math import prod
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypedDict, cast
 
 from tosa_schema.ir import Node, Value
+from tosa_schema.ops.facts import OperandFacts, Parameters
+from tosa_schema.ops.facts import UnknownError as UnknownError
 from tosa_schema.report import Severity
-from tosa_schema.spec.dtypes import ALL_FLOATS
-from tosa_schema.spec.signatures import Signature, signature
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.signatures import Operand, Parameter, Signature, Slot, signature
 from tosa_schema.spec.tensors import Array, Shape
-from tosa_schema.spec.versions import NEWEST, OLDEST, between
+from tosa_schema.spec.versions import NEWEST, OLDEST, between, position
 
 Check: TypeAlias = Callable[["Call"], str | None]
-Kernel: TypeAlias = Callable[..., Any]
+Infer: TypeAlias = Callable[["Call"], Shape]
+Kernel: TypeAlias = Callable[..., Array | tuple[Array, ...]]
 """Takes the call and an array for each data operand; returns an array for each output."""
+Lengths: TypeAlias = Mapping[Parameter, int | Callable[["Call"], int]]
+Ranks: TypeAlias = Mapping[str, tuple[int, int]]
 
-_NOTHING: Mapping[str, Any] = MappingProxyType({})
-_Fact = TypeVar("_Fact")
+TYPED_ATTRIBUTES: tuple[Parameter, ...] = ("mode", "acc_type")
+"""The attributes that can have a column in the rows of types."""
 
-
-class UnknownError(Exception):
-    """A rule needs something that is missing, faulty or known only at run time, and is skipped."""
-
-
-class Facts(dict[str, _Fact]):
-    def __missing__(self, name: str) -> _Fact:
-        raise UnknownError(name)
+_NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
 class Call:
     """What is known of one node, by the names of its operands, outputs and parameters."""
 
-    __slots__ = ("arrays", "node", "operator", "params", "ranks", "shapes", "types")
+    __slots__ = ("arrays", "node", "operator", "params", "ranks", "read_data", "shapes", "types")
 
     def __init__(self, operator: Operator, node: Node) -> None:
         self.operator = operator
         self.node = node
-        self.params: Facts[Any] = Facts(node.parameters)
-        self.types: Facts[str] = Facts()
-        self.shapes: Facts[Shape] = Facts()
-        self.ranks: Facts[int] = Facts()
+        self.params = Parameters(cast("dict[Parameter, Any]", node.parameters))
+        self.types: OperandFacts[str] = OperandFacts()
+        self.shapes: OperandFacts[Shape] = OperandFacts()
+        self.ranks: OperandFacts[int] = OperandFacts()
+        self.params.node = self.types.node = self.shapes.node = self.ranks.node = node
         self.arrays: Mapping[str, Array] = _NOTHING
         """The operands' values, during a run."""
-        for name, value in node.operands.items():
+        self.read_data = False
+        """Whether a rule has asked for the elements of a constant."""
+        for name, value in zip(node.signature.inputs, node.inputs, strict=False):
             self._learn(name, value)
         for name, value in zip(node.signature.outputs, node.outputs, strict=False):
             self._learn(name, value)
         if node.inputs and not node.operands:
             self._learn("input", node.inputs[0])  # the first of a list stands for it
 
-    def _learn(self, name: str, value: Value) -> None:
+    def _learn(self, name: Slot, value: Value) -> None:
         if value.type != "UNKNOWN":
             self.types[name] = value.type
         if value.has_shape:
@@ -66,17 +67,18 @@ class Call:
             raise UnknownError("inputs")
         return [value.shape for value in inputs]
 
-    def length(self, name: str) -> int:
+    def length(self, name: Parameter) -> int:
         """The number of entries of a vector parameter, even if their values are unknown."""
         if name in self.node.operands:
             return prod(self.shapes[name])
-        return len(self.params[name])
+        return len(cast("Shape", self.params[name]))
 
-    def array(self, name: str) -> Array:
+    def array(self, name: Operand) -> Array:
         """The value of a data operand: during a run any, before it that of a constant."""
         if name in self.arrays:
             return self.arrays[name]
         value = self.node.operands[name]
+        self.read_data |= value.constant
         if not value.constant or (array := value.array()) is None:
             raise UnknownError(name)
         return array
@@ -95,7 +97,7 @@ class Rule(NamedTuple):
     code: Code
     check: Check
     """Returns a message if the call has the fault."""
-    spoils: tuple[str, ...] = ()
+    spoils: tuple[Parameter, ...] = ()
     """The parameters from which no size can be worked out once the rule has fired."""
     since: str = OLDEST
     until: str = NEWEST
@@ -105,9 +107,9 @@ class Rule(NamedTuple):
 
 
 def rule(
-    code: Code, *, spoils: str = "", since: str = OLDEST, until: str = NEWEST
+    code: Code, *, spoils: tuple[Parameter, ...] = (), since: str = OLDEST, until: str = NEWEST
 ) -> Callable[[Check], Rule]:
-    return lambda check: Rule(code, check, tuple(spoils.split()), since, until)
+    return lambda check: Rule(code, check, spoils, since, until)
 
 
 class Row(NamedTuple):
@@ -121,15 +123,6 @@ class Row(NamedTuple):
     until: str
 
 
-_TYPE_EXTENSIONS = {
-    "BF16": "EXT-BF16",
-    "FP8E4M3": "EXT-FP8E4M3",
-    "FP8E5M2": "EXT-FP8E5M2",
-    "INT4": "EXT-INT4",
-    "INT48": "EXT-INT16",
-}
-
-
 def rows(
     *combinations: str,
     since: str = OLDEST,
@@ -137,23 +130,41 @@ def rows(
     extension: str | None = None,
     any_profile: bool = False,
 ) -> tuple[Row, ...]:
-    """Rows from text such as "INT8 INT32". The types imply the profile and most extensions."""
+    """Rows from text such as "INT8 INT32".
+
+    The types imply the profile and most extensions, and a row exists only while they all do.
+    """
     made = []
     for combination in combinations:
         types = tuple(combination.split())
-        profile = "PRO-INT" if ALL_FLOATS.isdisjoint(types) else "PRO-FP"
-        extensions = {_TYPE_EXTENSIONS[type] for type in types if type in _TYPE_EXTENSIONS}
-        extensions.update([extension] if extension else [])
-        first = "1.0" if "FP8" in combination else since
-        made.append(
-            Row(types, None if any_profile else profile, tuple(sorted(extensions)), first, until)
-        )
+        profile = None if any_profile else "PRO-INT" if ALL_FLOATS.isdisjoint(types) else "PRO-FP"
+        extensions, first, last = {extension}, since, until
+        for dtype in filter(None, map(DTYPES.get, types)):
+            extensions.add(dtype.extension)
+            first, last = (
+                max(first, dtype.since, key=position),
+                min(last, dtype.until, key=position),
+            )
+        made.append(Row(types, profile, tuple(sorted(filter(None, extensions))), first, last))
     return tuple(made)
 
 
 def elementwise_scratch(call: Call) -> int:
     """Room for three 8-byte copies of the largest tensor."""
     return 24 * max((value.size for value in call.node.inputs + call.node.outputs), default=0)
+
+
+class Revision(TypedDict, total=False):
+    """The fields of an `Operator` that a version can change."""
+
+    columns: tuple[str, ...]
+    infer: Infer
+    kernel: Kernel
+    axes: Mapping[str, str]
+    ranks: Ranks
+    lengths: Lengths
+    stretches: bool
+    table_optional: bool
 
 
 class Operator(NamedTuple):
@@ -163,17 +174,17 @@ class Operator(NamedTuple):
     columns: tuple[str, ...] = ()
     """Groups of operands, outputs and attributes of one type. The very first picks the rows."""
     rows: tuple[Row, ...] = ()
-    infer: Callable[[Call], Shape] | None = None
+    infer: Infer | None = None
     """The shape of every output. None where only the file can say."""
     kernel: Kernel | None = None
     """None for operators that the executor carries out itself."""
-    fixed_types: Mapping[str, tuple[str, ...]] = _NOTHING
+    fixed_types: Mapping[Slot, tuple[str, ...]] = _NOTHING
     """Operands whose type is the same in every row."""
     axes: Mapping[str, str] = _NOTHING
     """Operands and outputs of a fixed rank. Axes of one name have one size in all operands."""
-    ranks: Mapping[str, tuple[int, int]] = _NOTHING
+    ranks: Ranks = _NOTHING
     """The least and greatest rank of other operands."""
-    lengths: Mapping[str, int | Callable[[Call], int]] = _NOTHING
+    lengths: Lengths = _NOTHING
     """The number of entries of vector parameters."""
     rules: tuple[Rule, ...] = ()
     """Rules that are independent of each other."""
@@ -185,14 +196,22 @@ class Operator(NamedTuple):
     """For each level check: the limit's name, what is measured, and the amount."""
     moves_data: bool = False
     """Whether elements are only copied. Other kernels get narrow floats as FP32."""
+    reads_elements: bool = True
+    """False if the result follows from the shapes of the inputs alone."""
     stretches: bool = False
     """Whether the output may be larger than inferred, in axes of size 1."""
     scratch: Callable[[Call], int] = elementwise_scratch
     """An upper bound on the bytes of the kernel's temporaries."""
+    table_optional: bool = False
+    """Whether a file may leave out the attribute table, although it has fields."""
+    tolerated_tables: tuple[str, ...] = ()
+    """Tables of other operators that converters put on this one."""
     extension: str | None = None
+    mode_extensions: Mapping[tuple[Parameter, str], str] = _NOTHING
+    """The extension that a value of a parameter needs."""
     since: str = OLDEST
     until: str = NEWEST
-    changes: Mapping[str, Mapping[str, Any]] = _NOTHING
+    changes: Mapping[str, Revision] = _NOTHING
     """Fields that have another value from a version on, oldest first."""
 
     def signature(self, version: str) -> Signature:
@@ -207,3 +226,18 @@ class Operator(NamedTuple):
         for name in ("rows", "rules", "size_rules", "requires"):
             fields[name] = tuple(x for x in fields[name] if between(version, x.since, x.until))
         return Operator(**{**fields, "changes": _NOTHING})
+
+    def check_names(self) -> None:
+        """Raise unless the declaration and the signature name the same inputs and outputs."""
+        latest = self.signature(self.until)
+        typed, named = set[str](self.fixed_types), {*self.axes, *self.ranks}
+        typed.update(" ".join(self.columns).split())
+        for revision in self.changes.values():
+            typed.update(" ".join(revision.get("columns", ())).split())
+            named.update(revision.get("axes", ()), revision.get("ranks", ()))
+        named.update(typed.difference(TYPED_ATTRIBUTES))
+        # A family shares its columns, so an operator that is gone may name its heirs' operands.
+        if foreign := named - latest.names() - self.signature(NEWEST).names():
+            raise KeyError(f"the signature of {self.name} lacks {', '.join(sorted(foreign))}")
+        if self.rows and (untyped := latest.names() - typed):
+            raise KeyError(f"{self.name} declares no type for {', '.join(sorted(untyped))}")

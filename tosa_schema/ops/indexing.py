@@ -1,11 +1,14 @@
 """GATHER and SCATTER."""
 
+from math import prod
+
 import numpy as np
 
 from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
-from tosa_schema.ops.numerics import outside
+from tosa_schema.ops.numerics import PIECE, outside
 from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array
+from tosa_schema.text import counted
 
 
 def row_count(call: Call) -> int:
@@ -30,15 +33,21 @@ def _indices_in_range(call: Call) -> str | None:
 @rule(
     Code(
         "RepeatedIndex",
-        "SCATTER has a constant index twice in one batch, which makes the result unpredictable.",
+        "SCATTER writes one row twice in a batch, which makes the result unpredictable.",
         "Keep only the write that should win.",
         "warning",
     )
 )
 def _indices_differ(call: Call) -> str | None:
-    ordered = np.sort(call.array("indices"), axis=1)
-    repeated = ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]]
-    return f"the index {repeated[0]} occurs twice in one batch" if repeated.size else None
+    batches, updates = call.shapes["indices"]
+    if updates > row_count(call) > 0:
+        return f"{updates} updates go to {counted(row_count(call), 'row')}, so an index must repeat"
+    indices, step = call.array("indices"), max(1, PIECE // updates)
+    for start in range(0, batches, step):
+        ordered = np.sort(indices[start : start + step], axis=1)
+        if (repeated := ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]]).size:
+            return f"the index {repeated[0]} occurs twice in one batch"
+    return None
 
 
 def _gather(call: Call, values: Array, indices: Array) -> Array:
@@ -61,7 +70,7 @@ GATHER = Operator(
     axes={"values": "N K C", "indices": "N W", "output": "N W C"},
     requires=(_indices_in_range,),
     moves_data=True,
-    scratch=lambda call: 16 * call.node.operands["indices"].size,
+    scratch=lambda call: 16 * prod(call.shapes["indices"]),
 )
 OPERATORS = (
     GATHER,

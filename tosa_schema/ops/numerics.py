@@ -1,13 +1,29 @@
 """Arithmetic that kernels share: range checks, NaN modes and exact sums of products."""
 
+from collections.abc import Callable
 from math import prod
 
 import numpy as np
 
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ops.declaration import Call
+from tosa_schema.ops.rules import ZERO_POINTS
 from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, dtype_of
 from tosa_schema.spec.tensors import Array
+
+PIECE = 1 << 16
+"""The elements that a scan takes at a time, so that it needs little memory for a large tensor."""
+
+
+def first_index(values: Array, test: Callable[[Array], Array]) -> int | None:
+    """The flat index of the first element that passes an elementwise test."""
+    flat = values.reshape(-1)
+    for start in range(0, flat.size, PIECE):
+        with np.errstate(invalid="ignore"):
+            passed = test(flat[start : start + PIECE])
+        if passed.any():
+            return start + int(passed.argmax())
+    return None
 
 
 def outside(values: Array, least: int, greatest: int) -> int | None:
@@ -59,7 +75,10 @@ class Products:
         self.left, self.right, self.bound = left, right, 0
         if self.type in ALL_FLOATS:
             return
-        left_zp, right_zp = call.params[f"{left_name}_zp"], call.params[f"{right_name}_zp"]
+        left_zp, right_zp = (
+            call.params[ZERO_POINTS[left_name]],
+            call.params[ZERO_POINTS[right_name]],
+        )
         self.right = _centred(right, right_zp, np.float32)
         peak = _peak(left, left_zp)
         self.bound = peak * _peak(right, right_zp) * prod(right.shape[axis] for axis in summed)

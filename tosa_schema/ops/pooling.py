@@ -1,15 +1,15 @@
 """AVG_POOL2D and MAX_POOL2D."""
 
 from collections.abc import Iterator
-from math import prod
 
 import numpy as np
 
-from tosa_schema.ops import rules
+from tosa_schema.ops import rules, windows
 from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
 from tosa_schema.ops.numerics import extremum, require_fit, saturated
-from tosa_schema.ops.rules import Span
+from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8
+from tosa_schema.spec.signatures import Integer
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
@@ -30,7 +30,7 @@ def _shape(call: Call) -> Shape:
     return (batch, *[span.size() for span in _spans(call)], channels)
 
 
-@rule(rules.PAD_LARGER_EQUAL_KERNEL, spoils="pad")
+@rule(rules.PAD_LARGER_EQUAL_KERNEL, spoils=("pad",))
 def _pad_below_kernel(call: Call) -> str | None:
     pad, kernel = call.params["pad"], call.params["kernel"]
     if any(amount >= kernel[index // 2] for index, amount in enumerate(pad)):
@@ -48,9 +48,8 @@ def _pad_below_kernel(call: Call) -> str | None:
     until="0.90",
 )
 def _no_average_fields(call: Call) -> str | None:
-    found = [
-        f"{name} {call.params[name]}" for name in ("input_zp", "output_zp") if call.params[name]
-    ]
+    names: tuple[Integer, ...] = ("input_zp", "output_zp")
+    found = [f"{name} {call.params[name]}" for name in names if call.params[name]]
     if call.params.get("acc_type") in ("INT8", "INT16"):  # no pool accumulates in these
         found.append(f"accum_dtype {call.params['acc_type']}")
     return f"ignoring {', '.join(found)}" if found else None
@@ -95,11 +94,6 @@ def _maximum(call: Call, input: Array) -> Array:
     return _pool(call, *extremum(call, input, largest=True))[0]
 
 
-def scratch_by_axis(call: Call) -> int:
-    """For kernels that go from input to output size first in height, then in width."""
-    return 48 * prod(map(max, call.shapes["input"], call.shapes["output"]))
-
-
 _RULES = (
     rules.at_least(
         Code("KernelSmallerOne", "A kernel size is 0 or negative.", "Use a size of 1 or more."),
@@ -130,13 +124,13 @@ MAX_POOL2D = Operator(
     lengths={"kernel": 2, "stride": 2, "pad": 4},
     rules=(*_RULES, _no_average_fields),
     size_rules=(
-        rules.divides_exactly(_NON_INTEGER, _spans),
-        rules.spatial_sizes(_SHAPE_MISMATCH, _spans),
+        windows.divides_exactly(_NON_INTEGER, _spans),
+        windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
         rules.batch_kept,
         rules.channels_kept,
     ),
     level=_level,
-    scratch=scratch_by_axis,
+    scratch=windows.scratch_by_axis,
 )
 OPERATORS = (
     MAX_POOL2D._replace(

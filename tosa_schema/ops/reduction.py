@@ -44,7 +44,7 @@ def _one_axis_fewer(call: Call) -> str | None:
 
 
 def _first_largest(call: Call, values: Array) -> Array:
-    return fitted(np.asarray(values.argmax(call.params["axis"])), "INT32", "the index")
+    return fitted(np.asarray(values.argmax(call.params["axis"])), call.types["output"], "the index")
 
 
 def _argmax_skipping_nan(call: Call, input: Array) -> Array:
@@ -80,7 +80,9 @@ def _sum(call: Call, input: Array) -> Array:
     if call.types["input"] in ALL_FLOATS:
         return _reduced(call, np.add, input.astype(np.float64))
     axis = call.params["axis"]
-    return fitted(input.cumsum(axis, np.int64), "INT32", "the running sum").take([-1], axis)
+    return fitted(input.cumsum(axis, np.int64), call.types["output"], "the running sum").take(
+        [-1], axis
+    )
 
 
 def _reduction(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:

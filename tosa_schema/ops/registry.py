@@ -4,14 +4,19 @@ from functools import cache
 
 from tosa_schema.ops import (
     binary,
+    cast,
+    clamp,
+    concat,
     control_flow,
     convolution,
     data,
+    fourier,
     indexing,
     layout,
     matrix,
     pooling,
     reduction,
+    reordering,
     rescale,
     resize,
     shapes,
@@ -20,27 +25,16 @@ from tosa_schema.ops import (
 from tosa_schema.ops.declaration import Operator
 from tosa_schema.spec.versions import between
 
-OPERATORS: dict[str, Operator] = {
-    declaration.name: declaration
-    for family in (
-        binary,
-        control_flow,
-        convolution,
-        data,
-        indexing,
-        layout,
-        matrix,
-        pooling,
-        reduction,
-        rescale,
-        resize,
-        shapes,
-        unary,
-    )
-    for declaration in family.OPERATORS
-}
+_FAMILIES = (
+    binary, cast, clamp, concat, control_flow, convolution, data, fourier, indexing, layout, matrix,
+    pooling, reduction, reordering, rescale, resize, shapes, unary,
+)  # fmt: skip
+OPERATORS: dict[str, Operator] = {op.name: op for family in _FAMILIES for op in family.OPERATORS}
+for _declaration in OPERATORS.values():
+    _declaration.check_names()
 
 
+@cache
 def exists(name: str, version: str) -> bool:
     found = OPERATORS.get(name)
     return found is not None and between(version, found.since, found.until)

@@ -1,6 +1,7 @@
 """RESCALE. A side is unsigned if its type or its flag says so."""
 
 from itertools import product
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -8,36 +9,41 @@ from tosa_schema.errors import UnpredictableError
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
 from tosa_schema.ops.numerics import outside, require_fit
-from tosa_schema.spec.dtypes import INTS, RANGES, dtype_of
+from tosa_schema.spec.dtypes import DTYPES, INTS, RANGES, dtype_of
+from tosa_schema.spec.signatures import Flag, Parameter
 from tosa_schema.spec.tensors import Array
 
-_BITS = {"INT8": 8, "UINT8": 8, "INT16": 16, "UINT16": 16, "INT32": 32, "INT48": 48}
-_UNSIGNED = ("UINT8", "UINT16")
+Side: TypeAlias = Literal["input", "output"]
+
+_SIDES: tuple[Side, Side] = ("input", "output")
+_FLAGS: dict[Side, Flag] = {"input": "input_unsigned", "output": "output_unsigned"}
+_BITS = {name: dtype.bits for name, dtype in DTYPES.items() if dtype.kind in ("signed", "unsigned")}
+_UNSIGNED = tuple(name for name, dtype in DTYPES.items() if dtype.kind == "unsigned")
 _CHUNK = 1 << 15  # elements whose 64-bit intermediates stay in the processor's cache
 
 
-def is_unsigned(call: Call, side: str) -> bool:
-    return call.types[side] in _UNSIGNED or bool(call.params.get(f"{side}_unsigned"))
+def is_unsigned(call: Call, side: Side) -> bool:
+    return call.types[side] in _UNSIGNED or bool(call.params.get(_FLAGS[side]))
 
 
-def _bits(call: Call, side: str) -> int:
+def _bits(call: Call, side: Side) -> int:
     return _BITS.get(call.types[side], 0)
 
 
-def zero_point(call: Call, side: str) -> int:
+def zero_point(call: Call, side: Side) -> int:
     """In a signed type that is flagged as unsigned, a zero point is a bit pattern."""
-    value: int = call.params[f"{side}_zp"]
+    value = call.params[rules.ZERO_POINTS[side]]
     type = call.types[side]
     if type in INTS and is_unsigned(call, side) and RANGES[type][0] <= value < 0:
         return value + (1 << _BITS[type])
     return value
 
 
-def value_range(call: Call, side: str) -> tuple[int, int]:
+def value_range(call: Call, side: Side) -> tuple[int, int]:
     return (0, 2 ** _bits(call, side) - 1) if is_unsigned(call, side) else RANGES[call.types[side]]
 
 
-def _zero_point_rules(side: str) -> tuple[Rule, ...]:
+def _zero_point_rules(side: Side) -> tuple[Rule, ...]:
     def is_unsigned_16(call: Call) -> bool:
         return _bits(call, side) == 16 and is_unsigned(call, side)
 
@@ -107,7 +113,7 @@ def _one_side_signed(call: Call) -> str | None:
     return "both input_unsigned and output_unsigned are set" if both else None
 
 
-def _no_flag_with(type: str, side: str, flagged: str) -> Rule:
+def _no_flag_with(type: str, side: Side, flagged: Side) -> Rule:
     other = "" if flagged == side else flagged.title()
 
     @rule(
@@ -119,7 +125,7 @@ def _no_flag_with(type: str, side: str, flagged: str) -> Rule:
         since="1.0",
     )
     def check(call: Call) -> str | None:
-        if call.types[side] == type and call.params[f"{flagged}_unsigned"]:
+        if call.types[side] == type and call.params[_FLAGS[flagged]]:
             return f"{flagged}_unsigned is set, but the {side} is {type}"
         return None
 
@@ -128,7 +134,7 @@ def _no_flag_with(type: str, side: str, flagged: str) -> Rule:
 
 @rule(rules.WRONG_OUTPUT_TYPE, since="0.80", until="0.90")
 def _no_unsigned_16_with_int32(call: Call) -> str | None:
-    for side, other in (("input", "output"), ("output", "input")):
+    for side, other in (_SIDES, _SIDES[::-1]):
         if (call.types[side], call.types[other]) == ("INT16", "INT32") and is_unsigned(call, side):
             return f"an unsigned 16-bit {side} does not go with an INT32 {other}"
     return None
@@ -153,7 +159,8 @@ def _scale_count(call: Call) -> int:
 
 @rule(rules.WRONG_PARAMETER_LENGTH, until="0.90")
 def _enough_scales(call: Call) -> str | None:
-    for name in ("multiplier", "shift"):
+    names: tuple[Parameter, ...] = ("multiplier", "shift")
+    for name in names:
         if call.length(name) < _scale_count(call):
             return f"{name} has {call.length(name)} values, expected {_scale_count(call)}"
     return None
@@ -280,7 +287,6 @@ OPERATORS = (
             *rows(
                 *(" ".join(p) for p in _NEW_UNSIGNED_PAIRS if set(p) != {"UINT16", "INT32"}),
                 since="0.80",
-                until="0.90",
             ),
         ),
         rules.same_shape,
@@ -292,8 +298,8 @@ OPERATORS = (
             _narrow_scale_for_int48,
             _double_round_needs_scale32,
             _one_side_signed,
-            *(_no_flag_with("INT32", *sides) for sides in product(("input", "output"), repeat=2)),
-            *(_no_flag_with("INT48", "input", flagged) for flagged in ("input", "output")),
+            *(_no_flag_with("INT32", *sides) for sides in product(_SIDES, _SIDES)),
+            *(_no_flag_with("INT48", "input", flagged) for flagged in _SIDES),
             _no_unsigned_16_with_int32,
             _channels_exist,
             _enough_scales,
@@ -301,6 +307,10 @@ OPERATORS = (
             _narrow_multipliers_fit,
         ),
         requires=(_scales_in_range,),
+        mode_extensions={
+            ("rounding_mode", "DOUBLE_ROUND"): "EXT-DOUBLEROUND",
+            ("rounding_mode", "INEXACT_ROUND"): "EXT-INEXACTROUND",
+        },
         changes={"1.0": {"lengths": {"multiplier": _scale_count, "shift": _scale_count}}},
     ),
 )

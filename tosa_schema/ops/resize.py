@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tosa_schema.ops import rules
+from tosa_schema.ops import rules, windows
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
-from tosa_schema.ops.pooling import scratch_by_axis
-from tosa_schema.ops.rules import Span
+from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, dtype_of
+from tosa_schema.spec.signatures import Operand, Vector
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
 _LARGEST_SIZE = 16383
+_PARTS = {"": slice(None), "numerator": slice(0, None, 2), "denominator": slice(1, None, 2)}
 
 
 def _spans(call: Call) -> list[Span]:
@@ -32,16 +33,16 @@ def _shape(call: Call) -> Shape:
 
 
 def _bounded(
-    code: str, what: str, entries: slice, relation: str, bound: Callable[[int], int], formula: str
+    code: str, name: Vector, part: str, relation: str, bound: Callable[[int], int], formula: str
 ) -> Rule:
     """In both axes, an entry of a parameter is `relation` a bound that the numerator n sets."""
-    name = what.split()[0]
+    what, entries = f"{name} {part}".strip(), _PARTS[part]
     fault = f"{formula} or more" if relation == "below" else f"below {formula}"
     legend = ", where n is the numerator of its scale" if "n" in formula else ""
     summary = f"In some axis the {what} is {fault}{legend}."
     mend = "Choose scale, offset and border within their bounds, or resize in two steps."
 
-    @rule(Code(code, summary, mend), spoils=name)
+    @rule(Code(code, summary, mend), spoils=(name,))
     def check(call: Call) -> str | None:
         scale = call.params["scale"]
         if min(scale) <= 0:
@@ -62,7 +63,8 @@ def _bounded(
     )
 )
 def _sizes_in_range(call: Call) -> str | None:
-    for name in ("input", "output"):
+    names: tuple[Operand, ...] = ("input", "output")
+    for name in names:
         if max((shape := call.shapes[name])[1:3]) > _LARGEST_SIZE:
             return f"{name} is {listed(shape)}; height and width can be {_LARGEST_SIZE} at most"
     return None
@@ -73,6 +75,15 @@ def _level(call: Call) -> Iterator[tuple[str, str, int]]:
     yield "MAX_SCALE", "the scale", max(y_n // y_d, x_n // x_d)
 
 
+def _fraction(numerators: Array, denominator: int, type: str) -> Array:
+    """The specification divides in the tensor's type, where 511 / 1023 can be one half."""
+
+    def rounded(numbers: Array) -> Array:
+        return numbers.astype(np.float32).astype(dtype_of(type)).astype(np.float64)
+
+    return rounded(rounded(numerators) / rounded(np.array(denominator)))
+
+
 def _resize(call: Call, input: Array) -> Array:
     type, values = call.types["output"], input
     for axis in (1, 2):
@@ -80,17 +91,16 @@ def _resize(call: Call, input: Array) -> Array:
         positions = np.arange(call.shapes["output"][axis], dtype=np.int64) * d
         index, rest = np.divmod(positions + call.params["offset"][axis - 1], n)
         lower, upper = np.maximum(index, 0), np.minimum(index + 1, input.shape[axis] - 1)
+        unit, share = (1, _fraction(rest, n, type)) if type in ALL_FLOATS else (n, rest)
         if call.params["mode"] == "NEAREST":
-            values = values.take(np.where(2 * rest >= n, upper, lower), axis)
+            values = values.take(np.where(2 * share >= unit, upper, lower), axis)
             continue
-        rest = rest.reshape(-1, *(1,) * (3 - axis))
-        unit, share = (1.0, rest / n) if type in ALL_FLOATS else (n, rest)
+        share = share.reshape(-1, *(1,) * (3 - axis))
         values = values.take(lower, axis) * (unit - share) + values.take(upper, axis) * share
     # The weights add up to 2^22 at most, so the output's type holds every integer result.
     return values if type in ALL_FLOATS else values.astype(dtype_of(type))
 
 
-_ALL, _NUMERATORS, _DENOMINATORS = slice(None), slice(0, None, 2), slice(1, None, 2)
 _NOT_POSITIVE = Code(
     "ScaleSmallerEqualZero",
     "A numerator or denominator of the scale is 0 or negative.",
@@ -117,35 +127,26 @@ OPERATORS = (
         ),
         _shape,
         _resize,
-        fixed_types=dict.fromkeys(("scale", "offset", "border"), ("SHAPE",)),
+        fixed_types={"scale": ("SHAPE",), "offset": ("SHAPE",), "border": ("SHAPE",)},
         axes={"input": "N IH IW C", "output": "N OH OW C"},
         lengths={"scale": 4, "offset": 2, "border": 2},
         rules=(
             _sizes_in_range,
             rules.at_least(_NOT_POSITIVE, "scale", 1),
-            _bounded(
-                "ScaleNLargerMax", "scale numerator", _NUMERATORS, "below", lambda n: 2049, "2049"
-            ),
-            _bounded(
-                "ScaleDLargerMax",
-                "scale denominator",
-                _DENOMINATORS,
-                "below",
-                lambda n: 16 * n,
-                "16n",
-            ),
-            _bounded("OffsetSmallerMin", "offset", _ALL, "at least", lambda n: -n, "-n"),
-            _bounded("OffsetLargerEqualMax", "offset", _ALL, "below", lambda n: 16 * n, "16n"),
-            _bounded("BorderSmallerMin", "border", _ALL, "at least", lambda n: -16 * n, "-16n"),
-            _bounded("BorderLargerEqualMax", "border", _ALL, "below", lambda n: n, "n"),
+            _bounded("ScaleNLargerMax", "scale", "numerator", "below", lambda n: 2049, "2049"),
+            _bounded("ScaleDLargerMax", "scale", "denominator", "below", lambda n: 16 * n, "16n"),
+            _bounded("OffsetSmallerMin", "offset", "", "at least", lambda n: -n, "-n"),
+            _bounded("OffsetLargerEqualMax", "offset", "", "below", lambda n: 16 * n, "16n"),
+            _bounded("BorderSmallerMin", "border", "", "at least", lambda n: -16 * n, "-16n"),
+            _bounded("BorderLargerEqualMax", "border", "", "below", lambda n: n, "n"),
         ),
         size_rules=(
-            rules.divides_exactly(_NON_INTEGER, _spans),
-            rules.spatial_sizes(_SHAPE_MISMATCH, _spans),
+            windows.divides_exactly(_NON_INTEGER, _spans),
+            windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
             rules.kept_axis(rules.batch_kept.code, 0),
             rules.kept_axis(rules.channels_kept.code, 3),
         ),
         level=_level,
-        scratch=scratch_by_axis,
+        scratch=windows.scratch_by_axis,
     ),
 )

@@ -1,9 +1,10 @@
 """Rules and pieces of declarations that several families of operators share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from tosa_schema.ops.declaration import Call, Code, Rule, UnknownError, rule
 from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.signatures import Element, Integer, Operand, Vector
 from tosa_schema.spec.tensors import MAX_RANK, Shape
 from tosa_schema.text import listed
 
@@ -49,6 +50,13 @@ PAD_LARGER_EQUAL_KERNEL = Code(
     "A pool's padding reaches its kernel size, or an out_pad entry removes a whole kernel.",
     "Keep the amount below the kernel size, and do the rest with PAD or SLICE.",
 )
+ZERO_POINTS: dict[Operand, Integer] = {
+    "a": "a_zp",
+    "b": "b_zp",
+    "input": "input_zp",
+    "output": "output_zp",
+    "weight": "weight_zp",
+}
 _ZERO_POINT_CODES = {
     side: Code(
         f"{side.title()}ZeroPointNotZero",
@@ -67,10 +75,16 @@ def no_scratch(call: Call) -> int:
     return 0
 
 
-def at_least(code: Code, name: str, least: int) -> Rule:
+def list_lengths(call: Call) -> Iterator[tuple[str, str, int]]:
+    node = call.node
+    longest = max(len(node.inputs) - len(node.signature.inputs), len(node.outputs))
+    yield "MAX_TENSOR_LIST_SIZE", "the list of tensors", longest
+
+
+def at_least(code: Code, name: Vector, least: int) -> Rule:
     """No entry of a vector parameter is below `least`."""
 
-    @rule(code, spoils=name)
+    @rule(code, spoils=(name,))
     def check(call: Call) -> str | None:
         if min(call.params[name], default=least) < least:
             return f"{name} is {listed(call.params[name])}; each entry must be {least} or more"
@@ -86,7 +100,7 @@ stride_positive = at_least(
 )
 
 
-def fits_type(name: str, type_of: Callable[[Call], str]) -> Rule:
+def fits_type(name: Element | Integer | Vector, type_of: Callable[[Call], str]) -> Rule:
     """An integer attribute, which the file holds in a wider field, fits its type."""
 
     @rule(PARAMETER_OUT_OF_RANGE, until="0.90")
@@ -103,12 +117,12 @@ def fits_type(name: str, type_of: Callable[[Call], str]) -> Rule:
     return check
 
 
-def zero_point_code(operand: str) -> Code:
+def zero_point_code(operand: Operand) -> Code:
     return _ZERO_POINT_CODES.get(operand, _ZERO_POINT_CODES["input"])
 
 
-def zero_point(operand: str) -> tuple[Rule, Rule]:
-    name = f"{operand}_zp"
+def zero_point(operand: Operand) -> tuple[Rule, Rule]:
+    name = ZERO_POINTS[operand]
 
     @rule(zero_point_code(operand))
     def only_for_int8(call: Call) -> str | None:
@@ -130,7 +144,7 @@ def zero_point(operand: str) -> tuple[Rule, Rule]:
         "The axis is negative. TOSA never counts from the end.",
         "Add the input's rank to the axis.",
     ),
-    spoils="axis",
+    spoils=("axis",),
 )
 def axis_not_negative(call: Call) -> str | None:
     return f"axis is {call.params['axis']}, expected 0 or more" if call.params["axis"] < 0 else None
@@ -142,7 +156,7 @@ def axis_not_negative(call: Call) -> str | None:
         "The axis is not below the rank of the input.",
         "Name an axis that the input has; the first is 0.",
     ),
-    spoils="axis",
+    spoils=("axis",),
 )
 def axis_below_rank(call: Call) -> str | None:
     axis, rank = call.params["axis"], call.ranks["input"]
@@ -193,42 +207,6 @@ def output_sizes(
         return None
 
     return check
-
-
-def divides_exactly(code: Code, spans: Callable[[Call], list["Span"]]) -> Rule:
-    @rule(code)
-    def check(call: Call) -> str | None:
-        for axis, span in enumerate(spans(call), start=1):
-            if span.length % span.step:
-                return f"axis {axis}: {span.sum()} = {span.length} is no multiple of {span.step}"
-        return None
-
-    return check
-
-
-class Span:
-    """The distance that a window or sampling point travels along one spatial axis."""
-
-    __slots__ = ("formula", "length", "step", "terms")
-
-    def __init__(self, length: int, step: int, formula: str, *terms: int) -> None:
-        self.length, self.step, self.formula, self.terms = length, step, formula, terms
-
-    def size(self) -> int:
-        return self.length // self.step + 1
-
-    def sum(self) -> str:
-        return self.formula.format(*self.terms)
-
-
-def spatial_sizes(code: Code, spans: Callable[[Call], list[Span]]) -> Rule:
-    """The output's sizes between batch and channels follow from the spans."""
-
-    def working(call: Call, axis: int) -> str:
-        span = spans(call)[axis - 1]
-        return f"({span.sum()}) / {span.step} + 1"
-
-    return output_sizes(code, slice(1, -1), working)
 
 
 batch_kept = output_sizes(

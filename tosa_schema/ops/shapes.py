@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tosa_schema.ops import binary, layout, rules
+from tosa_schema.ops import binary, concat, rules
 from tosa_schema.ops.declaration import Call, Kernel, Operator, Rule, rows, rule
 from tosa_schema.spec.dtypes import FLOATS, INTS
 from tosa_schema.spec.tensors import Array, Shape
@@ -11,7 +11,7 @@ from tosa_schema.text import listed
 
 @rule(binary.DIMENSION_MISMATCH)
 def _one_length(call: Call) -> str | None:
-    shapes = [call.shapes[name] for name in ("input1", "input2", "output")]
+    shapes = [call.shapes["input1"], call.shapes["input2"], call.shapes["output"]]
     if len(set(shapes)) > 1:
         return "the inputs are {} and {}, and the output is {}".format(*map(listed, shapes))
     return None
@@ -57,6 +57,7 @@ OPERATORS = (
         ranks={"input": rules.NOT_SCALAR},
         rules=rules.AXIS_RULES,
         moves_data=True,
+        reads_elements=False,
         scratch=rules.no_scratch,
         since="0.80",
         until="0.90",
@@ -71,7 +72,7 @@ OPERATORS = (
         columns=("input output",),
         infer=_joined_length,
         kernel=lambda call, *inputs: np.concatenate(inputs),
-        rules=(layout.has_inputs, layout.one_input_type, _all_vectors),
-        size_rules=(rules.output_sizes(layout.CONCAT_SUM_MISMATCH),),
+        rules=(concat.has_inputs, concat.one_input_type, _all_vectors),
+        size_rules=(rules.output_sizes(concat.CONCAT_SUM_MISMATCH),),
     ),
 )

@@ -3,9 +3,10 @@
 from functools import cache
 from typing import NamedTuple
 
-from tosa_schema.ops.declaration import Call, Code, Row
+from tosa_schema.ops.declaration import TYPED_ATTRIBUTES, Call, Code, Row
 from tosa_schema.ops.registry import operator
 from tosa_schema.ops.rules import WRONG_INPUT_TYPE, WRONG_OUTPUT_TYPE
+from tosa_schema.spec.dtypes import DTYPES
 
 WRONG_BIAS_TYPE = Code(
     "WrongBiasType",
@@ -17,7 +18,7 @@ WRONG_ACCUMULATOR_TYPE = Code(
     "The accumulator type does not go with the types of the tensors.",
     "Set acc_type (accum_dtype before 1.0) to a type of the listed combinations.",
 )
-_ATTRIBUTES = ("mode", "acc_type")
+_ROWS_SHOWN = 4
 
 
 class Match(NamedTuple):
@@ -43,12 +44,10 @@ def _slots(op: str, version: str) -> dict[str, int]:
 
 
 def match_types(call: Call) -> Match:
-    node, types, params = call.node, call.types, call.params
-    found = [
-        params.get(slot) if slot in _ATTRIBUTES else types.get(slot)
-        for slot in _slots(node.op, node.version)
-    ]
-    return _match(node.op, node.version, tuple(found))
+    node = call.node
+    known: dict[str, str | None] = {name: call.params.get(name) for name in TYPED_ATTRIBUTES}
+    known.update(call.types.items())
+    return _match(node.op, node.version, tuple(map(known.get, _slots(node.op, node.version))))
 
 
 @cache
@@ -64,25 +63,37 @@ def _match(op: str, version: str, found: tuple[str | None, ...]) -> Match:
         elif (column, type) not in blamed:
             blamed.add((column, type))
             expected = " or ".join(dict.fromkeys(row.types[column] for row in rows))
-            message = f"{slot} is {type}, expected {expected}{_combinations(op, version, present)}"
+            message = f"{slot} is {type}, expected {expected}{_nearest(op, version, present)}"
             faults.append((code_for(slot), slot, message))
             if slot == present[0][0]:
                 return Match((), tuple(faults))
     return Match(rows, tuple(faults))
 
 
-def _combinations(op: str, version: str, present: list[tuple[str, int, str]]) -> str:
-    heads: dict[int, str] = {}
-    for slot, column, _ in present:
-        heads.setdefault(column, slot)
+def _unlikeness(first: str, second: str) -> int:
+    """Types of one kind are nearer than any two that are not, and then those of a like width."""
+    if first not in DTYPES or second not in DTYPES:  # modes
+        return 0
+    a, b = DTYPES[first], DTYPES[second]
+    return 100 * (a.kind != b.kind) + abs(a.bits - b.bits)
+
+
+def _nearest(op: str, version: str, present: list[tuple[str, int, str]]) -> str:
+    """The rows that the fewest changes of type would reach, in words."""
+    heads: dict[int, tuple[str, str]] = {}
+    for slot, column, type in present:
+        heads.setdefault(column, (slot, type))
     if len(heads) < 2:
         return ""
     columns = sorted(heads)
-    taken = (", ".join(row.types[c] for c in columns) for row in operator(op, version).rows)
-    return (
-        f"; as ({', '.join(heads[c] for c in columns)}), {op} takes "
-        f"{' '.join(f'({types})' for types in dict.fromkeys(taken))}"
-    )
+    slots, found = zip(*(heads[column] for column in columns), strict=True)
+    taken = (tuple(row.types[column] for column in columns) for row in operator(op, version).rows)
+    changes = {types: sum(map(str.__ne__, types, found)) for types in taken}
+    fewest = min(changes.values())
+    nearest = [types for types, count in changes.items() if count == fewest]
+    nearest.sort(key=lambda types: sum(map(_unlikeness, types, found)))
+    shown = " ".join(f"({', '.join(types)})" for types in nearest[:_ROWS_SHOWN])
+    return f"; nearest for ({', '.join(slots)}): {shown}"
 
 
 def output_types(call: Call) -> list[str]:

@@ -1,106 +1,128 @@
-"""Where each version keeps the operands and parameters of each operator."""
+"""The names of operands and parameters, and where each version keeps those of each operator.
 
+A new operator needs a row in `_OPERATORS` unless it takes "input" and gives "output", and its new
+names in the lists below. mypy holds every use of a name to these lists.
+"""
+
+from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 from tosa_schema.spec.versions import between, traits
 
+# fmt: off
+# The parameters, by the type of their value. Any of them may be an attribute or an operand.
+Vector: TypeAlias = Literal[
+    "border", "dilation", "kernel", "multiples", "multiplier", "offset", "out_pad", "output_shape",
+    "pad", "padding", "perms", "scale", "shape", "size", "start", "stride", "table",
+]
+Integer: TypeAlias = Literal["a_zp", "axis", "b_zp", "input_zp", "output_zp", "weight_zp"]
+Element: TypeAlias = Literal["max_val", "min_val", "pad_const"]
+Flag: TypeAlias = Literal[
+    "input_unsigned", "inverse", "local_bound", "output_unsigned", "per_channel", "round",
+    "scale32",
+]
+Mode: TypeAlias = Literal["mode", "nan_mode", "rounding_mode"]
+Branch: TypeAlias = Literal["body_graph", "cond_graph", "else_graph", "then_graph"]
+Word: TypeAlias = Literal[Mode, Branch, "acc_type", "domain_name", "operator_name"]
+Untyped: TypeAlias = Literal["implementation_attrs", "shift"]
+"""Bytes; and a number for MUL, but a vector for RESCALE."""
+Parameter: TypeAlias = Literal[Vector, Integer, Element, Flag, Word, Untyped]
+
+Operand: TypeAlias = Literal[
+    "a", "b", "bias", "condition", "indices", "input", "input1", "input2", "input3", "input_imag",
+    "input_real", "output", "output_imag", "output_real", "values", "values_in", "weight",
+]
+"""The inputs that hold data, and the outputs."""
+Slot: TypeAlias = Literal[Operand, Parameter]
+# fmt: on
+
 
 class Signature(NamedTuple):
-    operands: tuple[str, ...]
+    operands: tuple[Operand, ...]
     """The inputs that hold data."""
-    parameters: tuple[str, ...]
+    parameters: tuple[Parameter, ...]
     """The inputs after them, which hold what older versions keep in attributes."""
-    inputs: tuple[str, ...]
+    inputs: tuple[Slot, ...]
     scalars: frozenset[str]
     """The parameters that are one number, in an operand of shape [1]."""
-    outputs: tuple[str, ...]
+    outputs: tuple[Operand, ...]
     more_inputs: bool
     """Whether a list of any length follows `inputs`."""
     more_outputs: bool
     table: str
     """The attribute table, or "NONE"."""
 
+    def names(self) -> set[Slot]:
+        """Those of all inputs and outputs. A list that stands alone goes by "input"."""
+        alone = self.more_inputs and not self.inputs
+        return {*self.inputs, *self.outputs, "input"} if alone else {*self.inputs, *self.outputs}
+
+
+class _Names(NamedTuple):
+    """Names apart by spaces. "..." is a list of any length, and "[]" marks a vector."""
+
+    operands: str = "input"
+    outputs: str = "output"
+    parameters: Mapping[str, str] = {}
+    """The parameters that are operands, from the version on that made them so."""
+
 
 _BINARY = """ADD ARITHMETIC_RIGHT_SHIFT BITWISE_AND BITWISE_OR BITWISE_XOR INTDIV LOGICAL_AND
-    LOGICAL_LEFT_SHIFT LOGICAL_RIGHT_SHIFT LOGICAL_OR LOGICAL_XOR MAXIMUM MINIMUM MUL POW SUB EQUAL
+    LOGICAL_LEFT_SHIFT LOGICAL_RIGHT_SHIFT LOGICAL_OR LOGICAL_XOR MAXIMUM MINIMUM POW SUB EQUAL
     GREATER GREATER_EQUAL ADD_SHAPE SUB_SHAPE MUL_SHAPE DIV_SHAPE"""
 _CONVOLUTIONS = "CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D FULLY_CONNECTED"
 _REDUCTIONS = "REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PRODUCT REDUCE_SUM"
 
-
-def _by_operator(groups: dict[str, str]) -> dict[str, str]:
-    return {op: value for ops, value in groups.items() for op in ops.split()}
-
-
-# Unless listed, an operator takes "input" and gives "output". "..." is a list of any length.
-_OPERANDS = _by_operator(
-    {
-        _BINARY: "input1 input2",
-        _CONVOLUTIONS: "input weight bias",
-        "MATMUL": "a b",
-        "FFT2D": "input_real input_imag",
-        "RFFT2D": "input_real",
-        "SELECT": "input1 input2 input3",
-        "GATHER": "values indices",
-        "SCATTER": "values_in indices input",
-        "CONST CONST_SHAPE VARIABLE": "",
-        "CONCAT CONCAT_SHAPE CUSTOM WHILE_LOOP": "...",
-        "COND_IF": "condition ...",
-    }
-)
-_OUTPUTS = _by_operator(
-    {"FFT2D RFFT2D": "output_real output_imag", "CUSTOM COND_IF WHILE_LOOP VARIABLE": "..."}
-)
-# The attributes that each version turned into operands. "[]" marks a vector.
-_MOVED = {
-    "0.90": {
-        "PAD": "padding[]",
-        "RESHAPE": "shape[]",
-        "SLICE": "start[] size[]",
-        "TILE": "multiples[]",
-    },
-    "1.0": _by_operator(
-        {
-            _CONVOLUTIONS: "input_zp weight_zp",
-            "AVG_POOL2D NEGATE": "input_zp output_zp",
-            "MATMUL": "a_zp b_zp",
-            "MUL": "shift",
-            "PAD": "pad_const",
-            "RESCALE": "multiplier[] shift[] input_zp output_zp",
-            "RESIZE": "scale[] offset[] border[]",
-            "TABLE": "table[]",
-        }
-    ),
+_OPERATORS = {
+    _BINARY: _Names("input1 input2"),
+    _CONVOLUTIONS: _Names("input weight bias", parameters={"1.0": "input_zp weight_zp"}),
+    "AVG_POOL2D NEGATE": _Names(parameters={"1.0": "input_zp output_zp"}),
+    "CONCAT CONCAT_SHAPE": _Names("..."),
+    "COND_IF": _Names("condition ...", "..."),
+    "CONST CONST_SHAPE": _Names(""),
+    "CUSTOM WHILE_LOOP": _Names("...", "..."),
+    "FFT2D": _Names("input_real input_imag", "output_real output_imag"),
+    "GATHER": _Names("values indices"),
+    "MATMUL": _Names("a b", parameters={"1.0": "a_zp b_zp"}),
+    "MUL": _Names("input1 input2", parameters={"1.0": "shift"}),
+    "PAD": _Names(parameters={"0.90": "padding[]", "1.0": "pad_const"}),
+    "RESCALE": _Names(parameters={"1.0": "multiplier[] shift[] input_zp output_zp"}),
+    "RESHAPE": _Names(parameters={"0.90": "shape[]"}),
+    "RESIZE": _Names(parameters={"1.0": "scale[] offset[] border[]"}),
+    "RFFT2D": _Names("input_real", "output_real output_imag"),
+    "SCATTER": _Names("values_in indices input"),
+    "SELECT": _Names("input1 input2 input3"),
+    "SLICE": _Names(parameters={"0.90": "start[] size[]"}),
+    "TABLE": _Names(parameters={"1.0": "table[]"}),
+    "TILE": _Names(parameters={"0.90": "multiples[]"}),
+    "VARIABLE": _Names("", "..."),
 }
-# Before 1.0 operators share tables. Each entry holds from its version on.
+_NAMES = {op: names for ops, names in _OPERATORS.items() for op in ops.split()}
+
+# Before 1.0 operators share tables, so no new operator comes here. Each entry holds from its
+# version on.
 _SHARED_TABLES = {
-    "0.41": _by_operator(
-        {
-            "AVG_POOL2D MAX_POOL2D": "Pool",
-            "CONV2D CONV3D DEPTHWISE_CONV2D": "Conv",
-            "TRANSPOSE_CONV2D": "TransposeConv",
-            f"ARGMAX CONCAT REVERSE DIM {_REDUCTIONS}": "Axis",
-            """ARITHMETIC_RIGHT_SHIFT CLAMP COND_IF FULLY_CONNECTED MATMUL MUL NEGATE PAD RESCALE
-            RESHAPE RESIZE SLICE TABLE TILE TRANSPOSE WHILE_LOOP""": "own",
-        }
-    ),
+    "0.41": {
+        "AVG_POOL2D MAX_POOL2D": "Pool",
+        "CONV2D CONV3D DEPTHWISE_CONV2D": "Conv",
+        "TRANSPOSE_CONV2D": "TransposeConv",
+        f"ARGMAX CONCAT REVERSE DIM {_REDUCTIONS}": "Axis",
+        """ARITHMETIC_RIGHT_SHIFT CLAMP COND_IF FULLY_CONNECTED MATMUL MUL NEGATE PAD RESCALE
+        RESHAPE RESIZE SLICE TABLE TILE TRANSPOSE WHILE_LOOP""": "own",
+    },
     "0.60": {"CUSTOM": "own", "FFT2D": "FFT"},
     "0.80": {"RFFT2D": "RFFT"},
-    "0.90": _by_operator({"RESHAPE SLICE TILE": "NONE"}),
+    "0.90": {"RESHAPE SLICE TILE": "NONE"},
 }
-_SPELLINGS = {
-    "ARGMAX": "ArgMax",
-    "FFT2D": "FFT2d",
-    "INTDIV": "IntDiv",
-    "MATMUL": "MatMul",
-    "RFFT2D": "RFFT2d",
-}
+# The beginnings of table names that are not plainly capitalized.
+_SPELLINGS = ("ArgM", "FFT", "IntDiv", "MatMul", "RFFT")
 
 
 def own_table(op: str) -> str:
     """The table that is named after an operator."""
-    return (_SPELLINGS.get(op) or "".join(map(str.capitalize, op.split("_")))) + "Attribute"
+    start = next((start for start in _SPELLINGS if op.startswith(start.upper())), "")
+    return start + "".join(map(str.capitalize, op.split("_")))[len(start) :] + "Attribute"
 
 
 def _table(op: str, version: str) -> str:
@@ -109,27 +131,25 @@ def _table(op: str, version: str) -> str:
     name = "NONE"
     for since, tables in _SHARED_TABLES.items():
         if between(version, since):
-            name = tables.get(op, name)
+            name = next((table for ops, table in tables.items() if op in ops.split()), name)
     return {"NONE": "NONE", "own": own_table(op)}.get(name, f"{name}Attribute")
+
+
+def _named(text: str) -> tuple[Operand, ...]:
+    return cast("tuple[Operand, ...]", tuple(text.removesuffix("...").split()))
 
 
 @cache
 def signature(op: str, version: str) -> Signature:
-    operands, outputs = _OPERANDS.get(op, "input"), _OUTPUTS.get(op, "output")
-    moved = [
-        name
-        for since, parameters in _MOVED.items()
-        if between(version, since)
-        for name in parameters.get(op, "").split()
-    ]
-    data = tuple(operands.removesuffix("...").split())
-    parameters = tuple(name.removesuffix("[]") for name in moved)
+    operands, outputs, by_version = _NAMES.get(op, _Names())
+    moved = " ".join(text for since, text in by_version.items() if between(version, since)).split()
+    parameters = tuple(cast("Parameter", name.removesuffix("[]")) for name in moved)
     return Signature(
-        operands=data,
+        operands=_named(operands),
         parameters=parameters,
-        inputs=data + parameters,
+        inputs=_named(operands) + parameters,
         scalars=frozenset(name for name in moved if not name.endswith("[]")),
-        outputs=tuple(outputs.removesuffix("...").split()),
+        outputs=_named(outputs),
         more_inputs=operands.endswith("..."),
         more_outputs=outputs.endswith("..."),
         table=_table(op, version),

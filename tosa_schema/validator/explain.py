@@ -1,48 +1,19 @@
 """The rules and operators in words, from the declarations that the validator itself uses."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
-from functools import cache
 from itertools import groupby
 from textwrap import fill
 
-from tosa_schema.errors import UsageError
 from tosa_schema.models import VERSIONS
-from tosa_schema.ops.checks import DERIVED_CODES
 from tosa_schema.ops.declaration import Code, Operator
-from tosa_schema.ops.registry import OPERATORS, exists, operators
+from tosa_schema.ops.registry import OPERATORS, exists
 from tosa_schema.spec.versions import between
-from tosa_schema.validator import structure, target
+from tosa_schema.validator.catalogue import all_codes, find_code, scope
 
 __all__ = ["explain", "operators_page", "rules_page", "summaries"]
 
-_ANY_GRAPH = "any graph"
 _MANY_OPERATORS = 40
 _GENERATED = "<!-- Generated from the operator declarations. Do not edit. -->"
-# Arm's test suites have a second name for this one.
-_ALIASES = {"inputrank1wrongrank": "wrongrank"}
-
-
-@cache
-def _catalogue() -> dict[Code, dict[str, list[str]]]:
-    """For each code, the versions in which it applies to each operator."""
-    graph_codes = {
-        **structure.CODES,
-        target.LEVEL_EXCEEDED: ("0.50", VERSIONS[-1]),
-        target.PROFILE_REQUIRED: (VERSIONS[0], VERSIONS[-1]),
-        target.EXTENSION_REQUIRED: ("1.0", VERSIONS[-1]),
-    }
-    scopes = {
-        code: {_ANY_GRAPH: [version for version in VERSIONS if between(version, *span)]}
-        for code, span in graph_codes.items()
-    }
-    for version in VERSIONS:
-        for op in operators(version):
-            codes = {rule.code for rule in op.rules + op.size_rules + op.requires}
-            codes.update(code for code, applies in DERIVED_CODES.items() if applies(op, version))
-            for code in codes:
-                scopes.setdefault(code, {}).setdefault(op.name, []).append(version)
-    return dict(sorted(scopes.items()))
 
 
 def _ranges(versions: Iterable[str]) -> str:
@@ -54,7 +25,7 @@ def _ranges(versions: Iterable[str]) -> str:
 
 
 def _scope(code: Code) -> str:
-    scopes = _catalogue()[code]
+    scopes = scope(code)
     if len(scopes) > _MANY_OPERATORS:
         return f"most operators ({_ranges(v for versions in scopes.values() for v in versions)})"
     groups: dict[str, list[str]] = {}
@@ -65,18 +36,12 @@ def _scope(code: Code) -> str:
 
 def summaries() -> dict[str, str]:
     """One line for each code, in alphabetical order."""
-    return {code.name: code.summary for code in _catalogue()}
+    return {code.name: code.summary for code in all_codes()}
 
 
 def explain(code: str) -> str:
     """A rule, the operators and versions that it applies to, and how to mend the fault."""
-    by_key = {known.name.lower(): known for known in _catalogue()}
-    key = code.strip().lower()
-    found = by_key.get(_ALIASES.get(key, key))
-    if found is None:
-        near = [k for k in by_key if key and key in k][:8] or get_close_matches(key, by_key, 5)
-        advice = f"; did you mean {', '.join(by_key[k].name for k in near)}?" if near else ""
-        raise UsageError(f"no rule is called {code!r}{advice}")
+    found = find_code(code)
     paragraphs = (
         f"{found.name} ({found.severity})",
         found.summary,
@@ -96,7 +61,7 @@ def rules_page() -> str:
         "Every code that [validation](validating.md) reports. An error makes a graph invalid; a",
         "warning does not. `tosa-schema explain CODE` prints one entry.",
     ]
-    for code in _catalogue():
+    for code in all_codes():
         lines += ["", f"## {code.name}", "", f"{code.severity.title()}. {code.summary}", ""]
         lines += [f"- Applies to: {_scope(code)}.", f"- To mend it: {code.mend}"]
     return "\n".join(lines) + "\n"
@@ -117,7 +82,7 @@ def _inputs(op: Operator) -> str:
     known: tuple[str, ...] = ()
     for version in (v for v in VERSIONS if exists(op.name, v)):
         signature = op.signature(version)
-        names = signature.inputs + ("a list",) * signature.more_inputs
+        names: tuple[str, ...] = signature.inputs + ("a list",) * signature.more_inputs
         if added := list(names[len(known) :]):
             groups[f"from {version} also " if known else ""] = added
         known = names

@@ -18,8 +18,7 @@ _MOST_CONTEXTS = 32  # per branch; nested sharing could multiply them, and a run
 
 def check_with_shapes(node: Node, shapes: dict[Value, Array]) -> tuple[Call, list[Fault]]:
     """Bind the node's operands that `shapes` has, check it, and add the shape that it computes."""
-    if shapes:
-        _bind_shapes(node, shapes)
+    bind_shapes(node, shapes)
     call = Call(operator(node.op, node.version), node)
     faults = check(call)
     if not faults and node.inputs and node.outputs and node.outputs[0].type == "SHAPE":
@@ -27,35 +26,44 @@ def check_with_shapes(node: Node, shapes: dict[Value, Array]) -> tuple[Call, lis
     return call, faults
 
 
-def captured_shape_faults(graph: NormalizedGraph) -> Iterator[tuple[list[Fault], Node, Block]]:
-    """Check the branches again with the shapes that they take from each of their callers."""
+def branch_shape_faults(graph: NormalizedGraph) -> Iterator[tuple[list[Fault], Node, Block]]:
+    """Check the branches again with the shapes that each caller passes or lends to them."""
     branches = [block for block in graph.blocks if block.depth]
-    if not any(v.captured and v.type == "SHAPE" for b in branches for v in b.values.values()):
+    taken = (v for block in branches for v in block.values.values() if v.captured or v.is_input)
+    if not any(value.type == "SHAPE" for value in taken):
         return
     contexts: dict[Block | None, dict[object, dict[Value, Array]]] = {graph.entry: {(): {}}}
     for block in sorted(graph.blocks, key=lambda block: block.depth):
         for context in list(islice(contexts.get(block, {}).values(), _MOST_CONTEXTS)):
             shapes = dict(context)
             for node in block.nodes:
-                taken = {
-                    inner: array
-                    for inner, outer in node.captures
-                    if outer.type == "SHAPE" and (array := _known(outer, shapes)) is not None
-                }
-                key = tuple((inner, array.tobytes()) for inner, array in taken.items())
                 for branch in node.branches.values():
-                    contexts.setdefault(branch, {})[key] = taken
+                    given = _given_shapes(node, branch, shapes)
+                    key = tuple((inner, array.tobytes()) for inner, array in given.items())
+                    contexts.setdefault(branch, {})[key] = given
                 uses_shapes = any(value.type == "SHAPE" for value in node.inputs + node.outputs)
                 if uses_shapes and exists(node.op, node.version):
                     yield check_with_shapes(rebindable(node), shapes)[1], node, block
+
+
+def _given_shapes(node: Node, branch: Block, shapes: dict[Value, Array]) -> dict[Value, Array]:
+    """The known shapes with which a call first enters a branch."""
+    passed = zip(branch.inputs, node.inputs[len(node.operands) :], strict=False)
+    return {
+        inner: array
+        for inner, outer in (*node.captures, *passed)
+        if inner.type == outer.type == "SHAPE"
+        and (array := _known(outer, shapes)) is not None
+        and array.shape == inner.shape
+    }
 
 
 def _known(value: Value, shapes: dict[Value, Array]) -> Array | None:
     return value.array() if value.constant else shapes.get(value)
 
 
-def _bind_shapes(node: Node, shapes: dict[Value, Array]) -> None:
-    for name in node.unbound():
+def bind_shapes(node: Node, shapes: dict[Value, Array]) -> None:
+    for name in node.unbound() if shapes else ():
         if (value := node.operands.get(name)) in shapes:
             node.bind(name, tuple(shapes[value].ravel().tolist()))
 
@@ -70,7 +78,7 @@ def _work_out_shape(call: Call, shapes: dict[Value, Array]) -> None:
     if result.size > 2 * MAX_RANK:  # longer than any parameter
         return
     inputs = []
-    for value in node.inputs if node.op != "DIM" else ():
+    for value in node.inputs if call.operator.reads_elements else ():
         if (array := _known(value, shapes)) is None:
             return
         inputs.append(array)

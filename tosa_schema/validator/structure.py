@@ -1,105 +1,59 @@
-"""Faults in how blocks, tensors and operators hang together, whatever the operators are."""
+"""Faults in the blocks and tensors that a graph declares, whatever its operators are."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 import numpy as np
 
-from tosa_schema.ir import Block, Node, NormalizedGraph, Value
-from tosa_schema.ir.build import CONSTANTS
+from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.ops.control_flow import differ
+from tosa_schema.ops.data import VARIABLE_TYPES
 from tosa_schema.ops.declaration import Code
-from tosa_schema.report import Diagnostic, Location, Severity
+from tosa_schema.ops.numerics import first_index
+from tosa_schema.ops.registry import exists
+from tosa_schema.report import Diagnostic, Location
+from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.tensors import MAX_RANK
-from tosa_schema.spec.versions import NEWEST, OLDEST, traits
+from tosa_schema.spec.versions import traits
 from tosa_schema.text import counted, listed, quoted
+from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import diagnose, locate
+from tosa_schema.validator.wiring import DUPLICATE_NAME, check_wiring
 
-CODES: dict[Code, tuple[str, str]] = {}
-"""The codes of this module, with the first and last version in which each can arise."""
-
-
-def _code(
-    name: str,
-    summary: str,
-    mend: str,
-    severity: Severity = "error",
-    since: str = OLDEST,
-    until: str = NEWEST,
-) -> Code:
-    code = Code(name, summary, mend, severity)
-    CODES[code] = since, until
-    return code
-
-
-NO_BLOCKS = _code("NoBlocks", "The file has no block.", "Write the graph as a block named main.")
-DUPLICATE_NAME = _code(
-    "DuplicateName",
-    "Two regions, blocks of a region, tensors of a block or inputs of a block have one name.",
-    "Give each a name of its own.",
+NO_BLOCKS = graph_code(
+    "NoBlocks", "The file has no block.", "Write the graph as a block named main."
 )
-UNKNOWN_OPERATOR = _code(
+UNKNOWN_OPERATOR = graph_code(
     "UnknownOperator",
     "The operator is UNKNOWN, the default of the file format, or RESERVED.",
     "Set `op`. A file of another version under this stamp also does this.",
 )
-UNDECLARED_TENSOR = _code(
-    "UndeclaredTensor",
-    "A name is used that the block does not declare. Only 0.60 to 0.90 look in a branch's caller.",
-    "Declare the tensor in this block, or pass it to the branch as an input.",
-)
-NEVER_PRODUCED = _code(
-    "NeverProduced",
-    "A tensor is used, but it is no input, variable or output of an operator.",
-    "List it among the block's inputs, or add its operator: data alone needs a CONST.",
-)
-MULTIPLE_PRODUCERS = _code(
-    "MultipleProducers",
-    "A tensor is the output of two operators, or both an operator's output and a block input.",
-    "Give each result a tensor of its own.",
-)
-CYCLE = _code(
-    "Cycle",
-    "An operator depends on its own output.",
-    "Use WHILE_LOOP, or from 0.80 a variable, to feed a result back.",
-)
-OUT_OF_ORDER = _code(
-    "OperatorOutOfOrder",
-    "An operator comes before one whose output it uses, on which Arm's tools crash from 0.90.",
-    "Write the operators in dependency order.",
-    "warning",
-    since="0.90",
-)
-RECURSIVE_BRANCH = _code(
-    "RecursiveBranch",
-    "A branch leads back to a block that it was entered from.",
-    "Use WHILE_LOOP to repeat something.",
-)
-NESTING_TOO_DEEP = _code(
+NESTING_TOO_DEEP = graph_code(
     "NestingTooDeep",
     "Control flow is nested deeper than this library's limit.",
     "Flatten it, or raise the limit: --limit nesting=N, or limits=Limits(nesting=N) in Python.",
 )
-UNKNOWN_TYPE = _code(
+UNKNOWN_TYPE = graph_code(
     "UnknownType", "A tensor's type is UNKNOWN, the default of the file format.", "Set `type`."
 )
-UNRANKED_TENSOR = _code(
+UNRANKED_TENSOR = graph_code(
     "UnrankedTensor",
     "A tensor is marked `is_unranked`. The specification needs every shape.",
     "Run shape inference before the file is written.",
     since="0.80",
 )
-RANK_TOO_LARGE = _code(
+RANK_TOO_LARGE = graph_code(
     "RankTooLarge",
     f"A tensor has more than {MAX_RANK} axes, which no level allows.",
     "Merge axes.",
 )
-INVALID_DIMENSION = _code(
+INVALID_DIMENSION = graph_code(
     "InvalidDimension",
     "A tensor has a size of 0 or less. TOSA has neither empty tensors nor dynamic sizes.",
     "Fix the sizes before the file is written, and leave out operators on empty tensors.",
 )
-DECLARED_SIZE_INFERRED = _code(
+DECLARED_SIZE_INFERRED = graph_code(
     "DeclaredSizeInferred",
     "The output of a RESHAPE is declared with a -1, which only the tools of 0.70 and 0.80 take.",
     "Write the size out.",
@@ -107,34 +61,45 @@ DECLARED_SIZE_INFERRED = _code(
     since="0.70",
     until="0.80",
 )
-DATA_TOO_SHORT = _code(
+DATA_TOO_SHORT = graph_code(
     "ConstantDataTooShort",
     "A constant or an initial value has fewer bytes than its type and shape need.",
     "Write all elements. BF16 has 4 bytes before 1.0 and 2 in it; SHAPE has 6 in 0.80, then 8.",
 )
-DATA_TOO_LONG = _code(
+DATA_TOO_LONG = graph_code(
     "ConstantDataTooLong",
     "A constant has more bytes than its elements and padding to 8 explain. The rest is ignored.",
     "Check the declared type and shape, and write only their elements.",
     "warning",
 )
-DATA_OUT_OF_RANGE = _code(
+DATA_OUT_OF_RANGE = graph_code(
     "ConstantDataOutOfRange",
     "A constant holds an INT4 of -8, or before 1.0 a BF16 whose low 16 bits are not 0.",
     "Clip INT4 to -7..7, and round to BF16 before writing.",
 )
-SHAPE_IN_INTERFACE = _code(
+SHAPE_IN_INTERFACE = graph_code(
     "ShapeInInterface",
-    "An input or output of the graph is a SHAPE, which 1.0 needs to be known when compiling.",
-    "Make it a CONST_SHAPE.",
+    "An input or output of the graph or of a branch is a SHAPE. From 1.0 only tensors can be.",
+    "Make it a CONST_SHAPE of the block that uses it.",
     since="1.0",
 )
-VARIABLE_MISMATCH = _code(
+VARIABLE_MISMATCH = graph_code(
     "VariableMismatch",
     "Two tensors name one variable, but differ in type or shape.",
     "Declare them alike, or give each a variable_name of its own.",
     since="0.80",
 )
+UNSUPPORTED_VARIABLE_TYPE = graph_code(
+    "UnsupportedVariableType",
+    f"A variable is none of {', '.join(VARIABLE_TYPES)}. Arm's reference model runs it, but "
+    "compilers may refuse it.",
+    "Keep the state in one of these types, or pass it as an input and an output of the graph.",
+    "warning",
+    since="1.0",
+)
+
+# All that `tensor_faults` looks at, but for the data.
+_declaration = attrgetter("type", "shape", "declared_shape", "has_shape", "constant", "variable")
 
 
 def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
@@ -154,13 +119,20 @@ def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
                 if differ(first, value):
                     message = f"is {value.describe()} here, but {first.describe()} before"
                     yield diagnose(VARIABLE_MISMATCH, locate(block, value=value), message)
+                if first is value and not _may_be_variable(value.type, graph.version):
+                    message = f"is {value.type}, expected {' or '.join(VARIABLE_TYPES)}"
+                    yield diagnose(UNSUPPORTED_VARIABLE_TYPE, locate(block, value=value), message)
         yield from _check_tensors(block)
-        yield from _check_wiring(block, graph.version)
-    if traits(graph.version).shape_list:
-        for value in dict.fromkeys(graph.inputs + graph.outputs):
-            if value.type == "SHAPE":
-                location = locate(graph.entry, value=value)
-                yield diagnose(SHAPE_IN_INTERFACE, location, "is a SHAPE, expected a tensor")
+        yield from check_wiring(block, graph.version)
+        if traits(graph.version).shape_list:
+            for value in dict.fromkeys(block.inputs + block.outputs):
+                if value.type == "SHAPE":
+                    location = locate(block, value=value)
+                    yield diagnose(SHAPE_IN_INTERFACE, location, "is a SHAPE, expected a tensor")
+
+
+def _may_be_variable(type: str, version: str) -> bool:
+    return type in ("UNKNOWN", *VARIABLE_TYPES) or not exists("VARIABLE", version)
 
 
 def _repeated(field: str, blocks: Iterable[Block]) -> Iterator[Diagnostic]:
@@ -176,10 +148,16 @@ def _check_tensors(block: Block) -> Iterator[Diagnostic]:
     for name in dict.fromkeys(block.duplicates):
         location = locate(block, value=block.values[name])
         yield diagnose(DUPLICATE_NAME, location, "is declared more than once")
+    sound = set()
     for value in block.values.values():
-        if value.declared and not value.captured:
-            for code, message in tensor_faults(value):
-                yield diagnose(code, locate(block, value.producer, value), message)
+        key = _declaration(value), len(value.data)
+        if key in sound or not value.declared or value.captured:
+            continue
+        faults = list(tensor_faults(value))
+        for code, message in faults:
+            yield diagnose(code, locate(block, value.producer, value), message)
+        if not faults and not (value.data and _has_spare_patterns(value)):
+            sound.add(key)
 
 
 def tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:
@@ -207,69 +185,26 @@ def _data_faults(value: Value) -> Iterator[tuple[Code, str]]:
     if not needed <= found <= needed + -needed % 8:
         message = f"has {counted(found, 'byte')} of data, but {value.describe()} needs {needed:,}"
         yield DATA_TOO_SHORT if found < needed else DATA_TOO_LONG, message
-    if found < needed:
-        return
-    if value.type == "INT4" and (array := value.array()) is not None and array.min() < -7:
-        yield DATA_OUT_OF_RANGE, "holds -8, but INT4 holds -7 to 7"
-    if value.type == "BF16" and needed == 4 * value.size:
-        halves = np.frombuffer(value.data, "<u2", 2 * value.size)
-        if halves[::2].any():
-            yield DATA_OUT_OF_RANGE, f"element {halves[::2].nonzero()[0][0]} is no BF16 value"
+    if found >= needed and _has_spare_patterns(value) and (fault := _spare_pattern(value)):
+        yield DATA_OUT_OF_RANGE, fault
 
 
-def _check_wiring(block: Block, version: str) -> Iterator[Diagnostic]:
-    written: set[Value] = set()
-    for value in block.inputs:
-        if value in written:
-            location = locate(block, value=value)
-            yield diagnose(DUPLICATE_NAME, location, "is listed twice among the inputs")
-        written.add(value)
-    # One report for each name, where it is first used.
-    missing: dict[Value, Node | None] = {v: None for v in block.inputs if not v.declared}
-    order_matters = traits(version).sorted_operators and not block.cycles
-    for node in block.nodes:
-        captured = [outer for _, outer in node.captures if outer.declared]
-        for value in (*node.inputs, *captured):
-            if not _has_source(value):
-                missing.setdefault(value, node)
-            elif order_matters and _comes_later(value, node):
-                order_matters = False
-                message = "is used before the operator that produces it"
-                yield diagnose(OUT_OF_ORDER, locate(block, node, value), message)
-        for value in node.outputs:
-            if not value.declared:
-                missing.setdefault(value, node)
-            elif value in written and not _may_be_rewritten(value, node):
-                other = "an input of the block" if value.is_input else "written more than once"
-                yield diagnose(MULTIPLE_PRODUCERS, locate(block, node, value), f"is {other}")
-            written.add(value)
-    for value in block.outputs:
-        if not _has_source(value):
-            missing.setdefault(value, None)
-    for value, user in missing.items():
-        code = NEVER_PRODUCED if value.declared else UNDECLARED_TENSOR
-        message = "is used, but nothing produces it" if value.declared else "is not declared"
-        yield diagnose(code, locate(block, user, value), message)
-    for node in block.cycles:
-        yield diagnose(CYCLE, locate(block, node), "depends on its own output")
-    for node in block.recursive_calls:
-        names = " or ".join(quoted(branch.name) for branch in node.branches.values())
-        yield diagnose(RECURSIVE_BRANCH, locate(block, node), f"{names} leads back to this block")
+def _has_spare_patterns(value: Value) -> bool:
+    """Whether some bit patterns of an element are no value. Other data need not be read."""
+    dtype = DTYPES[value.type]
+    if dtype.kind == "signed":
+        return dtype.least == -dtype.greatest
+    return dtype.stored_bits(value.version) > dtype.bits
 
 
-def _has_source(value: Value) -> bool:
-    return value.declared and bool(
-        value.producer or value.is_input or value.captured or value.variable is not None
-    )
-
-
-def _comes_later(value: Value, user: Node) -> bool:
-    return (
-        value.variable is None and value.producer is not None and value.producer.index > user.index
-    )
-
-
-def _may_be_rewritten(value: Value, writer: Node) -> bool:
-    """A variable may, and so may an input by a CONST that leaves its data to run time."""
-    lazy = value.is_input and writer.op in CONSTANTS and not value.data
-    return lazy or value.variable is not None
+def _spare_pattern(value: Value) -> str | None:
+    dtype = DTYPES[value.type]
+    if dtype.kind == "float":  # in the upper half of an FP32
+        at = first_index(np.frombuffer(value.data, "<u4", value.size), lambda x: x << 16 != 0)
+        return None if at is None else f"element {at} is no {value.type} value"
+    packed = np.frombuffer(value.data, np.uint8, (value.size + 1) // 2)  # two elements to a byte
+    low = first_index(packed, lambda x: x & 0xF == 8)
+    high = first_index(packed[: value.size // 2], lambda x: x >> 4 == 8)
+    if low is None and high is None:
+        return None
+    return f"holds {dtype.least - 1}, but {value.type} holds {dtype.least} to {dtype.greatest}"

@@ -1,36 +1,36 @@
-"""Levels, profiles and extensions: what a graph needs, and what the caller's target has."""
+"""Levels, profiles and extensions: what a graph needs, held against the caller's choice."""
 
-from collections.abc import Iterable
 from functools import cache
 
 from tosa_schema.codec.arrays import byte_count
-from tosa_schema.errors import UsageError
 from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ops.declaration import Call, Code, UnknownError
+from tosa_schema.ir.build import CONSTANTS
+from tosa_schema.ops.declaration import Call, Row, UnknownError, rows
 from tosa_schema.ops.type_matching import match_types
 from tosa_schema.report import Diagnostic, Needs
-from tosa_schema.spec.versions import NEWEST, between
+from tosa_schema.spec.versions import NEWEST, between, traits
+from tosa_schema.validator.choices import DYNAMIC, EXTENSIONS, LEVELS, Names, read_choice
+from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import diagnose, locate
 
-Names = str | Iterable[str] | None
-
-LEVEL_EXCEEDED = Code(
+LEVEL_EXCEEDED = graph_code(
     "LevelExceeded",
     "A rank, size, kernel, stride, scale, nesting depth or list is beyond the chosen level.",
     "Split the operator or the tensor, or choose a higher level.",
+    since="0.50",
 )
-PROFILE_REQUIRED = Code(
+PROFILE_REQUIRED = graph_code(
     "ProfileRequired",
     "An operator's types belong to a profile that was not chosen.",
     "Add the profile, or use types that the chosen one has.",
 )
-EXTENSION_REQUIRED = Code(
+EXTENSION_REQUIRED = graph_code(
     "ExtensionRequired",
     "An operator, type, rounding mode or run-time parameter needs an extension that is not chosen.",
     "Add the extension, or avoid the feature.",
+    since="1.0",
 )
 
-LEVELS = ("8K", "none")
 # Each limit for the two levels, from the version on that introduced or changed it.
 _LIMITS = {
     "0.50": {
@@ -43,43 +43,6 @@ _LIMITS = {
     "0.80": {"MAX_SCALE": (256, 2048), "MAX_NESTING": (6, 256)},
     "1.0": {"MAX_LOG2_SIZE": (2**31 - 1, 2**63 - 1), "MAX_TENSOR_LIST_SIZE": (64, 256)},
 }
-# The profiles of every version, by the 1.0 profiles whose types they have.
-_PROFILES = {
-    "PRO-INT": ("PRO-INT",),
-    "PRO-FP": ("PRO-FP",),
-    "BI": ("PRO-INT",),
-    "MI": ("PRO-INT", "PRO-FP"),
-    "MT": ("PRO-INT", "PRO-FP"),
-}
-EXTENSIONS = (
-    "EXT-BF16",
-    "EXT-CONTROLFLOW",
-    "EXT-DOUBLEROUND",
-    "EXT-DYNAMIC",
-    "EXT-FFT",
-    "EXT-FP8E4M3",
-    "EXT-FP8E5M2",
-    "EXT-INEXACTROUND",
-    "EXT-INT16",
-    "EXT-INT4",
-    "EXT-VARIABLE",
-)
-_ROUNDING_EXTENSIONS = {"DOUBLE_ROUND": "EXT-DOUBLEROUND", "INEXACT_ROUND": "EXT-INEXACTROUND"}
-
-
-def _key(name: str) -> str:
-    bare = name.strip().upper().replace("_", "-").removeprefix("TOSA-")
-    return bare.removeprefix("PRO-").removeprefix("EXT-").replace("EIGHTK", "8K")
-
-
-def _choose(kind: str, names: Names, choices: Iterable[str]) -> list[str]:
-    texts = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    by_key = {_key(choice): choice for choice in choices}
-    words = [word for text in texts for word in str(text).replace(",", " ").split()]
-    for word in words:
-        if _key(word) not in by_key:
-            raise UsageError(f"{word!r} is no {kind}; choose from {', '.join(by_key.values())}")
-    return [by_key[_key(word)] for word in words]
 
 
 @cache
@@ -103,23 +66,11 @@ class Target:
         extensions: Names = None,
     ) -> None:
         self.diagnostics: list[Diagnostic] = []
-        self._has_extensions = between(version, since="1.0")
+        self._has_extensions = traits(version).extensions
         self._limits = _limits(version)
-        self._level = None
-        if level is not None:
-            chosen = _choose("level", level, LEVELS)
-            if len(chosen) != 1:
-                raise UsageError(f"choose one level from {', '.join(LEVELS)}")
-            self._level = LEVELS.index(chosen[0])
-        self._profiles = None
-        if profile is not None and (chosen := _choose("profile", profile, _PROFILES)):
-            self._profiles = {part for name in chosen for part in _PROFILES[name]}
-            if not self._has_extensions:
-                self._profiles.add("PRO-INT")  # every 0.x profile includes the integer one
-        # A profile describes a whole target, so it has only the extensions that come with it.
-        self._extensions = None if self._profiles is None else set[str]()
-        if extensions is not None:
-            self._extensions = set(_choose("extension", extensions, EXTENSIONS))
+        self._level, self._profiles, self._extensions = read_choice(level, profile, extensions)
+        if self._profiles is not None and not self._has_extensions:
+            self._profiles.add("PRO-INT")  # every 0.x profile includes the integer one
         self._needed: set[str] = set()
         self._needed_level = 0
 
@@ -132,24 +83,26 @@ class Target:
 
     def add_block(self, block: Block) -> None:
         self._measure("MAX_NESTING", "the depth of control flow", block.depth, block)
+        within = set()
         for value in block.values.values():
-            if value.has_shape and not value.captured:
+            if value.has_shape and not value.captured and (value.type, value.shape) not in within:
+                before = len(self.diagnostics)
                 self._measure("MAX_RANK", "the rank", len(value.shape), block, value=value)
                 if value.type != "UNKNOWN":
                     size = value.size * _element_bytes(value.type)
                     self._measure("MAX_LOG2_SIZE", "the size in bytes", size, block, value=value)
+                if len(self.diagnostics) == before:
+                    within.add((value.type, value.shape))
             if value.variable is not None:
                 self._extension("EXT-VARIABLE", "a variable", block, value=value)
+                if value.type != "UNKNOWN":
+                    self._row(rows(value.type)[0], "a variable of", block, value=value)
 
     def add_call(self, call: Call, block: Block) -> None:
         node, operator = call.node, call.operator
         match = match_types(call)
         if match.rows and not match.faults:
-            row = match.rows[0]
-            if row.profile:
-                self._profile(row.profile, row.types, block, node)
-            for extension in row.extensions:
-                self._extension(extension, f"this operator on {row.types[0]}", block, node)
+            self._row(match.rows[0], "this operator on", block, node)
         if operator.level:
             try:
                 for limit, what, amount in operator.level(call):
@@ -158,12 +111,15 @@ class Target:
                 pass
         if operator.extension:
             self._extension(operator.extension, "this operator", block, node)
-        if (mode := call.params.get("rounding_mode")) in _ROUNDING_EXTENSIONS:
-            self._extension(_ROUNDING_EXTENSIONS[mode], mode, block, node)
+        for (name, mode), extension in operator.mode_extensions.items():
+            if call.params.get(name) == mode:
+                self._extension(extension, mode, block, node)
+
+    def add_parameters(self, node: Node, block: Block) -> None:
         for name in node.signature.parameters:
             value = node.operands.get(name)
-            if value and not (value.producer and value.producer.op in ("CONST", "CONST_SHAPE")):
-                self._extension("EXT-DYNAMIC", f"a {name} that is no constant", block, node, value)
+            if value and not (value.producer and value.producer.op in CONSTANTS):
+                self._extension(DYNAMIC, f"a {name} that is no constant", block, node, value)
 
     def _measure(
         self,
@@ -183,12 +139,23 @@ class Target:
             message = f"{what} is {amount}, but {allows}"
             self.diagnostics.append(diagnose(LEVEL_EXCEEDED, locate(block, node, value), message))
 
-    def _profile(self, profile: str, types: tuple[str, ...], block: Block, node: Node) -> None:
-        self._needed.add(profile)
-        if self._profiles is not None and profile not in self._profiles:
-            name = profile if self._has_extensions else "MI or MT"
-            message = f"this operator on {', '.join(dict.fromkeys(types))} needs {name}"
-            self.diagnostics.append(diagnose(PROFILE_REQUIRED, locate(block, node), message))
+    def _row(
+        self,
+        row: Row,
+        what: str,
+        block: Block,
+        node: Node | None = None,
+        value: Value | None = None,
+    ) -> None:
+        if row.profile:
+            self._needed.add(row.profile)
+            if self._profiles is not None and row.profile not in self._profiles:
+                name = row.profile if self._has_extensions else "MI or MT"
+                message = f"{what} {', '.join(dict.fromkeys(row.types))} needs {name}"
+                location = locate(block, node, value)
+                self.diagnostics.append(diagnose(PROFILE_REQUIRED, location, message))
+        for extension in row.extensions:
+            self._extension(extension, f"{what} {row.types[0]}", block, node, value)
 
     def _extension(
         self,

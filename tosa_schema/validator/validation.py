@@ -1,5 +1,8 @@
 """The walk over a graph: structure first, then each operator in dependency order."""
 
+from collections.abc import Hashable
+from operator import attrgetter
+
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
@@ -7,10 +10,15 @@ from tosa_schema.ops.checks import Fault
 from tosa_schema.ops.registry import exists
 from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.tensors import Array
+from tosa_schema.validator.catalogue import find_code
+from tosa_schema.validator.choices import Names, words
 from tosa_schema.validator.locating import diagnose, locate
-from tosa_schema.validator.shapes import captured_shape_faults, check_with_shapes
+from tosa_schema.validator.shapes import bind_shapes, branch_shape_faults, check_with_shapes
 from tosa_schema.validator.structure import UNKNOWN_OPERATOR, check_graph
-from tosa_schema.validator.target import Names, Target
+from tosa_schema.validator.target import Target
+
+# All that the rules of an operator can learn of an input or output, but for its elements.
+_facts = attrgetter("type", "shape", "has_shape", "constant", "declared", "variable")
 
 
 def validate(
@@ -19,43 +27,87 @@ def validate(
     level: str | None = None,
     profile: Names = None,
     extensions: Names = None,
+    ignore: Names = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Report:
     """Every fault of a graph under the rules of its own version. A bad graph never raises.
 
     By default no level, profile or extension restricts the graph. With a profile, only the
-    extensions that are named are allowed.
+    extensions that are named are allowed. Faults with a code in `ignore` are moved to the report's
+    `waived`; `run` still refuses a graph with such an error.
     """
+    codes = code_names(ignore)
     normalized = normalize(graph)
-    return examine(normalized, limits, Target(normalized.version, level, profile, extensions))
+    report = examine(normalized, limits, Target(normalized.version, level, profile, extensions))
+    return Report(
+        tuple(found for found in report.diagnostics if found.code not in codes),
+        report.needs,
+        tuple(found for found in report.diagnostics if found.code in codes),
+    )
+
+
+def code_names(names: Names) -> set[str]:
+    """Codes as diagnostics spell them. An unknown one raises `UsageError`, with the nearest."""
+    return {find_code(word).name for word in words(names)}
 
 
 def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None) -> Report:
     """`validate` for a normalized graph, which also learns the shapes that constants decide."""
     target = target or Target(graph.version)
     found = list(check_graph(graph, limits))
+    sound: set[Hashable] = set()
     for block in graph.blocks:
         target.add_block(block)
         shapes: dict[Value, Array] = {}
         for node in block.nodes:
-            if not exists(node.op, node.version):
-                message = f"{node.op} is not an operator of {node.version}"
-                found.append(diagnose(UNKNOWN_OPERATOR, locate(block, node), message))
-                continue
-            call, faults = check_with_shapes(node, shapes)
-            if faults:
-                found += diagnostics(faults, node, block)
-            target.add_call(call, block)
-    if captured := [d for faults in captured_shape_faults(graph) for d in diagnostics(*faults)]:
-        found = list(dict.fromkeys(found + captured))
+            if shapes:
+                bind_shapes(node, shapes)
+            if (likeness := _likeness(node)) not in sound:
+                if not exists(node.op, node.version):
+                    message = f"{node.op} is not an operator of {node.version}"
+                    found.append(diagnose(UNKNOWN_OPERATOR, locate(block, node), message))
+                    continue
+                before = len(target.diagnostics)
+                call, faults = check_with_shapes(node, shapes)
+                target.add_call(call, block)
+                if faults:
+                    found += diagnostics(faults, node, block)
+                elif likeness and not call.read_data and len(target.diagnostics) == before:
+                    sound.add(likeness)
+            if node.signature.parameters:
+                target.add_parameters(node, block)
+    if in_branches := [d for faults in branch_shape_faults(graph) for d in diagnostics(*faults)]:
+        found = list(dict.fromkeys(found + in_branches))
     found += target.diagnostics
     found.sort(key=lambda diagnostic: diagnostic.severity != "error")
     return Report(tuple(found), target.needs())
 
 
+def _likeness(node: Node) -> Hashable:
+    """Equal for nodes that get the same verdict, unless a rule reads the data of a constant.
+
+    Networks repeat themselves, so most nodes need no check of their own. None for a node that has
+    branches to check, or a shape to work out.
+    """
+    inputs, outputs = node.inputs, node.outputs
+    if node.signature.more_outputs or (inputs and outputs and outputs[0].type == "SHAPE"):
+        return None
+    return (
+        node.op,
+        node.table,
+        node.undecodable,
+        tuple(node.parameters.items()),
+        len(inputs),
+        *map(_facts, inputs + outputs),
+    )
+
+
 def diagnostics(faults: list[Fault], node: Node, block: Block | None = None) -> list[Diagnostic]:
     """The faults of a node, each at the operand that it is about or else at the first output."""
-    values = {**node.operands, **dict(zip(node.signature.outputs, node.outputs, strict=False))}
+    values: dict[str, Value] = {
+        **node.operands,
+        **dict(zip(node.signature.outputs, node.outputs, strict=False)),
+    }
     first = node.outputs[0] if node.outputs else None
     return [
         diagnose(code, locate(block, node, values.get(operand or "", first)), message)

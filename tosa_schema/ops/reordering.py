@@ -1,0 +1,175 @@
+"""RESHAPE, REVERSE and TRANSPOSE, which give every element a new place."""
+
+from math import prod
+
+import numpy as np
+
+from tosa_schema.ops import rules
+from tosa_schema.ops.declaration import (
+    Call,
+    Code,
+    UnknownError,
+    rule,
+)
+from tosa_schema.ops.layout import NO_SCALARS, ROWS, SHAPE_ROW, input_rank, moving, shape_mismatch
+from tosa_schema.ops.rules import NOT_SCALAR, UP_TO_4D
+from tosa_schema.spec.signatures import Vector
+from tosa_schema.spec.tensors import MAX_RANK, Shape
+from tosa_schema.spec.versions import between
+from tosa_schema.text import listed
+
+
+@rule(
+    Code(
+        "ReshapeOutputSizeMultiInference",
+        "The new shape holds -1 more than once.",
+        "Write the sizes out.",
+    ),
+    spoils=("shape",),
+    until="0.80",
+)
+def _one_size_inferred(call: Call) -> str | None:
+    shape = call.params["shape"]
+    return f"new_shape {listed(shape)} holds -1 more than once" if shape.count(-1) > 1 else None
+
+
+@rule(
+    Code(
+        "ReshapeOutputSizeNonInteger",
+        "The new shape holds a -1, and its other sizes do not divide the number of elements.",
+        "Correct the other sizes.",
+    ),
+    spoils=("shape",),
+    until="0.80",
+)
+def _inferred_size_is_whole(call: Call) -> str | None:
+    shape, count = _stated_shape(call), prod(call.shapes["input"])
+    if shape.count(-1) == 1 and (0 in shape or count % prod(shape)):
+        return f"no size in place of -1 gives {listed(shape)} the input's {count} elements"
+    return None
+
+
+@rule(
+    Code(
+        "ReshapeSizeInferred",
+        "The new shape holds a -1, which the 0.80 specification dropped and its tools still take.",
+        "Write the size out.",
+        "warning",
+    ),
+    since="0.80",
+    until="0.80",
+)
+def _no_size_inferred(call: Call) -> str | None:
+    shape = call.params["shape"]
+    return f"new_shape {listed(shape)} holds a -1" if -1 in shape else None
+
+
+@rule(
+    Code(
+        "TensorSizeInputOutputMismatch",
+        "The input and the declared output hold different numbers of elements.",
+        "Declare an output with as many elements as the input.",
+    )
+)
+def _same_element_count(call: Call) -> str | None:
+    source, result = call.shapes["input"], call.shapes["output"]
+    if prod(source) != prod(result) and -1 not in result:
+        return (
+            f"the input {listed(source)} has {prod(source)} elements, "
+            f"but the output {listed(result)} has {prod(result)}"
+        )
+    return None
+
+
+def _stated_shape(call: Call) -> Shape:
+    shape = call.params["shape"]
+    if len(shape) > MAX_RANK:
+        raise UnknownError("shape")
+    return shape
+
+
+def _shape_with_inferred_size(call: Call) -> Shape:
+    shape = call.params["shape"]
+    if -1 not in shape or len(shape) > MAX_RANK:
+        return shape
+    missing = prod(call.shapes["input"]) // -prod(shape)
+    return tuple(missing if size == -1 else size for size in shape)
+
+
+def _is_scalar_by_one(call: Call) -> bool:
+    """The tools of 0.90 abort on an empty operand, so there [1] stands for rank 0 too."""
+    is_scalar = between(call.node.version, until="0.90") and call.shapes.get("output") == ()
+    return is_scalar and call.length("shape") == 1 and call.params.get("shape", (1,)) == (1,)
+
+
+def _operand_shape(call: Call) -> Shape:
+    return () if _is_scalar_by_one(call) else call.params["shape"]
+
+
+@rule(rules.WRONG_PARAMETER_LENGTH, since="0.90")
+def _one_size_per_output_axis(call: Call) -> str | None:
+    if call.length("shape") != call.ranks["output"] and not _is_scalar_by_one(call):
+        return f"shape has {call.length('shape')} values, expected {call.ranks['output']}"
+    return None
+
+
+def _stated_perms(call: Call) -> Shape:
+    """Its entries are judged even if their number is wrong, which strikes it from `call.params`."""
+    name: Vector = "perms"
+    return tuple(call.node.parameters.get(name, ()))
+
+
+@rule(
+    Code(
+        "IndexOutsideBounds",
+        "An entry of perms is negative, or not below the rank of the input.",
+        "List each axis of the input once, counting from 0.",
+    ),
+    spoils=("perms",),
+)
+def _perms_name_axes(call: Call) -> str | None:
+    perms = _stated_perms(call)
+    if any(not 0 <= axis < input_rank(call) for axis in perms):
+        return f"perms is {listed(perms)}, but the input has rank {input_rank(call)}"
+    return None
+
+
+@rule(
+    Code("IndexUsedTwice", "An axis occurs twice in perms.", "List each axis of the input once."),
+    spoils=("perms",),
+)
+def _perms_differ(call: Call) -> str | None:
+    perms = _stated_perms(call)
+    return f"perms {listed(perms)} names an axis twice" if len(set(perms)) < len(perms) else None
+
+
+OPERATORS = (
+    moving("RESHAPE", lambda call, input: input.reshape(call.shapes["output"]), "shape")._replace(
+        infer=_shape_with_inferred_size,
+        rules=(_one_size_inferred, _inferred_size_is_whole),
+        size_rules=(_same_element_count, _no_size_inferred, _one_size_per_output_axis),
+        changes={"0.90": {"infer": _operand_shape}},
+    ),
+    moving("REVERSE", lambda call, input: np.flip(input, call.params["axis"]))._replace(
+        rows=ROWS + SHAPE_ROW,
+        infer=rules.same_shape,
+        ranks={"input": UP_TO_4D},
+        rules=rules.AXIS_RULES,
+        changes={"0.60": NO_SCALARS},
+    ),
+    moving("TRANSPOSE", lambda call, input: input.transpose(call.params["perms"]))._replace(
+        infer=lambda call: tuple(call.shapes["input"][axis] for axis in call.params["perms"]),
+        ranks={"input": NOT_SCALAR},
+        lengths={"perms": input_rank},
+        rules=(_perms_name_axes, _perms_differ),
+        size_rules=(
+            rules.ranks_match,
+            _same_element_count,
+            rules.output_sizes(
+                shape_mismatch(
+                    "TransposePerms", "Output axis i does not have the size of perms[i]."
+                )
+            ),
+        ),
+    ),
+)
