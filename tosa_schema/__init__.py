@@ -19,6 +19,7 @@ from tosa_schema.report import InvalidGraphError
 __all__ = [
     "VERSIONS",
     "Diagnostic",
+    "Difference",
     "Graph",
     "InputError",
     "InvalidGraphError",
@@ -32,6 +33,7 @@ __all__ = [
     "UnpredictableError",
     "UsageError",
     "Verification",
+    "diff",
     "dumps",
     "load",
     "loads",
@@ -46,7 +48,10 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tosa_schema.codec import dumps, save
-    from tosa_schema.executor import Verification, run, verify
+    from tosa_schema.compare.differences import diff
+    from tosa_schema.compare.interface import Difference
+    from tosa_schema.compare.verification import Verification, verify
+    from tosa_schema.executor import run
     from tosa_schema.ir import normalize
     from tosa_schema.loading import load, loads
     from tosa_schema.migrations import migrate
@@ -56,7 +61,10 @@ else:
     # A command pays at start-up only for the layers that it uses.
     _LAYERS = {
         "codec": ("dumps", "save"),
-        "executor": ("Verification", "run", "verify"),
+        "compare.differences": ("diff",),
+        "compare.interface": ("Difference",),
+        "compare.verification": ("Verification", "verify"),
+        "executor": ("run",),
         "ir": ("normalize",),
         "loading": ("load", "loads"),
         "migrations": ("migrate",),

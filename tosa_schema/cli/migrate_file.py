@@ -149,7 +149,7 @@ def _check_result(
 
 def _verify(settings: Settings, old: Graph, new: Graph, outcome: Outcome) -> list[str]:
     from tosa_schema.cli.npy_files import load_inputs
-    from tosa_schema.executor import verify
+    from tosa_schema.compare.verification import verify
 
     inputs = load_inputs(normalize(old), settings.inputs) if settings.inputs else {}
     result = verify(old, new, inputs=inputs, seed=settings.seed, limits=settings.limits)

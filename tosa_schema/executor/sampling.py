@@ -69,12 +69,16 @@ def for_trial(limits: Limits) -> Limits:
     return replace(limits, loop_iterations=min(limits.loop_iterations, _TRIAL_ITERATIONS))
 
 
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise UsageError(f"the seed is {seed!r}, expected an integer of 0 or more")
+
+
 def draws(
     graph: NormalizedGraph, seed: int, given: Mapping[str, Any] | None, limits: Limits
 ) -> Iterator[dict[str, Array]]:
     """Sets of inputs, from bold to tame. Just one if nothing is left to chance."""
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise UsageError(f"the seed is {seed!r}, expected an integer of 0 or more")
+    check_seed(seed)
     fixed = take_inputs(graph, given or {}, partial=True)
     free = [value for value in graph.inputs if value.name not in fixed]
     limits.check("memory_bytes", sum(24 * value.size for value in free), "drawing the inputs")
@@ -86,12 +90,12 @@ def draws(
             if value in flags and value.size == 1:  # in turn, so that both branches are taken
                 array = np.array((flags[value] + number) % 2)
             else:
-                array = _draw(random, value, demanded.get(value, ANY), *attempt)
+                array = draw(random, value, demanded.get(value, ANY), *attempt)
             drawn[value.name] = array.astype(dtype_of(value.type)).reshape(value.shape)
         yield {value.name: drawn[value.name] for value in graph.inputs}
 
 
-def _draw(
+def draw(
     random: np.random.Generator,
     value: Value,
     domain: Domain,
@@ -99,6 +103,7 @@ def _draw(
     deviation: float,
     signed: bool,
 ) -> Array:
+    """Flat numbers for a value, not yet in its dtype."""
     if domain.exactly is not None and len(domain.exactly) == value.size:
         return np.array(domain.exactly)
     if value.type not in RANGES:

@@ -1,0 +1,60 @@
+"""`tosa-schema diff`."""
+
+import dataclasses
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from tosa_schema.cli import options
+from tosa_schema.cli.console import CLEAN, FINDINGS, log, say
+from tosa_schema.compare import differences
+from tosa_schema.limits import Limits
+from tosa_schema.text import counted
+
+_FILE = click.Path(path_type=Path, readable=False)
+
+
+@click.command()
+@click.argument("first", type=_FILE)
+@click.argument("second", type=_FILE)
+@click.option(
+    "--from",
+    "source",
+    metavar="VERSION",
+    callback=options.check_version,
+    help="Read both files as this version, whatever their stamps say.",
+)
+@click.option(
+    "--second-from",
+    "second_source",
+    metavar="VERSION",
+    callback=options.check_version,
+    help="Read SECOND as this version instead.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list of the differences.")
+@options.limits
+def diff(
+    first: Path,
+    second: Path,
+    source: str | None,
+    second_source: str | None,
+    as_json: bool,
+    limits: Limits,
+) -> None:
+    """List what differs between two graphs of any versions, each thing where it begins.
+
+    Names of inner tensors, the order of operators and where a version keeps a parameter do not
+    count. The exit code is 1 if anything differs.
+    """
+    a = options.read_and_warn(first, source, limits).graph
+    b = options.read_and_warn(second, second_source or source, limits).graph
+    found = differences.diff(a, b, limits=limits)
+    if as_json:
+        say(json.dumps([dataclasses.asdict(difference) for difference in found], indent=2))
+    else:
+        for difference in found:
+            say(str(difference))
+        log(counted(len(found), "difference") if found else "no differences")
+    sys.exit(FINDINGS if found else CLEAN)

@@ -1,0 +1,102 @@
+"""Whether the second graph does anything that can fail where the first does not.
+
+Equal outputs are not enough: an operator whose result is never used can still overflow, and a
+division that has left its branch now also runs when the divisor is 0.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from tosa_schema.compare.terms import Flow, Scope, Term, operator_names
+from tosa_schema.ops.registry import operator
+from tosa_schema.spec.dtypes import ALL_FLOATS
+
+_Together: TypeAlias = tuple[tuple[Scope, ...], tuple[Scope, ...]]
+"""Scopes of the two graphs that run under the same conditions."""
+
+# Operators on integers that cannot overflow. One that is missing here is taken to be able to.
+_TOTAL = operator_names(
+    """ARGMAX BITWISE_AND BITWISE_NOT BITWISE_OR BITWISE_XOR CAST CLAMP CLZ MAXIMUM MAX_POOL2D
+    MINIMUM REDUCE_MAX REDUCE_MIN RESIZE"""
+)
+
+
+def _can_fail(term: Term) -> bool:
+    if term.kind != "operator" or term.node is None:
+        return term.op != "COND_IF"
+    declaration = operator(term.op, term.node.version)
+    if term.node.unbound() or (declaration.requires and not _requires_only_parameters(term)):
+        return True
+    harmless = term.form[0] in ALL_FLOATS or term.form[0] == "BOOL"
+    return not (harmless or declaration.moves_data or term.op in _TOTAL)
+
+
+def _requires_only_parameters(term: Term) -> bool:
+    """Whether the REQUIREs are those of MUL's shift or CLAMP's bounds, and are met."""
+    if term.op == "CLAMP":
+        return bool(float(term.parameters["min_val"]) <= float(term.parameters["max_val"]))
+    return term.op == "MUL" and term.parameters.get("shift") == 0
+
+
+class Accounts:
+    """For the keys of the second graph, what stands for them in the first."""
+
+    def __init__(self, first: Flow, second: Flow) -> None:
+        self.first, self.second = first, second
+        self.equals: dict[int, set[int]] = {}
+        self.excuses: dict[int, set[int]] = {}
+        """The second's term does not fail where the first has worked out one of these."""
+        self.harmless: set[int] = set()
+
+    def pair(self, a: Term, b: Term) -> None:
+        self.equals.setdefault(b.key, set()).add(a.key)
+        self.excuse(a, b)
+
+    def excuse(self, a: Term, b: Term) -> None:
+        self.excuses.setdefault(b.key, set()).add(a.key)
+
+    def new_risk(self) -> Term | None:
+        """Something that can fail, and that the first graph does not do in the same place."""
+        for these, those in self._scopes():
+            read = {term.key for scope in these for term in scope.unset_reads}
+            for scope in those:
+                for term in scope.unset_reads:
+                    written = term.kind in ("constant", "operator")
+                    if not written and read.isdisjoint(self._equal_keys(term.key)):
+                        return term
+        return next((term for term, _ in self.new_terms() if _can_fail(term)), None)
+
+    def new_terms(self) -> Iterator[tuple[Term, Sequence[Scope]]]:
+        """What only the second graph works out, last first, with the first's scopes there."""
+        always = {term.key for term in self.first.scopes[0].terms}
+        for these, those in self._scopes():
+            done = {term.key for scope in these for term in scope.terms}
+            for term in (term for scope in those for term in reversed(scope.terms)):
+                if term.key not in done and term.key not in self.harmless:
+                    keys = (term.key, *self.excuses.get(term.key, ()))
+                    if done.isdisjoint(keys) and always.isdisjoint(keys):
+                        yield term, these
+
+    def _equal_keys(self, key: int) -> set[int]:
+        return {key, *self.equals.get(key, ())}
+
+    def _scopes(self) -> Iterator[_Together]:
+        pending: list[_Together] = [((self.first.scopes[0],), (self.second.scopes[0],))]
+        seen = set(pending)
+        while pending:
+            yield (together := pending.pop())
+            known, branches = map(_by_guard, together)
+            for (key, role), those in branches.items():
+                guards = self._equal_keys(key)
+                these = tuple(scope for guard in guards for scope in known.get((guard, role), ()))
+                if (together := (these, tuple(those))) not in seen:
+                    seen.add(together)
+                    pending.append(together)
+
+
+def _by_guard(scopes: Sequence[Scope]) -> dict[tuple[int, str], dict[Scope, None]]:
+    found: dict[tuple[int, str], dict[Scope, None]] = {}
+    for scope in scopes:
+        for guard, role, branch in scope.branches:
+            found.setdefault((guard.key, role), {})[branch] = None
+    return found

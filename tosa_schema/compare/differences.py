@@ -1,0 +1,153 @@
+"""`diff`: what differs between two graphs, each thing once and where it begins."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tosa_schema.compare.alignment import Alignment, Pair, Part
+from tosa_schema.compare.contents import describe_change, describe_elements
+from tosa_schema.compare.interface import Difference, Interfaces
+from tosa_schema.compare.lowering import Rules
+from tosa_schema.compare.meaning import default_of
+from tosa_schema.compare.terms import Term, ancestors
+from tosa_schema.ir import normalize
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.models import Graph
+from tosa_schema.spec.versions import between
+from tosa_schema.text import listed, quoted
+
+_NAMES_SHOWN = 6
+_ITEMS_SHOWN = 8
+
+
+def diff(a: Graph, b: Graph, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Difference, ...]:
+    """What differs between two graphs of any versions, valid or not. Nothing is run.
+
+    The names of inner tensors, the order of operators, operators whose results are never used and
+    where a version keeps a parameter do not count. Nor does what merely follows a difference.
+    """
+    interfaces = Interfaces(normalize(a), normalize(b))
+    has_bounds = all(
+        between(g.version, since="0.80") for g in (interfaces.first, interfaces.second)
+    )
+    flows = interfaces.flows(Rules(False, () if has_bounds else ("local_bound",)), limits)
+    found = [*interfaces.differences(output_forms=False), *interfaces.variable_differences()]
+    if any(this.key != that.key for this, that in flows.roots):
+        sides = (ancestors(roots) for roots in zip(*flows.roots, strict=True))
+        alignment = Alignment(*sides, runnable=False)
+        alignment.align(flows.roots)
+        inner = [*map(describe, alignment.parts), *map(_new_form, alignment.matched)]
+        found += sorted(filter(None, inner), key=_place)
+    return tuple(dict.fromkeys(found))
+
+
+def _place(difference: Difference) -> int:
+    location = difference.second or difference.first
+    return (location and location.operator_index) or 0
+
+
+def describe(part: Part) -> Difference:
+    a, b = part.first, part.second
+    these, those = _operators(part.these), _operators(part.those)
+    if len(part.these) == len(part.those) == 1 and a.op == b.op:
+        return Difference(a.location(), b.location(), "; ".join(_changes(a, b)))
+    if these and those:
+        return Difference(a.location(), b.location(), f"{these} is replaced by {those}")
+    if these:
+        return Difference(a.location(), None, f"{these} is removed")
+    if those:
+        return Difference(None, b.location(), f"{those} is added")
+    if a.kind == b.kind == "constant":
+        change = f"the constant {_constant_change(a, b)}"
+    else:
+        change = f"takes {_source(a)}, now {_source(b)}"
+    here, there = part.user or (a, b)
+    return Difference(
+        here.location(), there.location(), change if part.user else f"the result {change}"
+    )
+
+
+def _operators(terms: Sequence[Term]) -> str:
+    ops = list({term.node: term.op for term in reversed(terms)}.values())
+    more = f" + {len(ops) - _NAMES_SHOWN} more" if len(ops) > _NAMES_SHOWN else ""
+    return " + ".join(ops[:_NAMES_SHOWN]) + more
+
+
+def _source(term: Term) -> str:
+    return f"{quoted(term.value.name)}{f' of {term.op}' if term.op else ''}"
+
+
+def _changes(a: Term, b: Term) -> Iterator[str]:
+    """Between two uses of one operator. There is always one."""
+    if a.kind == "constant":
+        yield f"the constant {_constant_change(a, b)}"
+        return
+    changes = [
+        parameter_change(a, b, name)
+        for name in {**a.parameters, **b.parameters}
+        if a.parameters.get(name) != b.parameters.get(name)
+    ]
+    if len(a.operands) != len(b.operands):
+        changes = changes or [f"has {len(a.operands)} operands, now {len(b.operands)}"]
+    elif sorted(x.key for x in a.operands) != sorted(y.key for y in b.operands):
+        for position, (x, y) in enumerate(zip(a.operands, b.operands, strict=True)):
+            if x.key != y.key and x.kind == y.kind == "constant":
+                changes.append(f"{a.operand_name(position)} {_constant_change(x, y)}")
+            elif x.fixed != y.fixed and "constant" in (x.kind, y.kind):
+                changes.append(f"{a.operand_name(position)} is {_source(x)}, now {_source(y)}")
+    if a.form[0] != b.form[0] and _has_new_form(a, b):
+        changes.append(_form_change(a, b))
+    if changes:
+        yield from changes
+    elif a.head != b.head:
+        yield "gives another of its results" if a.parameters == b.parameters else "differs"
+    elif a.form != b.form:
+        yield _form_change(a, b)
+    else:
+        names = (", ".join(quoted(x.value.name) for x in term.operands) for term in (a, b))
+        yield "takes {}, now {}".format(*names)
+
+
+def _constant_change(a: Term, b: Term) -> str:
+    if a.form != b.form:
+        return f"{quoted(a.value.name)} is {a.value.describe()}, now {b.value.describe()}"
+    return f"{quoted(a.value.name)} {describe_change(a.value, b.value)}"
+
+
+def parameter_change(a: Term, b: Term, name: str) -> str:
+    old, new = a.parameters.get(name), b.parameters.get(name)
+    these, those = (list(x) if isinstance(x, tuple | bytes) else [] for x in (old, new))
+    if len(these) == len(those) > _ITEMS_SHOWN:
+        return f"{name} {describe_elements([(np.array(these), np.array(those))], (len(these),))}"
+    return f"{name} is {_shown(a, name, new)}, now {_shown(b, name, old)}"
+
+
+def _shown(term: Term, name: str, other: object) -> str:
+    assert term.node
+    if name in term.node.unbound():
+        return "known only at run time"
+    value = term.parameters.get(name, term.node.parameters.get(name, default_of(name, other)))
+    if isinstance(value, tuple | bytes):
+        return str(value[0]) if len(value) == 1 else listed(value)
+    return quoted(value) if isinstance(value, str) and not value.isidentifier() else str(value)
+
+
+def _has_new_form(a: Term, b: Term) -> bool:
+    """Whether the type or the shape differs although those of the operands do not."""
+    return any(
+        a.form[aspect] != b.form[aspect]
+        and [x.form[aspect] for x in a.operands] == [y.form[aspect] for y in b.operands]
+        for aspect in (0, 1)
+    )
+
+
+def _form_change(a: Term, b: Term) -> str:
+    return f"the result is {a.value.describe()}, now {b.value.describe()}"
+
+
+def _new_form(pair: Pair) -> Difference | None:
+    a, b = pair
+    follows = a.op == "WHILE_LOOP" and a.kind == "opaque"
+    if follows or not _has_new_form(a, b):
+        return None
+    return Difference(a.location(), b.location(), _form_change(a, b))

@@ -1,0 +1,178 @@
+"""Runs the two sides of a part on their own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import prod
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tosa_schema.codec.arrays import pack
+from tosa_schema.compare.accuracy import ELEMENTWISE, Tolerance, unequal
+from tosa_schema.compare.alignment import Part
+from tosa_schema.compare.cutting import Cutout, result_of
+from tosa_schema.compare.known_differences import known_difference
+from tosa_schema.compare.samples import BYTES_PER_ELEMENT, every_value, samples
+from tosa_schema.compare.terms import Term
+from tosa_schema.errors import LimitError, UnpredictableError
+from tosa_schema.executor.domains import ANY, domains
+from tosa_schema.ir import NormalizedGraph, Value
+from tosa_schema.limits import Limits
+from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.tensors import Array, Shape
+
+_MOST_TRIED = 1 << 22  # elements, when every input is tried
+_REPEATS = 4
+_LEAST_ROUNDS = 2
+
+
+class Finding(NamedTuple):
+    verdict: Literal["proved", "exact", "close", "differs", "untested"]
+    """Samples gave the same bits if it is "exact", and agreed within rounding if "close"."""
+    reason: str = ""
+    witness: Mapping[Term, Array] = {}
+    """Values for the borders of the first side on which the two differ."""
+
+
+class LocalTest:
+    def __init__(self, part: Part, versions: tuple[str, str], limits: Limits) -> None:
+        self.first = Cutout(part.first, part.these, versions[0])
+        self.second = Cutout(part.second, part.those, versions[1])
+        self.limits = limits
+        # A border without a partner is an input of its own.
+        self.names = [
+            {term.key: f"{side} {term.key}" for term in cutout.borders}
+            for side, cutout in enumerate((self.first, self.second))
+        ]
+        self.names[1].update({b.key: self.names[0][a.key] for a, b in part.borders if not a.fixed})
+
+    def run(self, random: np.random.Generator, *, ordinary: bool) -> Finding:
+        """With `ordinary`, only on the inputs about which all versions agree."""
+        try:
+            finding = None if ordinary else self._try_everything()
+            finding = finding or self._sample(random, ordinary)
+            if finding.verdict != "differs":
+                reason = known_difference(self.first, self.second, self.limits)
+                finding = Finding("differs", reason) if reason else finding
+        except LimitError as error:
+            return Finding("untested", str(error))
+        return finding
+
+    def _graphs(self, batch: Shape | None = None) -> tuple[NormalizedGraph, NormalizedGraph]:
+        return self.first.graph(self.names[0], batch), self.second.graph(self.names[1], batch)
+
+    def _limits_beside(self, elements: int) -> Limits:
+        """The limits of a run, while the test itself holds so many elements."""
+        held = BYTES_PER_ELEMENT * elements
+        self.limits.check("memory_bytes", held, "testing it")
+        return replace(self.limits, memory_bytes=self.limits.memory_bytes - held)
+
+    def _witness(self, arrays: Mapping[str, Array]) -> dict[Term, Array]:
+        return {term: arrays[self.names[0][term.key]] for term in self.first.borders}
+
+    def _try_everything(self) -> Finding | None:
+        """An elementwise part with few inputs gets each of them in each place of its constants."""
+        operators = self.first.operators + self.second.operators
+        for term in operators:
+            if term.op not in ELEMENTWISE or term.fixed or (term.node and term.node.unbound()):
+                return None
+        shapes = [t.value.shape for side in (self.first, self.second) for _, t in side.constants()]
+        shapes += [t.value.shape[-1:] for t in operators if "per_channel" in t.parameters]
+        places = np.broadcast_shapes((1,) * len(self.first.root.value.shape), *shapes)
+        types = {
+            names[term.key]: term.value.type
+            for names, side in zip(self.names[::-1], (self.second, self.first), strict=True)
+            for term in side.borders
+        }
+        choices = [array for type in types.values() if (array := every_value(type)) is not None]
+        batch = (prod(map(len, choices)), *places)
+        affordable = min(_MOST_TRIED, self.limits.memory_bytes // (4 * BYTES_PER_ELEMENT))
+        if not types or len(choices) < len(types) or prod(batch) > affordable:
+            return None
+        columns = [grid.ravel() for grid in np.meshgrid(*choices)]
+        arrays = {
+            name: np.broadcast_to(column.reshape(-1, *(1,) * len(places)), batch)
+            for name, column in zip(types, columns, strict=True)
+        }
+        limits = self._limits_beside(prod(batch))
+        try:
+            want, got = (result_of(graph, arrays, limits) for graph in self._graphs(batch))
+        except UnpredictableError:
+            return None
+        want, got = np.broadcast_to(want, batch), np.broadcast_to(got, batch)
+        if not unequal(got, want).any():
+            return Finding("proved")
+        if not (wrong := self._tolerance().exceeded(got, want, None)).any():
+            return Finding("close")
+        at = int(wrong.argmax())
+        found = {
+            name: column[at // prod(places)] for name, column in zip(types, columns, strict=True)
+        }
+        witness = {t: np.full(t.value.shape, x) for t, x in self._witness(found).items()}
+        return Finding("differs", _disagreement(got, want, at), witness)
+
+    def _tolerance(self) -> Tolerance:
+        return Tolerance(self.first.operators, self.second.operators, self.first.root.form[0])
+
+    def _sample(self, random: np.random.Generator, ordinary: bool) -> Finding:
+        first, second = self._graphs()
+        inputs = {value.name: value for value in (*second.inputs, *first.inputs)}
+        limits = self._limits_beside(sum(v.size for v in (*inputs.values(), *first.outputs)))
+        demands = domains(first)
+        if ordinary:
+            for value, domain in domains(second).items():
+                if value.is_input:
+                    demands[inputs[value.name]] = demands.get(inputs[value.name], ANY).meet(domain)
+        tolerance, rounds, exact = self._tolerance(), 0, True
+        for drawn in samples(list(inputs.values()), demands, random, _REPEATS, ordinary=ordinary):
+            arrays = {value.name: array for value, array in drawn.items()}
+            try:
+                want = result_of(first, arrays, limits)
+            except UnpredictableError:
+                continue
+            try:
+                got = result_of(second, arrays, limits)
+            except UnpredictableError as error:
+                reason = f"only the second is unpredictable: {error}"
+                return Finding("differs", reason, self._witness(arrays))
+            if unequal(got, want).any():
+                exact = False
+                magnitude = self._magnitude(arrays, limits) if tolerance.has_sums else None
+                if (wrong := tolerance.exceeded(got, want, magnitude)).any():
+                    reason = _disagreement(got, want, int(wrong.argmax()))
+                    return Finding("differs", reason, self._witness(arrays))
+            elif not inputs:
+                return Finding("exact" if ordinary else "proved")
+            rounds += _tells_something(list(arrays.values()), want)
+        if rounds < (_LEAST_ROUNDS if inputs else 1):
+            return Finding("untested", "it is unpredictable or not finite on the inputs tried")
+        return Finding("exact" if exact else "close")
+
+    def _magnitude(self, arrays: Mapping[str, Array], limits: Limits) -> Array | None:
+        """The first side's result if no terms of a sum cancel."""
+        graph = self.first.graph(self.names[0])
+        for value in _float_constants(graph):
+            if (array := value.array()) is not None:
+                limits.check("memory_bytes", 3 * array.nbytes, "testing it")
+                value.data = pack(np.abs(array), value.type, value.version)
+        sizes = {n: a if a.dtype.kind in "biu" else np.abs(a) for n, a in arrays.items()}
+        try:
+            return result_of(graph, sizes, limits)
+        except UnpredictableError:
+            return None
+
+
+def _float_constants(graph: NormalizedGraph) -> Iterator[Value]:
+    for node in graph.blocks[0].nodes:
+        yield from (v for v in node.outputs if v.constant and v.type in ALL_FLOATS)
+
+
+def _tells_something(inputs: Sequence[Array], result: Array) -> bool:
+    """Any two parts agree on zeros, and any two results without a finite number look alike."""
+    with np.errstate(invalid="ignore"):
+        lively = not inputs or any(array.any() for array in inputs)
+        return lively and bool(np.isfinite(result).any())
+
+
+def _disagreement(got: Array, want: Array, at: int) -> str:
+    return f"run on its own, it gives {want.flat[at]!s}, now {got.flat[at]!s}"

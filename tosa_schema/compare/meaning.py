@@ -1,0 +1,149 @@
+"""The types and parameters of an operator, freed from the way in which a version spells them.
+
+A parameter that is not named here counts as it stands, so a new operator needs no entry.
+"""
+
+import struct
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tosa_schema.ir import Node, Value
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES, dtype_of
+from tosa_schema.spec.tensors import Shape
+
+Form: TypeAlias = tuple[str, Shape | None]
+"""A type and a shape."""
+Parameters: TypeAlias = dict[str, Any]
+
+_SIGNED = {name: name[1:] for name, dtype in DTYPES.items() if dtype.kind == "unsigned"}
+_UNSET = (False, "", b"", ())
+_DEFAULTS = {"nan_mode": "PROPAGATE"}
+
+
+class _Real(float):
+    """Equal only to a number with the same bits: -0 is not 0, and a NaN is itself."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, float) and struct.pack("d", self) == struct.pack("d", other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(struct.pack("d", self))
+
+
+def form_of(value: Value) -> Form:
+    """An unsigned type counts as the signed one, since RESCALE's flags say the same."""
+    if not value.has_shape:
+        return value.type, None
+    if value.type == "SHAPE" and not value.shape:  # one size has rank 0 in 0.80, and then rank 1
+        return value.type, (1,)
+    return _SIGNED.get(value.type, value.type), value.shape
+
+
+def meant_parameters(node: Node) -> Parameters:
+    """The parameters that have an effect. One that holds its default is left out."""
+    parameters = dict(node.parameters)
+    if node.inputs and node.outputs:
+        source, result = node.inputs[0], node.outputs[0]
+        if source.type not in ALL_FLOATS:
+            parameters.pop("nan_mode", None)
+        if parameters.get("acc_type") == result.type:
+            del parameters["acc_type"]
+        if respell := _BY_OPERATOR.get(node.op):
+            respell(parameters, source, result)
+    return {
+        name: _by_bits(value)
+        for name, value in sorted(parameters.items())
+        if not _is_default(name, value)
+    }
+
+
+def default_of(name: str, other: object) -> object:
+    """What a parameter that was left out stands for, given its value in the other graph."""
+    if isinstance(other, bool):
+        return False
+    return 0 if name.endswith("_zp") else _DEFAULTS.get(name, "the default")
+
+
+def _is_default(name: str, value: object) -> bool:
+    if type(value) in (int, float):
+        return value == 0 and name.endswith("_zp")
+    return value in _UNSET or value == _DEFAULTS.get(name)
+
+
+def _by_bits(value: object) -> object:
+    if isinstance(value, float):
+        return _Real(value)
+    if isinstance(value, tuple) and isinstance(value[0], float):
+        return tuple(map(_Real, value))
+    return bytes(value) if isinstance(value, memoryview) else value
+
+
+def _in_own_type(*names: str) -> Callable[[Parameters, Value, Value], None]:
+    """Before 1.0 these are INT32 or FP32, and are saturated or rounded when they are used."""
+
+    def respell(parameters: Parameters, source: Value, result: Value) -> None:
+        for name in names:
+            if (number := parameters.get(name)) is None:
+                continue
+            if source.type in ALL_FLOATS:
+                with np.errstate(all="ignore"):
+                    parameters[name] = float(np.array(number).astype(dtype_of(source.type)))
+            elif source.type in RANGES and isinstance(number, int):
+                least, greatest = RANGES[source.type]
+                parameters[name] = int(min(max(number, least), greatest))
+
+    return respell
+
+
+def _stated_by_output(name: str) -> Callable[[Parameters, Value, Value], None]:
+    """A parameter that repeats the shape of the output counts only where it is at odds with it."""
+
+    def respell(parameters: Parameters, source: Value, result: Value) -> None:
+        stated, shape = parameters.get(name, ()), result.shape
+        if not shape and stated == (1,):  # 0.90 cannot store an empty shape
+            stated = ()
+        if len(stated) == len(shape) and all(
+            a in (b, -1) for a, b in zip(stated, shape, strict=True)
+        ):
+            parameters.pop(name, None)
+
+    return respell
+
+
+def _rescale(parameters: Parameters, source: Value, result: Value) -> None:
+    for side, value in (("input", source), ("output", result)):
+        if value.type in _SIGNED or parameters.get(f"{side}_unsigned"):
+            parameters[f"{side}_unsigned"] = True
+            if value.type in RANGES and parameters.get(f"{side}_zp", 0) < 0:  # a bit pattern
+                parameters[f"{side}_zp"] += 1 << DTYPES[value.type].bits
+    channels = (source.shape or (1,))[-1] if parameters.get("per_channel") else 1
+    parameters["per_channel"] = channels != 1
+    for name in ("multiplier", "shift"):
+        if name in parameters:
+            parameters[name] = parameters[name][:channels]
+
+
+def _average_pool(parameters: Parameters, source: Value, result: Value) -> None:
+    if source.type in RANGES and parameters.get("acc_type") == "INT32":  # 0.41 does not name it
+        del parameters["acc_type"]
+
+
+def _max_pool(parameters: Parameters, source: Value, result: Value) -> None:
+    for name in ("acc_type", "input_zp", "output_zp"):  # of the table it shared with AVG_POOL2D
+        parameters.pop(name, None)
+
+
+_BY_OPERATOR = {
+    "AVG_POOL2D": _average_pool,
+    "CLAMP": _in_own_type("min_val", "max_val"),
+    "MAX_POOL2D": _max_pool,
+    "PAD": _in_own_type("pad_const"),
+    "RESCALE": _rescale,
+    "RESHAPE": _stated_by_output("shape"),
+    "TRANSPOSE_CONV2D": _stated_by_output("output_shape"),
+}

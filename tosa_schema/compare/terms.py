@@ -1,0 +1,140 @@
+"""Terms: the values of a graph as plain data flow, each with a key that says what it computes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from tosa_schema.compare.contents import digest
+from tosa_schema.compare.meaning import form_of
+from tosa_schema.ir import Block, Node, Value
+from tosa_schema.report import Location
+from tosa_schema.validator.locating import locate
+
+Kind = Literal["constant", "free", "operator", "opaque"]
+
+
+class Keys(dict[Hashable, int]):
+    """A small number for each description. Two graphs that are compared share one."""
+
+    def __missing__(self, description: Hashable) -> int:
+        number = self[description] = len(self)
+        return number
+
+
+class Term:
+    """A value. Terms with equal keys are equal, in one graph or in two.
+
+    A "free" term can hold anything: a graph input, a variable at the start of a run, or what a loop
+    carries. An "opaque" one is the work of control flow or of CUSTOM, and cannot be run alone.
+    """
+
+    __slots__ = (
+        "block",
+        "fixed",
+        "form",
+        "head",
+        "height",
+        "index",
+        "inputs",
+        "key",
+        "kind",
+        "node",
+        "operands",
+        "parameters",
+        "value",
+    )
+
+    def __init__(self, kind: Kind, block: Block, node: Node | None, value: Value) -> None:
+        self.kind = kind
+        self.block = block
+        self.node = node
+        self.value = value
+        self.form = form_of(value)
+        self.index = 0
+        """Which result of the node this is."""
+        self.inputs: tuple[Term, ...] = ()
+        self.operands: tuple[Term, ...] = ()
+        """The inputs, less the constants that are among the `parameters`."""
+        self.parameters: Mapping[str, Any] = {}
+        self.head = -1
+        """The number of the operator with its parameters."""
+        self.key = -1
+        """Of a constant, it is worked out only when the constant is used as data."""
+        self.fixed = kind == "constant"
+        """Whether constants alone decide the value."""
+        self.height = 0
+        """The most operators between a free term and this one."""
+
+    @property
+    def op(self) -> str:
+        return "CONST" if self.kind == "constant" else self.node.op if self.node else ""
+
+    def location(self) -> Location:
+        return locate(self.block, self.node, self.value if self.value.name else None)
+
+    def operand_name(self, position: int) -> str:
+        if self.kind != "operator" or self.node is None:
+            return "value"
+        names = [name for name in self.node.signature.inputs if name not in self.node.parameters]
+        return names[position] if position < len(names) else f"input {position}"
+
+    def keyed(self, keys: Keys) -> Term:
+        """Itself, with its key."""
+        if self.key < 0:
+            self.head = keys["constant"]
+            self.key = keys[self.form, digest(self.value)]
+        return self
+
+    def define(self, keys: Keys, head: Hashable, operands: Iterable[Term] = ()) -> Term:
+        self.operands = tuple([operand.keyed(keys) for operand in operands])
+        self.head = keys[head]
+        self.key = keys[self.head, self.form, *[operand.key for operand in self.operands]]
+        self.fixed = self.kind == "operator"
+        for operand in self.operands:
+            self.fixed &= operand.fixed
+            if not operand.fixed and operand.height >= self.height:
+                self.height = operand.height + 1
+        return self
+
+
+class Scope:
+    """All that one run of a block works out, whether or not an output depends on it."""
+
+    __slots__ = ("branches", "terms", "unset_reads")
+
+    def __init__(self) -> None:
+        self.terms: list[Term] = []
+        self.unset_reads: list[Term] = []
+        """What was read from variables that have no initial value."""
+        self.branches: list[tuple[Term, str, Scope]] = []
+        """The condition or loop that decides whether a branch runs, its role, and its scope."""
+
+
+class Flow(NamedTuple):
+    """A whole graph as terms."""
+
+    outputs: list[Term]
+    state: dict[str, Term]
+    """The variables at the end of a run."""
+    scopes: list[Scope]
+    """That of the entry block is the first."""
+
+    def terms(self) -> Iterator[Term]:
+        return (term for scope in self.scopes for term in scope.terms)
+
+
+def ancestors(roots: Iterable[Term]) -> set[Term]:
+    """The terms, and all that they are made from."""
+    found = set(roots)
+    pending = list(found)
+    while pending:
+        for operand in pending.pop().operands:
+            if operand not in found:
+                found.add(operand)
+                pending.append(operand)
+    return found
+
+
+def operator_names(text: str) -> frozenset[str]:
+    return frozenset(text.split())

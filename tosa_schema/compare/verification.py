@@ -1,0 +1,166 @@
+"""`verify`: proves that two graphs mean the same where it can, and tests the rest."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tosa_schema.compare.counterexample import Counterexample, Search
+from tosa_schema.compare.interface import Difference, Interfaces
+from tosa_schema.compare.local_tests import Finding
+from tosa_schema.compare.lowering import Rules
+from tosa_schema.compare.proof import Doubt, Proof
+from tosa_schema.errors import LimitError
+from tosa_schema.executor.execution import CustomKernels
+from tosa_schema.executor.inputs import take_inputs
+from tosa_schema.executor.sampling import check_seed
+from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.models import Graph
+from tosa_schema.report import Location, Report
+from tosa_schema.spec.tensors import Array
+from tosa_schema.validator.validation import examine
+
+_KINDS_SHOWN = 5
+# `local_bound` moves the error that an implementation is allowed, and not the result.
+_RULES = Rules(effects=True, ignored=("local_bound",))
+
+
+@dataclass(frozen=True)
+class Verification:
+    status: Literal["same", "different", "unverified"]
+    """It is "unverified" if the graphs were shown neither to agree nor to give other results."""
+    message: str
+    tensor: str | None = None
+    """The first tensor that differs."""
+    proved: bool = False
+    """Whether the graphs agree on every input for which the first is defined."""
+    inputs: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
+    state: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
+    """The arguments of `run` for the first graph with which a run showed the difference."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "same"
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def verify(
+    a: Graph,
+    b: Graph,
+    *,
+    inputs: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    custom: CustomKernels | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Verification:
+    """Whether two graphs of any versions compute the same.
+
+    What matches is proved without a run; the other parts are cut out and tested on data drawn from
+    `seed`. Short of a proof, the whole graphs also run on `inputs`, which are in the types of `a`.
+    """
+    first, second = normalize(a), normalize(b)
+    reports = examine(first, limits), examine(second, limits)
+    return verify_normalized(
+        first, second, *reports, inputs=inputs, seed=seed, custom=custom, limits=limits
+    )
+
+
+def verify_normalized(
+    first: NormalizedGraph,
+    second: NormalizedGraph,
+    first_report: Report,
+    second_report: Report,
+    *,
+    inputs: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    custom: CustomKernels | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Verification:
+    """`verify` for graphs that `examine` has made these reports for."""
+    if not first_report.ok:
+        return Verification("unverified", f"the first graph is invalid: {first_report.errors[0]}")
+    if not second_report.ok:
+        fault = second_report.errors[0]
+        message = f"only the second graph is invalid: {fault}"
+        return Verification("different", message, fault.location.tensor)
+    interfaces = Interfaces(first, second)
+    for found in interfaces.differences(output_forms=True):
+        return Verification("different", found.message, _place(found).tensor)
+    check_seed(seed)
+    given = take_inputs(first, inputs or {}, partial=True)
+    if not first.outputs and not interfaces.variables:
+        return Verification("unverified", "nothing could be compared: there is no output")
+    doubts = [Doubt(place, Finding("differs")) for place in interfaces.variable_differences()]
+    if not doubts:
+        try:
+            flows = interfaces.flows(_RULES, limits)
+        except LimitError as error:
+            return Verification("unverified", f"nothing could be compared: {error}")
+        proof = Proof(flows, (first.version, second.version), seed, limits)
+        doubts = proof.doubts
+        exact = proof.bit_exact
+        if not doubts:
+            return _agreed(proof, Search(interfaces, custom, limits, exact=False), given, seed)
+    else:
+        exact = False
+    search = Search(interfaces, custom, limits, exact=exact)
+    example = search.find(given, seed, doubts[0].finding.witness, widely=True)
+    return _doubted(doubts[0], example, search, first)
+
+
+def _agreed(proof: Proof, search: Search, given: Mapping[str, Array], seed: int) -> Verification:
+    clauses = []
+    if proof.sampled:
+        clauses.append(f"the same results on samples for {_tally(proof.sampled)}")
+    if proof.exhausted:
+        clauses.append(f"the same results on every input for {_tally(proof.exhausted)}")
+    clauses.append("all other operators match" if clauses else "all operators match")
+    if not proof.sampled and not proof.left_out:
+        return Verification("same", "; ".join(clauses), proved=True)
+    if given and (example := search.find(given, seed, {}, widely=False)):
+        return _different(example.message, example.tensor, example)
+    if given and search.obstacle:
+        return Verification("unverified", f"the given inputs could not be run: {search.obstacle}")
+    clauses += [f"left out: {op} {gap.left_out}" for op, gap in proof.left_out.items()]
+    return Verification("same", "; ".join(clauses))
+
+
+def _tally(parts: Counter[str]) -> str:
+    kinds = [name + f" ({count:,} times)" * (count > 1) for name, count in parts.most_common()]
+    more = f" and {len(kinds) - _KINDS_SHOWN} more" if len(kinds) > _KINDS_SHOWN else ""
+    return ", ".join(kinds[:_KINDS_SHOWN]) + more
+
+
+def _doubted(
+    doubt: Doubt, example: Counterexample | None, search: Search, first: NormalizedGraph
+) -> Verification:
+    place = _place(doubt.place)
+    tensor = place.tensor
+    if example:
+        in_entry = first.entry and place.block == first.entry.name
+        tensor = (tensor if in_entry else None) or example.tensor or tensor
+        return _different(f"{doubt.place}; {example.message}", tensor, example)
+    clauses = [str(doubt.place)]
+    if doubt.finding.verdict == "untested":
+        clauses.append(f"that could not be tested: {doubt.finding.reason}")
+    elif doubt.finding.reason and "replaced" in doubt.place.message:
+        clauses.append(doubt.finding.reason)
+    if search.obstacle:
+        clauses.append(f"the graphs could not be run: {search.obstacle}")
+    else:
+        clauses.append("no input was found that carries a difference to an output")
+    return Verification("unverified", "; ".join(clauses), tensor)
+
+
+def _place(difference: Difference) -> Location:
+    return difference.first or difference.second or Location()
+
+
+def _different(message: str, tensor: str | None, example: Counterexample) -> Verification:
+    return Verification("different", message, tensor, inputs=example.inputs, state=example.state)
