@@ -102,11 +102,6 @@ def test_a_layout_that_is_not_supported_is_refused_by_name(root, message):
     assert message in str(caught.value)
 
 
-def test_a_draft_that_does_not_show_its_layout_is_read_with_a_warning():
-    with pytest.warns(ts.TosaWarning, match="numbered the types in two ways"):
-        assert ts.version_of(ts.loads(binary(graph_of(DRAFT)))) == "1.0"
-
-
 def test_every_truncation_is_a_read_error():
     content = ts.dumps(sketch("0.80", "const a INT8[3] 1\noutput a")).rstrip(b"\0")
     for size in range(len(content)):

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import tosa_schema as ts
+from tests.codec.plain_writer import written_by_the_runtime
 from tests.samples import ROOT
-from tosa_schema.cli.fuzz_differences import differences
 from tosa_schema.codec.json_syntax import parse_json
 from tosa_schema.codec.json_writer import JsonStyle
 from tosa_schema.codec.writing import FORMATS, encode
+from tosa_schema.fuzzing.differences import differences
 from tosa_schema.strategies import documents
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)
@@ -31,6 +32,19 @@ def test_each_format_round_trips_every_document(version, data):
         loaded = ts.loads(content)
         assert list(differences(document, loaded)) == []
         assert ts.dumps(loaded, format) == content
+
+
+@every_version
+@given(data=st.data())
+def test_the_writer_gives_the_bytes_of_the_flatbuffers_runtime(version, data):
+    document = data.draw(documents(version=version))
+    assert ts.dumps(document) == written_by_the_runtime(document)
+
+
+@given(any_document)
+def test_what_the_binary_reader_assembles_is_what_validation_gives(document):
+    loaded = ts.loads(ts.dumps(document))
+    assert repr(type(loaded).model_validate(loaded.model_dump())) == repr(loaded)
 
 
 def comparable(value):

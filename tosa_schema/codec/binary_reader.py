@@ -1,211 +1,222 @@
-"""FlatBuffers bytes to fields.
+"""FlatBuffers bytes to a graph.
 
-The `flatbuffers` runtime trusts every offset, so this reader follows them itself and checks each.
+A value that is read from the wire is in its type's range, so the tables are not validated again.
+All tables of a class that share a vtable are read by one plan, which is made when the first is met.
 """
 
 import struct
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from tosa_schema.codec.faults import Fault, unknown_value
+from tosa_schema.codec.appended import absorb_appended
+from tosa_schema.codec.buffer import FlatBuffer, null_offset
+from tosa_schema.codec.faults import FileFault, unknown_value
 from tosa_schema.codec.layout import Field, Fields, readable_fields
+from tosa_schema.codec.mapping import LARGE_DATA, mapping_of
 from tosa_schema.limits import Limits
-from tosa_schema.models import graph_class
+from tosa_schema.models import Graph, graph_class
+from tosa_schema.models.construction import assemble, defaults_of
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table, float32_from_bits
+from tosa_schema.spec.stamps import Stamp
 
 IDENTIFIER = b"TOSA"
 STRUCT_CODES = {"int16": "h", "int32": "i", "uint32": "I", "uint64": "Q"}
+_VERSION_SLOT, _CONTENT_SLOT, _WRITER_SLOT = range(3)  # of the root table
 
-# Offsets may be shared, so a file can describe more than it holds. Reading is charged in bytes
-# against a multiple of the file's size that no writer's sharing of names or weights comes near.
-_EXPANSION = 32
-_SMALL_FILE_ALLOWANCE = 1 << 20
-_TABLE_COST = 128
-_ITEM_COST = 16
-
-_u32 = struct.Struct("<I").unpack_from
-_i32 = struct.Struct("<i").unpack_from
-_u16 = struct.Struct("<H").unpack_from
+_Read = Callable[[int], Any]
 
 
-def is_binary(content: bytes) -> bool:
-    # Text can have the identifier there too, but read as the root's offset it is over 150 MB.
-    return content[4:8] == IDENTIFIER and not content[:4].decode("latin-1").isprintable()
+def identifier_of(content: bytes | memoryview) -> bytes | None:
+    """The four bytes by which a FlatBuffer names its schema."""
+    # Text has letters there too, but read as the root's offset its first four are over 150 MB.
+    return None if bytes(content[:4]).decode("latin-1").isprintable() else bytes(content[4:8])
+
+
+def is_binary(content: bytes | memoryview) -> bool:
+    return identifier_of(content) == IDENTIFIER
+
+
+class _Plan(NamedTuple):
+    unpack: Callable[[memoryview, int], tuple[int, ...]]
+    """All that a table stores in itself, in the order of the file."""
+    steps: tuple[tuple[str, int, int, _Read | None], ...]
+    """In slot order: the name, the index in what is unpacked, the place in the table if it is an
+    offset or else 0, and what reads it, unless it is a union."""
+    defaults: dict[str, object]
+    given: set[str]
+    appended: bool
 
 
 class BinaryReader:
-    def __init__(self, content: bytes, limits: Limits) -> None:
-        self._content = content
+    def __init__(self, content: memoryview, limits: Limits) -> None:
+        self._buffer = FlatBuffer(content)
         self._limits = limits
-        self._vtables: dict[int, tuple[int, ...]] = {}
+        self._mapped = mapping_of(content) is not None
         self._begin("")
+
+    def _begin(self, version: str) -> None:
+        self._version = version
+        self._tables = self._outlying_bytes = 0
+        self._readers: dict[type[Table], _Read] = {}
+        self._buffer.renew_allowance()
 
     def stamp_fields(self) -> Fields:
         """The numbers that the version table stores."""
         try:
-            at = self._root_slot(0)
-            return {} if at is None else self._table(at, Version)
-        except Fault as fault:
+            at = self._root_child(_VERSION_SLOT)
+            return {} if at is None else _given(self._reader_of(Version)(at))
+        except FileFault as fault:
             raise fault.inside("version") from None
 
     def is_flat(self) -> bool:
         """Whether the root lists blocks, which use slots 2 to 4, or regions, which have none."""
-        at = self._root_slot(1)
-        if at is None:
+        at = self._root_child(_CONTENT_SLOT)
+        if at is None or not self._buffer.count(at, 4):
             return False
-        start, count = self._vector(at, 4)
-        return count > 0 and any(self._slots(self._follow(start))[2:])
+        return any(self._buffer.slots(at + 4 + self._buffer.number(at + 4, "I"))[2:])
 
-    def fields(self, version: str) -> Fields:
+    def names_its_writer(self) -> bool:
+        return self._root_child(_WRITER_SLOT) is not None
+
+    def graph(self, version: str, stamp: Stamp) -> Graph:
         """The whole file, under the layout of a version."""
         self._begin(version)
-        return self._table(0, graph_class(version))
+        try:
+            graph: Graph = self._reader_of(graph_class(version))(self._buffer.root())
+        finally:
+            self._readers.clear()  # they refer to this reader, which would keep the content alive
+        own = assemble(type(graph.version), stamp._asdict(), set(stamp._fields))
+        return graph.model_copy(update={"version": own})
 
-    def _begin(self, version: str) -> None:
-        self._version = version
-        self._tables = 0
-        self._allowance = _EXPANSION * len(self._content) + _SMALL_FILE_ALLOWANCE
+    def _root_child(self, slot: int) -> int | None:
+        return self._buffer.child(self._buffer.root(), slot)
 
-    def _root_slot(self, slot: int) -> int | None:
-        root = self._follow(0)
-        slots = self._slots(root)
-        return root + slots[slot] if slot < len(slots) and slots[slot] else None
+    def _reader_of(self, table: type[Table]) -> _Read:
+        """The function that reads a table of this class, given its position."""
+        if table in self._readers:
+            return self._readers[table]
+        content, vtable_of, most = self._buffer.content, self._buffer.vtable, self._limits.tables
+        members = {name: m for field in readable_fields(table) for name, m in field.tables.items()}
+        plans: dict[int, _Plan] = {}
 
-    def _damaged(self, what: str) -> Fault:
-        return Fault(f"{what} lies outside the file's {len(self._content):,} bytes: it is damaged")
-
-    def _charge(self, cost: int) -> None:
-        self._allowance -= cost
-        if self._allowance < 0:
-            raise Fault(f"shared offsets expand the file to more than {_EXPANSION} times its size")
-
-    def _follow(self, at: int) -> int:
-        """Where the offset stored at `at` leads. At least four bytes lie there."""
-        end = len(self._content) - 4
-        if at > end or not at < (target := at + _u32(self._content, at)[0]) <= end:
-            raise self._damaged(f"the target of the offset at byte {at}")
-        return int(target)
-
-    def _slots(self, table: int) -> tuple[int, ...]:
-        content = self._content
-        vtable = table - _i32(content, table)[0]
-        if (slots := self._vtables.get(vtable)) is None:
-            size = _u16(content, vtable)[0] if 0 <= vtable <= len(content) - 2 else 0
-            if size < 4 or size % 2 or vtable + size > len(content):
-                raise self._damaged(f"the vtable of the table at byte {table}")
-            self._charge(size * 4)
-            table_size, *offsets = struct.unpack_from(f"<{size // 2 - 1}H", content, vtable + 2)
-            if any(offset and not 4 <= offset < table_size for offset in offsets):
-                raise Fault(f"a field lies outside the table at byte {table}: the file is damaged")
-            while offsets and not offsets[-1]:
-                offsets.pop()
-            slots = self._vtables[vtable] = tuple(offsets)
-        return slots
-
-    def _vector(self, at: int, item_size: int) -> tuple[int, int]:
-        """The position of a vector's first item, and the number of items."""
-        start = self._follow(at) + 4
-        count = _u32(self._content, start - 4)[0]
-        if start + count * item_size > len(self._content):
-            raise self._damaged(f"the end of a vector of {count:,} items")
-        self._charge(_ITEM_COST + count * item_size)
-        return start, count
-
-    def _table(self, at: int, table: type[Table]) -> Fields:
-        start = self._follow(at)
-        self._charge(_TABLE_COST)
-        self._tables += 1
-        if self._tables > self._limits.tables:
-            self._limits.check("tables", self._tables, "the number of tables in the file")
-        slots, plan = self._slots(start), _plan(table)
-        if len(slots) > len(plan):
-            slot = next(i for i in range(len(plan), len(slots)) if slots[i])
-            owner = f"TOSA {self._version}" if self._version else "any TOSA version"
-            raise Fault(f"slot {slot} is in use, which a {table.__name__} of {owner} does not have")
-        fields: Fields = {}
-        for offset, (field, read) in zip(slots, plan, strict=False):
-            if not offset:
-                continue
+        def read_table(at: int) -> Table:
+            self._tables += 1
+            if self._tables > most:
+                self._limits.check("tables", self._tables, "the number of tables in the file")
+            vtable = vtable_of(at)
+            if vtable not in plans:
+                plans[vtable] = self._plan(table, at)
+            unpack, steps, defaults, given, appended = plans[vtable]
             try:
-                if field.kind != "union":
-                    fields[field.name] = read(self, start + offset, field)
-                elif member := field.tables.get(fields.get("attribute_type", "NONE")):
-                    fields[field.name] = self._table(start + offset, member)
-            except Fault as fault:
-                raise fault.inside(field.key) from None
-            except (struct.error, IndexError):
-                raise self._damaged("the value").inside(field.key) from None
-        return fields
+                stored = unpack(content, at)
+            except struct.error:
+                raise self._buffer.outside(f"the end of the table at byte {at}") from None
+            values: Fields = defaults.copy()
+            try:
+                for name, index, place, read in steps:
+                    number = stored[index]
+                    if place:
+                        if not number:
+                            raise null_offset()
+                        number += at + place
+                    if read:
+                        values[name] = read(number)
+                    elif member := members.get(values["attribute_type"]):
+                        values[name] = self._reader_of(member)(number)
+            except FileFault as fault:
+                key = next(field.key for field in readable_fields(table) if field.name == name)
+                raise fault.inside(key) from None
+            if appended:
+                absorb_appended(table, values, self._outlying)
+            return assemble(table, values, given)
 
-    def _child(self, at: int, field: Field) -> Fields:
-        return self._table(at, field.table)
+        self._readers[table] = read_table
+        return read_table
 
-    def _bool(self, at: int, field: Field) -> bool:
-        if (value := self._content[at]) > 1:
-            raise Fault(f"{value} is not a bool: the file is damaged or has another layout")
-        return value == 1
+    def _plan(self, table: type[Table], at: int) -> _Plan:
+        slots, fields = self._buffer.slots(at), readable_fields(table)
+        if len(slots) > len(fields):
+            slot = next(i for i in range(len(fields), len(slots)) if slots[i])
+            owner = f"TOSA {self._version}" if self._version else "any TOSA version"
+            raise FileFault(
+                f"slot {slot} is in use, which a {table.__name__} of {owner} does not have"
+            )
+        present = [(place, field) for place, field in zip(slots, fields, strict=False) if place]
+        order = sorted(present, key=lambda stored: stored[0])
+        format, end = "<", 0
+        for place, field in order:
+            if place < end:
+                raise FileFault("it overlaps another field: the file is damaged", field.key)
+            format += f"{place - end}x{_inline_code(field)}"
+            end = struct.calcsize(format)
+        index = {place: i for i, (place, _) in enumerate(order)}
+        steps = tuple(
+            (field.name, index[place], place if field.is_offset else 0, self._read(field))
+            for place, field in present
+        )
+        defaults, names = defaults_of(table), {field.name for _, field in present}
+        given = names & defaults.keys()
+        return _Plan(struct.Struct(format).unpack_from, steps, defaults, given, given != names)
 
-    def _integer(self, at: int, field: Field) -> Any:
-        return struct.unpack_from(f"<{STRUCT_CODES[field.wire]}", self._content, at)[0]
+    def _read(self, field: Field) -> _Read | None:
+        """What makes a field's value of its number, or of the position that it leads to."""
+        buffer = self._buffer
+        match field.kind:
+            case "union":
+                return None
+            case "table" | "text":
+                item = buffer.text if field.kind == "text" else self._reader_of(field.table)
+                return partial(buffer.each, item) if field.repeated else item
+            case "integer" if field.repeated:
+                code = STRUCT_CODES[field.wire]
+                return partial(buffer.integers, code, struct.calcsize(code))
+            case "integer":
+                return int
+            case "float":
+                return float32_from_bits
+            case "bool":
+                return _bool
+            case "enum" | "tag":
+                return partial(_enum, field, self._version)
+            case "bytes" if self._mapped and field.is_mappable:
+                return lambda at: self._data(buffer.view(at))
+            case "bytes":
+                return lambda at: buffer.view(at).tobytes()
 
-    def _integers(self, at: int, field: Field) -> tuple[int, ...]:
-        code = STRUCT_CODES[field.wire]
-        start, count = self._vector(at, struct.calcsize(code))
-        return struct.unpack_from(f"<{count}{code}", self._content, start)
+    def _data(self, view: memoryview) -> bytes | memoryview:
+        return view if self._mapped and len(view) >= LARGE_DATA else view.tobytes()
 
-    def _float(self, at: int, field: Field) -> float:
-        return float32_from_bits(_u32(self._content, at)[0])
+    def _outlying(self, offset: int, size: int) -> bytes | memoryview:
+        """Data that lies behind the FlatBuffer."""
+        content = self._buffer.content
+        if offset + size > len(content):
+            raise FileFault(f"the data ends at byte {offset + size:,}, past the end of the file")
+        self._outlying_bytes += size
+        if self._outlying_bytes > len(content):  # tensors share their data
+            self._limits.check("memory_bytes", self._outlying_bytes, "the data that tensors share")
+        return self._data(content[offset : offset + size])
 
-    def _enum(self, at: int, field: Field) -> str:
-        number: int = self._content[at] if field.kind == "tag" else _u32(self._content, at)[0]
-        if number >= len(field.values):
-            raise unknown_value(field, number, self._version)
+
+def _given(table: Table) -> Fields:
+    return {name: getattr(table, name) for name in table.model_fields_set}
+
+
+def _inline_code(field: Field) -> str:
+    if field.kind == "integer" and not field.repeated:
+        return STRUCT_CODES[field.wire]
+    return "B" if field.kind in ("bool", "tag") else "I"
+
+
+def _bool(number: int) -> bool:
+    if number > 1:
+        raise FileFault(f"{number} is not a bool: the file is damaged or has another layout")
+    return number == 1
+
+
+def _enum(field: Field, version: str, number: int) -> str:
+    try:
         return field.values[number]
-
-    def _bytes(self, at: int, field: Field) -> bytes:
-        start, count = self._vector(at, 1)
-        return self._content[start : start + count]
-
-    def _text(self, at: int, field: Field) -> str:
-        start, count = self._vector(at, 1)
-        if self._content[start + count : start + count + 1] != b"\0":
-            raise Fault("a string lacks its closing zero byte: the file is damaged")
-        try:
-            return self._content[start : start + count].decode()
-        except UnicodeDecodeError:
-            raise Fault("a string is not UTF-8") from None
-
-    def _references(self, at: int, field: Field) -> list[Any]:
-        start, count = self._vector(at, 4)
-        read = self._text if field.kind == "text" else self._child
-        items: list[Any] = []
-        try:
-            for item in range(start, start + 4 * count, 4):
-                items.append(read(item, field))
-        except Fault as fault:
-            raise fault.inside(len(items)) from None
-        return items
-
-
-_Read = Callable[[BinaryReader, int, Field], Any]
-_READERS: dict[tuple[str, bool], _Read] = {
-    ("bool", False): BinaryReader._bool,
-    ("integer", False): BinaryReader._integer,
-    ("integer", True): BinaryReader._integers,
-    ("float", False): BinaryReader._float,
-    ("enum", False): BinaryReader._enum,
-    ("tag", False): BinaryReader._enum,
-    ("bytes", False): BinaryReader._bytes,
-    ("text", False): BinaryReader._text,
-    ("text", True): BinaryReader._references,
-    ("table", False): BinaryReader._child,
-    ("table", True): BinaryReader._references,
-    ("union", False): BinaryReader._child,
-}
-
-
-@cache
-def _plan(table: type[Table]) -> tuple[tuple[Field, _Read], ...]:
-    return tuple((field, _READERS[field.kind, field.repeated]) for field in readable_fields(table))
+    except IndexError:
+        raise unknown_value(field, number, version) from None

@@ -1,84 +1,276 @@
-"""A graph as FlatBuffers bytes."""
+"""A graph as FlatBuffers bytes: the same that the `flatbuffers` runtime gives, call by call.
+
+The runtime is pure Python, and copies every weight twice. But most tables of a graph are alike
+to the byte, since offsets are relative. So the runtime encodes each distinct table once, and this
+module repeats it, puts the strings and vectors between, and passes large data on as it is.
+
+A FlatBuffer is built from its end. A position is the distance from that end.
+"""
 
 import struct
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import flatbuffers
 
+from tosa_schema.codec import sizes
 from tosa_schema.codec.binary_reader import IDENTIFIER, STRUCT_CODES
-from tosa_schema.codec.layout import Field, fields_of
+from tosa_schema.codec.layout import Field, fields_of, readable_fields
+from tosa_schema.codec.mapping import LARGE_DATA, chunks_of
 from tosa_schema.errors import LimitError
 from tosa_schema.models import Graph
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table, float32_bits
 
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
+_Write = Callable[[Any], int]
+"""Writes a value, and returns its position."""
+_Piece = bytes | memoryview
+
 _SCALAR_WRITERS = {
     "bool": flatbuffers.Builder.PrependBoolSlot,
     "int32": flatbuffers.Builder.PrependInt32Slot,
     "uint32": flatbuffers.Builder.PrependUint32Slot,
-    "tag": flatbuffers.Builder.PrependUint8Slot,
-    "offset": flatbuffers.Builder.PrependUOffsetTRelativeSlot,
+    "uint64": flatbuffers.Builder.PrependUint64Slot,
 }
+_OUTLYING_ALIGNMENT = 8
+_u32 = struct.Struct("<I").pack
+_i32 = struct.Struct("<i").pack
 
 
-def write_binary(graph: Graph) -> bytes:
-    builder = flatbuffers.Builder()
+def write_binary(graph: Graph) -> Iterator[bytes]:
+    """The file in pieces. If it cannot be written, this raises before it gives the first."""
     try:
-        builder.Finish(_table(builder, graph), IDENTIFIER)
-    except flatbuffers.builder.BuilderSizeError:
-        raise LimitError("the graph is past the 2 GiB that a FlatBuffers file can hold") from None
-    return bytes(builder.Output())
+        pieces = _Writer().file(graph)
+    except _TooLarge:
+        pieces = _with_outlying_data(graph)
+    return (
+        chunk
+        for piece in pieces
+        for chunk in (chunks_of(piece) if isinstance(piece, memoryview) else (piece,))
+    )
 
 
-def _table(builder: flatbuffers.Builder, table: Table) -> int:
-    fields = fields_of(type(table))
-    # Old schemas have the version as its default, and a stamp left out tells a reader nothing.
-    keep_defaults = isinstance(table, Version)
-    stored = []
-    for slot, field in enumerate(fields):
-        if (value := getattr(table, field.name)) is not None:
-            wire, number = _inline(builder, field, value)
-            if number or keep_defaults:
-                stored.append((slot, wire, number))
+def _with_outlying_data(graph: Graph) -> list[_Piece]:
+    if not sizes.takes_outlying_data(graph.VERSION):
+        raise LimitError(f"cannot write a binary of {graph.VERSION}: {sizes.too_large()}")
+    try:
+        # The size of the FlatBuffer does not depend on where the data is said to begin.
+        trial = _Writer(data_start=_OUTLYING_ALIGNMENT)
+        trial.file(graph)
+        return _Writer(data_start=trial.size).file(graph)
+    except _TooLarge:
+        raise LimitError(
+            "even without its tensors' data, the graph is past the 2 GiB of a FlatBuffer"
+        ) from None
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class _Memo(dict[_Key, _Value]):
+    """A function's results. Looking one up costs less than a call of a cached function."""
+
+    def __init__(self, function: Callable[[_Key], _Value]) -> None:
+        self._function = function
+
+    def __missing__(self, key: _Key) -> _Value:
+        value = self[key] = self._function(key)
+        return value
+
+
+class _Writer:
+    def __init__(self, data_start: int | None = None) -> None:
+        """With `data_start`, tensors' data goes behind the FlatBuffer, from that byte on."""
+        self.size = 0
+        self._chunks: list[bytes] = []
+        self._pieces: list[_Piece] = []
+        self._alignment = 4 if data_start is None else _OUTLYING_ALIGNMENT
+        self._data_end = data_start
+        self._outlying: list[_Piece] = []
+        self._vtables: dict[bytes, int] = {}
+        self._writers = _Memo(self._writer_of)
+        self._strings = _Memo(_string)
+        self._heads = _Memo(_head_of_vector)
+
+    def file(self, graph: Graph) -> list[_Piece]:
+        try:
+            root = self._table(graph)
+        except struct.error:
+            self._check_size(self.size)
+            raise
+        finally:
+            del self._writers  # they refer to this writer, which would keep the data alive
+        self._put(bytes(-self.size % self._alignment))
+        self._put(_u32(self.size + 8 - root) + IDENTIFIER)
+        self._check_size(self.size)
+        self._end_piece()
+        return self._pieces[::-1] + self._outlying
+
+    def _check_size(self, size: int) -> None:
+        if size > sizes.FLATBUFFER_BYTES:
+            raise _TooLarge
+
+    def _put(self, chunk: bytes) -> int:
+        self._chunks.append(chunk)
+        self.size += len(chunk)
+        return self.size
+
+    def _end_piece(self) -> None:
+        self._pieces.append(b"".join(reversed(self._chunks)))
+        self._chunks.clear()
+
+    def _table(self, table: Table) -> int:
+        return self._writers[type(table)](table)
+
+    def _writer_of(self, table: type[Table]) -> _Write:
+        moves_data = self._data_end is not None and sizes.can_point_to_data(table)
+        fields = readable_fields(table) if moves_data else fields_of(table)
+        children = [(slot, w) for slot, field in enumerate(fields) if (w := self._write(field))]
+        floats = [slot for slot, field in enumerate(fields) if field.kind == "float"]
+        encodings: dict[tuple[object, ...], tuple[bytes, int, int]] = {}
+        append, phases = self._chunks.append, self._alignment - 1 if moves_data else 3
+
+        def write_table(source: Table) -> int:
+            start = self.size
+            row = self._moved(source, fields) if moves_data else [*source.__dict__.values()]
+            for slot, write in children:
+                if (value := row[slot]) is not None:
+                    row[slot] = write(value) - start
+            for slot in floats:
+                row[slot] = float32_bits(row[slot])
+            size = self.size
+            key = (size & phases, size - start, *row)
+            if (encoding := encodings.get(key)) is None:
+                body, vtable = _encode(table, fields, row, size - start, size & phases)
+                is_new, position = vtable not in self._vtables, size + len(body) + 4
+                shared = self._vtables.setdefault(vtable, position + len(vtable))
+                encodings[key] = body, len(body) + 4, shared
+                self._put((vtable if is_new else b"") + _i32(shared - position) + body)
+                return position
+            body, length, shared = encoding
+            self.size = size = size + length
+            append(_i32(shared - size) + body)
+            return size
+
+        return write_table
+
+    def _moved(self, tensor: Table, fields: tuple[Field, ...]) -> list[Any]:
+        """The values of a tensor whose data goes behind the FlatBuffer."""
+        values = dict(tensor)
+        if data := values["data"]:
+            assert self._data_end is not None
+            padding = bytes(-self._data_end % _OUTLYING_ALIGNMENT)
+            offset = self._data_end + len(padding)
+            values |= {"data": None, "offset": offset, "size": len(data)}
+            self._outlying += [padding, data]
+            self._data_end = offset + len(data)
+        return [values.get(field.name) for field in fields]
+
+    def _write(self, field: Field) -> _Write | None:
+        """What writes a field ahead of its table; None if the table holds it itself."""
+        match field.kind:
+            case "text":
+                return self._texts if field.repeated else self._text
+            case "table" if field.repeated:
+                return partial(self._references, self._writers[field.table])
+            case "table" | "union":
+                return self._table
+            case "bytes":
+                return partial(self._bytes, field.alignment or 4)
+            case "integer" if field.repeated:
+                return partial(self._integers, _Memo(partial(_packed, STRUCT_CODES[field.wire])))
+            case _:
+                return None
+
+    # Only a new vtable leaves a size that is no multiple of 4. Chunks are kept for the usual case.
+
+    def _text(self, text: str) -> int:
+        return self._put(_string(text, self.size) if self.size & 3 else self._strings[text])
+
+    def _texts(self, texts: Sequence[str]) -> int:
+        if self.size & 3:
+            return self._references(self._text, texts)
+        strings = [*map(self._strings.__getitem__, texts)]
+        head, size = self._heads[tuple(map(len, strings))]
+        strings.append(head)
+        self._chunks += strings
+        self.size += size
+        return self.size
+
+    def _references(self, write: _Write, items: Sequence[object]) -> int:
+        positions = [write(item) for item in items]
+        self._put(bytes(-self.size % 4))
+        return self._put(_offsets(positions, self.size))
+
+    def _integers(self, packed: _Memo[tuple[int, ...], bytes], items: Sequence[int]) -> int:
+        chunk = packed[tuple(items)]
+        return self._put(chunk + bytes(-(self.size + len(chunk)) % 4))
+
+    def _bytes(self, alignment: int, data: _Piece) -> int:
+        if alignment > self._alignment:
+            self._alignment = alignment
+        size = len(data)
+        padding = bytes(-(self.size + size) % alignment)
+        if size < LARGE_DATA and not isinstance(data, memoryview):
+            return self._put(_u32(size) + data + padding)
+        self._check_size(self._put(padding) + size)
+        self._end_piece()
+        self._pieces.append(data)
+        self.size += size
+        return self._put(_u32(size))
+
+
+def _string(text: str, position: int = 0) -> bytes:
+    encoded = text.encode()
+    return _u32(len(encoded)) + encoded + bytes(4 - (position + len(encoded)) % 4)
+
+
+def _packed(code: str, items: tuple[int, ...]) -> bytes:
+    return struct.pack(f"<I{len(items)}{code}", len(items), *items)
+
+
+def _offsets(positions: list[int], end: int) -> bytes:
+    """The vector that ends at `end` and leads to these positions."""
+    places = range(end + 4 * len(positions), end, -4)
+    return _packed("I", tuple(map(int.__sub__, places, positions)))
+
+
+def _head_of_vector(lengths: tuple[int, ...]) -> tuple[bytes, int]:
+    """The vector in front of strings of these lengths, and the size of it with them."""
+    end = 0
+    head = _offsets([end := end + length for length in lengths], end)
+    return head, end + len(head)
+
+
+def _encode(
+    table: type[Table], fields: tuple[Field, ...], row: list[Any], end: int, phase: int
+) -> tuple[bytes, bytes]:
+    """A table without the offset of its vtable, and the vtable.
+
+    `row` has the positions of the children, `end` is where the table ends, and `phase` is how far
+    that is off alignment.
+    """
+    builder = flatbuffers.Builder(256)
+    builder.Pad(phase)
     builder.StartObject(len(fields))
-    for slot, wire, number in stored:
-        _SCALAR_WRITERS[wire](builder, slot, number, None)
-    return int(builder.EndObject())
-
-
-def _inline(builder: flatbuffers.Builder, field: Field, value: Any) -> tuple[str, int]:
-    """What a table stores for a field: a scalar, or the offset of what this writes first."""
-    if field.repeated:
-        return "offset", _vector(builder, field, value)
-    match field.kind:
-        case "bool" | "integer":
-            return field.wire, value
-        case "float":
-            return "uint32", float32_bits(value)
-        case "enum":
-            return "uint32", field.values.index(value)
-        case "tag":
-            return "tag", field.values.index(value)
-        case "text":
-            return "offset", builder.CreateString(value)
-        case "bytes":
-            builder.Prep(field.alignment or 1, len(value))
-            return "offset", builder.CreateByteVector(value)
-        case "table" | "union":
-            return "offset", _table(builder, value)
-
-
-def _vector(builder: flatbuffers.Builder, field: Field, items: tuple[Any, ...]) -> int:
-    if field.kind == "integer":
-        code = STRUCT_CODES[field.wire]
-        offset: int = builder.CreateByteVector(struct.pack(f"<{len(items)}{code}", *items))
-        struct.pack_into("<I", builder.Bytes, builder.Head(), len(items))  # items, not bytes
-        return offset
-    offsets = [
-        builder.CreateString(item) if field.kind == "text" else _table(builder, item)
-        for item in items
-    ]
-    builder.StartVector(4, len(offsets), 4)
-    for offset in reversed(offsets):
-        builder.PrependUOffsetTRelative(offset)
-    return int(builder.EndVector())
+    # Old schemas have the version as its default, and a stamp left out tells a reader nothing.
+    default = None if issubclass(table, Version) else 0
+    for slot, (field, value) in enumerate(zip(fields, row, strict=False)):
+        if value is None:
+            continue
+        if field.is_offset:
+            builder.PrependUOffsetTRelativeSlot(slot, value - end + phase, None)
+        elif field.kind == "tag":
+            builder.PrependUint8Slot(slot, field.values.index(value), default)
+        elif field.kind == "enum":
+            builder.PrependUint32Slot(slot, field.values.index(value), default)
+        else:
+            wire = "uint32" if field.kind == "float" else field.wire
+            _SCALAR_WRITERS[wire](builder, slot, value, default)
+    start = len(builder.Bytes) - builder.EndObject()
+    written = bytes(builder.Bytes[: len(builder.Bytes) - phase])
+    return written[start + 4 :], written[builder.Head() : start]

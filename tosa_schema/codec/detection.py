@@ -1,12 +1,13 @@
 """Which version a file has: by its stamp, or by its structure where it has none."""
 
-from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-from tosa_schema.codec.faults import Fault
+from tosa_schema.codec.faults import FileFault
 from tosa_schema.codec.layout import Fields
+from tosa_schema.codec.walking import items_of
+from tosa_schema.models import Graph
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
-from tosa_schema.spec.versions import VERSIONS
+from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS
 
 _ACCUMULATING = {
     "AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D", "FULLY_CONNECTED",
@@ -18,102 +19,101 @@ NAME_THE_VERSION = "name the version with --from, or version= in Python"
 class Reader(Protocol):
     def stamp_fields(self) -> Fields: ...
     def is_flat(self) -> bool: ...
-    def fields(self, version: str) -> Fields: ...
+    def names_its_writer(self) -> bool: ...
+    def graph(self, version: str, stamp: Stamp) -> Graph: ...
 
 
 class Detected(NamedTuple):
-    version: str
-    stamp: Stamp
-    fields: Fields
+    graph: Graph
     evidence: str
     """How the version is known, for people."""
     stamped: bool = False
 
 
 def detect(reader: Reader, given: str | None) -> Detected:
-    """Read all fields under the version that is given, stamped or evident."""
+    """Read the graph under the version that is given, stamped or evident."""
     stamp = _stamp(reader.stamp_fields())
     if given is not None:
         version, chosen = parse_version(given)
         own = stamp if stamp and stamp.version == version else release_stamp(version)
-        return Detected(version, chosen or own, reader.fields(version), "as given")
+        return Detected(reader.graph(version, chosen or own), "as given")
     if stamp is None:
-        version, fields, sign = _flat(reader) if reader.is_flat() else _with_regions(reader)
-        return Detected(version, release_stamp(version), fields, f"no stamp; {sign}")
+        graph, sign = _flat(reader) if reader.is_flat() else _with_regions(reader)
+        return Detected(graph, f"no stamp; {sign}")
     if stamp.version is None:
-        raise Fault(f"the stamp {stamp} {_why_unsupported(stamp)}", "version")
+        raise FileFault(f"the stamp {stamp} {_why_unsupported(stamp)}", "version")
     try:
-        fields = reader.fields(stamp.version)
-    except Fault as fault:
-        if stamp.version != "1.0" or not stamp.draft:
+        return Detected(reader.graph(stamp.version, stamp), f"stamped {stamp}", stamped=True)
+    except FileFault as fault:
+        if not may_be_early_draft(reader, stamp):
             raise
-        raise Fault(
+        raise FileFault(
             f"{fault} (files stamped {stamp} may also have one of the two earlier draft layouts "
             "of 1.0, which are not supported)"
         ) from None
-    return Detected(stamp.version, stamp, fields, f"stamped {stamp}", stamped=True)
+
+
+def may_be_early_draft(reader: Reader, stamp: Stamp) -> bool:
+    """Whether writers of other layouts used this stamp. None of them named itself."""
+    return stamp.is_ambiguous and not reader.names_its_writer()
 
 
 def _stamp(stored: Fields) -> Stamp | None:
     # Writers leave out defaults. Up to 0.60 those are the version itself, so nothing is stored.
     if "minor" not in stored and stored.get("major", 0) == 0:
         return None
-    major, minor = stored.get("major", 0), stored.get("minor", 0)
-    draft_by_default = (major, minor) not in ((0, 50), (0, 60))
-    return Stamp(major, minor, stored.get("patch", 0), stored.get("draft", draft_by_default))
+    stamp = Stamp(stored.get("major", 0), stored.get("minor", 0), stored.get("patch", 0), True)
+    if stamp.version and not stamp.is_required:
+        stamp = stamp._replace(draft=release_stamp(stamp.version).draft)
+    return stamp._replace(draft=stored.get("draft", stamp.draft))
 
 
 def _why_unsupported(stamp: Stamp) -> str:
-    if stamp[:2] < (0, 41):
-        return f"is older than {VERSIONS[0]}, the oldest supported version"
-    if stamp[:2] > (1, 0):
-        return f"is newer than {VERSIONS[-1]}, the newest supported version"
+    if stamp[:2] < release_stamp(OLDEST)[:2]:
+        return f"is older than {OLDEST}, the oldest supported version"
+    if stamp[:2] > release_stamp(NEWEST)[:2]:
+        return f"is newer than {NEWEST}, the newest supported version"
     return (
         "belongs to drafts between releases, whose layout kept changing; supported are "
         f"{', '.join(VERSIONS)}. If the file has the layout of one of them, {NAME_THE_VERSION}"
     )
 
 
-def children(table: Fields, name: str) -> list[Fields]:
-    return table.get(name) or []
+def _as(reader: Reader, version: str) -> Graph:
+    return reader.graph(version, release_stamp(version))
 
 
-def _operators(blocks: list[Fields]) -> Iterator[tuple[Fields, Fields]]:
-    """Each operator with its attribute table, which may be empty."""
-    for block in blocks:
-        for operator in children(block, "operators"):
-            yield operator, operator.get("attribute") or {}
-
-
-def _flat(reader: Reader) -> tuple[str, Fields, str]:
+def _flat(reader: Reader) -> tuple[Graph, str]:
     try:
-        fields = reader.fields("0.50")
-    except Fault:
+        graph = _as(reader, "0.50")
+    except FileFault:
         try:
-            return "0.41", reader.fields("0.41"), "flat blocks, and the type FLOAT"
-        except Fault as fault:
+            return _as(reader, "0.41"), "flat blocks, and the type FLOAT"
+        except FileFault as fault:
             raise _unstamped(fault, "older than 0.41") from None
-    for operator, attribute in _operators(children(fields, "blocks")):
-        if operator.get("op") in _ACCUMULATING and "accum_dtype" not in attribute:
-            return "0.41", reader.fields("0.41"), "flat blocks, and no accum_dtype"
-    return "0.50", fields, "flat blocks, which 0.41 and 0.50 write alike, so the newer is taken"
+    for _, operator in items_of(graph, "operators"):
+        stored = operator.attribute.model_fields_set if operator.attribute else ()
+        if operator.op in _ACCUMULATING and "accum_dtype" not in stored:
+            return _as(reader, "0.41"), "flat blocks, and no accum_dtype"
+    return graph, "flat blocks, which 0.41 and 0.50 write alike, so the newer is taken"
 
 
-def _with_regions(reader: Reader) -> tuple[str, Fields, str]:
+def _with_regions(reader: Reader) -> tuple[Graph, str]:
     try:
-        fields = reader.fields("0.60")  # the layout of 0.70 too
-    except Fault as fault:
+        graph = _as(reader, "0.60")  # the layout of 0.70 too
+    except FileFault as fault:
         raise _unstamped(fault, "from a 0.51 draft, or a later one that lost its stamp") from None
-    regions = children(fields, "regions")
-    region_names = {region.get("name") for region in regions}
+    regions = vars(graph)["regions"] or ()
+    region_names = {region.name for region in regions}
     sign = None
     for region in regions:
-        block_names = {block.get("name") for block in children(region, "blocks")}
-        for _, attribute in _operators(children(region, "blocks")):
-            branches = {name for key, name in attribute.items() if key.endswith("_branch")}
+        block_names = {block.name for block in region.blocks or ()}
+        for operator in (op for block in region.blocks or () for op in block.operators or ()):
+            attribute = vars(operator.attribute) if operator.attribute else {}
+            branches = {name for key, name in attribute.items() if key.endswith("_branch")} - {None}
             if branches and branches <= region_names:
                 if branches <= block_names and len(regions) > 1:
-                    raise Fault(
+                    raise FileFault(
                         "the file has no stamp, and its branches are both blocks, which 0.60 runs, "
                         f"and regions, which 0.70 runs; {NAME_THE_VERSION}"
                     )
@@ -121,9 +121,9 @@ def _with_regions(reader: Reader) -> tuple[str, Fields, str]:
             if -1 in (attribute.get("new_shape") or ()):
                 sign = "a RESHAPE with -1"
     if sign:
-        return "0.70", fields, f"{sign}, as in early 0.70 drafts"
-    return "0.60", fields, "regions, and 0.60 is the last release that writes none"
+        return _as(reader, "0.70"), f"{sign}, as in early 0.70 drafts"
+    return graph, "regions, and 0.60 is the last release that writes none"
 
 
-def _unstamped(fault: Fault, origin: str) -> Fault:
-    return Fault(f"{fault} (the file has no stamp; it may be {origin})")
+def _unstamped(fault: FileFault, origin: str) -> FileFault:
+    return FileFault(f"{fault} (the file has no stamp; it may be {origin})")

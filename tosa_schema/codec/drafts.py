@@ -1,95 +1,79 @@
-"""Files of 1.x writers other than the 1.0 release: earlier drafts, and today's 1.1 draft."""
+"""Binaries with the stamp of a 1.x draft, which two earlier layouts of 1.0 carried too.
+
+The first numbers the operators as 0.90 does. The second has the operators of 1.0, but UINT8 and
+UINT16 still among its types, so that nearly each type has the number of another.
+"""
 
 import math
-from collections.abc import Iterator
+from typing import get_args
 
-from tosa_schema.codec.detection import NAME_THE_VERSION, children
-from tosa_schema.codec.faults import Fault, draft_feature
-from tosa_schema.codec.layout import Fields, fields_of
-from tosa_schema.limits import Limits
-from tosa_schema.models.v1_0 import TosaOperator
+from tosa_schema.codec.detection import NAME_THE_VERSION
+from tosa_schema.codec.faults import FileFault
+from tosa_schema.codec.layout import fields_of
+from tosa_schema.codec.walking import Place, blocks_of, items_of
+from tosa_schema.models import Graph
+from tosa_schema.models.enums import DType80, DType100
+from tosa_schema.spec.dtypes import DTYPES
 
-_Path = tuple[str | int, ...]
-_BLOCK_SCALING = ("scale_type", "scale_data", "block_shape", "scale_size")
-# By a type's name in 1.0: its bits, and the bits of the type that had its number in the drafts.
-_BITS_NOW_AND_THEN = {
-    "INT4": (4, 8), "INT8": (8, 4), "INT16": (16, 8), "INT32": (32, 16), "INT48": (48, 32),
-    "FP32": (32, 48), "FP16": (16, 32), "SHAPE": (64, 16), "FP8E4M3": (8, 16), "FP8E5M2": (8, 64),
-}  # fmt: skip
-
-
-def _items(graph: Fields, name: str) -> Iterator[tuple[_Path, Fields]]:
-    """The operators or tensors of all blocks."""
-    for r, region in enumerate(children(graph, "regions")):
-        for b, block in enumerate(children(region, "blocks")):
-            for index, item in enumerate(children(block, name)):
-                yield ("regions", r, "blocks", b, name, index), item
+EARLIER_TYPES: dict[str, str] = dict(
+    zip(get_args(get_args(DType100)[0]), get_args(get_args(DType80)[0]), strict=True)
+)
+"""By a type's name in 1.0, the type that had its number in the second layout: that of 0.90."""
+_PADDING = 8
+_MOST_SIZES = 64  # of a damaged shape, so that their product stays small
 
 
-def shows_final_layout(graph: Fields) -> bool:
-    """Whether the file has a field that was added after the layout of 1.0 had settled."""
-    return "software_version" in graph or any(
-        "shapes" in block
-        for region in children(graph, "regions")
-        for block in children(region, "blocks")
+def doubt_about_layout(graph: Graph) -> str | None:
+    """Raise if the graph shows an earlier layout. Else say so if it does not show the final one."""
+    if any(block.shapes is not None for _, block in blocks_of(graph)):  # added after the rest
+        return None
+    _check_tags(graph)
+    if _sizes_fit_final_types_only(graph):
+        return None
+    types = {tensor.type for _, tensor in items_of(graph, "tensors")}
+    changed = [
+        f"{new} may be {old}" for new, old in EARLIER_TYPES.items() if new in types and new != old
+    ]
+    if not changed:
+        return None
+    return (
+        f"drafts stamped {graph.version.stamp} numbered the types in two ways, and this file does "
+        f"not show which: what is read as {', '.join(changed)}. If the types are right as read, "
+        f"{NAME_THE_VERSION}"
     )
 
 
-def refuse_earlier_layouts(graph: Fields) -> None:
-    """Raise if a binary shows the numbering of a draft, under which it means something else."""
-    op_field, tag_field = fields_of(TosaOperator)[:2]
-    tags = dict(zip(op_field.values, tag_field.values, strict=True))
-    operators = list(_items(graph, "operators"))
-    tagged = [(path, op) for path, op in operators if op.get("attribute_type", "NONE") != "NONE"]
+def _check_tags(graph: Graph) -> None:
+    operators = list(items_of(graph, "operators"))
+    tagged = [(place, op) for place, op in operators if op.attribute_type != "NONE"]
     if operators and not tagged:
-        raise _earlier_layout("no operator has an attribute table", "first", ())
-    for path, operator in tagged:
-        if operator["attribute_type"] != tags[operator.get("op", "UNKNOWN")]:
-            raise _earlier_layout("the attribute's tag is not the operator's number", "first", path)
-    for path, tensor in _items(graph, "tensors"):
-        if tensor.get("data") and tensor.get("type") in _BITS_NOW_AND_THEN:
-            count = math.prod((tensor.get("shape") or ())[:64])
+        raise earlier_layout("no operator has an attribute table", "first")
+    for place, operator in tagged:
+        ops, tags = (field.values for field in fields_of(operator.__class__)[:2])
+        if ops.index(operator.op) != tags.index(operator.attribute_type):
+            raise earlier_layout("the attribute's tag is not the operator's number", "first", place)
+
+
+def _sizes_fit_final_types_only(graph: Graph) -> bool:
+    shown = False
+    for place, tensor in items_of(graph, "tensors"):
+        if tensor.data and tensor.type in DTYPES:
+            count = math.prod((tensor.shape or ())[:_MOST_SIZES])
             now, then = (
-                0 <= len(tensor["data"]) - (count * bits + 7) // 8 < 8
-                for bits in _BITS_NOW_AND_THEN[tensor["type"]]
+                0 <= len(tensor.data) - (count * DTYPES[type].bits + 7) // 8 < _PADDING
+                for type in (tensor.type, EARLIER_TYPES[tensor.type])
             )
             if then and not now:
-                raise _earlier_layout(
-                    "the size of the data fits the old type numbers", "second", path
-                )
+                sign = "the size of the data fits the old type numbers"
+                raise earlier_layout(sign, "second", place)
+            # Some writers pad a single zero point to dozens of bytes, which shows nothing.
+            shown |= now and not then and count > 1
+    return shown
 
 
-def _earlier_layout(sign: str, which: str, path: _Path) -> Fault:
-    return Fault(
+def earlier_layout(sign: str, which: str, place: Place = ()) -> FileFault:
+    return FileFault(
         f"{sign}, so the file has the {which} draft layout of 1.0, which is not supported. "
         f"If it does have the final layout, {NAME_THE_VERSION}",
-        *path,
+        *place,
     )
-
-
-def drop_appended_fields(graph: Fields, binary: bytes | None, limits: Limits) -> None:
-    """Reduce what today's writer appends to 1.0: refuse 1.1 features, and fetch outlying data."""
-    graph.pop("software_version", None)
-    graph.pop("compatibility", None)
-    for path, operator in _items(graph, "operators"):
-        is_cast = operator.get("attribute_type") == "CastAttribute"
-        if is_cast and operator.get("attribute", {}).pop("input_unsigned", False):
-            raise draft_feature("input_unsigned on CAST", *path)
-    fetched = 0
-    for path, tensor in _items(graph, "tensors"):
-        tensor.pop("scale_offset", None)
-        for name in _BLOCK_SCALING:
-            if tensor.pop(name, 0) not in (0, b"", "UNKNOWN"):
-                raise draft_feature(f"a block-scaled tensor ({name})", *path)
-        offset, size = tensor.pop("offset", 0), tensor.pop("size", 0)
-        if offset <= 1:
-            continue
-        if binary is None:
-            raise Fault(
-                "the data lies after the flatbuffer, and JSON has lost it; read the binary", *path
-            )
-        if offset + size > len(binary):
-            raise Fault(f"the data ends at byte {offset + size:,}, past the end of the file", *path)
-        if (fetched := fetched + size) > len(binary):  # tensors share their data
-            limits.check("memory_bytes", fetched, "the data that tensors share")
-        tensor["data"] = binary[offset : offset + size]

@@ -10,12 +10,12 @@ from tosa_schema.text import printable
 
 # The values that the 1.1 draft appends to the enums of 1.0, so that a refusal can name them.
 _DRAFT_VALUES = {
-    "DType": "FP6E2M3 FP6E3M2 FP4E2M1 FP8UE8M0 INT64 MXINT8",
-    "Op": "MATMUL_T_BLOCK_SCALED CAST_FROM_BLOCK_SCALED CAST_TO_BLOCK_SCALED DIM CONCAT_SHAPE "
-    "ADD_SHAPE SUB_SHAPE MUL_SHAPE SLICE_SHAPE EXP2_SHAPE LOG2_CEIL_SHAPE LOG2_FLOOR_SHAPE "
-    "MAX_SHAPE MIN_SHAPE MOD_SHAPE DIV_CEIL_SHAPE DIV_FLOOR_SHAPE ASSERT_EQUAL_SHAPE "
-    "CONV2D_BLOCK_SCALED MAX_POOL2D_ADAPTIVE AVG_POOL2D_ADAPTIVE RESHAPE_BLOCK_SCALED "
-    "ROW_GATHER_BLOCK_SCALED ROW_GATHER MATMUL_T ARGMIN",
+    ("1.0", "DType"): "FP6E2M3 FP6E3M2 FP4E2M1 FP8UE8M0 INT64 MXINT8",
+    ("1.0", "Op"): "MATMUL_T_BLOCK_SCALED CAST_FROM_BLOCK_SCALED CAST_TO_BLOCK_SCALED DIM "
+    "CONCAT_SHAPE ADD_SHAPE SUB_SHAPE MUL_SHAPE SLICE_SHAPE EXP2_SHAPE LOG2_CEIL_SHAPE "
+    "LOG2_FLOOR_SHAPE MAX_SHAPE MIN_SHAPE MOD_SHAPE DIV_CEIL_SHAPE DIV_FLOOR_SHAPE "
+    "ASSERT_EQUAL_SHAPE CONV2D_BLOCK_SCALED MAX_POOL2D_ADAPTIVE AVG_POOL2D_ADAPTIVE "
+    "RESHAPE_BLOCK_SCALED ROW_GATHER_BLOCK_SCALED ROW_GATHER MATMUL_T ARGMIN",
 }
 
 
@@ -25,7 +25,7 @@ def path_text(path: Iterable[str | int]) -> str:
     return "".join(steps).removeprefix(".")
 
 
-class Fault(ReadError):
+class FileFault(ReadError):
     """A `ReadError` that learns its place while it travels up through the tables."""
 
     def __init__(self, cause: str, *path: str | int) -> None:
@@ -58,17 +58,16 @@ def suggestion(typed: str, choices: Iterable[str]) -> str:
     return f"; did you mean {by_lower[near[0]]!r}?" if near else ""
 
 
-def draft_feature(feature: str, *path: str | int) -> Fault:
-    return Fault(f"{feature} is a feature of the TOSA 1.1 draft, which is not supported", *path)
+def draft_feature(feature: str, *path: str | int) -> FileFault:
+    return FileFault(f"{feature} is a feature of the TOSA 1.1 draft, which is not supported", *path)
 
 
-def unknown_value(field: Field, value: object, version: str) -> Fault:
-    if version == "1.0":
-        names = _DRAFT_VALUES.get(field.wire, "").split()
-        for number, name in enumerate(names, len(field.values)):
-            if value in (number, name):
-                return draft_feature(f"{field.wire} {name}")
-        if field.wire == "BlockShape":
-            return draft_feature("a block shape")
+def unknown_value(field: Field, value: object, version: str) -> FileFault:
+    names = _DRAFT_VALUES.get((version, field.wire), "").split()
+    for number, name in enumerate(names, len(field.values)):
+        if value in (number, name):
+            return draft_feature(f"{field.wire} {name}")
+    if field.wire == "BlockShape":
+        return draft_feature("a block shape")
     hint = suggestion(value, field.values) if isinstance(value, str) else ""
-    return Fault(f"TOSA {version} has no {field.wire} {shown(value)}{hint}")
+    return FileFault(f"TOSA {version} has no {field.wire} {shown(value)}{hint}")

@@ -3,7 +3,7 @@
 from tosa_schema.codec.layout import Field, fields_of, tables_under
 from tosa_schema.models import graph_class
 from tosa_schema.models.wire import Table
-from tosa_schema.spec.stamps import Stamp, parse_version
+from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
 
 _LAST_PATCH = 1 << 31
 
@@ -12,8 +12,7 @@ def fbs_schema(version: str) -> str:
     """`version` may be a stamp, for the field names that JSON files with that stamp have."""
     version, stamp = parse_version(version)
     root = graph_class(version)
-    major, minor = map(int, version.split("."))
-    stamp = stamp or Stamp(major, minor, _LAST_PATCH, draft=False)
+    stamp = stamp or release_stamp(version)._replace(patch=_LAST_PATCH, draft=False)
     tables = tables_under(root, fields_of)
     fields = [field for table in tables for field in fields_of(table)]
     declarations = [

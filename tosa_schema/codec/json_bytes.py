@@ -6,6 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from tosa_schema.codec.mapping import chunks_of
+
 _WORTH_NUMPY = 512  # characters
 _CHUNK = 1 << 18  # characters, so that a chunk's temporaries stay in the processor's cache
 _ITEMS_PER_PIECE = 1 << 14
@@ -51,10 +53,9 @@ def _count(flags: NDArray[np.bool_]) -> int:
 
 def format_byte_vector(data: bytes, separator: bytes) -> Iterator[bytes]:
     """The items of a list, in pieces. `separator` begins with the comma."""
-    items = np.frombuffer(data, np.uint8)
-    for start in range(0, len(items), _ITEMS_PER_PIECE):
-        padded = _spellings().take(items[start : start + _ITEMS_PER_PIECE]).tobytes()
-        piece = padded.translate(None, b"\0")[0 if start else 1 :]
+    for index, chunk in enumerate(chunks_of(data, _ITEMS_PER_PIECE)):
+        padded = _spellings().take(np.frombuffer(chunk, np.uint8)).tobytes()
+        piece = padded.translate(None, b"\0")[0 if index else 1 :]
         yield piece.replace(b",", separator)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 
 from tosa_schema.models.wire import float32_bits, float32_from_bits
 
@@ -9,9 +10,17 @@ _INTEGER = re.compile(r"[+-]?(?:0[xX](?P<hex>[0-9a-fA-F]{1,32})|[0-9]{1,64})")
 _FLOAT = re.compile(
     r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity)", re.I
 )
+_HEX_FLOAT = re.compile(r"[+-]?0x(?:[0-9a-f]++\.?[0-9a-f]*+|\.[0-9a-f]++)p[+-]?[0-9]++", re.I)
 _NAN = re.compile(r"([+-]?)nan(?:\(0x([0-7]?[0-9a-f]{1,5})\))?", re.I)
 _QUIET = 0x400000
 _MANTISSA = 0x7FFFFF
+
+FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
+"""The first value that rounds to infinity."""
+FUNCTIONS: dict[str, Callable[[float], float]] = {
+    "rad": math.radians, "deg": math.degrees, "sin": math.sin, "cos": math.cos, "tan": math.tan,
+    "asin": math.asin, "acos": math.acos, "atan": math.atan,
+}  # fmt: skip
 
 
 def parse_number(text: str) -> int | float | None:
@@ -23,7 +32,22 @@ def parse_number(text: str) -> int | float | None:
     if match := _NAN.fullmatch(text):
         payload = int(match[2] or "0", 16) or _QUIET
         return float32_from_bits((match[1] == "-") << 31 | 0xFF << 23 | payload)
+    if _HEX_FLOAT.fullmatch(text):
+        try:
+            return float.fromhex(text)
+        except OverflowError:
+            return None
     return float(text) if _FLOAT.fullmatch(text) else None
+
+
+def evaluate(functions: list[str], number: float) -> float:
+    """The result of nested `FUNCTIONS`, the outermost first."""
+    try:
+        for name in reversed(functions):
+            number = FUNCTIONS[name](number)
+    except ValueError:
+        return math.nan
+    return number
 
 
 def format_float(value: float, *, strict: bool) -> str:

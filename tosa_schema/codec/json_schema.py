@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from tosa_schema.codec.faults import path_text
+from tosa_schema.codec.json_numbers import FLOAT32_OVERFLOW
+from tosa_schema.codec.json_syntax import SCHEMA_KEY
 from tosa_schema.codec.layout import Field, fields_of, readable_fields, tables_under
 from tosa_schema.models import graph_class
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import INTEGER_RANGES, Table
-from tosa_schema.spec.stamps import parse_version, release_stamp
+from tosa_schema.spec.stamps import BORROWED_STAMPS, parse_version, release_stamp
 from tosa_schema.text import printable
 
 Schema = dict[str, Any]
-_FLOAT32_OVERFLOW = 2.0**128 - 2.0**103  # the first value that rounds to infinity
 _NOT_FINITE = r"^[+-]?(inf|[Ii]nfinity|NaN|nan(\(0x[0-7]?[0-9a-f]{1,5}\))?)$"
 
 
@@ -26,7 +27,9 @@ def json_schema(version: str) -> Schema:
     definitions |= {table.__name__: _table(table) for table in tables}
     numbers = definitions[Version.__name__]["properties"]
     numbers["_major"] = {"const": stamp.major}
-    numbers["_minor"] = {"enum": [0, 1] if version == "1.0" else [stamp.minor]}
+    borrowed = [other.minor for other in BORROWED_STAMPS if other.version == version]
+    numbers["_minor"] = {"enum": [stamp.minor, *borrowed]}
+    definitions[root.__name__]["properties"][SCHEMA_KEY] = {"type": "string"}
     if stamp.is_required:
         definitions[root.__name__]["required"] = ["version"]
         definitions[Version.__name__]["required"] = ["_major", "_minor"]
@@ -92,7 +95,7 @@ def _item(field: Field) -> Schema:
             low, high = INTEGER_RANGES[field.wire]
             return {"type": "integer", "minimum": low, "maximum": high}
         case "float":
-            bounds = {"exclusiveMinimum": -_FLOAT32_OVERFLOW, "exclusiveMaximum": _FLOAT32_OVERFLOW}
+            bounds = {"exclusiveMinimum": -FLOAT32_OVERFLOW, "exclusiveMaximum": FLOAT32_OVERFLOW}
             return {"type": ["number", "string"], "pattern": _NOT_FINITE, **bounds}
         case "text":
             return {"type": "string"}
@@ -104,7 +107,7 @@ def _item(field: Field) -> Schema:
             return _reference(field.wire)
 
 
-def violations(document: Any, version: str) -> Iterator[str]:
+def violations(document: object, version: str) -> Iterator[str]:
     """What `jsonschema` finds wrong with a parsed document, each with its path."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
@@ -116,7 +119,7 @@ def violations(document: Any, version: str) -> Iterator[str]:
         yield printable(f"{path_text(error.absolute_path) or 'the root'}: {message}")
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     """The parser has checked the bytes that it lifted out, and `jsonschema` would take minutes."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}

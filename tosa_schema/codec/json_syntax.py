@@ -11,13 +11,18 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tosa_schema.codec.faults import Fault, shown
+from tosa_schema.codec.faults import FileFault, shown
 from tosa_schema.codec.json_bytes import parse_byte_vector
-from tosa_schema.codec.json_numbers import parse_number
+from tosa_schema.codec.json_numbers import FUNCTIONS, evaluate, parse_number
 from tosa_schema.text import counted
+
+SCHEMA_KEY = "$schema"
+"""Tells an editor which JSON Schema to use. flatc passes over it."""
 
 _GAP = r"(?:\s++|//[^\n\r]*+|/\*(?s:.*?)\*/)*+"
 _BYTE_KEY = r"(?:data|implementation_attrs)"
+_FUNCTION = rf"(?:{'|'.join(FUNCTIONS)})(?={_GAP}\()"
+_CALL = rf"""(?:{_FUNCTION}{_GAP}\({_GAP})++(?:[\w.+-]++|"[^"\n]*+"|'[^'\n]*+')(?:{_GAP}\))++"""
 _TOKEN = re.compile(
     rf"""
     (?: [ \t\r\n:{{}}\[\]]++                       # first, pass all that is strict already
@@ -26,7 +31,8 @@ _TOKEN = re.compile(
       | "(?!{_BYTE_KEY}")[^"\\\x00-\x1f]*+"
     )*+
     (?: (?P<vector>(?P<quote>["']?)(?P<key>{_BYTE_KEY})(?P=quote)\s*+:\s*+\[)
-      | (?P<word>[\w.+-]++)
+      | (?P<call>{_CALL})
+      | (?P<word>[\w.+$-]++)
       | (?P<string>"(?:[^"\\\n]|\\(?s:.))*+"|'(?:[^'\\\n]|\\(?s:.))*+')
       | (?P<nothing>,|\s++|//[^\n\r]*+|/\*(?s:.*?)\*/|```\s*+\Z)
       | (?P<stray>(?s:.))
@@ -35,7 +41,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _LEADING_GAP = re.compile(_GAP)
-_ROOT_KEY = r"(?:version|blocks|regions|software_version|compatibility)"
+_ROOT_KEY = r"(?:\$schema|version|blocks|regions|software_version|compatibility)"
 _OPENING = re.compile(rf"""\{{\s*+(?:["']?{_ROOT_KEY}["']?\s*+:|/[/*])""")
 _ESCAPE = re.compile(r"((?:\\x[0-9a-fA-F]{2})+)|\\(?s:.)")
 _UNCLOSED = {'"': "a string", "'": "a string", "/*": "a comment"}
@@ -57,8 +63,8 @@ def decode_text(content: bytes) -> str:
         raise _neither(f"byte {error.start}, on line {line}, is not UTF-8 text") from None
 
 
-def _neither(why_not_json: str) -> Fault:
-    return Fault(
+def _neither(why_not_json: str) -> FileFault:
+    return FileFault(
         f"neither JSON ({why_not_json}) nor a TOSA binary of 0.41 or later "
         "(bytes 4 to 7 are not 'TOSA')"
     )
@@ -78,7 +84,7 @@ def parse_json(text: str) -> Document:
         cause = error.msg.replace("Extra data", "There is more text after the closing brace")
         raise _fault_at(text, at, cause[0].lower() + cause[1:]) from None
     except RecursionError:
-        raise Fault("the brackets are nested far deeper than in any TOSA graph") from None
+        raise FileFault("the brackets are nested far deeper than in any TOSA graph") from None
     quoted_keys = text[start + 1 : start + 200].lstrip().startswith('"')
     skipped = f"skipped {counted(skipped_lines, 'line')} above the opening brace"
     warnings = (skipped,) if skipped_lines else ()
@@ -89,10 +95,13 @@ class RepeatedKey(NamedTuple):
     """Stands for the values of a key that a table has twice, until its path is known."""
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    table: dict[str, object] = {}
     for key, value in pairs:
-        table[key] = RepeatedKey() if key in table else value
+        if table.get(key) is None:  # to flatc, a null is no value at all
+            table[key] = value
+        elif value is not None:
+            table[key] = RepeatedKey()
     return table
 
 
@@ -102,9 +111,9 @@ def _find_opening(text: str) -> tuple[int, int]:
     if text.startswith("{", start):
         return start, 0
     if start == len(text):
-        raise Fault("the file is empty")
+        raise FileFault("the file is empty")
     if re.match(r"\[\s*[{\[\]]", text[start : start + 200]):
-        raise Fault("the file holds a JSON list, and a TOSA graph is one table in braces")
+        raise FileFault("the file holds a JSON list, and a TOSA graph is one table in braces")
     if not (brace := _OPENING.search(text, start)):
         raise _neither("no graph opens")
     return brace.start(), max(1, text.count("\n", 0, brace.start()))
@@ -119,6 +128,8 @@ def _rewrite(text: str, at: int, vectors: list[bytes]) -> Iterator[tuple[int, st
         at = match.end()
         if kind == "word":
             yield start, _strict_word(token)
+        elif kind == "call":
+            yield start, _strict_word(_result_of(token, text, start))
         elif kind == "string":
             yield start, _strict_string(token, text, start)
         elif kind == "nothing":
@@ -149,6 +160,15 @@ def _strict_word(word: str) -> str:
     return repr(number) if number is not None and math.isfinite(number) else f'"{word}"'
 
 
+def _result_of(call: str, text: str, at: int) -> str:
+    """A float may be written as in `sin(rad(30))`."""
+    *names, rest = re.sub(_GAP, "", call).split("(")
+    number = parse_number(rest.rstrip(")").strip("\"'"))
+    if number is None or rest.count(")") != len(names):
+        raise _fault_at(text, at, f"{shown(call)} is not a function of a number")
+    return repr(evaluate(names, number))
+
+
 def _strict_string(token: str, text: str, at: int) -> str:
     try:
         token = _ESCAPE.sub(_decode_byte_escapes, token)
@@ -177,6 +197,6 @@ def _source_position(text: str, start: int, position: int) -> int:
     return len(text)
 
 
-def _fault_at(text: str, at: int, cause: str) -> Fault:
+def _fault_at(text: str, at: int, cause: str) -> FileFault:
     line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
-    return Fault(f"line {line}, column {column}: {cause}")
+    return FileFault(f"line {line}, column {column}: {cause}")

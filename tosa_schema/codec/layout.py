@@ -7,8 +7,8 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from tosa_schema.models.operator import TAGGED, Operator
-from tosa_schema.models.wire import Added, Aligned, Key, Renamed, Synonym, Table, Wire
+from tosa_schema.models.operator import TAGGED, OperatorTable
+from tosa_schema.models.wire import Added, Aligned, Key, Mappable, Renamed, Synonym, Table, Wire
 from tosa_schema.spec.stamps import Stamp
 
 Kind = Literal["bool", "integer", "float", "enum", "tag", "text", "bytes", "table", "union"]
@@ -16,7 +16,7 @@ Fields = dict[str, Any]
 """The fields that a table holds, by Python name, as a reader gives them to the models."""
 _Mark = TypeVar("_Mark")
 
-_PLAIN: dict[Any, tuple[Kind, str]] = {
+_PLAIN: dict[type, tuple[Kind, str]] = {
     bool: ("bool", "bool"),
     int: ("integer", ""),
     float: ("float", ""),
@@ -33,7 +33,7 @@ class Field(NamedTuple):
     wire: str
     """The `.fbs` type of the field, or of an item if it is `repeated`."""
     repeated: bool
-    default: Any
+    default: object
     values: tuple[str, ...]
     """Of an enum or union tag, the names in wire order."""
     tables: Mapping[str, type[Table]]
@@ -45,9 +45,18 @@ class Field(NamedTuple):
         return self.tables[self.wire]
 
     @property
+    def is_offset(self) -> bool:
+        """Whether a table stores where the value is, and not the value itself."""
+        return self.repeated or self.kind in ("text", "bytes", "table", "union")
+
+    @property
     def alignment(self) -> int | None:
         aligned = self.mark(Aligned)
         return aligned and aligned.to
+
+    @property
+    def is_mappable(self) -> bool:
+        return self.mark(Mappable) is not None
 
     @property
     def synonyms(self) -> dict[str, str]:
@@ -103,9 +112,9 @@ def _describe(table: type[Table], name: str) -> Field:
     values: tuple[str, ...] = ()
     tables: Mapping[str, type[Table]] = {}
     kind: Kind
-    if issubclass(table, Operator) and name == "attribute_type":
+    if issubclass(table, OperatorTable) and name == "attribute_type":
         kind, wire, values = "tag", "Attribute", ("NONE", *table.attribute_tables())
-    elif issubclass(table, Operator) and TAGGED in marks:
+    elif issubclass(table, OperatorTable) and TAGGED in marks:
         kind, wire, tables = "union", "Attribute", table.attribute_tables()
     elif get_origin(item) is Literal:
         kind, wire, values = "enum", "", get_args(item)
@@ -120,7 +129,7 @@ def _describe(table: type[Table], name: str) -> Field:
     return Field(name, key.name, kind, wire, repeated, default, values, tables, marks)
 
 
-def _unwrap(annotation: Any, marks: tuple[object, ...]) -> tuple[Any, bool, tuple[object, ...]]:
+def _unwrap(annotation: object, marks: tuple[object, ...]) -> tuple[Any, bool, tuple[object, ...]]:
     """Strip `| None`, `tuple` and `Annotated` from a type: (item, repeated, marks)."""
     repeated = False
     while (origin := get_origin(annotation)) in (Annotated, Union, UnionType, tuple):

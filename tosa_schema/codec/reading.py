@@ -1,22 +1,24 @@
 """From the content of a file to a graph."""
 
+import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
-
-from pydantic import ValidationError
+from typing import BinaryIO, Literal, NamedTuple
 
 from tosa_schema.codec.binary_reader import BinaryReader, is_binary
-from tosa_schema.codec.detection import Detected, Reader, detect
-from tosa_schema.codec.faults import Fault
+from tosa_schema.codec.detection import detect, may_be_early_draft
+from tosa_schema.codec.faults import FileFault
+from tosa_schema.codec.foreign import refuse_foreign_binary, refuse_foreign_text
 from tosa_schema.codec.json_reader import JsonReader
 from tosa_schema.codec.json_syntax import decode_text, parse_json
 from tosa_schema.codec.json_writer import JsonStyle
+from tosa_schema.codec.mapping import MappedFile, mapping_of
+from tosa_schema.codec.programs import Partition, is_program
 from tosa_schema.errors import LimitError, ReadError
 from tosa_schema.limits import Limits
-from tosa_schema.models import Graph, graph_class
+from tosa_schema.models import Graph
 from tosa_schema.text import printable
 
 Format = Literal["binary", "flatc", "json"]
@@ -31,7 +33,21 @@ class Reading(NamedTuple):
     """How to write the graph in flatc's layout so that the least changes."""
     evidence: str
     stamped: bool
-    warnings: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    doubt: str | None = None
+    """Why the types may not be the ones that the writer meant. Nothing should be written then."""
+    partition: Partition | None = None
+    """Which part of an ExecuTorch program the graph is."""
+    mapping: MappedFile | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.notes, self.doubt) if self.doubt else self.notes
+
+    def check_unchanged(self) -> None:
+        """Raise `ReadError` if the file is mapped and has changed: what was read may be wrong."""
+        if self.mapping is not None:
+            self.mapping.check_unchanged()
 
 
 @contextmanager
@@ -40,65 +56,67 @@ def naming_the_file(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except (ReadError, LimitError) as error:
         kind = LimitError if isinstance(error, LimitError) else ReadError
-        raise kind(f"{printable(os.fspath(path))}: {error}") from None
-
-
-def read_file(path: str | os.PathLike[str], version: str | None, limits: Limits) -> Reading:
-    with naming_the_file(path):
-        # The bytes of a text are dropped once decoded: a dump is the largest thing in memory.
-        return read_content(as_text_or_binary(read_bytes(Path(path), limits)), version, limits)
+        name = printable(os.fspath(path))
+        raise kind(f"{name}: {error}" if name else str(error)) from None
 
 
 def read_bytes(path: Path, limits: Limits) -> bytes:
     with path.open("rb") as file:
+        return read_stream(file, limits)
+
+
+def read_stream(file: BinaryIO, limits: Limits) -> bytes:
+    size = 0
+    with suppress(io.UnsupportedOperation):  # a stream in memory
         size = os.fstat(file.fileno()).st_size
-        limits.check("file_bytes", size, f"the file's size of {size:,} bytes")
-        parts = [file.read(size)]
-        while part := file.read(1 << 16):  # a pipe has no size, and need not end
-            parts.append(part)
-            limits.check("file_bytes", size := size + len(part), "the size of the stream")
+    check_file_size(size, limits)
+    parts = [file.read(size)]
+    while part := file.read(1 << 16):  # a pipe has no size, and need not end
+        parts.append(part)
+        limits.check("file_bytes", size := size + len(part), "the size of the stream")
     return b"".join(parts)
 
 
+def check_file_size(size: int, limits: Limits) -> None:
+    limits.check("file_bytes", size, f"the file's size of {size:,} bytes")
+
+
 def as_text_or_binary(content: bytes) -> bytes | str:
-    return content if is_binary(content) else decode_text(content)
+    """A TOSA binary or an ExecuTorch program as it is, and anything else decoded."""
+    if is_binary(content) or is_program(content):
+        return content
+    refuse_foreign_binary(content)
+    return decode_text(content)
 
 
-def read_content(content: bytes | str, version: str | None, limits: Limits) -> Reading:
-    limits.check("file_bytes", len(content), f"the file's size of {len(content):,} bytes")
+def read_content(content: bytes | memoryview | str, version: str | None, limits: Limits) -> Reading:
+    """The graph in a binary or a text."""
+    check_file_size(len(content), limits)
     if isinstance(content, bytes):
         content = as_text_or_binary(content)
-    warnings: list[str] = []
-    if isinstance(content, bytes):
-        found, graph = _read(BinaryReader(content, limits), version, content, limits, warnings)
-        return Reading(graph, "binary", JsonStyle(), found.evidence, found.stamped, (*warnings,))
-    document = parse_json(content.removeprefix("\ufeff"))
-    warnings += document.warnings
+    if isinstance(content, str):
+        return _read_text(content.removeprefix("\ufeff"), version, limits)
+    if not is_binary(content):
+        raise FileFault("this is no TOSA binary: bytes 4 to 7 are not 'TOSA'")
+    reader = BinaryReader(memoryview(content), limits)
+    graph, evidence, stamped = detect(reader, version)
+    doubt = None
+    if stamped and may_be_early_draft(reader, graph.version.stamp):
+        from tosa_schema.codec.drafts import doubt_about_layout
+
+        doubt = doubt_about_layout(graph)
+    mapping = mapping_of(content)
+    return Reading(graph, "binary", JsonStyle(), evidence, stamped, doubt=doubt, mapping=mapping)
+
+
+def _read_text(text: str, version: str | None, limits: Limits) -> Reading:
+    try:
+        document = parse_json(text)
+    except FileFault:
+        refuse_foreign_text(text)
+        raise
     reader = JsonReader(document.root, limits)
-    found, graph = _read(reader, version, None, limits, warnings)
+    graph, evidence, stamped = detect(reader, version)
     style = JsonStyle(document.quoted_keys, reader.defaults_spelled > reader.defaults_omitted)
     format: Format = "json" if document.one_line and document.quoted_keys else "flatc"
-    return Reading(graph, format, style, found.evidence, found.stamped, (*warnings,))
-
-
-def _read(
-    reader: Reader, version: str | None, binary: bytes | None, limits: Limits, warnings: list[str]
-) -> tuple[Detected, Graph]:
-    found = detect(reader, version)
-    if found.version == "1.0":
-        from tosa_schema.codec import drafts  # imports the models of 1.0
-
-        doubtful = binary is not None and found.stamped and found.stamp.draft
-        if doubtful and not drafts.shows_final_layout(found.fields):
-            drafts.refuse_earlier_layouts(found.fields)
-            warnings.append(
-                f"drafts stamped {found.stamp} numbered the types in two ways, and this file does "
-                "not show which; read with those of 1.0, so check its input and output types"
-            )
-        drafts.drop_appended_fields(found.fields, binary, limits)
-    try:
-        fields = {**found.fields, "version": found.stamp._asdict()}
-        return found, graph_class(found.version).model_validate(fields)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        raise Fault(first["msg"].removeprefix("Value error, "), *first["loc"]) from None
+    return Reading(graph, format, style, evidence, stamped, document.warnings)

@@ -1,7 +1,7 @@
 """The attribute union: `attribute_type` names the class of `attribute`."""
 
 from functools import cache
-from typing import Annotated, Any, get_args
+from typing import Annotated, get_args
 
 from pydantic import GetCoreSchemaHandler, model_validator
 from pydantic_core import core_schema
@@ -13,20 +13,23 @@ class _Tagged:
     """Validates a union by its tag, since many members have the same fields or none."""
 
     def __get_pydantic_core_schema__(
-        self, union: Any, handler: GetCoreSchemaHandler
+        self, union: object, handler: GetCoreSchemaHandler
     ) -> core_schema.CoreSchema:
         members = {member.__name__: member for member in get_args(union)}
 
-        def validate(value: Any, info: core_schema.ValidationInfo) -> Any:
+        def validate(value: object, info: core_schema.ValidationInfo) -> object:
             if value is None:
                 return None
             tag = (info.data or {}).get("attribute_type")
             if tag not in members:
                 raise ValueError(f"attribute_type is {tag}, which names no attribute table")
+            member = members[tag]
+            if type(value) is member:
+                return value
             # Pydantic would take a later version's subclass, and the writers would lose its fields.
-            if isinstance(value, Table) and type(value) is not members[tag]:
+            if type(value) is not dict and isinstance(value, Table):
                 raise ValueError(f"expected this version's {tag}, not {type(value)}")
-            return members[tag].model_validate(value)
+            return member.__pydantic_validator__.validate_python(value)
 
         return core_schema.with_info_plain_validator_function(validate)
 
@@ -37,7 +40,7 @@ AttributeType = Annotated[str, "tag"]
 """The name of a member of the attribute union, or "NONE"."""
 
 
-class Operator(Table):
+class OperatorTable(Table):
     """The base of every version's `TosaOperator`."""
 
     @classmethod
@@ -49,7 +52,7 @@ class Operator(Table):
 
     @model_validator(mode="before")
     @classmethod
-    def _check_tag(cls, fields: Any) -> Any:
+    def _check_tag(cls, fields: object) -> object:
         if not isinstance(fields, dict):
             return fields
         tag = fields.get("attribute_type")
@@ -59,3 +62,6 @@ class Operator(Table):
         if tag not in (None, "NONE") and str(tag) not in cls.attribute_tables():
             raise ValueError(f"this version has no attribute table {tag!r}")
         return fields
+
+
+Operator = OperatorTable

@@ -13,7 +13,7 @@ from tosa_schema.models.enums import (
     DType41,
     Op41,
 )
-from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph
 from tosa_schema.models.tables import (
     ArithmeticRightShiftAttribute,
@@ -35,11 +35,11 @@ from tosa_schema.models.tables import (
 from tosa_schema.models.wire import (
     I32,
     Added,
-    Bytes8,
     I32s,
     Key,
     Names,
     Table,
+    TensorData,
     Text,
 )
 
@@ -116,7 +116,7 @@ Attribute = (
 )
 
 
-class TosaOperator(Operator):
+class TosaOperator(OperatorTable):
     op: Op41 = "UNKNOWN"
     attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
@@ -128,7 +128,7 @@ class TosaTensor(Table):
     name: Text | None = None
     shape: I32s = None
     type: DType41 = "UNKNOWN"
-    data: Bytes8 | None = None
+    data: TensorData | None = None
 
 
 class TosaBasicBlock(Table):

@@ -9,7 +9,7 @@ from tosa_schema.models.enums import (
     DType50,
     Op41,
 )
-from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph
 from tosa_schema.models.tables import (
     ArithmeticRightShiftAttribute,
@@ -30,11 +30,11 @@ from tosa_schema.models.tables import (
 )
 from tosa_schema.models.wire import (
     I32,
-    Bytes8,
     I32s,
     Key,
     Names,
     Table,
+    TensorData,
     Text,
 )
 
@@ -111,7 +111,7 @@ Attribute = (
 )
 
 
-class TosaOperator(Operator):
+class TosaOperator(OperatorTable):
     op: Op41 = "UNKNOWN"
     attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
@@ -123,7 +123,7 @@ class TosaTensor(Table):
     name: Text | None = None
     shape: I32s = None
     type: DType50 = "UNKNOWN"
-    data: Bytes8 | None = None
+    data: TensorData | None = None
 
 
 class TosaBasicBlock(Table):

@@ -9,7 +9,7 @@ from tosa_schema.models.enums import (
     DType50,
     Op60,
 )
-from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph
 from tosa_schema.models.tables import (
     ArithmeticRightShiftAttribute,
@@ -37,6 +37,7 @@ from tosa_schema.models.wire import (
     Key,
     Names,
     Table,
+    TensorData,
     Text,
 )
 
@@ -125,7 +126,7 @@ Attribute = (
 )
 
 
-class TosaOperator(Operator):
+class TosaOperator(OperatorTable):
     op: Op60 = "UNKNOWN"
     attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
@@ -137,7 +138,7 @@ class TosaTensor(Table):
     name: Text | None = None
     shape: I32s = None
     type: DType50 = "UNKNOWN"
-    data: Bytes8 | None = None
+    data: TensorData | None = None
 
 
 class TosaBasicBlock(Table):

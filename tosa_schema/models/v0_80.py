@@ -12,7 +12,7 @@ from tosa_schema.models.enums import (
     DType80,
     Op80,
 )
-from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph, Version
 from tosa_schema.models.tables import (
     ArithmeticRightShiftAttribute,
@@ -33,11 +33,11 @@ from tosa_schema.models.tables import (
 from tosa_schema.models.v0_60 import ClampAttribute, PadAttribute
 from tosa_schema.models.wire import (
     Added,
-    Bytes8,
     I32s,
     Names,
     Renamed,
     Table,
+    TensorData,
     Text,
 )
 
@@ -133,7 +133,7 @@ Attribute = (
 )
 
 
-class TosaOperator(Operator):
+class TosaOperator(OperatorTable):
     op: Op80 = "UNKNOWN"
     attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
@@ -145,7 +145,7 @@ class TosaTensor(Table):
     name: Text | None = None
     shape: I32s = None
     type: DType80 = "UNKNOWN"
-    data: Bytes8 | None = None
+    data: TensorData | None = None
     variable: Annotated[bool, Added((0, 80, 0))] = False
     is_unranked: Annotated[bool, Added((0, 80, 0))] = False
     variable_name: Text | None = None

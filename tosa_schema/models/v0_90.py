@@ -7,7 +7,7 @@ from pydantic import Field
 from tosa_schema.models.enums import (
     Op90,
 )
-from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph, Version
 from tosa_schema.models.v0_80 import (
     ArithmeticRightShiftAttribute,
@@ -75,7 +75,7 @@ __all__ = [
 ]
 
 
-class TosaOperator(Operator):
+class TosaOperator(OperatorTable):
     op: Op90 = "UNKNOWN"
     attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None

@@ -9,7 +9,7 @@ from tosa_schema.models.enums import (
     DType100,
     Op100,
 )
-from tosa_schema.models.operator import TAGGED, AttributeType, Operator
+from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph, Version
 from tosa_schema.models.tables_1_0 import (
     AbsAttribute,
@@ -98,6 +98,7 @@ from tosa_schema.models.wire import (
     Key,
     Names,
     Table,
+    TensorData,
     Text,
 )
 
@@ -192,7 +193,7 @@ class OpLocation(Table):
     text: Text | None = None
 
 
-class TosaOperator(Operator):
+class TosaOperator(OperatorTable):
     op: Op100 = "UNKNOWN"
     attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
@@ -217,7 +218,7 @@ class TosaTensor(Table):
     name: Text | None = None
     shape: I32s = None
     type: DType100 = "UNKNOWN"
-    data: Bytes8 | None = None
+    data: TensorData | None = None
     variable: bool = False
     is_unranked: bool = False
     variable_name: Text | None = None
@@ -226,7 +227,7 @@ class TosaTensor(Table):
 class TosaShape(Table):
     name: Text | None = None
     rank: U32 = 0
-    data: Bytes8 | None = None
+    data: TensorData | None = None
 
 
 class TosaBasicBlock(Table):

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import math
 import struct
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler
+from pydantic_core import core_schema
 
 
 class Wire(NamedTuple):
@@ -54,6 +55,31 @@ class Synonym(NamedTuple):
     means: str
 
 
+class Mappable:
+    """A byte vector that may be a read-only `memoryview`, which is kept without a copy.
+
+    Only a graph that was loaded with `mapped=True` has any, so the declared type stays `bytes`.
+    """
+
+    def __get_pydantic_core_schema__(
+        self, source: type, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        view = core_schema.no_info_after_validator_function(
+            _frozen_bytes, core_schema.is_instance_schema(memoryview)
+        )
+        plain = handler(source)
+        either = core_schema.union_schema(
+            [plain, view], custom_error_type="bytes_type", mode="left_to_right"
+        )
+        return core_schema.json_or_python_schema(plain, either)
+
+
+def _frozen_bytes(view: memoryview) -> memoryview:
+    if not (view.readonly and view.format == "B" and view.strides == (1,)):
+        raise ValueError("not a read-only view of plain bytes")
+    return view
+
+
 class Table(BaseModel):
     """A FlatBuffers table. `None` is an absent vector, string or table; `()` is an empty vector."""
 
@@ -95,7 +121,7 @@ INTEGER_RANGES = {
 }
 
 
-def _ranged(wire: str) -> Any:
+def _ranged(wire: str) -> object:
     low, high = INTEGER_RANGES[wire]
     return Field(ge=low, le=high)
 
@@ -108,6 +134,7 @@ F32 = Annotated[float, Wire("float"), AfterValidator(_round_to_float32)]
 # With any length constraint, Pydantic also refuses lone surrogates, which UTF-8 cannot hold.
 Text = Annotated[str, Field(min_length=0)]
 Bytes8 = Annotated[bytes, Aligned(8)]
+TensorData = Annotated[bytes, Aligned(8), Mappable()]
 I16s = tuple[I16, ...] | None
 I32s = tuple[I32, ...] | None
 Names = tuple[Text, ...] | None

@@ -21,7 +21,12 @@ class Stamp(NamedTuple):
     @property
     def is_required(self) -> bool:
         """Whether files of this version must store their stamp."""
-        return self[:2] >= (0, 70)
+        return self.version is None or traits(self.version).stamp_required
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether files with other layouts than that of its version have this stamp too."""
+        return self.draft and self.version in _UNSETTLED_DRAFTS
 
     def predates(self, release: tuple[int, int, int]) -> bool:
         return self[:3] < release or (self[:3] == release and self.draft)
@@ -29,10 +34,13 @@ class Stamp(NamedTuple):
     @property
     def version(self) -> str | None:
         """The supported version that files with this stamp have, if there is one."""
-        if self == (1, 1, 0, True):  # what today's writer puts on a 1.0 graph
-            return "1.0"
         name = f"{self.major}.{self.minor}"
-        return name if name in VERSIONS else None
+        return BORROWED_STAMPS.get(self, name if name in VERSIONS else None)
+
+
+_UNSETTLED_DRAFTS = ("1.0",)
+BORROWED_STAMPS = {Stamp(1, 1, 0, True): "1.0"}
+"""What today's writer puts on the graphs of an earlier version."""
 
 
 def release_stamp(version: str) -> Stamp:

@@ -1,0 +1,41 @@
+"""Models in other formats, which people mistake for TOSA files."""
+
+import re
+
+from tosa_schema.codec.faults import FileFault
+
+_SERIALIZE = "`tosa-translate --serialize` of Arm's tosa-tools"
+_FROM_MLIR = f"if it is in the TOSA dialect, {_SERIALIZE} turns it into a TOSA file"
+_FORMATS = {
+    rb"ML\xefR": f"MLIR bytecode; {_FROM_MLIR}",
+    rb"(?s:....)TFL3": (
+        "a TensorFlow Lite model; tosa-converter-for-tflite turns it into TOSA's MLIR, "
+        f"and {_SERIALIZE} that into a TOSA file"
+    ),
+    # A protocol buffer: the field ir_version, then the producer, the graph or the operator sets.
+    rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": (
+        "an ONNX model; torch-mlir (`torch-mlir-import-onnx`, then `torch-mlir-opt`) turns it into "
+        f"TOSA's MLIR, and {_SERIALIZE} that into a TOSA file"
+    ),
+}
+_MLIR_TEXT = (
+    r"""(?m)^[ \t]*+(?:module(?: @\S++)?(?: attributes)? \{|"builtin\.module"|"?func\.func\b"""
+    r"""|\#\w++ = loc\()"""
+)
+_HEAD = 1 << 16
+
+
+def refuse_foreign_binary(content: bytes) -> None:
+    for pattern, what in _FORMATS.items():
+        if re.match(pattern, content):
+            raise _not_tosa(what)
+
+
+def refuse_foreign_text(text: str) -> None:
+    """For a text that is no graph."""
+    if re.search(_MLIR_TEXT, text[:_HEAD]):
+        raise _not_tosa(f"MLIR text; {_FROM_MLIR}")
+
+
+def _not_tosa(what: str) -> FileFault:
+    return FileFault(f"this is no TOSA file, but {what}")
