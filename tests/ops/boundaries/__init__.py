@@ -1,0 +1,1 @@
+"""Each bound of the operators' rules, from both sides. `pairs.py` explains the notation."""

@@ -1,0 +1,18 @@
+"""A rule takes the last value within its bound, and reports the first beyond it."""
+
+import pytest
+
+import tosa_schema as ts
+from tests.ops.boundaries import elementwise, tensors, windows
+
+
+@pytest.mark.parametrize(
+    "pair", [*elementwise.PAIRS, *tensors.PAIRS, *windows.PAIRS], ids=lambda pair: pair.code
+)
+def test_bound(pair):
+    def codes(valid):
+        report = ts.validate(pair.graph(valid=valid), **pair.options)
+        return [found.code for found in report.diagnostics]
+
+    assert codes(valid=True) == [], pair.text
+    assert pair.code in codes(valid=False), pair.text
