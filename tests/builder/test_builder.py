@@ -180,6 +180,30 @@ def test_what_only_old_versions_have_mixes_with_what_only_1_0_has():
     assert "CUSTOM" not in kinds(b.build())
 
 
+def test_an_int48_product_and_its_rescales_mix_with_what_only_1_0_has():
+    b = Builder()
+    weights = b.const(np.int8([[1, 2]]), name="weights")
+    wide = b.fully_connected(b.input("x", "INT16", [1, 2]), weights)
+    b.output("sine", b.sin([0.0]))
+    b.output("half", b.rescale(wide, "INT16", 1 << 13, 14))
+    b.output("whole", b.rescale(wide, "INT32", 1 << 14, 14))
+    b.output("weights", weights)
+    outputs = ts.run(b.build(), {"x": [[2, 4]]})
+    assert [array.tolist() for array in outputs.values()] == [[0], [[5]], [[10]], [[1, 2]]]
+    b.output("wide", wide)
+    with pytest.raises(ts.MigrationError, match="an INT48 result"):
+        b.build()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("version", ts.VERSIONS)
+def test_pow_stays_pow_and_building_warns_of_nothing(version):
+    b = Builder()
+    x = b.fully_connected(b.input("x", "FP32", [1, 1]), [[3.0]])
+    b.output("y", b.argmax(b.pow(x, 2.0), 0))
+    assert "POW" in kinds(b.build(version))
+
+
 @every_version
 @pytest.mark.parametrize("out_type", ["BF16", "FP32"])
 def test_either_form_of_a_narrow_convolution_serves_every_version_from_0_50(version, out_type):

@@ -1,4 +1,4 @@
-"""A FULLY_CONNECTED sends the whole graph through 0.90, with stand-ins for what only 1.0 has."""
+"""A FULLY_CONNECTED takes the graph through 0.90, or goes alone if the rest needs 1.0."""
 
 from unittest import mock
 

@@ -1,6 +1,6 @@
 """Describing a graph once, and writing it as any version."""
 
 from tosa_schema.builder.builder import Builder
-from tosa_schema.builder.program import Value
+from tosa_schema.builder.scope import Value
 
 __all__ = ["Builder", "Value"]

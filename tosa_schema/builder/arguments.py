@@ -7,10 +7,11 @@ from typing import Any, Literal, SupportsIndex, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tosa_schema.builder.program import Tensor, Value
+from tosa_schema import ir
+from tosa_schema.builder.scope import Value, unnamed
 from tosa_schema.errors import UsageError
 from tosa_schema.executor.inputs import conform
-from tosa_schema.spec.dtypes import FLOATS, FP8, INTS, RANGES, dtype_of
+from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.tensors import Array
 
 Operand: TypeAlias = Value | ArrayLike
@@ -22,8 +23,16 @@ NanMode: TypeAlias = Literal["PROPAGATE", "IGNORE"]
 ResizeMode: TypeAlias = Literal["NEAREST", "BILINEAR"]
 RoundingMode: TypeAlias = Literal["SINGLE_ROUND", "DOUBLE_ROUND", "INEXACT_ROUND"]
 
-TENSOR_TYPES = (*(type for type in RANGES if type != "SHAPE"), *FLOATS, *FP8)
-_TYPES_OF_ARRAYS = ("BOOL", *INTS, "UINT8", "UINT16", "FP32", "FP16", "BF16", *FP8)
+TENSOR_TYPES = tuple(name for name, row in DTYPES.items() if row.kind != "shape")
+SIGNED = {name: f"INT{row.bits}" for name, row in DTYPES.items() if row.kind == "unsigned"}
+"""For each unsigned type, the signed one that holds its bits."""
+UNSIGNED = {signed: unsigned for unsigned, signed in SIGNED.items()}
+# The widest type of each dtype. Plain numbers come as 64 bits, so those stand for none.
+_TYPES_OF_DTYPES = {
+    row.numpy: row.name
+    for row in sorted(DTYPES.values(), key=lambda row: row.bits)
+    if row.numpy != "int64"
+}
 _CHOICES = {
     "nan_mode": get_args(NanMode),
     "mode": get_args(ResizeMode),
@@ -58,23 +67,23 @@ def integer(name: str, given: Any) -> int:
         raise UsageError(f"{name} holds {given!r}, expected an integer") from None
 
 
-def listed_items(name: str, given: Any) -> list[Any]:
+def listed_items(name: str, given: object) -> list[Any]:
     if not isinstance(given, Iterable) or getattr(given, "ndim", 1) == 0:
         raise UsageError(f"{name} is {given!r}, expected a list")
     return list(given)
 
 
-def integers(name: str, given: Any) -> tuple[int, ...]:
+def integers(name: str, given: object) -> tuple[int, ...]:
     return tuple(integer(name, item) for item in listed_items(name, given))
 
 
-def per_axis(name: str, given: Any, count: int) -> tuple[int, ...]:
+def per_axis(name: str, given: object, count: int) -> tuple[int, ...]:
     if isinstance(given, Iterable) and getattr(given, "ndim", 1) != 0:
         return integers(name, given)
     return (integer(name, given),) * count
 
 
-def attribute(name: str, given: Any) -> Any:
+def attribute(name: str, given: object) -> object:
     """A mode, flag or axis as the file has it. Other parameters pass as they are."""
     if name in _CHOICES and (name != "acc_type" or given is not None):
         return choice(name, given, _CHOICES[name])
@@ -87,16 +96,15 @@ def attribute(name: str, given: Any) -> Any:
 
 def own_type(array: Array) -> str | None:
     """The type that the dtype stands for. Python's numbers and numpy's 64 bits stand for none."""
-    native = array.dtype.newbyteorder("=") if array.dtype.kind in "iuf" else array.dtype
-    return next((type for type in _TYPES_OF_ARRAYS if dtype_of(type) == native), None)
+    return _TYPES_OF_DTYPES.get(array.dtype.name)
 
 
 def likely_type(array: Array) -> str:
     return own_type(array) or ("FP32" if array.dtype.kind == "f" else "INT32")
 
 
-def constant(what: str, array: Array, type: str) -> Tensor:
+def constant(what: str, array: Array, type: str) -> ir.Value:
     """Floats are rounded to the type. Any other change of a number raises `InputError`."""
-    if array.size:
-        array = conform(array, Tensor(type, array.shape), what)
-    return Tensor.holding(array, type)
+    tensor = unnamed(type, array.shape)
+    tensor.set_array(conform(array, tensor, what) if array.size else array)
+    return tensor

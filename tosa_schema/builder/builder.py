@@ -1,20 +1,22 @@
 """The builder, with its methods for shapes, variables, CUSTOM and control flow."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsIndex, TypeAlias
+from typing import SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tosa_schema import ir
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, Operand
-from tosa_schema.builder.checking import Draft
+from tosa_schema.builder.checking import Request, judging_versions
 from tosa_schema.builder.elementwise import ElementwiseOperators
-from tosa_schema.builder.program import NEW, OLD, Form, Scope, Step, Tensor, Value
 from tosa_schema.builder.recorder import UNCOPYABLE
+from tosa_schema.builder.scope import Scope, Value, blank, twin, unnamed
 from tosa_schema.builder.tensor_operators import TensorOperators
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
+from tosa_schema.ops.declaration import Call
 from tosa_schema.ops.registry import operator
 from tosa_schema.text import listed
 
@@ -57,14 +59,19 @@ class Builder(ElementwiseOperators, TensorOperators):
         """`a / b` on shapes of one length, rounded towards zero."""
         return self._shape_operator("DIV_SHAPE", [a, b])
 
-    def _shape_operator(self, op: str, operands: Sequence[Any], **parameters: Any) -> Value:
-        """The result is a constant that remembers its step, for the version that has the step."""
+    def _shape_operator(
+        self, op: str, operands: Sequence[Value | Integers], **parameters: object
+    ) -> Value:
+        """The result is a constant that remembers its node, for the versions that have one."""
         values = [x if isinstance(x, Value) else self.const_shape(x) for x in operands]
         attributes = {name: arguments.attribute(name, given) for name, given in parameters.items()}
-        draft = Draft(op, list(map(self._owned, values)), attributes, [Tensor()])
-        step = draft.step(self._next_index())
-        result = draft.evaluate(step)
-        result.step = step
+        result = unnamed()
+        request = Request(op, list(map(self._owned, values)), attributes, [result])
+        node = result.producer = request.node(self._next_index())
+        call = Call(operator(op, node.version), node)
+        assert call.operator.kernel
+        shapes = [tensor.array() for tensor in node.inputs if tensor.type == "SHAPE"]
+        result.set_array(np.asarray(call.operator.kernel(call, *shapes)))
         return self._value(result)
 
     def variable(
@@ -93,29 +100,26 @@ class Builder(ElementwiseOperators, TensorOperators):
             tensor.data = arguments.constant("the initial value", filled, tensor.type).data
         self._give_name(tensor, name)
         tensor.variable = tensor.name
-        form = Form("VARIABLE", (), {})
-        declaration = Step({NEW: form, OLD: form}, (tensor,), {})
-        tensor.step = declaration if operators else None
-        self._record([declaration])
+        declaration = ir.Node("VARIABLE", judging_versions("VARIABLE")[0], (), (tensor,), {})
+        tensor.producer = declaration if operators else None
+        self._record(declaration)
         return self._value(tensor)
 
     def variable_read(self, variable: Value) -> Value:
         """The value that a variable has now."""
         source = self._variable(variable)
-        step = self._copy(source)
-        self._record([_as_access(step, "VARIABLE_READ", source)])
-        return self._value(step.outputs[0])
+        request = Request(_access("VARIABLE_READ", source), [source], {}, [unnamed()])
+        self._record(request.node(self._next_index()))
+        return self._value(request.outputs[0])
 
     def variable_write(self, variable: Value, value: Operand) -> None:
         """Give a variable a new value."""
-        reads: list[Step] = []
         target = self._variable(variable)
         if not isinstance(value, Value):
             value = self.const(value, target.type)
-        step = self._draft("IDENTITY", [value], {}, [target], reads).step(self._next_index())
-        self._record([*reads, _as_access(step, "VARIABLE_WRITE", target)])
+        self._apply_all(_access("VARIABLE_WRITE", target), [value], {}, [target])
 
-    def _variable(self, value: Value) -> Tensor:
+    def _variable(self, value: Value) -> ir.Value:
         if not isinstance(value, Value) or self._owned(value).variable is None:
             raise UsageError(f"{value!r} is not a variable; declare one with variable()")
         return self._owned(value)
@@ -150,7 +154,7 @@ class Builder(ElementwiseOperators, TensorOperators):
         self, condition: Operand, then: Branch, otherwise: Branch, inputs: Sequence[Operand] = ()
     ) -> tuple[Value, ...]:
         """The results of one of two branches. They may also use any value from outside."""
-        reads: list[Step] = []
+        reads: list[ir.Node] = []
         test = self._condition(self._passed("the condition", [condition])[0], reads)
         passed = [self._tensor(value, reads) for value in self._passed("inputs", inputs)]
         branches = {
@@ -158,16 +162,16 @@ class Builder(ElementwiseOperators, TensorOperators):
             "else_graph": self._branch(otherwise, passed),
         }
         captured = _capture(branches)
-        results = [tensor.blank() for tensor in branches["then_graph"].outputs]
-        draft = Draft("COND_IF", [test, *passed, *captured], {}, results, branches)
-        self._record([*reads, draft.step(self._next_index())])
+        results = [blank(tensor) for tensor in branches["then_graph"].outputs]
+        request = Request("COND_IF", [test, *passed, *captured], {}, results, branches)
+        self._record(*reads, request.node(self._next_index()))
         return tuple(map(self._value, results))
 
     def while_loop(
         self, condition: Callable[..., Value], body: Branch, inputs: Sequence[Operand]
     ) -> tuple[Value, ...]:
         """Apply `body` to the inputs while `condition` holds of them; return their last values."""
-        reads: list[Step] = []
+        reads: list[ir.Node] = []
         passed = [self._tensor(value, reads) for value in self._passed("inputs", inputs)]
         branches = {
             "cond_graph": self._branch(condition, passed, is_test=True),
@@ -176,67 +180,64 @@ class Builder(ElementwiseOperators, TensorOperators):
         captured = _capture(branches)
         for tensor in captured:  # each iteration hands them on to the next
             self._return(branches["body_graph"], tensor)
-        results = [tensor.blank() for tensor in passed + captured]
-        draft = Draft("WHILE_LOOP", passed + captured, {}, results, branches)
-        self._record([*reads, draft.step(self._next_index())])
+        results = [blank(tensor) for tensor in passed + captured]
+        request = Request("WHILE_LOOP", passed + captured, {}, results, branches)
+        self._record(*reads, request.node(self._next_index()))
         return tuple(map(self._value, results[: len(passed)]))
 
-    def _passed(self, what: str, operands: Any) -> list[Value]:
+    def _passed(self, what: str, operands: object) -> list[Value]:
         items = arguments.listed_items(what, operands)
         values = [item if isinstance(item, Value) else self.const(item) for item in items]
         if any(value.type == "SHAPE" for value in values):
             raise UsageError(f"a shape cannot be among {what}; a branch can use it directly")
         return values
 
-    def _condition(self, value: Value, steps: list[Step]) -> Tensor:
+    def _condition(self, value: Value, nodes: list[ir.Node]) -> ir.Value:
         """At rank 0, the only one that Arm's tools of every version take."""
-        tensor = self._tensor(value, steps)
+        tensor = self._tensor(value, nodes)
         if tensor.type != "BOOL" or tensor.size != 1 or not tensor.shape:
             return tensor
-        steps.append(Draft("RESHAPE", [tensor], {"shape": ()}, [Tensor()]).step(0))
-        return steps[-1].outputs[0]
+        nodes.append(Request("RESHAPE", [tensor], {"shape": ()}, [unnamed()]).node(0))
+        return nodes[-1].outputs[0]
 
-    def _branch(self, function: Branch, passed: list[Tensor], *, is_test: bool = False) -> Scope:
+    def _branch(self, function: Branch, passed: list[ir.Value], *, is_test: bool = False) -> Scope:
         if not callable(function):
             raise UsageError(f"a branch is {function!r}, expected a function")
-        scope = Scope([tensor.blank() for tensor in passed])
-        for tensor in scope.inputs:
-            tensor.scope = scope
+        scope = Scope(tuple(map(blank, passed)))
         self._open.append(scope)
         try:
             returned = function(*map(self._value, scope.inputs))
             if returned is None or isinstance(returned, Value):
                 returned = [] if returned is None else [returned]
             for value in self._passed("the results of a branch", returned):
-                steps: list[Step] = []
-                tensor = (self._condition if is_test else self._tensor)(value, steps)
-                self._record(steps)
+                nodes: list[ir.Node] = []
+                tensor = (self._condition if is_test else self._tensor)(value, nodes)
+                self._record(*nodes)
                 self._return(scope, tensor)
         finally:
             self._open.pop()
         return scope
 
-    def _return(self, scope: Scope, tensor: Tensor) -> None:
+    def _return(self, scope: Scope, tensor: ir.Value) -> None:
         """Arm's tools want each output of a branch to have an operator of its own."""
-        is_computed = tensor.scope is scope and tensor.step is not None
+        is_computed = tensor in scope.own and tensor.producer is not None
         if tensor.constant:
-            tensor = tensor.twin()
+            tensor = twin(tensor)
         elif (not is_computed or tensor in scope.outputs) and tensor.type not in UNCOPYABLE:
             scope.add(self._copy(tensor))
-            tensor = scope.steps[-1].outputs[0]
-        scope.outputs.append(tensor)
+            tensor = scope.recorded[-1].outputs[0]
+        scope.outputs += (tensor,)
 
 
-def _capture(branches: dict[str, Scope]) -> list[Tensor]:
+def _capture(branches: dict[str, Scope]) -> list[ir.Value]:
     """Make what either branch takes from outside an input of both, as 1.0 demands."""
     captured = list(dict.fromkeys(t for scope in branches.values() for t in scope.captures()))
     for scope in branches.values():
-        scope.inputs += captured
+        scope.inputs += tuple(captured)
     return captured
 
 
-def _as_access(identity: Step, op: str, variable: Tensor) -> Step:
-    """1.0 has operators for some types of variable. The others stay behind IDENTITY."""
-    if not variable.step or all(row.types[0] != variable.type for row in operator(op, NEW).rows):
-        return identity
-    return identity._replace(forms={**identity.forms, NEW: identity.form._replace(op=op)})
+def _access(op: str, variable: ir.Value) -> str:
+    """There are operators for some types of variable. The others stay behind IDENTITY."""
+    rows = operator(op, variable.producer.version).rows if variable.producer else ()
+    return op if any(row.types[0] == variable.type for row in rows) else "IDENTITY"

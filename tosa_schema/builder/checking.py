@@ -1,31 +1,42 @@
-"""From one call to a step: the validator's declarations infer its outputs and find its faults."""
+"""From one call to a node: the operator's declaration infers its outputs and finds its faults."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn
+from functools import cache
+from typing import NoReturn
 
-import numpy as np
-
-from tosa_schema import ir
-from tosa_schema.builder.arguments import constant
-from tosa_schema.builder.program import NEW, OLD, Form, Scope, Step, Tensor
+from tosa_schema.builder.arguments import SIGNED, UNSIGNED, constant
+from tosa_schema.builder.scope import twin
 from tosa_schema.errors import InputError
 from tosa_schema.executor.inputs import as_array
-from tosa_schema.migrations.unsigned import SIGNED, UNSIGNED
+from tosa_schema.ir import Block, Node, Value
+from tosa_schema.ir.attributes import element_type, unstorable
+from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.ops.checks import Fault, check
 from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.registry import exists, operator
 from tosa_schema.ops.rules import PARAMETER_OUT_OF_RANGE, WRONG_PARAMETER_LENGTH
 from tosa_schema.ops.type_matching import match_types
 from tosa_schema.report import InvalidGraphError, Location, Needs, Report
-from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES
+from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.versions import NEWEST, VERSIONS, between, position, traits
 from tosa_schema.text import listed
 from tosa_schema.validator.locating import diagnose
 from tosa_schema.validator.structure import INVALID_DIMENSION, tensor_faults
 
+WRITTEN = tuple(version for version in VERSIONS if between(version, since="0.90"))
+"""Between them these have every operator. The migrations lead to the older versions."""
+VARIABLE_ACCESS = ("VARIABLE_READ", "VARIABLE_WRITE")
+
 _LEAST, _GREATEST = RANGES["INT32"]
 _BOUNDS = ("min_val", "max_val")
+
+
+@cache
+def judging_versions(op: str) -> tuple[str, ...]:
+    """Those that may take a call, in the order in which they are asked."""
+    return tuple(v for v in dict.fromkeys((DEFAULT_TARGET, *WRITTEN)) if exists(op, v))
 
 
 def refuse(faults: Sequence[Fault], op: str, index: int) -> NoReturn:
@@ -37,7 +48,7 @@ def refuse(faults: Sequence[Fault], op: str, index: int) -> NoReturn:
     raise InvalidGraphError("\n".join(lines), Report(errors, Needs((), (), None)))
 
 
-def declaration_faults(tensor: Tensor, what: str) -> list[Fault]:
+def declaration_faults(tensor: Value, what: str) -> list[Fault]:
     faults = [Fault(code, f"{what} {message}") for code, message in tensor_faults(tensor)]
     if max(tensor.shape, default=0) > _GREATEST:
         message = f"{what} is {listed(tensor.shape)}; a file holds sizes up to {_GREATEST}"
@@ -45,28 +56,39 @@ def declaration_faults(tensor: Tensor, what: str) -> list[Fault]:
     return faults
 
 
-class Draft:
-    """A call on its way to a step. Outputs may lack their type and shape, which are filled in."""
+def restated(node: Node, version: str) -> Node | None:
+    """A recorded node as another version has it, if it has."""
+    if node.version == version or node.op == "VARIABLE":
+        return node
+    op = "IDENTITY" if node.op in VARIABLE_ACCESS and not exists(node.op, version) else node.op
+    carriers = {name: node.operands[name] for name in node.signature.parameters}
+    operands = node.inputs[: len(node.inputs) - len(carriers)]
+    request = Request(op, operands, node.parameters | carriers, node.outputs, node.branches)
+    if not exists(op, version) or request.needs_newer_than(version):
+        return None
+    outcome = request.attempt(version)
+    return outcome if isinstance(outcome, Node) else None
+
+
+class Request:
+    """A call on its way to a node. Outputs may lack their type and shape, which are filled in."""
 
     def __init__(
         self,
         op: str,
-        operands: Sequence[Tensor],
-        parameters: Mapping[str, Any],
-        outputs: Sequence[Tensor],
-        branches: Mapping[str, Scope] | None = None,
+        operands: Sequence[Value],
+        parameters: Mapping[str, object],
+        outputs: Sequence[Value],
+        branches: Mapping[str, Block] | None = None,
     ) -> None:
-        self.op = op
-        self.operands = list(operands)
-        self.parameters = dict(parameters)
-        self.outputs = tuple(outputs)
+        self.op, self.operands, self.outputs = op, list(operands), outputs
         self.branches = dict(branches or {})
-        self.versions = [version for version in (NEW, OLD) if exists(op, version)]
+        self.parameters = {**parameters, **dict.fromkeys(self.branches, "")}
 
     def types(self) -> dict[str, str]:
         """The type of each operand and output in the first row that fits what is known."""
-        for version in self.versions:
-            call = self._call(version, self.operands, self.parameters)
+        for version in judging_versions(self.op):
+            call = _call(self._node(version, self.operands, self.parameters))
             match = match_types(call)
             if match.rows and not match.faults:
                 columns = zip(call.operator.columns, match.rows[0].types, strict=True)
@@ -74,85 +96,60 @@ class Draft:
                 return fixed | {slot: type for slots, type in columns for slot in slots.split()}
         return {}
 
-    def step(self, index: int) -> Step:
-        """Raises `InvalidGraphError` unless 1.0 or 0.90 takes the call."""
+    def node(self, index: int) -> Node:
+        """The call as the first version that takes it has it, or else `InvalidGraphError`."""
         self._fill_in_types()
-        forms: dict[str, Form] = {}
+        versions = judging_versions(self.op)
         refusal: list[Fault] = []
-        for version in self.versions:
-            if version == OLD and (self._is_new() or not all(map(_is_of_version, refusal))):
-                break
-            form, faults = self._form(version)
-            if form:
-                forms[version] = form
-            elif not refusal or not any(map(_is_of_version, faults)):
-                refusal = faults
-        if not forms:
-            refuse(refusal, self.op, index)
-        return Step(forms, self.outputs, self.branches)
+        for version in [v for v in versions if not self.needs_newer_than(v)] or versions:
+            is_older = position(version) < position(versions[0])
+            if is_older and not all(map(_is_of_version, refusal)):
+                continue
+            if isinstance(outcome := self.attempt(version), Node):
+                return outcome
+            if not refusal or (is_older and not any(map(_is_of_version, outcome))):
+                refusal = outcome
+        refuse(refusal, self.op, index)
 
-    def evaluate(self, step: Step) -> Tensor:
-        """The value of a shape operator, whose operands are all known."""
-        call = self._call(OLD, self.operands, step.form.attributes)
-        assert call.operator.kernel
-        arrays = [tensor.array() for tensor in self.operands if tensor.type == "SHAPE"]
-        return Tensor.holding(np.asarray(call.operator.kernel(call, *arrays)), "SHAPE")
+    def needs_newer_than(self, version: str) -> bool:
+        """Whether the version keeps a parameter in a table that cannot hold it."""
+        in_operands = signature(self.op, version).parameters
+        attributes = {n: given for n, given in self.parameters.items() if n not in in_operands}
+        if any(isinstance(given, Value) and not given.constant for given in attributes.values()):
+            return True
+        type = element_type(self.operands, self.outputs)
+        return bool(attributes and unstorable(self.op, attributes, type, version))
 
-    def _is_new(self) -> bool:
-        """Whether the call needs something for which 0.90 has no field."""
-        parameters, in_operands = self.parameters, signature(self.op, OLD).parameters
-        ignores_nan = parameters.get("nan_mode") == "IGNORE" and self.operands[0].type in ALL_FLOATS
-        at_run_time = any(
-            isinstance(given, Tensor) and not given.constant and name not in in_operands
-            for name, given in parameters.items()
-        )
-        inexact = parameters.get("rounding_mode") == "INEXACT_ROUND"
-        return NEW in self.versions and (ignores_nan or at_run_time or inexact)
-
-    def _is_plain_copy(self) -> bool:
-        return self.op == "IDENTITY" and self.outputs[0].type in ("UNKNOWN", self.operands[0].type)
+    def attempt(self, version: str) -> Node | list[Fault]:
+        mismatches = match_types(_call(self._node(version, self.operands, self.parameters))).faults
+        if mismatches:  # the types of the parameters follow from these
+            return [Fault(code, message) for code, _, message in mismatches]
+        try:
+            node = self._with_parameters_placed(version)
+        except InputError as error:
+            return [Fault(PARAMETER_OUT_OF_RANGE, str(error))]
+        except _LengthError as error:
+            return [Fault(WRONG_PARAMETER_LENGTH, str(error))]
+        call = _call(node)
+        faults = check(call)
+        if not faults and not all(output.has_shape for output in self.outputs):
+            faults = self._infer_shapes(call) or check(_call(node))
+        return faults or node
 
     def _fill_in_types(self) -> None:
         types = self.types()
         if self.op == "IDENTITY":  # the rows know an unsigned tensor only by its signed twin
             types["output"] = self.operands[0].type
-        for name, output in zip(signature(self.op, NEW).outputs, self.outputs, strict=False):
+        for name, output in zip(signature(self.op, NEWEST).outputs, self.outputs, strict=False):
             if output.type == "UNKNOWN":
                 output.type = types.get(name, "UNKNOWN")
         if "acc_type" in self.parameters:
             self.parameters["acc_type"] = self.parameters["acc_type"] or types.get("acc_type")
 
-    def _call(self, version: str, inputs: Sequence[Tensor], attributes: Mapping[str, Any]) -> Call:
-        def seen(tensors: Sequence[Tensor]) -> list[Tensor]:
-            # 1.0 keeps unsigned values in signed types. Other operators would misread them.
-            if version == NEW and (self.op == "RESCALE" or self._is_plain_copy()):
-                return [_as_signed(tensor) for tensor in tensors]
-            return list(tensors)
-
-        names = dict.fromkeys(self.branches, "")
-        node = ir.Node(self.op, version, seen(inputs), seen(self.outputs), {**attributes, **names})
-        for role, scope in self.branches.items():
-            block = node.branches[role] = ir.Block("", "")
-            block.inputs, block.outputs = tuple(scope.inputs), tuple(scope.outputs)
-        return Call(operator(self.op, version), node)
-
-    def _form(self, version: str) -> tuple[Form | None, list[Fault]]:
-        mismatches = match_types(self._call(version, self.operands, self.parameters)).faults
-        if mismatches:  # the types of the parameters follow from these
-            return None, [Fault(code, message) for code, _, message in mismatches]
-        try:
-            form = self._place_parameters(version)
-        except InputError as error:
-            return None, [Fault(PARAMETER_OUT_OF_RANGE, str(error))]
-        except _LengthError as error:
-            return None, [Fault(WRONG_PARAMETER_LENGTH, str(error))]
-        call = self._call(version, form.inputs, form.attributes)
-        faults = check(call)
-        if not faults and not all(output.has_shape for output in self.outputs):
-            faults = self._infer_shapes(call) or check(
-                self._call(version, form.inputs, form.attributes)
-            )
-        return None if faults else form, faults
+    def _node(self, version: str, inputs: list[Value], attributes: Mapping[str, object]) -> Node:
+        node = Node(self.op, version, inputs, self.outputs, attributes)
+        node.branches = self.branches
+        return node
 
     def _infer_shapes(self, call: Call) -> list[Fault]:
         assert call.operator.infer
@@ -161,28 +158,28 @@ class Draft:
         except UnknownError:  # inputs of unequal ranks, which the rules find beside any output
             shape = self.operands[0].shape
         for output in self.outputs:
-            output.shape = output.declared_shape = shape
-            output.has_shape = True
+            output.set_shape(shape)
         return declaration_faults(self.outputs[0], "the output")
 
-    def _place_parameters(self, version: str) -> Form:
+    def _with_parameters_placed(self, version: str) -> Node:
         """Each parameter as the operand or attribute that the version makes of it."""
-        in_operands = signature(self.op, version).parameters
-        newest = signature(self.op, NEW)
-        values = dict(self.parameters)
+        in_operands, newest = signature(self.op, version).parameters, signature(self.op, NEWEST)
+        carriers, attributes = {}, {}
         for name, given in self.parameters.items():
-            if name in newest.parameters or name in _BOUNDS:
-                values[name] = self._typed(name, given)
-                if name not in in_operands:
-                    values[name] = _items(name, values[name], newest.scalars | set(_BOUNDS))
+            if name in in_operands:
+                carriers[name] = self._typed(name, given)
+            elif name in newest.parameters or name in _BOUNDS:
+                is_scalar = name in newest.scalars or name in _BOUNDS
+                attributes[name] = _numbers(name, self._typed(name, given), is_scalar)
             elif isinstance(given, tuple) and not all(_LEAST <= n <= _GREATEST for n in given):
                 raise InputError(f"{name} is {listed(given)}, which 32 bits cannot hold")
-        operands = [values.pop(name) for name in in_operands]
-        return Form(self.op, (*self.operands, *operands), values)
+            else:
+                attributes[name] = given
+        return self._node(version, self.operands + [carriers[n] for n in in_operands], attributes)
 
-    def _typed(self, name: str, given: Any) -> Tensor:
+    def _typed(self, name: str, given: object) -> Value:
         type = self._parameter_type(name)
-        if not isinstance(given, Tensor):
+        if not isinstance(given, Value):
             return constant(name, as_array(name, given).ravel(), type)
         if given.constant and (given.type != type or len(given.shape) != 1):
             return constant(name, as_array(name, given.array()).ravel(), type)
@@ -207,23 +204,32 @@ class _LengthError(Exception):
     """A parameter that is one number has several."""
 
 
-def _items(name: str, tensor: Tensor, scalars: frozenset[str]) -> Any:
+def _numbers(name: str, tensor: Value, is_scalar: bool) -> object:
     if (items := tensor.items()) is None:
         raise InputError(f"{name} is known only at run time, expected a constant")
-    if name in scalars and len(items) != 1:
+    if is_scalar and len(items) != 1:
         raise _LengthError(f"{name} has {len(items)} values, expected 1")
-    return items[0] if name in scalars else items
+    return items[0] if is_scalar else items
 
 
-def _as_signed(tensor: Tensor) -> Tensor:
+def _call(node: Node) -> Call:
+    """A version without unsigned types keeps their bits in signed ones, which few can read."""
+    is_copy = node.op == "IDENTITY" and node.outputs[0].type in ("UNKNOWN", node.inputs[0].type)
+    if (is_copy or node.op == "RESCALE") and not traits(node.version).unsigned_types:
+        inputs, outputs = (list(map(_as_signed, side)) for side in (node.inputs, node.outputs))
+        node = Node(node.op, node.version, inputs, outputs, node.parameters)
+    return Call(operator(node.op, node.version), node)
+
+
+def _as_signed(tensor: Value) -> Value:
     if tensor.type not in SIGNED:
         return tensor
-    signed = tensor.twin()
+    signed = twin(tensor)
     signed.type = SIGNED[tensor.type]
     return signed
 
 
 def _is_of_version(fault: Fault) -> bool:
-    """Whether 0.90 may take what 1.0 refuses: FP16 convolved to FP32, and more unsigned pairs."""
+    """Whether an older version may take it: FP16 convolved to FP32, and more unsigned pairs."""
     name = fault.code.name
     return name in ("WrongOutputType", "WrongAccumulatorType") or name.endswith("Unsigned")

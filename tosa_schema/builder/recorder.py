@@ -1,20 +1,22 @@
 """The part of the builder that is about no operator in particular."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from numpy.typing import ArrayLike
 
+from tosa_schema import ir
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers
-from tosa_schema.builder.checking import Draft, declaration_faults, refuse
-from tosa_schema.builder.program import NEW, Scope, Step, Tensor, Value
-from tosa_schema.builder.writing import write
+from tosa_schema.builder.assembly import assemble
+from tosa_schema.builder.checking import Request, declaration_faults, refuse
+from tosa_schema.builder.scope import Scope, Value, blank, twin, unnamed
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
+from tosa_schema.ir.graph import rebindable
 from tosa_schema.models import Graph
 from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import NEWEST
 from tosa_schema.text import quoted
 from tosa_schema.validator import validate
 
@@ -29,15 +31,15 @@ class Recorder:
         self._main = Scope()
         self._open = [self._main]
         """The main scope, and the branches that are being described."""
-        self._names: set[str] = set()
+        self._names: dict[str, ir.Value] = {}
 
     def input(self, name: str, type: str, shape: Integers) -> Value:
         """Add an input of the graph."""
         self._require_main("input")
         tensor = self._declared("the input", type, shape)
         self._give_name(tensor, name)
-        tensor.scope = self._main
-        self._main.inputs.append(tensor)
+        self._main.own.add(tensor)
+        self._main.inputs += (tensor,)
         return self._value(tensor)
 
     def const(self, values: ArrayLike, type: str | None = None, *, name: str = "") -> Value:
@@ -59,18 +61,18 @@ class Recorder:
         self._require_main("output")
         if not isinstance(value, Value):
             raise UsageError(f"the output is a {type(value).__name__}, expected a Value")
-        reads: list[Step] = []
+        reads: list[ir.Node] = []
         tensor = self._tensor(value, reads)
         if not tensor.name or tensor.name != name or tensor in self._main.outputs:
             self._require_free(name)
             if tensor.constant:
-                tensor = tensor.twin()
+                tensor = twin(tensor)
             elif tensor.name:
                 reads.append(self._copy(tensor))
                 tensor = reads[-1].outputs[0]
             self._give_name(tensor, name)
-        self._record(reads)
-        self._main.outputs.append(tensor)
+        self._record(*reads)
+        self._main.outputs += (tensor,)
 
     def build(self, version: str = "1.0") -> Graph:
         """The graph as a valid one of a version, or of a stamp such as "0.80.1".
@@ -79,11 +81,9 @@ class Recorder:
         builder stays as it is, so it can be extended and built again.
         """
         self._require_main("build")
-        if not self._main.outputs and not any(
-            tensor.variable for step in self._main.steps for tensor in step.outputs
-        ):
+        if not self._main.outputs and not any(t.variable for t in self._names.values()):
             raise UsageError("the graph has no output; add one with output(name, value)")
-        graph = write(self._main, self._names, version)
+        graph = assemble(self._main, self._names, version)
         validate(graph).raise_for_errors()
         return graph
 
@@ -97,37 +97,37 @@ class Recorder:
         if name in self._names:
             raise UsageError(f"the name {quoted(name)} is taken")
 
-    def _give_name(self, tensor: Tensor, name: str) -> None:
+    def _give_name(self, tensor: ir.Value, name: str) -> None:
         self._require_free(name)
         tensor.name = str(name)
-        self._names.add(tensor.name)
+        self._names[tensor.name] = tensor
 
-    def _value(self, tensor: Tensor) -> Value:
+    def _value(self, tensor: ir.Value) -> Value:
         return Value(self._main, tensor)
 
-    def _declared(self, what: str, type: str, shape: Integers) -> Tensor:
+    def _declared(self, what: str, type: str, shape: Integers) -> ir.Value:
         sizes = arguments.integers("the shape", shape)
-        return self._checked(Tensor(arguments.tensor_type(type), sizes), what)
+        return self._checked(unnamed(arguments.tensor_type(type), sizes), what)
 
-    def _constant(self, what: str, array: Any, type: str) -> Tensor:
+    def _constant(self, what: str, array: Array, type: str) -> ir.Value:
         return self._checked(arguments.constant(what, array, type), what)
 
-    def _checked(self, tensor: Tensor, what: str) -> Tensor:
+    def _checked(self, tensor: ir.Value, what: str) -> ir.Value:
         if faults := declaration_faults(tensor, what):
             refuse(faults, "CONST" if tensor.constant else "declaration", self._next_index())
         return tensor
 
     def _next_index(self) -> int:
-        return len(self._open[-1].steps)
+        return len(self._open[-1].recorded)
 
-    def _owned(self, value: Value) -> Tensor:
+    def _owned(self, value: Value) -> ir.Value:
         if value._owner is not self._main:
             raise UsageError(f"{value!r} belongs to another Builder")
-        if value._tensor.scope not in (None, *self._open):
+        if not any(scope.sees(value._tensor) for scope in self._open):
             raise UsageError(f"{value!r} belongs to a branch that has ended; return it from there")
         return value._tensor
 
-    def _tensor(self, value: Value, reads: list[Step]) -> Tensor:
+    def _tensor(self, value: Value, reads: list[ir.Node]) -> ir.Value:
         """A variable is read here and now, so that later writes do not reach its user."""
         tensor = self._owned(value)
         if tensor.variable is None:
@@ -135,35 +135,36 @@ class Recorder:
         reads.append(self._copy(tensor))
         return reads[-1].outputs[0]
 
-    def _copy(self, tensor: Tensor) -> Step:
-        step = tensor.step
-        if tensor.type in UNCOPYABLE and step and not tensor.variable and _is_repeatable(step):
-            return step._replace(outputs=(tensor.blank(),))
-        return Draft("IDENTITY", [tensor], {}, [Tensor()]).step(self._next_index())
+    def _copy(self, tensor: ir.Value) -> ir.Node:
+        source = tensor.producer
+        if tensor.type in UNCOPYABLE and source and _is_repeatable(source):
+            again = rebindable(source)
+            again.outputs = (blank(tensor),)
+            return again
+        return Request("IDENTITY", [tensor], {}, [unnamed()]).node(self._next_index())
 
-    def _record(self, steps: Sequence[Step]) -> None:
-        for step in steps:
-            self._open[-1].add(step)
+    def _record(self, *nodes: ir.Node) -> None:
+        self._open[-1].add(*nodes)
 
-    def _draft(
+    def _request(
         self,
         op: str,
-        operands: Sequence[Any],
-        parameters: Mapping[str, Any],
-        outputs: Sequence[Tensor],
-        reads: list[Step],
-    ) -> Draft:
+        operands: Sequence[object],
+        parameters: Mapping[str, object],
+        outputs: Sequence[ir.Value],
+        reads: list[ir.Node],
+    ) -> Request:
         taken = {
             name: self._tensor(given, reads) if isinstance(given, Value) else given
             for name, given in parameters.items()
             for given in [arguments.attribute(name, given)]
         }
-        draft = Draft(op, [], taken, outputs)
-        draft.operands = [
-            self._tensor(given, reads) if isinstance(given, Value) else Tensor()
+        request = Request(op, [], taken, outputs)
+        request.operands = [
+            self._tensor(given, reads) if isinstance(given, Value) else unnamed()
             for given in operands
         ]
-        slots = signature(op, NEW).operands
+        slots = signature(op, NEWEST).operands
         arrays = {
             index: as_array(f"operand {index} of {op}", given)
             for index, given in enumerate(operands)
@@ -171,43 +172,43 @@ class Recorder:
         }
         for index, array in sorted(arrays.items(), key=lambda item: _follows(item[1])):
             slot = slots[index] if index < len(slots) else "input"
-            type = arguments.own_type(array) or self._fitting_type(draft, slot)
+            type = arguments.own_type(array) or self._fitting_type(request, slot)
             if "input2" in slots:  # the operator broadcasts, but adds no axes
-                ranks = [len(t.shape) for t in draft.operands] + [a.ndim for a in arrays.values()]
+                ranks = [len(t.shape) for t in request.operands] + [a.ndim for a in arrays.values()]
                 array = array.reshape((1,) * (max(ranks) - array.ndim) + array.shape)
             what = f"{slot} of {op}"
-            draft.operands[index] = self._constant(
+            request.operands[index] = self._constant(
                 what, array, type or arguments.likely_type(array)
             )
-        return draft
+        return request
 
-    def _fitting_type(self, draft: Draft, slot: str) -> str | None:
-        known = [tensor.type for tensor in draft.operands if tensor.type != "UNKNOWN"]
-        if draft.op == "SELECT" and slot != "input1":
-            known = [tensor.type for tensor in draft.operands[1:] if tensor.type != "UNKNOWN"]
-        if draft.op == "CONCAT" and known:
+    def _fitting_type(self, request: Request, slot: str) -> str | None:
+        known = [tensor.type for tensor in request.operands if tensor.type != "UNKNOWN"]
+        if request.op == "SELECT" and slot != "input1":
+            known = [tensor.type for tensor in request.operands[1:] if tensor.type != "UNKNOWN"]
+        if request.op == "CONCAT" and known:
             return known[0]
-        return draft.types().get(slot) if known else None
+        return request.types().get(slot) if known else None
 
     def _apply_all(
         self,
         op: str,
-        operands: Sequence[Any],
-        parameters: Mapping[str, Any],
-        outputs: Sequence[Tensor],
+        operands: Sequence[object],
+        parameters: Mapping[str, object],
+        outputs: Sequence[ir.Value],
     ) -> tuple[Value, ...]:
-        reads: list[Step] = []
-        step = self._draft(op, operands, parameters, outputs, reads).step(self._next_index())
-        self._record([*reads, step])
-        return tuple(map(self._value, step.outputs))
+        reads: list[ir.Node] = []
+        node = self._request(op, operands, parameters, outputs, reads).node(self._next_index())
+        self._record(*reads, node)
+        return tuple(map(self._value, outputs))
 
     def _apply(
-        self, op: str, /, *operands: Any, out_type: str | None = None, **parameters: Any
+        self, op: str, /, *operands: object, out_type: object = None, **parameters: object
     ) -> Value:
-        output = Tensor() if out_type is None else Tensor(arguments.tensor_type(out_type))
+        output = unnamed() if out_type is None else unnamed(arguments.tensor_type(out_type))
         return self._apply_all(op, operands, parameters, [output])[0]
 
-    def _type_and_shape(self, operand: Any) -> tuple[str, tuple[int, ...]]:
+    def _type_and_shape(self, operand: object) -> tuple[str, tuple[int, ...]]:
         """For defaults that depend on an operand."""
         if isinstance(operand, Value):
             return operand.type, operand.shape
@@ -222,6 +223,6 @@ def _follows(array: Array) -> tuple[bool, bool]:
     return not arguments.own_type(array), array.dtype.kind != "f"
 
 
-def _is_repeatable(step: Step) -> bool:
-    reads_state = any(tensor.variable for tensor in step.form.inputs)
-    return not (reads_state or step.branches or step.form.op == "CUSTOM")
+def _is_repeatable(node: ir.Node) -> bool:
+    has_state = any(tensor.variable for tensor in node.inputs + node.outputs)
+    return not (has_state or node.branches or node.op == "CUSTOM")

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 import numpy as np
 
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, NanMode, Operand, PerAxis, ResizeMode, per_axis
-from tosa_schema.builder.program import Tensor, Value
 from tosa_schema.builder.recorder import Recorder
+from tosa_schema.builder.scope import Value, unnamed
 
 
 class TensorOperators(Recorder):
@@ -156,7 +156,7 @@ class TensorOperators(Recorder):
         weight: Operand,
         bias: Operand | None,
         geometry: dict[str, PerAxis],
-        **parameters: Any,
+        **parameters: object,
     ) -> Value:
         axes = 3 if op == "CONV3D" else 2
         for name, given in geometry.items():
@@ -213,13 +213,13 @@ class TensorOperators(Recorder):
     ) -> tuple[Value, Value]:
         """The real and imaginary parts of the transform of [N,H,W]. Needs 0.60 or later."""
         flags = {"inverse": inverse, "local_bound": local_bound}
-        real, imag = self._apply_all("FFT2D", [real, imag], flags, [Tensor(), Tensor()])
+        real, imag = self._apply_all("FFT2D", [real, imag], flags, [unnamed(), unnamed()])
         return real, imag
 
     def rfft2d(self, x: Operand, *, local_bound: bool = False) -> tuple[Value, Value]:
         """`fft2d` of real values, with half the width plus 1."""
         flags = {"local_bound": local_bound}
-        real, imag = self._apply_all("RFFT2D", [x], flags, [Tensor(), Tensor()])
+        real, imag = self._apply_all("RFFT2D", [x], flags, [unnamed(), unnamed()])
         return real, imag
 
     def resize(
@@ -278,7 +278,7 @@ class TensorOperators(Recorder):
         return self._apply("SCATTER", values, indices, updates)
 
 
-def _window(kernel: PerAxis, stride: PerAxis, pad: PerAxis) -> dict[str, Any]:
+def _window(kernel: PerAxis, stride: PerAxis, pad: PerAxis) -> dict[str, tuple[int, ...]]:
     return {
         "kernel": per_axis("kernel", kernel, 2),
         "stride": per_axis("stride", stride, 2),

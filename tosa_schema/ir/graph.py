@@ -201,8 +201,9 @@ class Node:
         """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
         for name in self.signature.parameters:
             self.parameters.pop(name, None)  # the operand wins over a leftover attribute
-            if name in self.operands:
-                self.bind(name, self.operands[name].items())
+            operand = self.operands.get(name)
+            if operand and (name not in self.signature.scalars or operand.size == 1):
+                self.bind(name, operand.items())
 
     def replace_input(self, index: int, value: Value) -> None:
         self.set_inputs((*self.inputs[:index], value, *self.inputs[index + 1 :]))

@@ -1,0 +1,174 @@
+"""From recorded scopes to a normalized graph, and through the writer and migrations to a file."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from tosa_schema.builder.arguments import SIGNED
+from tosa_schema.builder.checking import WRITTEN, restated
+from tosa_schema.builder.scope import Scope, branches_of
+from tosa_schema.errors import MigrationError, Obstacle
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
+from tosa_schema.ir.graph import CONSTANTS, constant_node
+from tosa_schema.ir.names import FreshNames
+from tosa_schema.ir.write import write
+from tosa_schema.limits import DEFAULT_LIMITS
+from tosa_schema.migrations.route import migrate_with_notes, refusal
+from tosa_schema.models import Graph
+from tosa_schema.spec.dtypes import DTYPES
+from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.stamps import parse_version
+from tosa_schema.spec.versions import between, position, traits
+from tosa_schema.text import quoted
+
+_Forms = dict[Node, Sequence[Node]]
+"""For each recorded node, those that do its work in one version."""
+
+
+def assemble(main: Scope, names: Mapping[str, Value], to: str) -> Graph:
+    """`names` are those that the user gave."""
+    target, _ = parse_version(to)
+    try:
+        version, forms = _choose_version(list(main.with_branches()), target)
+        shapes = [f"output {quoted(t.name)}" for t in main.outputs if t.type == "SHAPE"]
+        if shapes and (traits(version).shape_list or traits(target).shape_list):
+            feature, versions = "a shape as an output", "only 0.80 and 0.90 can hold it"
+            raise MigrationError("", [Obstacle(where, feature, versions) for where in shapes])
+        return _Assembly(version, forms, names, to).graph(main)
+    except MigrationError as error:
+        raise refusal(f"{to} cannot hold the graph", error.obstacles) from None
+
+
+def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
+    """The version nearest to the target that holds every call, or the newest that one needs."""
+    nodes = [node for scope in scopes for node in scope.recorded]
+    holders: list[Block | Node] = [*scopes, *nodes]
+    types = {t.type for holder in holders for t in (*holder.inputs, *holder.outputs)}
+    usable = [v for v in WRITTEN if all(between(v, DTYPES[type].since) for type in types)]
+    for version in sorted(usable, key=lambda v: abs(position(v) - position(target))):
+        forms: _Forms = {}
+        for node in nodes:
+            if not (form := restated(node, version)):
+                break
+            forms[node] = [form]
+        else:
+            return version, forms
+    version = max([usable[0], *(node.version for node in nodes)], key=position)
+    return version, dict(pair for scope in scopes for pair in _mixed_forms(scope, version))
+
+
+def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[Node]]]:
+    """The calls that only an older version takes are migrated, each as a graph of its own."""
+    users: dict[Value, list[Node]] = defaultdict(list)
+    for node in scope.recorded:
+        for tensor in node.inputs:
+            users[tensor].append(node)
+    done: _Forms = {}
+    for node in scope.recorded:
+        if node in done:
+            yield node, ()
+        elif form := restated(node, version):
+            yield node, [form]
+        else:
+            # No RESHAPE takes INT48, so the RESCALEs of such a result must migrate with it.
+            wide = [user for t in node.outputs if t.type == "INT48" for user in users[t]]
+            forms: _Forms = {
+                member: [form]
+                for member in [node, *(user for user in wide if user.op == "RESCALE")]
+                if (form := restated(member, node.version))
+            }
+            done |= forms
+            part = Scope()
+            part.recorded = list(forms)
+            part.own = {t for member in forms for t in member.outputs}
+            part.inputs = tuple(dict.fromkeys(part.captures()))
+            part.outputs = tuple(
+                t
+                for member in forms
+                for t in member.outputs
+                if t in scope.outputs or not all(user in forms for user in users[t])
+            )
+            yield node, _nodes_of(_Assembly(node.version, forms, {}, version).graph(part), part)
+
+
+def _nodes_of(migrated: Graph, part: Scope) -> list[Node]:
+    """The operators of a migrated part, on the inputs and outputs that were recorded for it."""
+    graph = normalize(migrated)
+    recorded = dict(zip(graph.inputs + graph.outputs, part.inputs + part.outputs, strict=True))
+    nodes = [node for node in graph.blocks[0].nodes if node.op not in CONSTANTS]
+    for node in nodes:
+        node.set_inputs([recorded.get(tensor, tensor) for tensor in node.inputs])
+        node.outputs = tuple(recorded.get(tensor, tensor) for tensor in node.outputs)
+    return nodes
+
+
+class _Assembly:
+    """Names the recorded tensors, and declares each in the blocks that use it."""
+
+    def __init__(self, version: str, forms: _Forms, names: Mapping[str, Value], to: str) -> None:
+        self.version, self.forms, self.to = version, forms, to
+        self.signless = not all(traits(v).unsigned_types for v in (version, parse_version(to)[0]))
+        self.fresh = FreshNames([*names, "main"])
+        self.names = {tensor: name for name, tensor in names.items()}
+        self.blocks: list[Block] = []
+
+    def graph(self, main: Scope) -> Graph:
+        entry = self.block(main, "main")
+        regions = [self.blocks] if traits(self.version).branch_blocks else zip(self.blocks)
+        written = write(NormalizedGraph(self.version, list(regions), entry))
+        return migrate_with_notes(written, self.to, DEFAULT_LIMITS).graph
+
+    def block(self, scope: Scope, name: str) -> Block:
+        block = Block(name, "main" if traits(self.version).branch_blocks else name)
+        self.blocks.append(block)
+        nodes: list[Node] = []
+
+        def use(tensor: Value, stem: str = "const") -> Value:
+            """A constant or shape is computed where it is first needed."""
+            if not tensor.constant or self.names.get(tensor) in block.values:
+                return self._declare(block, tensor, stem)
+            source = tensor.producer
+            is_arithmetic = source and source.inputs and all(map(scope.sees, source.inputs))
+            if source and is_arithmetic and (form := restated(source, self.version)):
+                return add(form, [tensor]).outputs[0]
+            nodes.append(constant_node(self._declare(block, tensor, stem, with_data=True)))
+            return nodes[-1].outputs[0]
+
+        def add(form: Node, outputs: Sequence[Value]) -> Node:
+            branches = {
+                role: self.block(branch, self.fresh(role)).name
+                for role, branch in branches_of(form).items()
+            }
+            roles = signature(form.op, self.version)
+            stems = dict(enumerate(roles.inputs if roles.parameters else ()))
+            inputs = [use(tensor, stems.get(i, "const")) for i, tensor in enumerate(form.inputs)]
+            results = [self._declare(block, tensor, form.op.lower()) for tensor in outputs]
+            nodes.append(Node(form.op, self.version, inputs, results, form.parameters | branches))
+            return nodes[-1]
+
+        block.inputs = tuple(self._declare(block, tensor, "argument") for tensor in scope.inputs)
+        for form in (form for node in scope.recorded for form in self.forms[node]):
+            if form.op == "VARIABLE":
+                self._declare(block, form.outputs[0], "", with_data=True)
+                if not (form.outputs[0].producer and between(self.version, form.version)):
+                    continue
+            add(form, form.outputs)
+        block.outputs = tuple(map(use, scope.outputs))
+        block.nodes = tuple(nodes)
+        return block
+
+    def _declare(self, block: Block, tensor: Value, stem: str, *, with_data: bool = False) -> Value:
+        if tensor not in self.names:
+            self.names[tensor] = self.fresh(tensor.name or stem)
+        if (name := self.names[tensor]) in block.values:
+            return block.values[name]
+        type = SIGNED.get(tensor.type, tensor.type) if self.signless else tensor.type
+        value = block.values[name] = Value(name, type, tensor.shape, version=self.version)
+        if with_data:
+            value.data = tensor.data
+            if DTYPES[type].stored_bits(tensor.version) != DTYPES[type].stored_bits(self.version):
+                value.set_array(tensor.array())
+            value.constant = tensor.constant
+        # Older files leave the variable's name out, so that the readers of 0.80.0 take them.
+        value.variable = tensor.variable
+        value.names_variable = between(self.version, since="1.0")
+        return value
