@@ -18,7 +18,7 @@ class Limits:
     memory_bytes: int = 4 << 30
     """The arrays that a migration creates, or that a run holds at one time."""
     loop_iterations: int = 100_000
-    """The iterations of all WHILE_LOOPs of a run together."""
+    """The iterations of all WHILE_LOOPs of a run together, and the repeats of shared branches."""
 
     def check(self, name: str, amount: int, what: str) -> None:
         """Raise `LimitError` if `amount` is past the bound called `name`."""

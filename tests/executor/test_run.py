@@ -1,5 +1,7 @@
 """Inputs, control flow, state and limits."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -121,6 +123,74 @@ def test_branches_that_double_at_each_level_stop():
     graph = Example("0.80", f"{text}input c BOOL[]; output c").twin()
     with pytest.raises(ts.LimitError, match="repeated branches"):
         ts.run(graph, {"c": True}, limits=ts.Limits(loop_iterations=50))
+
+
+def test_loops_of_no_iterations_that_double_at_each_level_stop():
+    call = "WHILE_LOOP c | WhileLoop cond_branch=b{0} body_branch=b{0}".format
+    text = "".join(
+        f"input c BOOL[]; r BOOL[] = {call(n)}; s BOOL[] = {call(n)}; output s; block b{n};"
+        for n in range(50)
+    )
+    graph = Example("0.80", f"{text}input c BOOL[]; output c").twin()
+    with pytest.raises(ts.LimitError, match="repeated branches"):
+        ts.run(graph, {"c": False}, limits=ts.Limits(loop_iterations=50))
+
+
+def loop_over_shared_branches(depth):
+    call = "COND_IF t t | CondIf then_branch=b{0} else_branch=b{0}".format
+    levels = "".join(
+        f"r BOOL[] = {call(n)}; s BOOL[] = {call(n)}; block b{n}; input t BOOL[]; output t;"
+        for n in range(depth)
+    )
+    return COUNTDOWN(f"output e f -> output e f; const t BOOL[] 1; {levels}").faulty()
+
+
+def test_repeats_add_up_over_the_iterations_but_a_few_are_free():
+    inputs, limits = LOOP_INPUTS | {"n": 200}, ts.Limits(loop_iterations=200)
+    assert ts.run(loop_over_shared_branches(3), inputs, limits=limits)["y"][0] == 2001
+    with pytest.raises(ts.LimitError, match="repeated branches"):
+        ts.run(loop_over_shared_branches(7), inputs, limits=limits)
+
+
+N = 1 << 21
+HUNGRY = {
+    "an input to convert": f"input x INT32[{N}]",
+    "state": f"variable v INT32[{N}] 1",
+    "a packed constant": f"const c INT48[{N}] 1",
+    "an input after its last use": f"""input x INT32[{N}]; a INT32[{N}] = REVERSE x | Axis
+        b INT32[{8 * N}] = CONCAT {"a " * 8} | Axis; c INT32[{8 * N}] = CONCAT b | Axis""",
+    "a custom kernel": f"y INT32[{N}] = CUSTOM | Custom operator_name=ones",
+}
+
+
+@pytest.mark.parametrize("case", HUNGRY)
+def test_all_that_a_run_holds_counts(case):
+    graph = Example("0.80", HUNGRY[case]).twin()
+    inputs = {value.name: np.ones(N, np.int8) for value in ts.normalize(graph).inputs}
+    state = {"v": np.ones(N, np.int8)}
+    custom = {"ones": lambda arrays, attributes: np.ones(N, np.int32)}
+    tracemalloc.start()
+    ts.run(graph, inputs, state=dict(state), custom=custom)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    with pytest.raises(ts.LimitError, match="memory_bytes"):
+        ts.run(graph, inputs, state=state, custom=custom, limits=ts.Limits(memory_bytes=peak - N))
+
+
+def test_what_a_loop_carries_counts_once():
+    graph = Example(
+        "0.80",
+        """input x INT8[1000]; input c BOOL[]
+        y INT8[1000], d BOOL[] = WHILE_LOOP x c | WhileLoop cond_branch=test body_branch=body
+        block test; input a INT8[1000]; input go BOOL[]
+        b INT8[9000] = CONCAT a a a a a a a a a | Axis
+        output go; block body; input e INT8[1000]; input f BOOL[]; g INT8[1000] = CONCAT e | Axis
+        const h BOOL[] 0; output g h""",
+    ).twin()
+    inputs = {"x": np.ones(1000), "c": True}
+    assert ts.run(graph, inputs, limits=ts.Limits(memory_bytes=11_100)) == {}
+    with pytest.raises(ts.LimitError, match="memory_bytes"):
+        ts.run(graph, inputs, limits=ts.Limits(memory_bytes=10_900))
 
 
 def test_a_huge_result_is_refused_before_it_is_allocated():

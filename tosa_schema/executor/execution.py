@@ -1,15 +1,15 @@
 """The interpreter: binds arrays to operands, calls kernels, and keeps a run within its limits."""
 
-from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from tosa_schema.errors import InputError, LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.inputs import conform, read_only, take_inputs
-from tosa_schema.executor.plan import PlannedNode, bytes_of, plan
+from tosa_schema.executor.plan import PlannedNode, bytes_of, bytes_to_unpack, is_own, plan
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.ir.build import BRANCHES
+from tosa_schema.ir.graph import BRANCHES
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
 from tosa_schema.ops.checks import Fault, apply_rules
@@ -21,7 +21,42 @@ from tosa_schema.validator.validation import examine
 
 CustomKernels: TypeAlias = Mapping[str, Callable[[list[Array], bytes], Any]]
 Observer: TypeAlias = Callable[[Block, Value, Array], object]
+Compute: TypeAlias = Callable[[PlannedNode, list[Array]], list[Array]]
 _Frame: TypeAlias = dict[Value, Array]
+
+_FREE_REPEATS = 100  # in each iteration, so that a loop whose body shares branches runs to its end
+
+
+def compute_step(step: PlannedNode, inputs: list[Array]) -> list[Array]:
+    """The results of a node that has a kernel, each in the dtype of its type."""
+    node, call = step.node, step.bind(inputs) if step.unbound else step.call
+    operator = call.operator
+    data = inputs[: len(inputs) - len(node.signature.parameters)]
+    if step.widens:
+        data = [
+            array.astype(np.float32, copy=False) if value.type in ALL_FLOATS else array
+            for array, value in zip(data, node.inputs, strict=False)
+        ]
+    if operator.requires:
+        call.arrays = dict(zip(node.signature.operands, data, strict=False))
+        broken: list[Fault] = []
+        apply_rules(operator.requires, call, broken)
+        call.arrays = {}
+        if broken:
+            raise UnpredictableError(broken[0].message)
+    assert operator.kernel
+    returned = operator.kernel(call, *data)
+    results = []
+    for value, result in zip(
+        node.outputs, returned if isinstance(returned, tuple) else [returned], strict=True
+    ):
+        array = np.asarray(result)
+        if value.type in ALL_FLOATS:
+            array = array.astype(dtype_of(value.type), copy=False)
+        if operator.stretches and array.shape != value.shape:
+            array = np.broadcast_to(array, value.shape)
+        results.append(array)
+    return results
 
 
 def run(
@@ -58,25 +93,35 @@ def execute(
     custom: CustomKernels | None,
     on_tensor: Observer | None,
     limits: Limits,
+    compute: Compute = compute_step,
 ) -> dict[str, Array]:
     """`run` for a graph that `prepare` has passed."""
     assert graph.entry
-    arrays = list(take_inputs(graph, inputs).values())
-    machine = _Machine(graph, state or {}, custom or {}, on_tensor, limits)
+    machine = _Machine(graph, custom or {}, on_tensor, limits, compute)
     try:
+        machine.hold(sum(map(bytes_of, graph.inputs)), "holding the inputs")
+        arrays = list(take_inputs(graph, inputs).values())
+        machine.take_state(graph, state or {})
         with np.errstate(all="ignore"):
             results = machine.run_block(graph.entry, arrays, {})
         # Copies, so that no result shares memory with an input, a constant or another result.
-        machine.reserve(2 * sum(map(bytes_of, set(graph.outputs))), "returning the outputs")
+        kept = {} if state is None else machine.variables
+        copies = 2 * sum(map(bytes_of, set(graph.outputs))) + _bytes_in(kept.values())
+        machine.reserve(copies, "returning the outputs")
         named = dict(zip((value.name for value in graph.outputs), results, strict=True))
         outputs = {name: np.array(array, order="C") for name, array in named.items()}
+        kept = {name: np.array(array) for name, array in kept.items()}
     except RecursionError:
         raise LimitError("control flow is nested deeper than Python's stack allows") from None
     except MemoryError:
         raise LimitError("the machine has too little memory for this run") from None
     if state is not None:
-        state.update({name: np.array(array) for name, array in machine.variables.items()})
+        state.update(kept)
     return outputs
+
+
+def _bytes_in(arrays: Iterable[Array]) -> int:
+    return sum(array.nbytes for array in arrays)
 
 
 class _Machine:
@@ -85,26 +130,36 @@ class _Machine:
     def __init__(
         self,
         graph: NormalizedGraph,
-        state: Mapping[str, Any],
         custom: CustomKernels,
         on_tensor: Observer | None,
         limits: Limits,
+        compute: Compute,
     ) -> None:
-        self.custom, self.on_tensor, self.limits = custom, on_tensor, limits
+        self.custom, self.on_tensor, self.limits, self.compute = custom, on_tensor, limits, compute
         self.plans: dict[Block, list[PlannedNode]] = {}
         self.variables: dict[str, Array] = {}
+        self.held = 0
+        self.iterations = 0
+        self.calls_in_graph = sum(bool(n.branches) for block in graph.blocks for n in block.nodes)
+        self.repeats = -self.calls_in_graph
+        """How much more often control flow has run than the graph and its iterations explain."""
+
+    def take_state(self, graph: NormalizedGraph, state: Mapping[str, Any]) -> None:
         for block in graph.blocks:
             for value in block.values.values():
                 if (name := value.variable) is None or name in self.variables:
                     continue
                 if name in state:
+                    self.hold(bytes_of(value), f"holding the variable {quoted(name)}")
                     self.variables[name] = conform(state[name], value, f"state {quoted(name)}")
-                elif (initial := value.array()) is not None:
-                    self.variables[name] = initial
-        self.held = sum(array.nbytes for array in self.variables.values())
-        self.iterations = 0
-        self.condition_count = sum(n.op == "COND_IF" for block in graph.blocks for n in block.nodes)
-        self.conditions_run = 0
+                elif value.data:
+                    self.reserve(bytes_to_unpack(value), f"holding the variable {quoted(name)}")
+                    if (initial := value.array()) is not None:
+                        self._store({}, value, initial)
+
+    def hold(self, count: int, what: str) -> None:
+        self.reserve(count, what)
+        self.held += count
 
     def reserve(self, count: int, what: str) -> None:
         needed = self.held + count
@@ -118,23 +173,25 @@ class _Machine:
         for value, array in (*captured.items(), *zip(block.inputs, inputs, strict=True)):
             self._store(frame, value, array)
         for step in self.plans[block]:
-            node = step.node
             if self.held + step.peak_bytes > self.limits.memory_bytes:
-                self.reserve(step.peak_bytes, str(locate(block, node)))
-            for value, array in self._results(block, step, frame):
-                self._store(frame, value, array)
-                if self.on_tensor:
-                    self.on_tensor(block, value, read_only(array))
+                self.reserve(step.peak_bytes, str(locate(block, step.node)))
+            self._keep(self._results(block, step, frame), block, frame)
             for value in step.releases:
                 self.held -= frame.pop(value).nbytes
         outputs = [self._load(frame, value, block) for value in block.outputs]
-        self.held -= sum(array.nbytes for array in frame.values())
+        self.held -= _bytes_in(array for value, array in frame.items() if is_own(value))
         return outputs
+
+    def _keep(self, results: list[tuple[Value, Array]], block: Block, frame: _Frame) -> None:
+        for value, array in results:
+            self._store(frame, value, array)
+            if self.on_tensor:
+                self.on_tensor(block, value, read_only(array))
 
     def _store(self, frame: _Frame, value: Value, array: Array) -> None:
         if value.variable is None:
             frame[value] = array
-            self.held += array.nbytes
+            self.held += array.nbytes if is_own(value) else 0
         else:
             self.held += 0 if value.variable in self.variables else array.nbytes
             self.variables[value.variable] = array
@@ -153,7 +210,7 @@ class _Machine:
         inputs = [self._load(frame, value, block, node) for value in node.inputs]
         if step.call.operator.kernel:
             try:
-                results = _compute(step, inputs)
+                results = self.compute(step, inputs)
             except UnpredictableError as error:
                 where = locate(block, node, node.outputs[0])
                 raise UnpredictableError(f"{where}: {error}") from None
@@ -170,20 +227,27 @@ class _Machine:
     def _control_flow(
         self, block: Block, node: Node, inputs: list[Array], frame: _Frame
     ) -> list[Array]:
-        captured = {inner: frame[outer] for inner, outer in node.captures if outer.variable is None}
+        def captured(branch: Block) -> _Frame:
+            pairs = node.branch_captures.get(branch, ())
+            return {inner: frame[outer] for inner, outer in pairs if outer.variable is None}
+
+        # Only branches that share their callees run control flow twice in one iteration, and
+        # those can take exponential time without a single iteration.
+        self.repeats += 1
+        self._count(self.repeats, "the number of repeated branches", block, node)
         first, second = (node.branches[role] for role in BRANCHES[node.op])
         if node.op == "COND_IF":
-            # Without a loop, only branches that share their callees run a COND_IF twice, and
-            # those can take exponential time.
-            self.conditions_run += 1
-            repeats = self.conditions_run - self.condition_count
-            self._count(repeats, "the number of repeated branches", block, node)
-            return self.run_block(first if inputs[0].item() else second, inputs[1:], captured)
-        while self.run_block(first, inputs, captured)[0].item():
+            chosen = first if inputs[0].item() else second
+            return self.run_block(chosen, inputs[1:], captured(chosen))
+        carried = 0
+        while self.run_block(first, inputs, captured(first))[0].item():
             self.iterations += 1
-            self.conditions_run = 0
+            self.repeats -= self.calls_in_graph + _FREE_REPEATS
             self._count(self.iterations, "the number of iterations", block, node)
-            inputs = self.run_block(second, inputs, captured)
+            inputs = self.run_block(second, inputs, captured(second))
+            if not carried:
+                self.held += (carried := _bytes_in(inputs))
+        self.held -= carried
         return inputs
 
     def _count(self, count: int, what: str, block: Block, node: Node) -> None:
@@ -210,34 +274,3 @@ class _Machine:
             conform(result, value, f"{where}: the result {quoted(value.name)}").copy()
             for result, value in zip(results, node.outputs, strict=True)
         ]
-
-
-def _compute(step: PlannedNode, inputs: list[Array]) -> list[Array]:
-    node, call = step.node, step.bind(inputs) if step.unbound else step.call
-    operator = call.operator
-    data = inputs[: len(inputs) - len(node.signature.parameters)]
-    if step.widens:
-        data = [
-            array.astype(np.float32, copy=False) if value.type in ALL_FLOATS else array
-            for array, value in zip(data, node.inputs, strict=False)
-        ]
-    if operator.requires:
-        call.arrays = dict(zip(node.signature.operands, data, strict=False))
-        broken: list[Fault] = []
-        apply_rules(operator.requires, call, broken)
-        call.arrays = {}
-        if broken:
-            raise UnpredictableError(broken[0].message)
-    assert operator.kernel
-    returned = operator.kernel(call, *data)
-    results = []
-    for value, result in zip(
-        node.outputs, returned if isinstance(returned, tuple) else [returned], strict=True
-    ):
-        array = np.asarray(result)
-        if value.type in ALL_FLOATS:
-            array = array.astype(dtype_of(value.type), copy=False)
-        if operator.stretches and array.shape != value.shape:
-            array = np.broadcast_to(array, value.shape)
-        results.append(array)
-    return results

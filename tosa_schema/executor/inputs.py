@@ -7,7 +7,8 @@ import numpy as np
 
 from tosa_schema.errors import InputError
 from tosa_schema.ir import NormalizedGraph, Value
-from tosa_schema.spec.dtypes import RANGES, dtype_of
+from tosa_schema.ops.numerics import PIECE
+from tosa_schema.spec.dtypes import DTYPES, RANGES, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import listed, quoted
 
@@ -35,19 +36,27 @@ def conform(given: Any, value: Value, what: str) -> Array:
     if array.dtype.kind not in "biuf" and array.dtype.type.__module__ != "ml_dtypes":
         raise InputError(f"{what} has dtype {array.dtype}, expected numbers for {value.type}")
     dtype = dtype_of(value.type)
-    if array.dtype == dtype and value.type not in ("INT4", "INT48"):
+    if array.dtype == dtype and DTYPES[value.type].bits == 8 * dtype.itemsize:
         return read_only(array)
+    # In pieces, since the checks need several wide copies that no limit would count.
+    result = np.empty(array.size, dtype)
+    flat = array.reshape(-1) if array.flags.c_contiguous else array.flat
+    for start in range(0, array.size, PIECE):
+        result[start : start + PIECE] = _converted(flat[start : start + PIECE], value.type, what)
+    return read_only(result.reshape(array.shape))
+
+
+def _converted(array: Array, type: str, what: str) -> Array:
     with np.errstate(all="ignore"):
         numbers = array if array.dtype.kind in "iu" else array.astype(np.float64)
-        if value.type in RANGES:
-            least, greatest = RANGES[value.type]
-            _require_integers(numbers, least, greatest, f"{what} is {value.type}")
-            return read_only(numbers.astype(dtype))
-        rounded = numbers.astype(np.float64).astype(dtype)
+        if type in RANGES:
+            _require_integers(numbers, *RANGES[type], f"{what} is {type}")
+            return numbers.astype(dtype_of(type))
+        rounded = numbers.astype(np.float64).astype(dtype_of(type))
         lost = ~np.isfinite(rounded) & ~np.isnan(numbers) & (rounded.astype(np.float64) != numbers)
     if lost.any():
-        raise InputError(f"{what} is {value.type}, which cannot hold {numbers[lost][0]}")
-    return read_only(rounded)
+        raise InputError(f"{what} is {type}, which cannot hold {numbers[lost][0]}")
+    return rounded
 
 
 def _require_integers(numbers: Array, least: int, greatest: int, what: str) -> None:

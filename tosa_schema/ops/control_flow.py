@@ -117,24 +117,6 @@ def _branches_exist(*roles: Branch) -> tuple[Rule, ...]:
     return exist, are_regions
 
 
-@rule(
-    Code(
-        "CapturedTensorMismatch",
-        "A branch uses a tensor of its caller, and one caller lacks it or declares it otherwise.",
-        "Pass the tensor to the branch as an input.",
-    ),
-    since="0.60",
-    until="0.90",
-)
-def _captures_match(call: Call) -> str | None:
-    for inner, outer in call.node.captures:
-        same_kind = outer.declared and inner.variable == outer.variable
-        if inner.declared and (not same_kind or differ(inner, outer)):
-            here = outer.describe() if outer.declared else "not declared"
-            return f"a branch uses {quoted(inner.name)} as {inner.describe()}; here it is {here}"
-    return None
-
-
 _INPUTS, _OUTPUTS = "operator's inputs", "operator's outputs"
 OPERATORS = (
     Operator(
@@ -146,7 +128,6 @@ OPERATORS = (
             _lists_match("CondIfInputListElseGraphMismatch", _INPUTS, "else_graph's inputs"),
             _lists_match("CondIfOutputListThenGraphMismatch", _OUTPUTS, "then_graph's outputs"),
             _lists_match("CondIfOutputListElseGraphMismatch", _OUTPUTS, "else_graph's outputs"),
-            _captures_match,
         ),
         level=list_lengths,
         extension="EXT-CONTROLFLOW",
@@ -164,7 +145,6 @@ OPERATORS = (
             _lists_match("InputListCondGraphMismatch", _INPUTS, "cond_graph's inputs"),
             _lists_match("InputListBodyGraphInputMismatch", _INPUTS, "body_graph's inputs"),
             _lists_match("InputListBodyGraphOutputMismatch", _INPUTS, "body_graph's outputs"),
-            _captures_match,
         ),
         level=list_lengths,
         extension="EXT-CONTROLFLOW",

@@ -93,7 +93,8 @@ class Products:
         """The sums, which this may overwrite, in the output's type and with the bias added."""
         dtype = dtype_of(self.type)
         if self.type in ALL_FLOATS:
-            sums = sums.astype(dtype, copy=False).astype(np.float32, copy=False)
+            if sums.dtype != np.float64:  # a reference in FP64 is not rounded
+                sums = sums.astype(dtype, copy=False).astype(np.float32, copy=False)
         elif self.bound + (0 if bias is None else _peak(bias, 0)) <= RANGES[self.type][1]:
             sums = sums.astype(dtype)
         else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
-from tosa_schema.ir.graph import rebindable
+from tosa_schema.ir.graph import Captures, rebindable
 from tosa_schema.ops.checks import Fault, apply_rules, check
 from tosa_schema.ops.declaration import Call
 from tosa_schema.ops.registry import exists, operator
@@ -35,23 +35,32 @@ def branch_shape_faults(graph: NormalizedGraph) -> Iterator[tuple[list[Fault], N
     contexts: dict[Block | None, dict[object, dict[Value, Array]]] = {graph.entry: {(): {}}}
     for block in sorted(graph.blocks, key=lambda block: block.depth):
         for context in list(islice(contexts.get(block, {}).values(), _MOST_CONTEXTS)):
-            shapes = dict(context)
+            shapes, entered = dict(context), set[object]()
             for node in block.nodes:
                 for branch in node.branches.values():
-                    given = _given_shapes(node, branch, shapes)
-                    key = tuple((inner, array.tobytes()) for inner, array in given.items())
-                    contexts.setdefault(branch, {})[key] = given
+                    passed = _passed_shapes(node, branch)
+                    if (branch, passed) not in entered:
+                        entered.add((branch, passed))
+                        given = _known_inside(
+                            [*node.branch_captures.get(branch, ()), *passed], shapes
+                        )
+                        key = tuple((inner, array.tobytes()) for inner, array in given.items())
+                        contexts.setdefault(branch, {})[key] = given
                 uses_shapes = any(value.type == "SHAPE" for value in node.inputs + node.outputs)
                 if uses_shapes and exists(node.op, node.version):
                     yield check_with_shapes(rebindable(node), shapes)[1], node, block
 
 
-def _given_shapes(node: Node, branch: Block, shapes: dict[Value, Array]) -> dict[Value, Array]:
-    """The known shapes with which a call first enters a branch."""
-    passed = zip(branch.inputs, node.inputs[len(node.operands) :], strict=False)
+def _passed_shapes(node: Node, branch: Block) -> tuple[tuple[Value, Value], ...]:
+    """The SHAPE inputs of a branch, and what a call first enters it with."""
+    pairs = zip(branch.inputs, node.inputs[len(node.operands) :], strict=False)
+    return tuple(pair for pair in pairs if pair[0].type == "SHAPE")
+
+
+def _known_inside(pairs: Captures, shapes: dict[Value, Array]) -> dict[Value, Array]:
     return {
         inner: array
-        for inner, outer in (*node.captures, *passed)
+        for inner, outer in pairs
         if inner.type == outer.type == "SHAPE"
         and (array := _known(outer, shapes)) is not None
         and array.shape == inner.shape

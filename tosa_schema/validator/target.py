@@ -4,7 +4,7 @@ from functools import cache
 
 from tosa_schema.codec.arrays import byte_count
 from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ir.build import CONSTANTS
+from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ops.declaration import Call, Row, UnknownError, rows
 from tosa_schema.ops.type_matching import match_types
 from tosa_schema.report import Diagnostic, Needs

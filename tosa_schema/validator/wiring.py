@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ir.build import CONSTANTS
+from tosa_schema.ir.graph import CONSTANTS, Captures
+from tosa_schema.ops.control_flow import differ
 from tosa_schema.report import Diagnostic
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
@@ -42,6 +43,13 @@ OUT_OF_ORDER = graph_code(
     "warning",
     since="0.90",
 )
+CAPTURE_MISMATCH = graph_code(
+    "CapturedTensorMismatch",
+    "A branch uses a tensor of its caller, and one caller lacks it or declares it otherwise.",
+    "Pass the tensor to the branch as an input.",
+    since="0.60",
+    until="0.90",
+)
 RECURSIVE_BRANCH = graph_code(
     "RecursiveBranch",
     "A branch leads back to a block that it was entered from.",
@@ -59,10 +67,17 @@ def check_wiring(block: Block, version: str) -> Iterator[Diagnostic]:
     # One report for each name, where it is first used.
     missing: dict[Value, Node | None] = {v: None for v in block.inputs if not v.declared}
     order_matters = traits(version).sorted_operators and not block.cycles
+    # The callers in one block share what a branch captures, so each branch is looked at once.
+    mismatches: dict[Block, str | None] = {}
     for node in block.nodes:
         used = node.inputs
-        if node.captures:
-            used += tuple(outer for _, outer in node.captures if outer.declared)
+        if node.branch_captures:
+            for branch, captures in node.branch_captures.items():
+                if branch not in mismatches:
+                    mismatches[branch] = _capture_mismatch(captures)
+                    used += tuple(outer for _, outer in captures if outer.declared)
+            if message := next(filter(None, map(mismatches.get, node.branch_captures)), None):
+                yield diagnose(CAPTURE_MISMATCH, locate(block, node, *node.outputs[:1]), message)
         for value in used:
             producer = value.producer
             if producer and value.declared and producer.index < node.index:
@@ -92,6 +107,15 @@ def check_wiring(block: Block, version: str) -> Iterator[Diagnostic]:
     for node in block.recursive_calls:
         names = " or ".join(quoted(branch.name) for branch in node.branches.values())
         yield diagnose(RECURSIVE_BRANCH, locate(block, node), f"{names} leads back to this block")
+
+
+def _capture_mismatch(captures: Captures) -> str | None:
+    for inner, outer in captures:
+        same_kind = outer.declared and inner.variable == outer.variable
+        if inner.declared and (not same_kind or differ(inner, outer)):
+            here = outer.describe() if outer.declared else "not declared"
+            return f"a branch uses {quoted(inner.name)} as {inner.describe()}; here it is {here}"
+    return None
 
 
 def _has_source(value: Value) -> bool:
