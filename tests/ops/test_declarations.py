@@ -1,17 +1,25 @@
 """The declarations agree with the file formats, and work on a node that is in no graph."""
 
+import inspect
+from contextlib import suppress
 from importlib import import_module
+from typing import get_args
 
 import pytest
 
 import tosa_schema as ts
+from tests.samples import tour
+from tests.validator.examples import EXAMPLES
 from tosa_schema.codec.layout import fields_of
 from tosa_schema.ir import Node, Value
 from tosa_schema.models import graph_class
 from tosa_schema.ops.checks import DERIVED_CODES, MISSING_ATTRIBUTE_TABLE, check
-from tosa_schema.ops.declaration import Call
-from tosa_schema.ops.registry import operator, operators
+from tosa_schema.ops.declaration import Call, UnknownError, rows
+from tosa_schema.ops.registry import OPERATORS, exists, operator, operators
+from tosa_schema.ops.tables import parameter_names
 from tosa_schema.ops.type_matching import output_types
+from tosa_schema.spec.dtypes import DTYPES
+from tosa_schema.spec.signatures import Operand, Parameter
 
 versions = pytest.mark.parametrize("version", ts.VERSIONS)
 
@@ -32,11 +40,94 @@ def test_each_operator_names_a_table_of_its_version(version):
     assert tables - {"NONE"} <= set(operator_class(version).attribute_tables())
 
 
-def test_a_1_0_table_is_required_if_it_has_fields():
-    tables = operator_class("1.0").attribute_tables()
-    for op in operators("1.0"):
-        has_fields = bool(tables[op.signature("1.0").table].model_fields) and op.name != "CUSTOM"
-        assert DERIVED_CODES[MISSING_ATTRIBUTE_TABLE](op, "1.0") == has_fields, op.name
+@pytest.mark.parametrize(
+    ("op", "version", "is_required"),
+    [
+        ("REVERSE", "1.0", True),
+        ("ADD", "1.0", False),
+        ("CUSTOM", "1.0", False),
+        ("RFFT2D", "0.80", False),
+        ("RFFT2D", "0.90", True),
+    ],
+)
+def test_a_table_with_fields_is_required(op, version, is_required):
+    assert DERIVED_CODES[MISSING_ATTRIBUTE_TABLE](operator(op, version), version) == is_required
+
+
+def test_the_lists_of_names_are_those_that_the_operators_have():
+    everything = [(op, version) for version in ts.VERSIONS for op in operators(version)]
+    parameters = {name for op, v in everything for name in parameter_names(op.name, v)}
+    assert parameters == set(get_args(Parameter))
+    slots = {name for op, v in everything for name in op.signature(v).names()}
+    assert slots - parameters == set(get_args(Operand))
+
+
+@versions
+def test_a_declaration_names_only_its_own_parameters(version):
+    for op in operators(version):
+        spoiled = {name for rule in op.rules + op.size_rules for name in rule.spoils}
+        named = {*op.lengths, *spoiled, *(name for name, _ in op.mode_extensions)}
+        assert named <= parameter_names(op.name, version), op.name
+
+
+@versions
+def test_a_kernel_takes_the_operands_of_its_signature(version):
+    for op in operators(version):
+        if op.kernel:
+            names = op.signature(version)
+            inspect.signature(op.kernel).bind("call", *names.operands, *"xy" * names.more_inputs)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"name": "HYPOT"}, "signature of HYPOT lacks input1, input2"),
+        ({"columns": ("input1 inptu2 output",)}, "lacks inptu2"),
+        ({"axes": {"weight": "N"}}, "lacks weight"),
+        ({"changes": {"1.0": {"ranks": {"input": (1, 4)}}}}, "lacks input"),
+        ({"columns": ("input1 output",)}, "no type for input2"),
+    ],
+)
+def test_a_declaration_must_agree_with_its_signature(mistake, message):
+    with pytest.raises(KeyError, match=message):
+        OPERATORS["ADD"]._replace(**mistake).check_names()
+
+
+def test_an_unknown_fact_is_told_from_one_that_the_operator_lacks():
+    inputs = [Value("x", "INT8", (2,)), Value("multiples")]
+    call = Call(operator("TILE", "1.0"), Node("TILE", "1.0", inputs, [Value("y")], {}))
+    for facts, unknown in ((call.params, "multiples"), (call.shapes, "output")):
+        with pytest.raises(UnknownError):
+            facts[unknown]
+        with pytest.raises(KeyError, match="TILE has no 'shift'"):
+            facts["shift"]
+
+
+def test_rules_ask_only_for_their_own_facts_whichever_is_unknown():
+    """A fallback in a rule shows only once the fact before it is missing."""
+    graphs = [*map(tour, ts.VERSIONS), *(example.faulty() for example in EXAMPLES.values())]
+    nodes = [node for g in graphs for block in ts.normalize(g).blocks for node in block.nodes]
+    asked = 0
+    for node in (node for node in nodes if exists(node.op, node.version)):
+        declared = operator(node.op, node.version)
+        for name in [*node.parameters, *node.signature.names()]:
+            call = Call(declared, node)
+            for facts in (call.params, call.types, call.shapes, call.ranks):
+                facts.pop(name, None)
+            check(call)
+            with suppress(UnknownError):
+                asked += len(list(declared.level(call))) if declared.level else 0
+    assert asked
+
+
+def test_rows_take_versions_and_extensions_from_their_types():
+    (new,), (old,) = rows("FP8E5M2 BF16"), rows("UINT8 INT48")
+    assert (new.since, new.profile, new.extensions) == (
+        "1.0",
+        "PRO-FP",
+        ("EXT-BF16", "EXT-FP8E5M2"),
+    )
+    assert (old.until, old.profile, old.extensions) == ("0.90", "PRO-INT", ("EXT-INT16",))
 
 
 @versions
@@ -44,6 +135,10 @@ def test_rows_fit_their_columns_and_do_not_overlap(version):
     for op in operators(version):
         assert {len(row.types) for row in op.rows} <= {len(op.columns)}, op.name
         assert len({row.types for row in op.rows}) == len(op.rows), op.name
+        for row in op.rows:
+            assert all(
+                t in DTYPES for t, c in zip(row.types, op.columns, strict=True) if c != "mode"
+            )
 
 
 def test_a_single_node_yields_its_output_and_its_faults():

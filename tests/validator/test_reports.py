@@ -4,6 +4,7 @@ import dataclasses
 import pickle
 import random
 
+import numpy as np
 import pytest
 
 import tosa_schema as ts
@@ -35,10 +36,15 @@ def test_a_size_fault_shows_both_shapes_and_the_arithmetic():
     assert found.hint
 
 
-def test_a_type_fault_lists_the_combinations():
+def test_a_type_fault_lists_the_nearest_combinations():
     (found,) = ts.validate(examples.CONV("y INT32 -> y INT48").faulty()).errors
-    assert "output is INT48, expected INT32" in found.message
-    assert "(INT16, INT8, INT48)" in found.message
+    assert found.message == (
+        "output is INT48, expected INT32; "
+        "nearest for (input, weight, output): (INT16, INT8, INT48) (INT8, INT8, INT32)"
+    )
+    cast = Example("1.0", "input x FP32[2]; y BOOL[2] = CAST x | Cast").twin()
+    (found,) = ts.validate(cast).errors
+    assert found.message.endswith("(INT32, BOOL) (FP32, INT8) (FP32, FP8E4M3) (FP32, FP8E5M2)")
 
 
 def test_independent_faults_come_together_and_errors_first():
@@ -93,6 +99,62 @@ def test_shape_arithmetic_on_constants_is_worked_out():
     assert codes(example("ADD_ -> MUL_").faulty()) == ["TileMultiplesOutputShapeMismatch"]
 
 
+@pytest.mark.parametrize(
+    ("version", "size", "found"),
+    [
+        ("0.90", 3, []),
+        ("0.90", 2, ["TileMultiplesOutputShapeMismatch"]),
+        ("1.0", 3, ["ShapeInInterface"]),
+    ],
+)
+def test_a_shape_that_is_passed_to_a_branch(version, size, found):
+    field, table = ("graph", "Tile") if version == "1.0" else ("branch", "")
+    text = f"""input c BOOL[]; input x INT8[2]; const s SHAPE[1] {size}
+        y INT8[6] = COND_IF c x s | CondIf then_{field}=b else_{field}=b
+        region b; input a INT8[2]; input m SHAPE[1]; r INT8[6] = TILE a m | {table}; output r"""
+    assert codes(Example(version, text).twin()) == found
+
+
+def test_a_1_0_branch_cannot_return_a_shape():
+    graph = examples.IF_1("INT8 -> SHAPE").faulty()
+    (found,) = ts.validate(graph).errors
+    assert (found.code, found.location.block) == ("ShapeInInterface", "yes")
+
+
+@pytest.mark.parametrize("version", ["0.41", "0.50", "0.60", "0.80"])
+def test_no_version_transposes_a_scalar(version):
+    graph = examples.TRANSPOSE("[2,3] -> [] & [3,2] -> [] & =1,0 -> =()", version).faulty()
+    assert codes(graph) == ["WrongRank"]
+
+
+@pytest.mark.parametrize(
+    ("version", "operand", "is_valid"),
+    [
+        ("0.90", "[1] 1", True),
+        ("0.90", "[0]", True),
+        ("0.90", "[1] 2", False),
+        ("1.0", "[1] 1", False),
+    ],
+)
+def test_only_0_90_reshapes_to_a_scalar_by_a_size_of_one(version, operand, is_valid):
+    text = f"input x INT8[1]; const s SHAPE{operand}; y INT8[] = RESHAPE x s | Reshape"
+    assert ts.validate(Example(version, text).twin()).ok == is_valid
+
+
+def test_more_updates_than_rows_must_repeat_an_index():
+    edit = "const i INT32[1,2] 0 2 -> input i INT32[1,{0}] & [1,2,1] -> [1,{0},1]".format
+    assert codes(examples.SCATTER(edit(3)).faulty()) == []
+    (found,) = ts.validate(examples.SCATTER(edit(4)).faulty()).warnings
+    assert found.message == "4 updates go to 3 rows, so an index must repeat"
+
+
+def test_a_variable_needs_the_profile_of_its_type():
+    graph = examples.STATE("FP32 -> INT8").faulty()
+    assert codes(graph, profile="INT+var") == []
+    assert codes(graph, profile="FP+var") == ["ProfileRequired"]
+    assert codes(examples.STATE("FP32 -> INT32 & Identity ->", "0.90").faulty()) == []
+
+
 def test_the_entry_block_has_no_caller_to_take_tensors_from():
     text = """y INT32[2] = ABS x; output y; block unused; input c BOOL[]; input x INT32[2]
         z INT32[2] = COND_IF c | CondIf then_branch=main else_branch=main"""
@@ -131,6 +193,46 @@ def test_names_are_taken_as_people_type_them(extensions):
     graph = examples.ABS_1("INT32 -> BF16").faulty()
     assert codes(graph, profile="tosa-pro-fp", extensions=extensions) == []
     assert codes(graph, profile="fp") == ["ExtensionRequired"]
+
+
+@pytest.mark.parametrize(
+    ("target", "found"),
+    [
+        ("TOSA-1.0+FP+bf16", []),
+        ("TOSA-1.00.0+INT+FP+int4+bf16+cf+var+u55", []),
+        ("TOSA-1.0+FP", ["ExtensionRequired"]),
+        ("TOSA-1.0+INT+int16+bf16", ["ProfileRequired"]),
+        ("TOSA-0.80+BI+bf16", ["ProfileRequired"]),
+        ("TOSA-0.80+MI+bf16+8k", ["LevelExceeded", "LevelExceeded"]),
+    ],
+)
+def test_a_whole_target_is_taken_as_converters_spell_it(target, found):
+    graph = examples.ABS_1("INT32[2,3] -> BF16[1,1,1,1,1,2,3]").faulty()
+    assert codes(graph, profile=target) == found
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"profile": "TOSA-1.0+fft"}, "names no profile"),
+        ({"profile": "TOSA-1.0+INT+int17"}, "'int17' is no"),
+        ({"profile": "TOSA-1.0+INT+8k", "level": "none"}, "one level"),
+        ({"ignore": "WrongRnak"}, "did you mean WrongRank"),
+    ],
+)
+def test_a_wrong_choice_names_its_cause(options, message):
+    with pytest.raises(ts.UsageError, match=message):
+        ts.validate(examples.ABS.twin(), **options)
+
+
+def test_a_waived_fault_is_kept_apart_and_still_stops_a_run():
+    graph = examples.CONV("b INT32 -> b INT8 & input_zp=3 -> input_zp=200").faulty()
+    assert codes(graph, ignore="wrongbiastype") == ["ParameterOutOfRange"]
+    report = ts.validate(graph, ignore=["WrongBiasType", "ParameterOutOfRange"])
+    assert report.ok
+    assert report.waived == ts.validate(graph).diagnostics
+    with pytest.raises(ts.InvalidGraphError):
+        ts.run(graph, {"x": np.zeros((1, 5, 5, 2))})
 
 
 @pytest.mark.parametrize("option", ["level", "profile", "extensions"])

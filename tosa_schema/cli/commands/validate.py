@@ -18,6 +18,7 @@ from tosa_schema.errors import TosaError, UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import read_file
 from tosa_schema.text import counted
+from tosa_schema.validator.validation import code_names
 
 
 class _Settings(NamedTuple):
@@ -25,6 +26,7 @@ class _Settings(NamedTuple):
     level: str | None
     profiles: list[str] | None
     extensions: list[str] | None
+    ignore: set[str]
     strict: bool
     limits: Limits
 
@@ -43,6 +45,10 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
     return [name for name in names if name.lower() not in ("", "none")] if given else None
 
 
+def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set[str]:
+    return code_names(given)
+
+
 @click.command()
 @options.paths
 @click.option("--level", metavar="LEVEL", help="8K or none. Default: no level's limits apply.")
@@ -52,7 +58,8 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
     multiple=True,
     metavar="NAME",
     callback=_names,
-    help="Allow only these profiles: PRO-INT, PRO-FP; before 1.0, BI, MI, MT.",
+    help="Allow only these profiles: PRO-INT, PRO-FP; before 1.0, BI, MI, MT. Or a converter's "
+    "whole target, such as TOSA-1.0+INT+int16+8k; its version and +u55 are not checked.",
 )
 @click.option(
     "--extension",
@@ -61,6 +68,13 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
     metavar="NAME",
     callback=_names,
     help="Allow only these extensions of 1.0, such as EXT-INT16, or none.",
+)
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="CODE",
+    callback=_codes,
+    help="Waive the faults with this code. They are counted, and fail nothing.",
 )
 @options.source
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
@@ -72,18 +86,20 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
     found, others = find_graphs(paths)
     many = len(paths) > 1 or paths[0].is_dir()
     tally: Counter[str] = Counter()
-    records = []
+    records, waived = [], 0
     judge = partial(_judge, _Settings(**settings))
     for verdict in work_through(judge, [item.path for item in found], jobs):
         tally["unreadable" if verdict.error else "valid" if verdict.ok else "invalid"] += 1
+        codes = Counter(() if verdict.report is None else (d.code for d in verdict.report.waived))
+        waived += codes.total()
         if as_json:
-            records.append(_record(verdict))
+            records.append(_record(verdict) | ({"waived": codes} if settings["ignore"] else {}))
         else:
             _print(verdict, quiet_if_clean=many)
     if as_json:
         say(json.dumps(records, indent=2))
     elif many:
-        say(summary(tally, others))
+        say(summary(tally, others) + (f"; {counted(waived, 'fault')} waived" if waived else ""))
     sys.exit(COULD_NOT_RUN if tally["unreadable"] else FINDINGS if tally["invalid"] else CLEAN)
 
 
@@ -95,6 +111,7 @@ def _judge(settings: _Settings, path: Path) -> _Verdict:
             level=settings.level,
             profile=settings.profiles,
             extensions=settings.extensions,
+            ignore=settings.ignore,
             limits=settings.limits,
         )
     except UsageError:
@@ -120,6 +137,10 @@ def _print(verdict: _Verdict, *, quiet_if_clean: bool) -> None:
         if found
     ]
     status = "valid" if verdict.ok else "fails --strict as" if report.ok else "invalid"
+    if report.waived:
+        counts.append(f"{counted(len(report.waived), 'fault')} waived")
+        if verdict.ok and any(found.severity == "error" for found in report.waived):
+            status = "passes as"  # it is still not valid, and does not run
     lines = [", ".join([f"{name}: {status} TOSA {verdict.version}", *counts])]
     for diagnostic in report.diagnostics:
         lines.append(f"  {diagnostic}")
