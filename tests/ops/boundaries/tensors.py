@@ -53,7 +53,7 @@ def _ranks():
         yield pair(
             "WrongRank", _one(op, f"{x}1", f"{y}1", table.format(0, 1)), f"<{following}|{last}>"
         )
-    yield pair("WrongRank", _one("TRANSPOSE", "", "", "Transpose perms=()"), "<0.50|0.60>")
+    yield pair("WrongRank", _one("TRANSPOSE", "<1|>", "<1|>", "Transpose perms=(<0,|>)"), "0.50")
     yield pair("WrongRank", _one("PAD", "", "", "Pad padding=()"), "<0.50|0.60>")
     yield pair("WrongRank", _one("TILE", "<1|>", "<1|>", "Tile multiples=(<1,|>)"))
     yield pair("WrongRank", _one("CONCAT", "<1|>", 1, "Concat"), "1.0")
