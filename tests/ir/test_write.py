@@ -78,3 +78,9 @@ def test_a_size_that_no_file_holds_is_refused():
 
 def test_weights_are_not_copied():
     assert tensor(rewritten(tour("0.80")), "weights").data is tensor(tour("0.80"), "weights").data
+
+
+def test_mapped_weights_are_not_copied():
+    graph = ts.normalize(tour("0.80"))
+    view = graph.entry.values["weights"].data = memoryview(graph.entry.values["weights"].data)
+    assert tensor(write(graph), "weights").data is view

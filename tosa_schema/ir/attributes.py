@@ -11,7 +11,7 @@ from tosa_schema.codec.arrays import byte_count, pack, unpack_numbers
 from tosa_schema.codec.layout import Field, Fields, fields_of, tables_under
 from tosa_schema.ir.graph import Value
 from tosa_schema.models import graph_class
-from tosa_schema.models.operator import Operator
+from tosa_schema.models.operator import OperatorTable
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.dtypes import ALL_FLOATS, canonical
 from tosa_schema.spec.signatures import signature
@@ -109,7 +109,7 @@ def _number(stored: bytes, type: str, version: str) -> float | None:
 @cache
 def _tables(version: str) -> dict[str, type[Table]]:
     tables = tables_under(graph_class(version), fields_of)
-    return next(table for table in tables if issubclass(table, Operator)).attribute_tables()
+    return next(table for table in tables if issubclass(table, OperatorTable)).attribute_tables()
 
 
 @cache

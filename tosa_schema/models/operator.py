@@ -62,6 +62,3 @@ class OperatorTable(Table):
         if tag not in (None, "NONE") and str(tag) not in cls.attribute_tables():
             raise ValueError(f"this version has no attribute table {tag!r}")
         return fields
-
-
-Operator = OperatorTable
