@@ -152,13 +152,17 @@ def test_repeats_add_up_over_the_iterations_but_a_few_are_free():
         ts.run(loop_over_shared_branches(7), inputs, limits=limits)
 
 
-N = 1 << 21
+N = 1 << 20
 HUNGRY = {
     "an input to convert": f"input x INT32[{N}]",
     "state": f"variable v INT32[{N}] 1",
     "a packed constant": f"const c INT48[{N}] 1",
     "an input after its last use": f"""input x INT32[{N}]; a INT32[{N}] = REVERSE x | Axis
         b INT32[{8 * N}] = CONCAT {"a " * 8} | Axis; c INT32[{8 * N}] = CONCAT b | Axis""",
+    "a division": f"input x INT32[{N}]; y INT32[{N}] = INTDIV x x",
+    "an average": f"""input x INT8[1,{N},1,1]
+        y INT8[1,{N},1,1] = AVG_POOL2D x | Pool pad=0,0,0,0 kernel=1,1 stride=1,1 accum_dtype=INT32
+        """,
     "a custom kernel": f"y INT32[{N}] = CUSTOM | Custom operator_name=ones",
 }
 
@@ -166,7 +170,7 @@ HUNGRY = {
 @pytest.mark.parametrize("case", HUNGRY)
 def test_all_that_a_run_holds_counts(case):
     graph = Example("0.80", HUNGRY[case]).twin()
-    inputs = {value.name: np.ones(N, np.int8) for value in ts.normalize(graph).inputs}
+    inputs = {value.name: np.ones(value.shape, np.int8) for value in ts.normalize(graph).inputs}
     state = {"v": np.ones(N, np.int8)}
     custom = {"ones": lambda arrays, attributes: np.ones(N, np.int32)}
     tracemalloc.start()

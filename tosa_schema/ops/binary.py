@@ -13,6 +13,7 @@ from tosa_schema.ops.declaration import (
     Row,
     Rule,
     UnknownError,
+    elementwise_scratch,
     rows,
     rule,
 )
@@ -255,6 +256,7 @@ OPERATORS = (
     _binary("INTDIV", _INDICES, exactly(divide_towards_zero))._replace(
         rules=_SCALAR_SHAPES,
         requires=(divisor_not_zero,),
+        scratch=lambda call: 2 * elementwise_scratch(call),
     ),
     _binary("POW", rows(*FLOATS), lambda call, a, b: np.power(a, b, dtype=np.float64))._replace(
         requires=(

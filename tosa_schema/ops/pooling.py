@@ -142,6 +142,7 @@ OPERATORS = (
             *rows("FP16 FP16", *(f"{t} FP32" for t in FLOATS), *(f"{t} FP16" for t in FP8)),
         ),
         kernel=_average,
+        scratch=lambda call: 2 * windows.scratch_by_axis(call),
         rules=(*_RULES, *rules.zero_point("input"), *rules.zero_point("output")),
     ),
     MAX_POOL2D,
