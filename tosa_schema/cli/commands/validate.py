@@ -5,6 +5,7 @@ import json
 import sys
 from collections import Counter
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +14,10 @@ import click
 from tosa_schema import validator
 from tosa_schema.cli import options
 from tosa_schema.cli.batch import find_graphs, summary, work_through
-from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, log, say, shown_path
+from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, log, say
 from tosa_schema.errors import TosaError, UsageError
 from tosa_schema.limits import Limits
-from tosa_schema.loading import read_file
+from tosa_schema.loading import Partition, Source, open_input
 from tosa_schema.text import counted
 from tosa_schema.validator.validation import code_names
 
@@ -38,6 +39,19 @@ class _Verdict(NamedTuple):
     report: validator.Report | None = None
     read_warnings: tuple[str, ...] = ()
     error: str | None = None
+    name: str = ""
+    partition: Partition | None = None
+
+    @property
+    def waived(self) -> tuple[validator.Diagnostic, ...]:
+        return () if self.report is None else self.report.waived
+
+    @property
+    def status(self) -> str:
+        if not self.ok:
+            return "unreadable" if self.error else "invalid"
+        # With a waived error a graph is still not valid, and does not run.
+        return "passing" if any(found.severity == "error" for found in self.waived) else "valid"
 
 
 def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
@@ -82,18 +96,18 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set
 @options.jobs
 @options.limits
 def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **settings: Any) -> None:
-    """Name every fault in files, or in folders of them."""
+    """Name every fault in files, in folders of them, or in standard input (-)."""
     found, others = find_graphs(paths)
     many = len(paths) > 1 or paths[0].is_dir()
     tally: Counter[str] = Counter()
     records, waived = [], 0
     judge = partial(_judge, _Settings(**settings))
-    for verdict in work_through(judge, [item.path for item in found], jobs):
-        tally["unreadable" if verdict.error else "valid" if verdict.ok else "invalid"] += 1
-        codes = Counter(() if verdict.report is None else (d.code for d in verdict.report.waived))
-        waived += codes.total()
+    workers = 1 if Path("-") in paths else jobs  # only this process has the standard input
+    for verdict in chain.from_iterable(work_through(judge, [item.path for item in found], workers)):
+        tally[verdict.status] += 1
+        waived += len(verdict.waived)
         if as_json:
-            records.append(_record(verdict) | ({"waived": codes} if settings["ignore"] else {}))
+            records.append(_record(verdict, with_waived=bool(settings["ignore"])))
         else:
             _print(verdict, quiet_if_clean=many)
     if as_json:
@@ -103,9 +117,20 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
     sys.exit(COULD_NOT_RUN if tally["unreadable"] else FINDINGS if tally["invalid"] else CLEAN)
 
 
-def _judge(settings: _Settings, path: Path) -> _Verdict:
+def _judge(settings: _Settings, path: Path) -> list[_Verdict]:
+    """One verdict, or one for each partition of an ExecuTorch program."""
     try:
-        reading = read_file(path, settings.source, settings.limits)
+        source = open_input(path, settings.limits, mapped=True, stdin=True)
+    except (TosaError, OSError, MemoryError) as error:
+        return [_Verdict(path, error=describe(error))]
+    return [_judge_graph(settings, path, source, part) for part in source.partitions or [None]]
+
+
+def _judge_graph(
+    settings: _Settings, path: Path, source: Source, partition: Partition | None
+) -> _Verdict:
+    try:
+        reading = source.read(settings.source, None if partition is None else partition.number)
         report = validator.validate(
             reading.graph,
             level=settings.level,
@@ -114,16 +139,18 @@ def _judge(settings: _Settings, path: Path) -> _Verdict:
             ignore=settings.ignore,
             limits=settings.limits,
         )
+        reading.check_unchanged()
     except UsageError:
         raise  # it would be the same for every file
     except (TosaError, OSError, MemoryError) as error:
-        return _Verdict(path, error=describe(error))
+        return _Verdict(path, error=describe(error), partition=partition)
     ok = report.ok and not (settings.strict and (report.warnings or reading.warnings))
-    return _Verdict(path, ok, reading.graph.VERSION, report, reading.warnings)
+    version, name = reading.graph.VERSION, source.name_of(partition)
+    return _Verdict(path, ok, version, report, reading.warnings, None, name, partition)
 
 
 def _print(verdict: _Verdict, *, quiet_if_clean: bool) -> None:
-    name, report = shown_path(verdict.path), verdict.report
+    name, report = verdict.name, verdict.report
     for warning in verdict.read_warnings:
         log(f"warning: {name}: {warning}")
     if report is None:
@@ -131,16 +158,13 @@ def _print(verdict: _Verdict, *, quiet_if_clean: bool) -> None:
         return
     if quiet_if_clean and verdict.ok and not report.diagnostics:
         return
-    counts = [
-        counted(len(found), kind)
-        for kind, found in (("error", report.errors), ("warning", report.warnings))
-        if found
-    ]
-    status = "valid" if verdict.ok else "fails --strict as" if report.ok else "invalid"
+    kinds = {"error": report.errors, "warning": report.warnings}
+    counts = [counted(len(found), kind) for kind, found in kinds.items() if found]
     if report.waived:
         counts.append(f"{counted(len(report.waived), 'fault')} waived")
-        if verdict.ok and any(found.severity == "error" for found in report.waived):
-            status = "passes as"  # it is still not valid, and does not run
+    status = "passes as" if verdict.status == "passing" else verdict.status
+    if report.ok and not verdict.ok:
+        status = "fails --strict as"
     lines = [", ".join([f"{name}: {status} TOSA {verdict.version}", *counts])]
     for diagnostic in report.diagnostics:
         lines.append(f"  {diagnostic}")
@@ -149,9 +173,9 @@ def _print(verdict: _Verdict, *, quiet_if_clean: bool) -> None:
     say("\n".join(lines))
 
 
-def _record(verdict: _Verdict) -> dict[str, Any]:
+def _record(verdict: _Verdict, *, with_waived: bool) -> dict[str, Any]:
     report = verdict.report
-    return {
+    record: dict[str, Any] = {
         "file": str(verdict.path),
         "ok": verdict.ok,
         "version": verdict.version,
@@ -169,3 +193,8 @@ def _record(verdict: _Verdict) -> dict[str, Any]:
         ],
         "needs": None if report is None else report.needs._asdict(),
     }
+    if verdict.partition is not None:
+        record["partition"] = verdict.partition.number
+    if with_waived:
+        record["waived"] = Counter(found.code for found in verdict.waived)
+    return record
