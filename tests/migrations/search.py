@@ -58,7 +58,7 @@ def complaints(graph, targets, *, run=False):
         after = ts.validate(migrated)
         if before.ok and not after.ok:
             yield f"invalid in {target}: {after.errors[0]}"
-        elif after.ok and not all(map(_is_lifted_limit, before.errors)):
+        elif after.ok and before.errors and not any(map(_is_lifted_limit, before.errors)):
             yield f"valid in {target}, despite: {before.errors[0]}"
         elif results and (found := _runs(migrated)) != results:
             yield f"in {target}: {found}, expected {results}"

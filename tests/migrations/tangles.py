@@ -13,12 +13,13 @@ _TYPE = "FP32[2]"
 def tangle(version, rng):
     """A graph of 0.80 or 0.90 with the inputs c, n and x. Nearly all are valid."""
     levels = [["main"], *([f"p{depth}", f"q{depth}"] for depth in range(rng.randint(1, 3)))]
-    blocks = [
-        _block(name, [callee for level in levels[depth + 1 :] for callee in level], version, rng)
-        for depth, level in enumerate(levels)
-        for name in level
-    ]
-    return sketch(version, "\n".join([*blocks, _COUNTDOWN]))
+    text = ""
+    for depth, level in enumerate(levels):
+        callees = [callee for below in levels[depth + 1 :] for callee in below]
+        for name in level:  # a block that nothing calls could capture nothing
+            if name == "main" or f"_branch={name}" in text:
+                text += _block(name, callees, version, rng) + "\n"
+    return sketch(version, text + _COUNTDOWN * ("WHILE_LOOP" in text))
 
 
 _COUNTDOWN = """
@@ -47,7 +48,7 @@ def _block(name, callees, version, rng):
     value = "x"
     for step in range(rng.randint(1, 3)):
         result = f"t{step}"
-        match rng.randrange(7):
+        match rng.randrange(7) if step or not is_main else 0:
             case 0 | 1 | 2 if callees:
                 then, otherwise = rng.choices(callees, k=2)
                 table = f"CondIf then_branch={then} else_branch={otherwise}"
