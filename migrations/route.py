@@ -9,8 +9,8 @@ from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.draft import Draft
 from tosa_schema.migrations.rewrites.attribute_tables import drop_idle_tables
-from tosa_schema.migrations.rewrites.captures import separate_branches
 from tosa_schema.migrations.rewrites.control_flow import check_links
+from tosa_schema.migrations.rewrites.shared_branches import separate_branches
 from tosa_schema.migrations.rewrites.stamps import (
     TWO_LAYOUTS,
     apply_stamp,

@@ -57,7 +57,7 @@ def link(draft: Draft) -> None:
     draft.entry = _find_entry(draft)
     for op, branches in _resolve(draft, draft.source):
         op.branches = branches
-    depths = {draft.entry: 0}
+    depths = dict.fromkeys(roots(draft), 0)
     for block in callers_first(draft):
         for branch in branches_of(block):
             if branch not in depths:
@@ -77,9 +77,17 @@ def branches_of(block: DraftBlock) -> list[DraftBlock]:
     return list(dict.fromkeys(b for op in calls for b in op.branches.values() if b))
 
 
+def roots(draft: Draft) -> list[DraftBlock]:
+    """The entry, and the blocks that nothing calls: those never run, but must stay valid."""
+    if len(blocks := draft.blocks) < 2 or not draft.entry:
+        return blocks
+    called = {draft.entry, *(branch for block in blocks for branch in branches_of(block))}
+    return [draft.entry, *(block for block in blocks if block not in called)]
+
+
 def callers_first(draft: Draft) -> list[DraftBlock]:
-    """The blocks that can run, each after one of its callers."""
-    order = [draft.entry] if draft.entry else []
+    """The roots and all that they call, each after one of its callers."""
+    order = roots(draft)
     seen = set(order)
     for block in order:
         for branch in branches_of(block):

@@ -1,13 +1,10 @@
 """What differs between the stamps of one version."""
 
 from tosa_schema.migrations.draft import Draft
-from tosa_schema.migrations.rewrites.captures import (
-    copy_captured_constants,
-    free_names,
-    pass_captures,
-    separate_branches,
-)
+from tosa_schema.migrations.rewrites.captures import free_names
 from tosa_schema.migrations.rewrites.control_flow import gather_blocks, spread_blocks
+from tosa_schema.migrations.rewrites.isolation import copy_captured_constants, pass_captures
+from tosa_schema.migrations.rewrites.shared_branches import separate_branches
 from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.stamps import Stamp, release_stamp
 

@@ -9,7 +9,7 @@ from tosa_schema.migrations.editing import (
     refuse_ranks_above_four,
     take_float,
 )
-from tosa_schema.migrations.rewrites import captures, control_flow
+from tosa_schema.migrations.rewrites import captures, control_flow, isolation
 from tosa_schema.models.wire import float32_bits
 from tosa_schema.spec.dtypes import RANGES
 
@@ -32,7 +32,7 @@ class AddRegions(Change):
 
     def down(self, draft: Draft) -> None:
         control_flow.gather_blocks(draft)
-        captures.pass_captures(draft)
+        isolation.pass_captures(draft)
         captures.restore_clashing_tensors(draft)
         draft.note("the blocks moved out of their region")
 

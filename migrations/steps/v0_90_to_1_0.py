@@ -1,24 +1,26 @@
 """Between 0.90 and 1.0. The larger changes have files of their own."""
 
-import math
 from functools import cache
 
 import numpy as np
 
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftTensor
 from tosa_schema.migrations.editing import (
     FILE_FLOATS,
     Links,
-    decode_numbers,
-    encode,
-    parameter_type,
     refuse_kinds,
     refuse_tensors,
-    take_float,
     warn_of_argmax_over_nan,
 )
-from tosa_schema.migrations.rewrites import captures, control_flow, convolutions, rescale
+from tosa_schema.migrations.rewrites import (
+    captures,
+    clamp,
+    control_flow,
+    convolutions,
+    isolation,
+    rescale,
+)
 from tosa_schema.migrations.rewrites.attribute_tables import (
     GiveEachOperatorItsTable,
     own_table,
@@ -35,9 +37,10 @@ from tosa_schema.migrations.rewrites.shapes import (
     refuse_concat_of_scalars,
 )
 from tosa_schema.migrations.rewrites.unsigned import SIGNED
-from tosa_schema.spec.dtypes import FP8, RANGES
+from tosa_schema.spec.dtypes import FP8
 from tosa_schema.text import quoted
 
+_VARIABLE_TYPES = ("INT8", "FP16", "FP32")
 _NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
 
 
@@ -67,7 +70,7 @@ class MakeShapesConstant(Change):
     def up(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=False)
         # 1.0 can pass neither a shape to a branch, nor INT4 weights through RESHAPE.
-        captures.copy_captured_constants(draft, "SHAPE", "INT4")
+        isolation.copy_captured_constants(draft, "SHAPE", "INT4")
         interface = {b.tensor(name) for b in draft.blocks for name in b.inputs + b.outputs}
         features = {}
         for tensor in draft.tensors_of("SHAPE"):
@@ -115,7 +118,7 @@ class MoveBranchesToRegions(Change):
 
     def up(self, draft: Draft) -> None:
         control_flow.gather_blocks(draft)
-        captures.pass_captures(draft)
+        isolation.pass_captures(draft)
         control_flow.spread_blocks(draft)
         self._rename(draft, "branch", "graph")
 
@@ -152,51 +155,6 @@ class SplitPoolTable(Change):
     def down(self, draft: Draft) -> None:
         for op in draft.operators("AVG_POOL2D"):
             op["accum_dtype"] = op.take("acc_type")
-
-
-class EncodeClampBounds(Change):
-    """CLAMP's bounds are stored in the type of the tensor.
-
-    Up, integer bounds saturate and float bounds round, neither of which changes a result. A NaN
-    bound is refused.
-    """
-
-    def up(self, draft: Draft) -> None:
-        for op in draft.operators("CLAMP"):
-            type = parameter_type(op.input(0))
-            floats = [take_float(draft, op, field) for field in ("min_fp", "max_fp")]
-            bounds = given = [op.take("min_int"), op.take("max_int")]
-            if type in FILE_FLOATS:
-                bounds = given = floats
-            else:
-                bounds = [min(max(bound, RANGES[type][0]), RANGES[type][1]) for bound in given]
-            op["min_val"], op["max_val"] = (encode([bound], type, "1.0") for bound in bounds)
-            low, high = self._bounds(op) or given
-            if math.isnan(low) or math.isnan(high):
-                draft.refuse(op, "a NaN bound")
-            elif given[1] < given[0] and high == low:
-                draft.refuse_fault(op, f"an upper bound of {given[1]} below the lower, {given[0]}")
-            draft.note("CLAMP's bounds were encoded in the tensor's type")
-
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("CLAMP"):
-            bounds = self._bounds(op)
-            if bounds is None or any(map(math.isnan, bounds)):
-                draft.refuse_fault(op, "a bound that is NaN or has too few bytes")
-                continue
-            is_float = parameter_type(op.input(0)) in FILE_FLOATS
-            for end, bound in zip(("min", "max"), bounds, strict=True):
-                op.take(f"{end}_val")
-                op[f"{end}_int"] = 0 if is_float else int(bound)
-                op[f"{end}_fp"] = encode([bound if is_float else 0], "FP32", "0.90")
-            draft.note("CLAMP's bounds were decoded")
-
-    def _bounds(self, op: DraftOperator) -> list[float] | None:
-        type = parameter_type(op.input(0))
-        tensors = (DraftTensor(None, type, (1,), op[field]) for field in ("min_val", "max_val"))
-        ends = (decode_numbers(tensor, "1.0") for tensor in tensors)
-        bounds = [float(end[0]) for end in ends if end is not None]
-        return bounds if len(bounds) == 2 else None
 
 
 class AddNanMode(Change):
@@ -300,8 +258,17 @@ class AddVariableOperators(Change):
     """VARIABLE, VARIABLE_READ and VARIABLE_WRITE are new.
 
     Up, variables stay behind IDENTITY, since Arm's reference model does not run VARIABLE_READ.
-    Down, reads and writes become IDENTITY, and VARIABLE goes.
+    1.0 has variables of INT8, FP16 and FP32 only; for another type the summary warns. Down, reads
+    and writes become IDENTITY, and VARIABLE goes.
     """
+
+    def up(self, draft: Draft) -> None:
+        for tensor in draft.variables():
+            if tensor.type not in _VARIABLE_TYPES:
+                draft.caution(
+                    f"the variable {quoted(tensor.variable_name)} is {tensor.type}, "
+                    f"but 1.0 has variables of {', '.join(_VARIABLE_TYPES)} only"
+                )
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators("VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE"):
@@ -312,7 +279,7 @@ class AddVariableOperators(Change):
                 refuse_table(draft, op)
             elif op.kind == "VARIABLE" and not op.inputs:
                 op.drop()
-            elif op.kind == "VARIABLE" or op.input(0).type not in ("INT8", "FP16", "FP32"):
+            elif op.kind == "VARIABLE" or op.input(0).type not in _VARIABLE_TYPES:
                 draft.refuse_fault(op, "an input that the operator does not take")
             else:
                 draft.note(f"{op.kind} became IDENTITY")
@@ -337,7 +304,7 @@ STEP = Step(
         convolutions.DropOutputShape(),
         rescale.AddRoundingMode(),
         SplitPoolTable(),
-        EncodeClampBounds(),
+        clamp.EncodeClampBounds(),
         AddNanMode(),
         MakeParametersOperands(),
         GiveEachOperatorItsTable(),

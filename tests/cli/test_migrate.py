@@ -164,6 +164,12 @@ def test_a_second_run_does_not_migrate_its_own_output(cli):
     assert files() == ["old-1.0.json", "old.json"]
 
 
+def test_an_output_folder_inside_the_input_is_not_searched(cli):
+    cli("migrate . -o new")
+    cli("migrate . -o new --force")
+    assert files() == ["new/old.json", "old.json"]
+
+
 def test_two_inputs_never_share_an_output(cli):
     ts.save(tour("0.80"), "old.tosa")
     assert "is also the output for old.json" in cli("migrate . --format binary --force", 2).stderr
@@ -176,7 +182,7 @@ def test_an_output_never_replaces_another_input(cli):
     assert ts.load("old-1.0.json") == tour("0.80")
     Path("sub").mkdir()
     ts.save(tour("0.80"), "sub/old.json")
-    assert "is one of the inputs" in cli("migrate . -o sub --force", 2).stderr
+    assert "is one of the inputs" in cli("migrate old.json sub -o sub --force", 2).stderr
     assert ts.load("sub/old.json") == tour("0.80")
 
 

@@ -177,6 +177,14 @@ REWRITES = {
         _NESTED_CAPTURE,
         "COND_IF WHILE_LOOP GREATER SUB COND_IF MAXIMUM BITWISE_NOT",
     ),
+    "a capture in a block that nothing calls": Rewrite(
+        "0.60",
+        "1.0",
+        choice("BOOL[]", BRANCHES, _CAPTURING)
+        + "block idle\n"
+        + choice("BOOL[]", BRANCHES, "").partition("block")[0],
+        "COND_IF MAXIMUM ABS COND_IF",
+    ),
     "regions become blocks": Rewrite(
         "0.70", "0.50", choice("BOOL[]", BRANCHES, _CAPTURING, at="region"), "COND_IF MAXIMUM ABS"
     ),

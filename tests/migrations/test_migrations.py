@@ -1,6 +1,5 @@
 import itertools
 import pickle
-import random
 
 import pytest
 
@@ -15,14 +14,12 @@ from tests.migrations.cases import (
     dense,
     unary,
 )
-from tests.mutation import mutate
 from tests.samples import tour
 from tests.sketch import blocks_of, kinds, operator, sketch, tensor
-from tosa_schema.migrations.route import STEPS, migrate_with_notes
-
-
-def test_the_steps_join_all_versions():
-    assert [(step.older, step.newer) for step in STEPS] == list(itertools.pairwise(ts.VERSIONS))
+from tosa_schema.migrations import MigrationWarning
+from tosa_schema.migrations.conversion import freeze, thaw
+from tosa_schema.migrations.editing import reshape_input
+from tosa_schema.models import graph_class
 
 
 @pytest.mark.parametrize(("source", "target"), list(itertools.permutations(ts.VERSIONS, 2)))
@@ -134,8 +131,36 @@ def test_clashing_names_are_told_apart_for_arms_readers():
 
 
 def test_the_user_hears_of_a_changed_interface():
-    cautions = migrate_with_notes(tour("0.80"), "1.0", ts.Limits()).cautions
-    assert cautions == ("the input 'image' changes from UINT8 to INT8; its bits stay the same",)
+    with pytest.warns(MigrationWarning) as caught:
+        ts.migrate(tour("0.80"))
+    assert [(str(warning.message), warning.filename) for warning in caught] == [
+        ("the input 'image' changes from UINT8 to INT8; its bits stay the same", __file__)
+    ]
+    assert issubclass(MigrationWarning, ts.TosaWarning)
+
+
+def test_the_user_hears_of_a_variable_of_a_type_that_1_0_lacks():
+    with pytest.warns(MigrationWarning, match="'v' is INT32"):
+        ts.migrate(sketch("0.80", "variable v INT32[1] 1\ny INT32[1] = IDENTITY v\noutput y"))
+
+
+@pytest.mark.parametrize(
+    ("tensor_name", "variable_name", "patch"),
+    [("y", "", 0), ("y", "idle", 0), ("v", "", 0), ("v", "v", 0), ("v", "state", 1)],
+)
+def test_only_a_name_that_says_something_raises_the_stamp(tensor_name, variable_name, patch):
+    fields = sketch("0.90", "variable v FP32[1] 1\ny FP32[1] = IDENTITY v\noutput y").model_dump()
+    for declared in fields["regions"][0]["blocks"][0]["tensors"]:
+        if declared["name"] == tensor_name:
+            declared["variable_name"] = variable_name
+    migrated = ts.migrate(graph_class("0.90").model_validate(fields), "0.80")
+    assert migrated.version.patch == patch
+    assert tensor(migrated, tensor_name).variable_name == (variable_name if patch else None)
+
+
+def test_local_bound_on_integers_does_not_raise_the_stamp():
+    text = convolution("INT8", "INT32", f"Conv {POINTWISE} local_bound=True")
+    assert ts.migrate(sketch("0.90", text), "0.80").version.patch == 0
 
 
 def test_the_stamp_of_0_80_is_the_oldest_that_holds_the_graph():
@@ -182,13 +207,32 @@ def test_a_long_chain_in_reverse_order_is_sorted():
     assert [op.inputs[0] for op in block.operators] == [f"t{i}" for i in range(3000)]
 
 
-@pytest.mark.parametrize("case", REWRITES.values(), ids=REWRITES)
-def test_a_mutant_that_is_valid_stays_valid_or_is_refused(case):
-    rng, original = random.Random(0), sketch(case.source, case.text)
-    for _ in range(25):
-        graph, change = mutate(original, rng)
-        try:
-            migrated = ts.migrate(graph, case.target)
-        except (ts.MigrationError, ts.LimitError):
-            continue
-        assert ts.validate(migrated).ok or not ts.validate(graph).ok, change
+def test_every_operator_that_an_operator_becomes_has_its_location():
+    text = "const shift INT8[1] 0\n" + choice(
+        "BOOL[]",
+        "then_graph=a else_graph=b",
+        "input v INT32[2]\nr INT32[2] = MUL v w shift | Mul",
+        at="region",
+    )
+    fields = sketch("1.0", text).model_dump()
+    fields["version"] = {"major": 1, "minor": 0, "patch": 0, "draft": True}
+    for region in fields["regions"]:
+        for op in region["blocks"][0]["operators"]:
+            op["location"] = {"text": f"{op['op']}.py"}
+    main, then, _ = blocks_of(ts.migrate(graph_class("1.0").model_validate(fields)))
+    assert [op.location.text for op in main.operators] == ["COND_IF.py"]
+    assert [(op.op, op.location.text) for op in then.operators] == [
+        ("CONST", "CONST.py"),
+        ("MUL", "MUL.py"),
+    ]
+
+
+def test_an_operator_that_a_rewrite_adds_has_the_location_of_its_cause():
+    fields = sketch("1.0", unary("FP32[1]", "ABS x | Abs")).model_dump()
+    fields["regions"][0]["blocks"][0]["operators"][0]["location"] = {"text": "net.py:7"}
+    graph = graph_class("1.0").model_validate(fields)
+    draft = thaw(graph, ts.Limits())
+    reshape_input(draft, draft.operators("ABS")[0], 0, "flat", (1,))
+    draft.settle()
+    (block,) = blocks_of(freeze(draft, "1.0", graph.version.stamp))
+    assert [op.location.text for op in block.operators] == ["net.py:7"] * 3

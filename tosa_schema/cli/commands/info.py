@@ -10,8 +10,8 @@ from tosa_schema.cli.console import say, shown_path
 from tosa_schema.errors import LimitError, MigrationError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
-from tosa_schema.migrations import migrate
-from tosa_schema.models import VERSIONS, Graph
+from tosa_schema.migrations.reach import hindrances
+from tosa_schema.models import VERSIONS
 from tosa_schema.text import counted, quoted
 from tosa_schema.validator.validation import examine
 
@@ -28,7 +28,7 @@ def info(file: Path, source: str | None, limits: Limits) -> None:
     graph = reading.graph
     normalized = normalize(graph)
     report = examine(normalized, limits)
-    obstacles = {version: _obstacle(graph, version, limits) for version in VERSIONS}
+    obstacles = {v: error and _in_brief(error) for v, error in hindrances(graph, limits).items()}
     blocked: dict[str, list[str]] = {}
     for version, obstacle in obstacles.items():
         if obstacle:
@@ -60,12 +60,8 @@ def _operator_counts(graph: NormalizedGraph) -> Counter[str]:
     return Counter(node.op for nodes in in_file_order for node in nodes)
 
 
-def _obstacle(graph: Graph, version: str, limits: Limits) -> str | None:
-    try:
-        migrate(graph, version, limits=limits)
-    except MigrationError as error:
-        first, *others = error.obstacles
-        return f"{first.where}: {first.feature}" + (f", and {len(others)} more" if others else "")
-    except LimitError as error:
+def _in_brief(error: MigrationError | LimitError) -> str:
+    if isinstance(error, LimitError):
         return str(error)
-    return None
+    first, *others = error.obstacles
+    return f"{first.where}: {first.feature}" + (f", and {len(others)} more" if others else "")

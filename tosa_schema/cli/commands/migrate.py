@@ -72,7 +72,7 @@ def migrate(
         raise click.UsageError("for several files, -o must be a folder")
     if inputs and not verify:
         raise click.UsageError("--input is for --verify")
-    found, others = find_graphs(paths)
+    found, others = find_graphs(paths, output)
     version, stamp = parse_version(to)
     by_suffix = None
     targets: list[Path | None]
