@@ -72,8 +72,9 @@ def decode_numbers(tensor: DraftTensor, version: str) -> tuple[float, ...] | Non
     if not is_whole(tensor, version):
         return None
     data = tensor.data or b""
-    unpack = _unpack_few if len(data) <= 64 else arrays.unpack_numbers
-    return unpack(data, tensor.type, tensor.size, version)
+    if len(data) <= 64:
+        return _unpack_few(bytes(data), tensor.type, tensor.size, version)
+    return arrays.unpack_numbers(data, tensor.type, tensor.size, version)
 
 
 _unpack_few = lru_cache(maxsize=4096)(arrays.unpack_numbers)

@@ -13,7 +13,7 @@ def keeping_initial_values(draft: Draft) -> Iterator[None]:
     before = _initial_values(draft)
     yield
     after = _initial_values(draft)
-    changed = {name for name, data in before.items() if after.get(name) != data}
+    changed = {name for name, data in before.items() if after.get(name) is not data}
     for tensor in draft.variables() if changed else ():
         # Data that is too short is a fault, which stays.
         if tensor.variable_name in changed and (not tensor.data or is_whole(tensor, draft.source)):

@@ -3,15 +3,18 @@ import json
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import tosa_schema as ts
 from tests.codec.raw import without_stamp
 from tests.samples import EXAMPLE, INVALID, tour
 from tests.sketch import sketch
+from tosa_schema.cli import command_line
+from tosa_schema.codec import sizes
 from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
 from tosa_schema.migrations.steps.v0_90_to_1_0 import SplitPoolTable
+from tosa_schema.validator import validation
 
 OLD = ts.load(EXAMPLE)
 
@@ -114,7 +117,7 @@ def test_a_valid_graph_that_turns_invalid_is_not_written(cli, monkeypatch):
 
 
 def test_verify_catches_a_wrong_migration(cli, monkeypatch):
-    assert "verified" in cli("migrate old.json --verify -o right.json").stdout
+    assert "verified: proved (" in cli("migrate old.json --verify -o right.json").stdout
     right = MakeParametersOperands.up
 
     def wrong(self, draft):
@@ -126,12 +129,53 @@ def test_verify_catches_a_wrong_migration(cli, monkeypatch):
     assert files() == ["old.json", "right.json"]
 
 
+def test_verify_says_what_it_only_tested(cli):
+    ts.save(sketch("0.80", "input x FP32[4]\ny FP32[4] = POW x x\noutput y"), "a.tosa")
+    assert re.search(r"verified: tested \(.*POW", cli("migrate a.tosa --verify").stdout)
+
+
 def test_verify_never_claims_what_it_could_not_compare(cli):
-    ts.save(sketch("0.60", "input x INT32[1]\ny INT32[1] = INTDIV x x\noutput y"), "a.tosa")
-    np.save("zero.npy", np.zeros(1, np.int32))
-    result = cli("migrate a.tosa --verify --input x=zero.npy", 1)
-    assert "nothing could be compared" in result.stderr
+    ts.save(INVALID, "a.tosa")
+    result = cli("migrate a.tosa --verify", 1)
+    assert "--verify proved nothing" in result.stderr
     assert "verified" not in result.output
+
+
+def test_each_graph_is_validated_once(cli, monkeypatch):
+    checked, check = [], validation.check_graph
+    monkeypatch.setattr(validation, "check_graph", lambda *a: checked.append(a[0]) or check(*a))
+    cli("migrate old.json --verify")
+    assert [graph.version for graph in checked] == ["0.50", "1.0"]
+
+
+def test_an_output_that_appears_during_the_work_is_kept(cli, monkeypatch):
+    up = SplitPoolTable.up
+    monkeypatch.setattr(SplitPoolTable, "up", lambda *a: (Path("a").write_text("mine"), up(*a)))
+    assert "a exists; pass --force" in cli("migrate old.json -o a", 2).stderr
+    assert (Path("a").read_text(), files()) == ("mine", ["a", "old.json"])
+
+
+def test_standard_input_goes_to_standard_output():
+    result = CliRunner().invoke(command_line, ["migrate", "-"], input=ts.dumps(OLD))
+    assert result.stdout_bytes == ts.dumps(ts.migrate(OLD))
+    assert result.stderr.startswith("standard input: 0.50 -> 1.0.0")
+
+
+def test_a_layout_in_doubt_is_written_only_when_named(cli):
+    graph = sketch("1.0", "input x FP16[2]\ny FP16[2] = IDENTITY x | Identity\noutput y")
+    ts.save(ts.migrate(graph, "1.0.0-draft"), "a.tosa")
+    assert "nothing was written" in cli("migrate a.tosa", 2).stderr
+    assert "can reach:    none" in cli("info a.tosa").stdout
+    assert files() == ["a.tosa", "old.json"]
+    cli("migrate a.tosa --from 1.0")
+
+
+def test_a_binary_too_large_for_the_target_is_refused_as_info_says(cli, monkeypatch):
+    ts.save(OLD, "a.tosa")
+    monkeypatch.setattr(sizes, "FLATBUFFER_BYTES", 4)
+    assert "2 GiB" in cli("migrate a.tosa --to 0.80", 1).stderr
+    assert "0.80, 0.90: a binary of more than 2 GiB" in cli("info a.tosa").stdout
+    cli("migrate a.tosa --to 0.80 --format json")
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -192,6 +236,7 @@ def test_an_output_never_replaces_another_input(cli):
         ("missing.json", "missing.json: No such file"),
         ("old.json --to 0.8", "choose from 0.41"),
         ("old.json --in-place -o a", "exclude each other"),
+        ("- old.json", "standard input"),
         (". -o -", "must be a folder"),
         ("old.json -o old.json/a", "old.json: "),
         ("old.json --limit tables=3", "tables=3"),

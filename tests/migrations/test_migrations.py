@@ -16,6 +16,7 @@ from tests.migrations.cases import (
 )
 from tests.samples import tour
 from tests.sketch import blocks_of, kinds, operator, sketch, tensor
+from tosa_schema.codec import binary_reader, mapping
 from tosa_schema.migrations import MigrationWarning
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.editing import reshape_input
@@ -236,3 +237,19 @@ def test_an_operator_that_a_rewrite_adds_has_the_location_of_its_cause():
     draft.settle()
     (block,) = blocks_of(freeze(draft, "1.0", graph.version.stamp))
     assert [op.location.text for op in block.operators] == ["net.py:7"] * 3
+
+
+@pytest.mark.parametrize("case", REWRITES.values(), ids=REWRITES)
+def test_mapped_data_migrates_like_bytes(case, tmp_path, monkeypatch):
+    monkeypatch.setattr(mapping, "LARGE_FILE", 1)
+    monkeypatch.setattr(binary_reader, "LARGE_DATA", 1)
+    graph = sketch(case.source, case.text)
+    ts.save(graph, tmp_path / "a.tosa")
+    mapped = ts.load(tmp_path / "a.tosa", mapped=True)
+    assert ts.dumps(ts.migrate(mapped, case.target)) == ts.dumps(ts.migrate(graph, case.target))
+
+
+def test_weights_are_not_copied():
+    graph = sketch("0.60", dense("INT8", "const w INT8[3,3] 2", "INT32") + "output sums")
+    for target in ts.VERSIONS:
+        assert tensor(ts.migrate(graph, target), "w").data is tensor(graph, "w").data

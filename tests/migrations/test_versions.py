@@ -10,7 +10,7 @@ from tests.migrations.cases import LOST_FAULTS, REFUSALS, REWRITES
 from tests.mutation import mutate
 from tests.samples import tour
 from tests.sketch import blocks_of, sketch
-from tosa_schema.codec.layout import fields_of
+from tosa_schema.codec.layout import fields_of, tables_under
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.reach import hindrances
 from tosa_schema.migrations.rewrites.attribute_tables import own_table
@@ -23,11 +23,7 @@ _OWN_TABLES = [version for version in ts.VERSIONS if traits(version).own_tables]
 
 
 def tables_of(version):
-    found, pending = {}, [graph_class(version)]
-    for table in pending:
-        found[table.__name__] = table
-        pending += [inner for field in fields_of(table) for inner in (field.tables or {}).values()]
-    return found
+    return {table.__name__: table for table in tables_under(graph_class(version), fields_of)}
 
 
 def values_of(version, table, name):

@@ -1,24 +1,27 @@
 """`tosa-schema migrate`: the work on one file."""
 
-import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from tosa_schema.cli.console import CLEAN, FINDINGS, describe, exit_code_for, shown_path
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import encode, write_atomically
+from tosa_schema.codec.sizes import size_obstacle
+from tosa_schema.codec.writing import encode, would_overwrite, write_atomically
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
-from tosa_schema.ir import normalize
+from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, read_file
 from tosa_schema.migrations.rewrites.stamps import is_early_1_x
-from tosa_schema.migrations.route import Migration, migrate_with_notes
+from tosa_schema.migrations.route import Migration, migrate_with_notes, refusal
 from tosa_schema.models import Graph
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.text import counted
-from tosa_schema.validator import Diagnostic, Report, validate
+from tosa_schema.validator import Diagnostic, Report
+from tosa_schema.validator.validation import examine
 
+STANDARD_INPUT = Path("-")
 _FAULTS_SHOWN = 3
 
 
@@ -46,7 +49,7 @@ class Job(NamedTuple):
 
 class Outcome:
     def __init__(self, path: Path) -> None:
-        self.name = shown_path(path)
+        self.name = "standard input" if path == STANDARD_INPUT else shown_path(path)
         self.status = "migrated"
         self.code = CLEAN
         self.summary: list[str] = []
@@ -55,6 +58,18 @@ class Outcome:
 
     def warn(self, text: str) -> None:
         self.problems.append(f"warning: {self.name}: {text}")
+
+
+class _Examined(NamedTuple):
+    """A graph is normalized and validated once, for the checks and for --verify."""
+
+    graph: NormalizedGraph
+    report: Report
+
+
+def _examined(graph: Graph, limits: Limits) -> _Examined:
+    normalized = normalize(graph)
+    return _Examined(normalized, examine(normalized, limits))
 
 
 def migrate_file(settings: Settings, job: Job) -> Outcome:
@@ -74,7 +89,9 @@ def migrate_file(settings: Settings, job: Job) -> Outcome:
 
 
 def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
-    reading = read_file(job.path, settings.source, settings.limits)
+    reading = read_file(job.path, settings.source, settings.limits, mapped=True, stdin=True)
+    if reading.doubt:
+        raise ReadError(f"{outcome.name}: {reading.doubt}; nothing was written")
     old = reading.graph
     version, stamp = parse_version(settings.to)
     own = old.version.stamp
@@ -84,17 +101,25 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
         return
     if job.conflict:
         raise UsageError(job.conflict)
-    if job.target and not settings.overwrite and _would_overwrite(job.target):
-        raise UsageError(f"{shown_path(job.target)} exists; pass --force to overwrite it")
-    before = _check_input(settings, reading, outcome)
+    if job.target and not settings.overwrite and would_overwrite(job.target):
+        raise _exists(job.target)
+    format = settings.format or _format(job, reading)
+    if job.target is None and format == "binary" and sys.stdout.isatty():
+        raise UsageError("a binary would garble the terminal; redirect it, or pass --format flatc")
+    if format == "binary" and (obstacle := size_obstacle(old, version)):
+        raise refusal(f"cannot migrate from {old.VERSION} to {version}", [obstacle])
+    before = _examined(old, settings.limits)
+    _check_input(settings, reading, before.report, outcome)
     migration = migrate_with_notes(old, settings.to, settings.limits)
-    _check_result(settings, old, before, migration, outcome)
+    after = _examined(migration.graph, settings.limits)
+    _check_result(before, after, migration, outcome)
     outcome.changes = [
         f"  {note} ({count:,})" if count > 1 else f"  {note}"
         for note, count in migration.notes.items()
     ]
-    proof = _verify(settings, old, migration.graph, outcome) if settings.verify else []
-    _write(job.target, migration.graph, settings.format or _format(job, reading), reading)
+    proof = _verify(settings, before, after, outcome) if settings.verify else []
+    reading.check_unchanged()
+    _write(job.target, encode(migration.graph, format, reading.style), settings.overwrite)
     origin = old.VERSION if reading.stamped else f"{old.VERSION} ({reading.evidence})"
     place = shown_path(job.target or "standard output")
     outcome.summary = [
@@ -103,8 +128,8 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     ]
 
 
-def _would_overwrite(target: Path) -> bool:
-    return os.path.lexists(target) and not (target.is_char_device() or target.is_fifo())
+def _exists(target: Path) -> UsageError:
+    return UsageError(f"{shown_path(target)} exists; pass --force to overwrite it")
 
 
 def _listed(diagnostics: tuple[Diagnostic, ...]) -> str:
@@ -114,10 +139,9 @@ def _listed(diagnostics: tuple[Diagnostic, ...]) -> str:
     return "".join(lines)
 
 
-def _check_input(settings: Settings, reading: Reading, outcome: Outcome) -> Report:
+def _check_input(settings: Settings, reading: Reading, report: Report, outcome: Outcome) -> None:
     for warning in reading.warnings:
         outcome.warn(warning)
-    report = validate(reading.graph, limits=settings.limits)
     if report.errors:
         outcome.warn(f"the graph is not valid {reading.graph.VERSION}{_listed(report.errors)}")
     elif report.warnings:
@@ -126,17 +150,13 @@ def _check_input(settings: Settings, reading: Reading, outcome: Outcome) -> Repo
         )
     if settings.strict and outcome.problems:
         raise MigrationError("refused because of --strict; nothing was written")
-    return report
 
 
-def _check_result(
-    settings: Settings, old: Graph, before: Report, migration: Migration, outcome: Outcome
-) -> None:
-    version = migration.graph.VERSION
-    after = validate(migration.graph, limits=settings.limits)
+def _check_result(old: _Examined, new: _Examined, migration: Migration, outcome: Outcome) -> None:
+    before, after, version = old.report, new.report, new.graph.version
     if before.ok and not after.ok:
         raise MigrationError(
-            f"the valid {old.VERSION} graph came out invalid in {version}. That is a bug in "
+            f"the valid {old.graph.version} graph came out invalid in {version}. That is a bug in "
             f"tosa-schema, so nothing was written{_listed(after.errors)}"
         )
     if after.ok and not before.ok:
@@ -147,14 +167,22 @@ def _check_result(
         outcome.warn(f"in {version} the graph needs {', '.join(added)}")
 
 
-def _verify(settings: Settings, old: Graph, new: Graph, outcome: Outcome) -> list[str]:
+def _verify(settings: Settings, old: _Examined, new: _Examined, outcome: Outcome) -> list[str]:
     from tosa_schema.cli.npy_files import load_inputs
-    from tosa_schema.compare.verification import verify
+    from tosa_schema.compare.verification import verify_normalized
 
-    inputs = load_inputs(normalize(old), settings.inputs) if settings.inputs else {}
-    result = verify(old, new, inputs=inputs, seed=settings.seed, limits=settings.limits)
+    inputs = load_inputs(old.graph, settings.inputs) if settings.inputs else {}
+    result = verify_normalized(
+        old.graph,
+        new.graph,
+        old.report,
+        new.report,
+        inputs=inputs,
+        seed=settings.seed,
+        limits=settings.limits,
+    )
     if result.ok:
-        return [f"  verified: {result.message}"]
+        return [f"  verified: {'proved' if result.proved else 'tested'} ({result.message})"]
     if result.status == "different" or settings.strict:
         raise MigrationError(f"{result.message}; nothing was written")
     outcome.warn(f"--verify proved nothing: {result.message}")
@@ -168,13 +196,13 @@ def _format(job: Job, reading: Reading) -> Format:
     return job.format_by_suffix or reading.format
 
 
-def _write(target: Path | None, graph: Graph, format: Format, reading: Reading) -> None:
-    if target is None and format == "binary" and sys.stdout.isatty():
-        raise UsageError("a binary would garble the terminal; redirect it, or pass --format flatc")
-    pieces = encode(graph, format, reading.style)
+def _write(target: Path | None, pieces: Iterable[bytes], overwrite: bool) -> None:
     if target is None:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
-    else:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, pieces)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        write_atomically(target, pieces, exclusive=not overwrite)
+    except FileExistsError:  # it appeared during the work
+        raise _exists(target) from None

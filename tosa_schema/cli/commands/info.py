@@ -6,10 +6,12 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import say, shown_path
+from tosa_schema.cli.console import log, say
+from tosa_schema.codec.sizes import size_obstacle
 from tosa_schema.errors import LimitError, MigrationError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
+from tosa_schema.loading import Reading, open_input
 from tosa_schema.migrations.reach import hindrances
 from tosa_schema.models import VERSIONS
 from tosa_schema.text import counted, quoted
@@ -24,11 +26,27 @@ _FORMAT_NAMES = {"binary": "binary", "flatc": "flatc's JSON", "json": "strict JS
 @options.limits
 def info(file: Path, source: str | None, limits: Limits) -> None:
     """Show a file's version, interface, operators and needs, and the versions it can reach."""
-    reading = options.read_and_warn(file, source, limits)
+    opened = open_input(file, limits, mapped=True, stdin=True)
+    for place, partition in enumerate(opened.partitions or [None]):
+        reading = opened.read(source, partition.number if partition else None)
+        name = opened.name_of(partition)
+        for warning in reading.warnings:
+            log(f"warning: {name}: {warning}")
+        rows = _rows(name, reading, limits)
+        reading.check_unchanged()
+        width = max(map(len, rows)) + 2
+        lines = [
+            f"{label + ':':{width}}" + f"\n{'':{width}}".join(items or ["none"])
+            for label, items in rows.items()
+        ]
+        say("\n" * (place > 0) + "\n".join(lines))
+
+
+def _rows(name: str, reading: Reading, limits: Limits) -> dict[str, list[str]]:
     graph = reading.graph
     normalized = normalize(graph)
     report = examine(normalized, limits)
-    obstacles = {v: error and _in_brief(error) for v, error in hindrances(graph, limits).items()}
+    obstacles = _obstacles(reading, limits)
     blocked: dict[str, list[str]] = {}
     for version, obstacle in obstacles.items():
         if obstacle:
@@ -37,7 +55,7 @@ def info(file: Path, source: str | None, limits: Limits) -> None:
     if report.warnings:
         verdict += f", {counted(len(report.warnings), 'warning')}"
     rows = {
-        "file": [f"{shown_path(file)} ({_FORMAT_NAMES[reading.format]})"],
+        "file": [f"{name} ({_FORMAT_NAMES[reading.format]})"],
         "version": [f"{graph.VERSION} ({reading.evidence})"],
         "inputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.inputs],
         "outputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.outputs],
@@ -46,18 +64,29 @@ def info(file: Path, source: str | None, limits: Limits) -> None:
         ],
         "valid": [verdict + ("; `validate` lists them" if report.diagnostics else "")],
         "needs": [str(report.needs)],
-        "can reach": [", ".join(version for version in VERSIONS if not obstacles[version])],
+        "can reach": [", ".join(v for v in VERSIONS if not obstacles[v]) or "none"],
     }
     if blocked:
         rows["cannot reach"] = [f"{', '.join(where)}: {why}" for why, where in blocked.items()]
-    width = max(map(len, rows)) + 2
-    for label, lines in rows.items():
-        say(f"{label + ':':{width}}" + f"\n{'':{width}}".join(lines or ["none"]))
+    return rows
 
 
 def _operator_counts(graph: NormalizedGraph) -> Counter[str]:
     in_file_order = (sorted(block.nodes, key=lambda node: node.index) for block in graph.blocks)
     return Counter(node.op for nodes in in_file_order for node in nodes)
+
+
+def _obstacles(reading: Reading, limits: Limits) -> dict[str, str | None]:
+    """By version, why `migrate` would write nothing."""
+    if reading.doubt:
+        return dict.fromkeys(VERSIONS, "the file's layout is in doubt; pass --from")
+    found = {
+        v: error and _in_brief(error) for v, error in hindrances(reading.graph, limits).items()
+    }
+    if reading.format == "binary":
+        sizes = ((version, size_obstacle(reading.graph, version)) for version in VERSIONS)
+        found |= {version: obstacle.feature for version, obstacle in sizes if obstacle}
+    return found
 
 
 def _in_brief(error: MigrationError | LimitError) -> str:

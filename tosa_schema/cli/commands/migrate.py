@@ -12,7 +12,7 @@ import click
 from tosa_schema.cli import options
 from tosa_schema.cli.batch import Found, find_graphs, summary, work_through
 from tosa_schema.cli.console import log, say, shown_path
-from tosa_schema.cli.migrate_file import Job, Settings, migrate_file
+from tosa_schema.cli.migrate_file import STANDARD_INPUT, Job, Settings, migrate_file
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import FORMATS, SUFFIXES, format_for
 from tosa_schema.limits import Limits
@@ -39,7 +39,7 @@ from tosa_schema.spec.stamps import parse_version
 )
 @click.option("--in-place", is_flag=True, help="Replace each input file.")
 @click.option("--force", is_flag=True, help="Overwrite output files that exist.")
-@click.option("--verify", is_flag=True, help="Run both graphs and compare their results.")
+@click.option("--verify", is_flag=True, help="Prove, or else test, that the results are the same.")
 @options.inputs
 @options.seed
 @click.option("--strict", is_flag=True, help="Refuse an input that is invalid or has warnings.")
@@ -68,6 +68,12 @@ def migrate(
     many = len(paths) > 1 or paths[0].is_dir()
     if in_place and output is not None:
         raise click.UsageError("--in-place and -o exclude each other")
+    if STANDARD_INPUT in paths:
+        if many or in_place:
+            raise click.UsageError("standard input cannot go with other files, or with --in-place")
+        if output is not None and _is_folder(output):
+            raise click.UsageError("for standard input, -o must be a file")
+        output = output or "-"
     if many and output is not None and (output == "-" or Path(output).is_file()):
         raise click.UsageError("for several files, -o must be a folder")
     if inputs and not verify:
@@ -80,7 +86,7 @@ def migrate(
         targets = [item.path for item in found]
     elif output == "-":
         targets = [None]
-    elif output is None or many or output.endswith(("/", os.sep)) or Path(output).is_dir():
+    elif output is None or many or _is_folder(output):
         targets = [_derived_path(item, output, str(stamp or version), format) for item in found]
     else:
         targets, by_suffix = [Path(output)], format_for(Path(output))
@@ -106,6 +112,10 @@ def migrate(
     sys.exit(code)
 
 
+def _is_folder(output: str) -> bool:
+    return output.endswith(("/", os.sep)) or Path(output).is_dir()
+
+
 def _conflicts(
     found: list[Found], targets: list[Path | None], inputs: list[Path]
 ) -> Iterator[str | None]:
@@ -127,8 +137,8 @@ def _derived_path(item: Found, folder: str | None, label: str, format: Format | 
     name, suffix = item.path.name, item.path.suffix
     suffix = suffix if suffix[1:2].isalpha() else ""  # "model-0.80" has none
     stem = name.removesuffix(suffix)
-    if format:
-        suffix = SUFFIXES[format]
+    if format or suffix == ".pte":  # a partition is written as a file of its own
+        suffix = SUFFIXES[format or "binary"]
     if folder is not None:
         target = Path(folder, item.relative.parent, stem + suffix)
         if os.path.realpath(target) != os.path.realpath(item.path):
