@@ -4,12 +4,12 @@ The fields of tensors and attribute tables pass through whatever they are. Those
 tables are named here, and a test fails if a version has one more.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from pydantic import ValidationError
 
 from tosa_schema.codec.faults import path_text
-from tosa_schema.codec.layout import Fields
+from tosa_schema.codec.layout import Fields, fields_of, tables_under
 from tosa_schema.errors import Obstacle
 from tosa_schema.limits import Limits
 from tosa_schema.migrations.draft import (
@@ -22,6 +22,7 @@ from tosa_schema.migrations.draft import (
 )
 from tosa_schema.migrations.rewrites import control_flow
 from tosa_schema.models import Graph, graph_class
+from tosa_schema.models.construction import assemble
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.stamps import Stamp
 from tosa_schema.spec.versions import Traits, traits
@@ -72,13 +73,66 @@ def _absent(fields: Mapping[str, object]) -> tuple[str, ...]:
     return tuple([name for name in lists if fields.get(name, ()) is None])
 
 
+def _operator_key(op: DraftOperator) -> Hashable:
+    """All that the models could refuse in an operator."""
+    if not op.attrs:
+        return op.kind, op.table, op.attrs is None
+    values = tuple(op.attrs.values())
+    # Floats do not serve as keys: 0.0 would stand in for -0.0.
+    return op.kind, op.table, tuple(op.attrs), op if float in map(type, values) else values
+
+
+def _tensor_key(tensor: DraftTensor) -> Hashable:
+    return tensor.type, tensor.shape, *tensor.extra.items()
+
+
+class _Tables:
+    """Makes operators and tensors. Of those that differ in names and data alone, one is validated.
+
+    A table that the models refuse comes as its fields, so that the root reports it with its path.
+    """
+
+    def __init__(self, version: str) -> None:
+        classes = {table.__name__: table for table in tables_under(graph_class(version), fields_of)}
+        self._operator, self._tensor = classes["TosaOperator"], classes["TosaTensor"]
+        self._has_locations = traits(version).locations
+        self._checked: dict[Hashable, Table] = {}
+
+    def operator(self, op: DraftOperator) -> Table | Fields:
+        own: Fields = {"inputs": tuple(op.inputs), "outputs": tuple(op.outputs)}
+        for name in op.absent:
+            own[name] = own[name] or None
+        if self._has_locations:
+            own["location"] = op.origin.location
+        if like := self._checked.get(key := _operator_key(op)):
+            return assemble(self._operator, vars(like) | own, like.model_fields_set)
+        tag = op.table if op.table == "NONE" else f"{op.table}Attribute"
+        shared = {"op": op.kind, "attribute_type": tag, "attribute": op.attrs}
+        return self._check(self._operator, key, shared | own)
+
+    def tensor(self, tensor: DraftTensor) -> Table | Fields:
+        own: Fields = {"name": tensor.name, "data": tensor.data}
+        if like := self._checked.get(key := _tensor_key(tensor)):
+            return assemble(self._tensor, vars(like) | own, like.model_fields_set)
+        shared = {"shape": tensor.shape, "type": tensor.type, **tensor.extra}
+        return self._check(self._tensor, key, shared | own)
+
+    def _check(self, table: type[Table], key: Hashable, fields: Fields) -> Table | Fields:
+        try:
+            self._checked[key] = table.model_validate(fields)
+        except ValidationError:
+            return fields
+        return self._checked[key]
+
+
 def freeze(draft: Draft, version: str, stamp: Stamp) -> Graph | None:
     """The draft as a graph, or None with new obstacles if the target's models refuse it."""
-    form = traits(version)
+    form, tables = traits(version), _Tables(version)
     regions: list[Fields] = [
         {
             "name": region.name,
-            "blocks": region.blocks and [_freeze_block(block, form) for block in region.blocks],
+            "blocks": region.blocks
+            and [_freeze_block(block, form, tables) for block in region.blocks],
         }
         for region in draft.regions or ()
     ]
@@ -97,43 +151,20 @@ def freeze(draft: Draft, version: str, stamp: Stamp) -> Graph | None:
         return None
 
 
-def _freeze_block(block: DraftBlock, form: Traits) -> Fields:
+def _freeze_block(block: DraftBlock, form: Traits, tables: _Tables) -> Fields:
     tensors = block.tensors
     fields: Fields = {"name": block.name, "inputs": block.inputs, "outputs": block.outputs}
     if form.shape_list:
         shapes = dict.fromkeys(t for t in tensors if t.type == "SHAPE" and _is_vector(t))
         tensors = [tensor for tensor in tensors if tensor not in shapes]
         fields["shapes"] = [{"name": s.name, "rank": s.size, "data": s.data} for s in shapes]
-    fields["operators"] = [_freeze_operator(op, form) for op in block.operators]
-    fields["tensors"] = [
-        {"name": t.name, "shape": t.shape, "type": t.type, "data": t.data, **t.extra}
-        for t in tensors
-    ]
-    return _without_empty(fields, block.absent)
+    fields["operators"] = list(map(tables.operator, block.operators))
+    fields["tensors"] = list(map(tables.tensor, tensors))
+    return {name: items for name, items in fields.items() if items or name not in block.absent}
 
 
 def _is_vector(tensor: DraftTensor) -> bool:
     return tensor.rank == 1 and tensor.size >= 0
-
-
-def _freeze_operator(op: DraftOperator, form: Traits) -> Fields:
-    fields: Fields = {
-        "op": op.kind,
-        "attribute_type": op.table if op.table == "NONE" else f"{op.table}Attribute",
-        "attribute": op.attrs,
-        "inputs": op.inputs,
-        "outputs": op.outputs,
-    }
-    if form.locations and op.origin.location is not None:
-        fields["location"] = op.origin.location
-    return _without_empty(fields, op.absent) if op.absent else fields
-
-
-def _without_empty(fields: Fields, lists: tuple[str, ...]) -> Fields:
-    for name in lists:
-        if not fields[name]:
-            del fields[name]
-    return fields
 
 
 def sample_of(draft: Draft) -> Draft:
@@ -142,14 +173,8 @@ def sample_of(draft: Draft) -> Draft:
     The models check each table alone, so this freezes if and only if the whole draft does.
     """
     blocks = draft.blocks
-    operators = {
-        (op.kind, op.table, *(op.attrs or ()), *(op.attrs or {}).values()): op
-        for block in blocks
-        for op in block.operators
-    }
-    tensors = {
-        (t.type, t.shape, *t.extra, *t.extra.values()): t for block in blocks for t in block.tensors
-    }
+    operators = {_operator_key(op): op for block in blocks for op in block.operators}
+    tensors = {_tensor_key(tensor): tensor for block in blocks for tensor in block.tensors}
     sample = DraftBlock(None)
     sample.operators = [op.copy(sample) for op in operators.values()]
     sample.set_tensors([tensor.copy(tensor.name) for tensor in tensors.values()])

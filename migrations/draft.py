@@ -246,9 +246,6 @@ class NamePool:
         return name
 
 
-Names = NamePool
-
-
 class Draft:
     """A graph, and the record of its migration. Flat blocks are the one region "main"."""
 

@@ -1,6 +1,6 @@
 """The edits that changes share: new operators and constants, and the reading of old ones."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -41,15 +41,20 @@ def parameter_type(like: DraftTensor) -> str:
 
 def encode(values: Sequence[float], type: str, version: str) -> bytes:
     """Floats round to the type, and go to infinity past its range."""
-    if len(values) == 1 and type in RANGES:  # not a float, since 0.0 would stand in for -0.0
+    # Floats do not serve as keys: 0.0 would stand in for -0.0.
+    if len(values) == 1 and isinstance(values[0], int):
         return _encode_integer(values[0], type, version)
+    return _encode(values, type, version)
+
+
+def _encode(values: Sequence[float], type: str, version: str) -> bytes:
     with np.errstate(all="ignore"):
         return arrays.pack(np.array(values), type, version)
 
 
 @lru_cache(maxsize=4096)
 def _encode_integer(value: int, type: str, version: str) -> bytes:
-    return arrays.pack(np.array([value]), type, version)
+    return _encode([value], type, version)
 
 
 def is_whole(tensor: DraftTensor, version: str) -> bool:
@@ -69,15 +74,19 @@ def decode(tensor: DraftTensor, version: str) -> Array | None:
 
 def decode_numbers(tensor: DraftTensor, version: str) -> tuple[float, ...] | None:
     """`decode` for a parameter, of which a long graph has many alike."""
-    if not is_whole(tensor, version):
-        return None
     data = tensor.data or b""
     if len(data) <= 64:
-        return _unpack_few(bytes(data), tensor.type, tensor.size, version)
-    return arrays.unpack_numbers(data, tensor.type, tensor.size, version)
+        return _few_numbers(bytes(data), tensor.type, tensor.shape, version)
+    return _numbers(data, tensor.type, tensor.shape, version)
 
 
-_unpack_few = lru_cache(maxsize=4096)(arrays.unpack_numbers)
+def _numbers(data: bytes, type: str, shape: Shape | None, version: str) -> tuple[float, ...] | None:
+    if not is_whole(tensor := DraftTensor(None, type, shape, data), version):
+        return None
+    return arrays.unpack_numbers(data, type, tensor.size, version)
+
+
+_few_numbers = lru_cache(maxsize=4096)(_numbers)
 
 
 def take_float(draft: Draft, op: DraftOperator, field: str) -> float:
@@ -168,11 +177,12 @@ class Links:
         for block in draft.blocks:
             self.inputs.update(map(block.tensor, block.inputs))
             self.outputs.update(map(block.tensor, block.outputs))
+            here = block.declared.get
             for op in block.operators:
                 for name in op.inputs:
-                    self.users[block.tensor(name)].append(op)
+                    self.users[here(name) or block.tensor(name)].append(op)
                 for name in op.outputs:
-                    self.producers[block.tensor(name)].append(op)
+                    self.producers[here(name) or block.tensor(name)].append(op)
         self.twins = {tensor: group for group in draft.twins for tensor in group}
         for group in draft.twins:  # a shared branch names one of them, and reads them all
             users = [op for tensor in group for op in self.users[tensor]]
@@ -207,20 +217,19 @@ class Links:
         return hidden and len(self.users[tensor]) == 1
 
 
-def drop_unused(draft: Draft, tensors: Iterable[DraftTensor]) -> None:
+def drop_unused(draft: Draft, tensors: Iterable[DraftTensor], stale: Links | None = None) -> None:
     """Remove those of these tensors that lost their last user, with their operators.
 
     The caller has checked each operator. A faulty declaration stays, so that its fault does.
+    `stale` links will do if the only edit since is one lost use for each item of `tensors`.
     """
-    if not (candidates := set(tensors)):
+    if not (lost := Counter(tensors)):
         return
     draft.settle()
-    links = Links(draft)
-    if links.twins:
-        candidates = {twin for tensor in candidates for twin in links.twins.get(tensor, [tensor])}
+    links = stale if stale and not draft.twins else Links(draft)
+    pending = [twin for tensor in lost for twin in links.twins.get(tensor, (tensor,))]
+    uses = {t: len(links.users[t]) - (lost[t] if links is stale else 0) for t in pending}
     unused: set[DraftTensor] = set()
-    pending = list(candidates)
-    uses = {tensor: len(links.users[tensor]) for tensor in candidates}
     for tensor in pending:
         if uses[tensor] or tensor in unused or tensor in links.outputs:
             continue

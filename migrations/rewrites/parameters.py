@@ -29,24 +29,24 @@ class Parameter(NamedTuple):
     scalar: bool = True
 
 
-class Signature(NamedTuple):
+class OperandList(NamedTuple):
     data_inputs: int
     parameters: tuple[Parameter, ...]
 
 
 _INPUT_ZP, _OUTPUT_ZP = Parameter("input_zp", "first"), Parameter("output_zp", "output")
-_SIGNATURES = {
-    **dict.fromkeys(CONVOLUTIONS, Signature(3, (_INPUT_ZP, Parameter("weight_zp", "second")))),
-    "AVG_POOL2D": Signature(1, (_INPUT_ZP, _OUTPUT_ZP)),
-    "MATMUL": Signature(2, (Parameter("a_zp", "first"), Parameter("b_zp", "second"))),
-    "NEGATE": Signature(1, (Parameter("input1_zp", "first"), _OUTPUT_ZP)),
-    "MUL": Signature(2, (Parameter("shift", "INT8"),)),
-    "TABLE": Signature(1, (Parameter("table", "table", scalar=False),)),
-    "PAD": Signature(2, (Parameter("pad_const", "first"),)),
-    "RESIZE": Signature(
+_OPERANDS = {
+    **dict.fromkeys(CONVOLUTIONS, OperandList(3, (_INPUT_ZP, Parameter("weight_zp", "second")))),
+    "AVG_POOL2D": OperandList(1, (_INPUT_ZP, _OUTPUT_ZP)),
+    "MATMUL": OperandList(2, (Parameter("a_zp", "first"), Parameter("b_zp", "second"))),
+    "NEGATE": OperandList(1, (Parameter("input1_zp", "first"), _OUTPUT_ZP)),
+    "MUL": OperandList(2, (Parameter("shift", "INT8"),)),
+    "TABLE": OperandList(1, (Parameter("table", "table", scalar=False),)),
+    "PAD": OperandList(2, (Parameter("pad_const", "first"),)),
+    "RESIZE": OperandList(
         1, tuple(Parameter(field, "SHAPE", scalar=False) for field in ("scale", "offset", "border"))
     ),
-    "RESCALE": Signature(
+    "RESCALE": OperandList(
         1,
         (
             Parameter("multiplier", "multiplier", scalar=False),
@@ -90,8 +90,8 @@ class MakeParametersOperands(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in draft.operators(*_SIGNATURES):
-            operands = [self._to_operand(draft, op, p) for p in _SIGNATURES[op.kind].parameters]
+        for op in draft.operators(*_OPERANDS):
+            operands = [self._to_operand(draft, op, p) for p in _OPERANDS[op.kind].parameters]
             op.inputs += operands
             draft.note("attributes became constant operands")
 
@@ -110,12 +110,12 @@ class MakeParametersOperands(Change):
         return new_vector(draft, op, field, type, values)
 
     def down(self, draft: Draft) -> None:
-        if not (operators := draft.operators(*_SIGNATURES)):
+        if not (operators := draft.operators(*_OPERANDS)):
             return
         links = Links(draft)
         freed: list[DraftTensor] = []
         for op in operators:
-            count, parameters = _SIGNATURES[op.kind]
+            count, parameters = _OPERANDS[op.kind]
             if len(op.inputs) != count + len(parameters):
                 draft.refuse_fault(op, f"{len(op.inputs)} inputs for {count + len(parameters)}")
                 continue
@@ -126,7 +126,7 @@ class MakeParametersOperands(Change):
             del op.inputs[count:]
             freed += operands
             draft.note("constant operands became attributes")
-        drop_unused(draft, freed)
+        drop_unused(draft, freed, links)
 
     def _values(
         self,
@@ -137,7 +137,7 @@ class MakeParametersOperands(Change):
         links: Links,
     ) -> Sequence[float] | None:
         name, type = parameter.field, _type_of(op, parameter)
-        if (tensor.type, tensor.rank) != (type, 1) or (parameter.scalar and tensor.size != 1):
+        if tensor.type != type or (tensor.shape != (1,) if parameter.scalar else tensor.rank != 1):
             draft.refuse_fault(op, f"a {name} operand of the wrong type or shape")
         elif not links.is_constant(tensor):
             draft.refuse(op, f"a {name} operand that is known only at run time")

@@ -278,5 +278,6 @@ STEP = Step(
         ForbidInferredSize(),
         AddShapeOperators(),
         MakeShapesOperands(),
+        FillEmptyShapes(),
     ),
 )

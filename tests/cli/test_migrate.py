@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import tosa_schema as ts
 from tests.codec.raw import without_stamp
+from tests.codec.test_drafts import ADD, draft
 from tests.samples import EXAMPLE, INVALID, tour
 from tests.sketch import sketch
 from tosa_schema.cli import command_line
@@ -162,8 +163,7 @@ def test_standard_input_goes_to_standard_output():
 
 
 def test_a_layout_in_doubt_is_written_only_when_named(cli):
-    graph = sketch("1.0", "input x FP16[2]\ny FP16[2] = IDENTITY x | Identity\noutput y")
-    ts.save(ts.migrate(graph, "1.0.0-draft"), "a.tosa")
+    Path("a.tosa").write_bytes(draft(ADD, 8))  # FP16 now, and FP32 in an earlier draft
     assert "nothing was written" in cli("migrate a.tosa", 2).stderr
     assert "can reach:    none" in cli("info a.tosa").stdout
     assert files() == ["a.tosa", "old.json"]

@@ -367,6 +367,9 @@ REFUSALS = [
 ]
 
 LOST_FAULTS = [
+    Refusal(
+        "0.80", "0.90", unary("INT8[1]", "RESHAPE x | Reshape new_shape=[1]", "INT8[]"), "rank 0"
+    ),
     Refusal("0.41", "0.50", choice("BOOL[1]", BRANCHES, "input r INT32[2]"), "not of rank 0"),
     Refusal("0.60", "0.50", unary("INT8[]", "PAD x | Pad"), "input of rank 0"),
     Refusal("0.70", "0.80", unary("INT8[]", "CONCAT x x | Axis", "INT8[2]"), "input of rank 0"),

@@ -253,3 +253,25 @@ def test_weights_are_not_copied():
     graph = sketch("0.60", dense("INT8", "const w INT8[3,3] 2", "INT32") + "output sums")
     for target in ts.VERSIONS:
         assert tensor(ts.migrate(graph, target), "w").data is tensor(graph, "w").data
+
+
+@pytest.mark.parametrize("source", ["0.41", "1.0"])
+def test_a_reshape_to_rank_0_has_no_empty_tensor_in_0_90(source):
+    graph = ts.migrate(sketch("0.80", REWRITES["reshape to rank 0"].text), source)
+    migrated = ts.migrate(graph, "0.90")
+    assert tensor(migrated, "y/shape").shape == (1,)
+    assert ts.run(migrated, {"x": [7]})["y"].shape == ()
+    assert ts.migrate(migrated, source) == graph
+
+
+def test_a_shape_of_one_serves_rank_0_and_rank_1_in_0_90():
+    text = "const s SHAPE[1] 1\ninput x INT8[1,1]\na INT8[] = RESHAPE x s\nb INT8[1] = RESHAPE x s"
+    results = ts.run(ts.migrate(sketch("0.90", text + "\noutput a b")), {"x": [[7]]})
+    assert [array.shape for array in results.values()] == [(), (1,)]
+
+
+def test_a_bound_of_minus_zero_is_not_taken_for_an_earlier_zero():
+    clamp = "CLAMP x | Clamp min_fp=FP32({}) max_fp=FP32(1)\n"
+    text = f"input x FP32[1]\na FP32[1] = {clamp.format(0.0)}b FP32[1] = {clamp.format(-0.0)}"
+    (block,) = blocks_of(ts.migrate(sketch("0.60", text), "0.50"))
+    assert [str(op.attribute.min_fp) for op in block.operators] == ["0.0", "-0.0"]

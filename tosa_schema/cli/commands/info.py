@@ -80,9 +80,8 @@ def _obstacles(reading: Reading, limits: Limits) -> dict[str, str | None]:
     """By version, why `migrate` would write nothing."""
     if reading.doubt:
         return dict.fromkeys(VERSIONS, "the file's layout is in doubt; pass --from")
-    found = {
-        v: error and _in_brief(error) for v, error in hindrances(reading.graph, limits).items()
-    }
+    errors = hindrances(reading.graph, limits)
+    found = {version: _in_brief(error) if error else None for version, error in errors.items()}
     if reading.format == "binary":
         sizes = ((version, size_obstacle(reading.graph, version)) for version in VERSIONS)
         found |= {version: obstacle.feature for version, obstacle in sizes if obstacle}
