@@ -14,8 +14,10 @@ def damage(content, rng):
     """A copy of a file with a few bytes changed, inserted, copied or lost."""
     data = bytearray(content)
     is_text = data[:1] == b"{"
+    # A program's own tables come first, and are small beside its partitions.
+    reach = 400 if data[4:8] == b"ET12" and rng.random() < 0.7 else len(data)
     for _ in range(rng.choice((1, 1, 1, 2, 4))):
-        at, other = rng.randrange(len(data) or 1), rng.randrange(len(data) or 1)
+        at, other = rng.randrange(min(reach, len(data)) or 1), rng.randrange(len(data) or 1)
         match rng.randrange(12):
             case 0:
                 del data[at:]

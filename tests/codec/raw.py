@@ -5,7 +5,7 @@ import flatbuffers
 import tosa_schema as ts
 
 
-def binary(root, tail=b""):
+def binary(root, tail=b"", identifier=b"TOSA"):
     """A table is a dict by slot; a value is an int, ("u8" or "u64", int), str, bytes or list."""
     builder, written = flatbuffers.Builder(), {}
 
@@ -39,7 +39,7 @@ def binary(root, tail=b""):
                 builder.PrependUint64Slot(slot, item[1], None)
         return builder.EndObject()
 
-    builder.Finish(offset(root), b"TOSA")
+    builder.Finish(offset(root), identifier)
     return bytes(builder.Output()) + tail
 
 

@@ -151,7 +151,7 @@ def test_data_goes_behind_a_flatbuffer_that_cannot_hold_it(small_flatbuffers, tm
 def test_older_versions_refuse_before_and_when_they_are_written(small_flatbuffers):
     graph = with_data("1.0", bytes(5001))
     assert "more than 2 GiB (needs 1.0 or later)" in str(size_obstacle(graph, "0.90"))
-    with pytest.raises(ts.LimitError, match=r"2 GiB \(needs 1\.0"):
+    with pytest.raises(ts.LimitError, match=r"2 GiB needs 1\.0"):
         encode(ts.migrate(graph, "0.90"), "binary")
 
 
@@ -163,3 +163,10 @@ def test_data_is_counted_at_the_width_of_the_target(small_flatbuffers):
 def test_tables_alone_can_be_too_large(small_flatbuffers):
     with pytest.raises(ts.LimitError, match="even without"):
         ts.dumps(with_data("1.0", *[b"a"] * 100))
+
+
+@pytest.mark.arm
+def test_arms_model_finds_the_data_behind_the_flatbuffer(small_flatbuffers, arm):
+    contents = [WEIGHTS[:5001], b"hello"]
+    outputs = arm.run(with_data("1.0", *contents), {})
+    assert [array.astype("i1").tobytes() for array in outputs.values()] == contents

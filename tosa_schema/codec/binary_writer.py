@@ -9,7 +9,8 @@ A FlatBuffer is built from its end. A position is the distance from that end.
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import flatbuffers
@@ -38,6 +39,8 @@ _SCALAR_WRITERS = {
 _OUTLYING_ALIGNMENT = 8
 _u32 = struct.Struct("<I").pack
 _i32 = struct.Struct("<i").pack
+_ZEROS = tuple(map(bytes, range(8)))
+_NO_ITEMS, _ONE_ITEM = _u32(0), _u32(1) + _u32(4)
 
 
 def write_binary(graph: Graph) -> Iterator[bytes]:
@@ -55,7 +58,8 @@ def write_binary(graph: Graph) -> Iterator[bytes]:
 
 def _with_outlying_data(graph: Graph) -> list[_Piece]:
     if not sizes.takes_outlying_data(graph.VERSION):
-        raise LimitError(f"cannot write a binary of {graph.VERSION}: {sizes.too_large()}")
+        _, feature, needs = sizes.too_large()
+        raise LimitError(f"cannot write this {graph.VERSION} graph: {feature} {needs}")
     try:
         # The size of the FlatBuffer does not depend on where the data is said to begin.
         trial = _Writer(data_start=_OUTLYING_ALIGNMENT)
@@ -145,7 +149,7 @@ class _Writer:
             size = self.size
             key = (size & phases, size - start, *row)
             if (encoding := encodings.get(key)) is None:
-                body, vtable = _encode(table, fields, row, size - start, size & phases)
+                body, vtable = _encode(table, *key)
                 is_new, position = vtable not in self._vtables, size + len(body) + 4
                 shared = self._vtables.setdefault(vtable, position + len(vtable))
                 encodings[key] = body, len(body) + 4, shared
@@ -176,7 +180,7 @@ class _Writer:
             case "text":
                 return self._texts if field.repeated else self._text
             case "table" if field.repeated:
-                return partial(self._references, self._writers[field.table])
+                return partial(self._references, self._table)
             case "table" | "union":
                 return self._table
             case "bytes":
@@ -189,16 +193,23 @@ class _Writer:
     # Only a new vtable leaves a size that is no multiple of 4. Chunks are kept for the usual case.
 
     def _text(self, text: str) -> int:
-        return self._put(_string(text, self.size) if self.size & 3 else self._strings[text])
+        chunk = _string(text, self.size) if self.size & 3 else self._strings[text]
+        self._chunks.append(chunk)
+        self.size += len(chunk)
+        return self.size
 
     def _texts(self, texts: Sequence[str]) -> int:
         if self.size & 3:
             return self._references(self._text, texts)
-        strings = [*map(self._strings.__getitem__, texts)]
-        head, size = self._heads[tuple(map(len, strings))]
-        strings.append(head)
-        self._chunks += strings
-        self.size += size
+        if not texts:
+            chunk = _NO_ITEMS
+        elif len(texts) == 1:
+            chunk = _ONE_ITEM + self._strings[texts[0]]
+        else:
+            strings = [*map(self._strings.__getitem__, texts)]
+            chunk = self._heads[tuple(map(len, strings))] + b"".join(strings[::-1])
+        self._chunks.append(chunk)
+        self.size += len(chunk)
         return self.size
 
     def _references(self, write: _Write, items: Sequence[object]) -> int:
@@ -208,13 +219,13 @@ class _Writer:
 
     def _integers(self, packed: _Memo[tuple[int, ...], bytes], items: Sequence[int]) -> int:
         chunk = packed[tuple(items)]
-        return self._put(chunk + bytes(-(self.size + len(chunk)) % 4))
+        return self._put(chunk + _ZEROS[-(self.size + len(chunk)) & 3])
 
     def _bytes(self, alignment: int, data: _Piece) -> int:
         if alignment > self._alignment:
             self._alignment = alignment
         size = len(data)
-        padding = bytes(-(self.size + size) % alignment)
+        padding = _ZEROS[-(self.size + size) % alignment]
         if size < LARGE_DATA and not isinstance(data, memoryview):
             return self._put(_u32(size) + data + padding)
         self._check_size(self._put(padding) + size)
@@ -226,7 +237,7 @@ class _Writer:
 
 def _string(text: str, position: int = 0) -> bytes:
     encoded = text.encode()
-    return _u32(len(encoded)) + encoded + bytes(4 - (position + len(encoded)) % 4)
+    return _u32(len(encoded)) + encoded + _ZEROS[4 - (position + len(encoded)) % 4]
 
 
 def _packed(code: str, items: tuple[int, ...]) -> bytes:
@@ -239,22 +250,19 @@ def _offsets(positions: list[int], end: int) -> bytes:
     return _packed("I", tuple(map(int.__sub__, places, positions)))
 
 
-def _head_of_vector(lengths: tuple[int, ...]) -> tuple[bytes, int]:
-    """The vector in front of strings of these lengths, and the size of it with them."""
-    end = 0
-    head = _offsets([end := end + length for length in lengths], end)
-    return head, end + len(head)
+def _head_of_vector(lengths: tuple[int, ...]) -> bytes:
+    """The vector in front of strings of these lengths."""
+    return _offsets([*accumulate(lengths)], sum(lengths))
 
 
-def _encode(
-    table: type[Table], fields: tuple[Field, ...], row: list[Any], end: int, phase: int
-) -> tuple[bytes, bytes]:
+@lru_cache(maxsize=1 << 12)
+def _encode(table: type[Table], phase: int, end: int, *row: Any) -> tuple[bytes, bytes]:
     """A table without the offset of its vtable, and the vtable.
 
     `row` has the positions of the children, `end` is where the table ends, and `phase` is how far
     that is off alignment.
     """
-    builder = flatbuffers.Builder(256)
+    fields, builder = readable_fields(table), flatbuffers.Builder(256)
     builder.Pad(phase)
     builder.StartObject(len(fields))
     # Old schemas have the version as its default, and a stamp left out tells a reader nothing.

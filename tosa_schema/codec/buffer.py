@@ -38,9 +38,10 @@ class FlatBuffer:
         return FileFault(f"{what} lies outside the file's {size:,} bytes: it is damaged")
 
     def root(self) -> int:
-        return self._follow(0)
+        return self.follow(0)
 
-    def _follow(self, at: int) -> int:
+    def follow(self, at: int) -> int:
+        """Where the offset stored at `at` leads."""
         if not (offset := self.number(at, "I")):
             raise null_offset()
         return at + offset
@@ -92,7 +93,7 @@ class FlatBuffer:
     def child(self, table: int, slot: int) -> int | None:
         """The position of the table, vector or string that a field leads to."""
         at = self._field(table, slot)
-        return None if at is None else self._follow(at)
+        return None if at is None else self.follow(at)
 
     def count(self, vector: int, item_size: int) -> int:
         try:
@@ -132,13 +133,13 @@ class FlatBuffer:
 
     def each(self, read: Callable[[int], _Item], vector: int) -> tuple[_Item, ...]:
         """What `read` makes of each table or string in a vector."""
-        offsets = self.integers("I", 4, vector)
+        content, end = self.content, vector + 4 * self.count(vector, 4)
         items: list[_Item] = []
         try:
-            for offset in offsets:
-                if not offset:
-                    raise null_offset()
+            while vector < end:
                 vector += 4
+                if not (offset := _u32(content, vector)[0]):
+                    raise null_offset()
                 items.append(read(vector + offset))
         except FileFault as fault:
             raise fault.inside(len(items)) from None

@@ -63,7 +63,7 @@ def partitions_in(content: memoryview, limits: Limits) -> dict[Partition, memory
         delegates = _Program(content, limits).delegates()
     except FileFault as fault:
         raise FileFault(f"the ExecuTorch program cannot be read: {fault}") from None
-    # Before ExecuTorch 0.6, TOSA and Vela's output went under one name.
+    # Early releases of ExecuTorch gave TOSA and Vela's output one name, ArmBackend.
     found = [d for d in delegates if d.backend == _TOSA_BACKEND or is_binary(d.data)]
     if not found:
         raise FileFault(_why_no_tosa([delegate.backend for delegate in delegates]))

@@ -11,8 +11,6 @@ from tosa_schema.codec.binary_reader import BinaryReader, is_binary
 from tosa_schema.codec.detection import detect, may_be_early_draft
 from tosa_schema.codec.faults import FileFault
 from tosa_schema.codec.foreign import refuse_foreign_binary, refuse_foreign_text
-from tosa_schema.codec.json_reader import JsonReader
-from tosa_schema.codec.json_syntax import decode_text, parse_json
 from tosa_schema.codec.json_writer import JsonStyle
 from tosa_schema.codec.mapping import MappedFile, mapping_of
 from tosa_schema.codec.programs import Partition, is_program
@@ -86,6 +84,8 @@ def as_text_or_binary(content: bytes) -> bytes | str:
     if is_binary(content) or is_program(content):
         return content
     refuse_foreign_binary(content)
+    from tosa_schema.codec.json_syntax import decode_text  # compiling its patterns takes time
+
     return decode_text(content)
 
 
@@ -110,12 +110,15 @@ def read_content(content: bytes | memoryview | str, version: str | None, limits:
 
 
 def _read_text(text: str, version: str | None, limits: Limits) -> Reading:
+    from tosa_schema.codec.json_reader import JsonReader
+    from tosa_schema.codec.json_syntax import parse_json
+
     try:
         document = parse_json(text)
+        reader = JsonReader(document.root, limits)
     except FileFault:
         refuse_foreign_text(text)
         raise
-    reader = JsonReader(document.root, limits)
     graph, evidence, stamped = detect(reader, version)
     style = JsonStyle(document.quoted_keys, reader.defaults_spelled > reader.defaults_omitted)
     format: Format = "json" if document.one_line and document.quoted_keys else "flatc"

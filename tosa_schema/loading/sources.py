@@ -85,12 +85,12 @@ def open_input(
         with naming_the_file("standard input"):
             if sys.stdin is None:
                 raise ReadError("it is closed")
-            content = as_text_or_binary(read_stream(sys.stdin.buffer, limits))
-        return Source("standard input", content, limits)
-    mapping = _content_of(path, limits, mapped)
-    if isinstance(mapping, memoryview):
+            piped = as_text_or_binary(read_stream(sys.stdin.buffer, limits))
+        return Source("standard input", piped, limits)
+    content = _content_of(path, limits, mapped)
+    if isinstance(content, memoryview):
         exit_on_bus_error()
-    return Source(os.fspath(path), mapping, limits)
+    return Source(os.fspath(path), content, limits)
 
 
 def _content_of(

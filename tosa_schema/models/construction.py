@@ -32,6 +32,7 @@ def assemble(table: type[_Table], values: dict[str, object], given: set[str]) ->
     return made
 
 
+@cache
 def defaults_of(table: type[Table]) -> dict[str, object]:
     return {
         name: field.get_default(call_default_factory=True)

@@ -1,0 +1,3 @@
+from tests.arm.conftest import arm
+
+__all__ = ["arm"]
