@@ -244,6 +244,13 @@ def test_shape_arithmetic_is_kept_in_0_90_and_folded_elsewhere(version):
     assert len(kinds(b.build(version))) == (8 if version == "0.90" else 1)
 
 
+def test_0_90_gets_no_empty_shape():
+    b = Builder()
+    b.output("y", b.reshape(b.input("x", "INT8", [1]), []))
+    assert [tensor(b.build("0.90"), name).shape for name in ("shape", "y")] == [(1,), ()]
+    assert ts.normalize(b.build("0.80")).entry.nodes[0].parameters["shape"] == ()
+
+
 def test_a_parameter_may_come_at_run_time_in_1_0():
     b = Builder()
     y = b.negate(

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import tosa_schema as ts
 from tosa_schema.executor.compare import difference
+from tosa_schema.ir.write import write
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
 
@@ -65,6 +66,25 @@ def test_a_planted_fault_is_reported_and_the_graph_does_not_run(version, data):
     assert code in [error.code for error in ts.validate(ts.loads(ts.dumps(graph))).errors]
     with pytest.raises(ts.InvalidGraphError):
         ts.run(graph, {})
+
+
+@every_version
+@given(data=st.data())
+def test_a_graph_that_is_read_and_written_is_proved_the_same(version, data):
+    graph = data.draw(graphs(version=version))
+    written = write(ts.normalize(graph))
+    assert ts.validate(written).diagnostics == ()
+    assert ts.verify(graph, written).proved
+
+
+@every_version
+@given(data=st.data())
+def test_any_document_that_is_read_and_written_keeps_its_errors(version, data):
+    def errors(graph):
+        return {error.code for error in ts.validate(graph).errors}
+
+    graph = data.draw(documents(version=version))
+    assert errors(write(ts.normalize(graph))) == errors(graph)
 
 
 @given(st.one_of([documents(version=version) for version in ts.VERSIONS]))

@@ -6,7 +6,10 @@ from tests.drawn import computing_nodes, sample, smallest
 from tests.sketch import blocks_of, sketch
 from tosa_schema.codec.layout import fields_of, tables_under
 from tosa_schema.models import graph_class
+from tosa_schema.ops.registry import operators
 from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
+from tosa_schema.strategies.recipes import RECIPES
+from tosa_schema.strategies.valid import kind_of
 
 
 def wire_operators(version):
@@ -23,6 +26,30 @@ def test_every_operator_of_every_version_is_in_reach(version):
             assert ts.version_of(graph) == version
             assert op in [operator.op for operator in blocks_of(graph)[0].operators]
             assert ts.validate(graph).diagnostics == ()
+
+
+@pytest.mark.parametrize("version", ts.VERSIONS)
+def test_an_operator_that_is_not_ordinary_has_a_recipe(version):
+    def is_ordinary(declared):
+        signature = declared.signature(version)
+        has_vectors = declared.lengths or set(signature.parameters) - signature.scalars
+        return declared.infer and not (declared.requires or has_vectors or signature.more_inputs)
+
+    assert {op.name for op in operators(version) if not is_ordinary(op)} <= RECIPES.keys()
+
+
+@pytest.mark.parametrize(
+    ("op", "varied"), [("ARGMAX", "axis nan_mode"), ("MATMUL", "a_zp b_zp"), ("SELECT", "")]
+)
+def test_an_ordinary_operator_needs_no_recipe(op, varied, monkeypatch, request):
+    monkeypatch.delitem(RECIPES, op)
+    kind_of.cache_clear()
+    request.addfinalizer(kind_of.cache_clear)
+    drawn = sample(graphs(ops=[op], dtypes=["INT8"], max_ops=1), 30)
+    nodes = [node for graph in drawn for node in computing_nodes(graph)]
+    assert len({node.inputs[-1].shape + node.outputs[0].shape for node in nodes}) > 3
+    for name in varied.split():
+        assert len({node.parameters[name] for node in nodes}) > 1
 
 
 def test_graphs_have_several_connected_operators_of_the_chosen_kinds():

@@ -3,7 +3,7 @@ import pytest
 import tosa_schema as ts
 from tests.drawn import computing_nodes, sample, smallest
 from tosa_schema.strategies import invalid_graphs
-from tosa_schema.strategies.faults import FAULTS
+from tosa_schema.strategies.faults import PLANTINGS
 from tosa_schema.strategies.invalid import codes_of
 from tosa_schema.validator.explain import explain, summaries
 
@@ -16,7 +16,7 @@ NOT_PLANTED = {
 
 def test_every_error_code_can_be_planted():
     errors = {code for code in summaries() if "warning" not in explain(code).splitlines()[0]}
-    assert errors - set(FAULTS) == NOT_PLANTED
+    assert errors - set(PLANTINGS) == NOT_PLANTED
 
 
 @pytest.mark.parametrize("version", ts.VERSIONS)

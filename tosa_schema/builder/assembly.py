@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from tosa_schema.builder.arguments import SIGNED
+import numpy as np
+
+from tosa_schema.builder.arguments import SIGNED, constant
 from tosa_schema.builder.checking import WRITTEN, restated
 from tosa_schema.builder.scope import Scope, branches_of
 from tosa_schema.errors import MigrationError, Obstacle
@@ -106,7 +108,10 @@ class _Assembly:
 
     def __init__(self, version: str, forms: _Forms, names: Mapping[str, Value], to: str) -> None:
         self.version, self.forms, self.to = version, forms, to
-        self.signless = not all(traits(v).unsigned_types for v in (version, parse_version(to)[0]))
+        target, _ = parse_version(to)
+        self.signless = not (traits(version).unsigned_types and traits(target).unsigned_types)
+        self.fills_shapes = version == target and not traits(version).shape_list
+        """Arm's tools of 0.90 abort on the empty shape of a RESHAPE to rank 0, and ignore a [1]."""
         self.fresh = FreshNames([*names, "main"])
         self.names = {tensor: name for name, tensor in names.items()}
         self.blocks: list[Block] = []
@@ -141,7 +146,10 @@ class _Assembly:
             }
             roles = signature(form.op, self.version)
             stems = dict(enumerate(roles.inputs if roles.parameters else ()))
-            inputs = [use(tensor, stems.get(i, "const")) for i, tensor in enumerate(form.inputs)]
+            operands = list(form.inputs)
+            if self.fills_shapes and form.op == "RESHAPE" and not outputs[0].shape:
+                operands[1] = constant("shape", np.array([1]), "SHAPE")
+            inputs = [use(tensor, stems.get(i, "const")) for i, tensor in enumerate(operands)]
             results = [self._declare(block, tensor, form.op.lower()) for tensor in outputs]
             nodes.append(Node(form.op, self.version, inputs, results, form.parameters | branches))
             return nodes[-1]

@@ -4,15 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from hypothesis import strategies as st
 
 from tosa_schema.builder import Builder, Value
-from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.dtypes import DTYPES, RANGES
 from tosa_schema.spec.tensors import Array, Shape
-from tosa_schema.spec.versions import between
 
 _Choice = TypeVar("_Choice")
 
@@ -26,7 +25,7 @@ def integers(least: int, greatest: int) -> st.SearchStrategy[int]:
     return st.integers(least, greatest)
 
 
-def elements(type: str, least: float, greatest: float) -> st.SearchStrategy[Any]:
+def elements(type: str, least: float, greatest: float) -> st.SearchStrategy[float]:
     if type in RANGES:
         return integers(int(least), int(greatest))
     return st.floats(least, greatest, width=32)
@@ -38,6 +37,11 @@ def limits_of(type: str) -> tuple[float, float]:
 
 def magnitude(type: str) -> float:
     return max(map(abs, limits_of(type)))
+
+
+def is_wide(type: str) -> bool:
+    """Whether it is an integer type that sums and products go into, and so can overflow."""
+    return type in RANGES and DTYPES[type].bits >= 32
 
 
 @dataclass(eq=False)
@@ -66,11 +70,8 @@ class Drawing:
         """The builder of the current operator: `graph`, or a spare for one that is left out."""
         self.pool: list[Item] = []
         self.bound: float = 0
-        """That of the operands so far. A recipe leaves here that of its results."""
+        """That of the current operator's operands so far."""
         self._counts: dict[tuple[Builder, str], int] = {}
-
-    def since(self, version: str) -> bool:
-        return between(self.version, version)
 
     def integer(self, least: int, greatest: int) -> int:
         return self.draw(integers(least, greatest))
@@ -84,17 +85,11 @@ class Drawing:
     def flag(self) -> bool:
         return bool(self.integer(0, 1))
 
-    def number(self, type: str) -> Any:
+    def number(self, type: str) -> float:
         return self.draw(elements(type, *limits_of(type)))
 
-    def zero_point(self, type: str) -> int:
+    def zero_point(self, type: str) -> float:
         return self.number(type) if type == "INT8" else 0
-
-    def nan_mode(self) -> Any:
-        return self.choose(("PROPAGATE", "IGNORE")) if self.since("1.0") else "PROPAGATE"
-
-    def local_bound(self) -> bool:
-        return self.since("0.80") and self.flag()
 
     def name(self, stem: str) -> str:
         count = self._counts[self.b, stem] = self._counts.get((self.b, stem), -1) + 1

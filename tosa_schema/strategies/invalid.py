@@ -5,11 +5,12 @@ from functools import cache
 from hypothesis import strategies as st
 
 from tosa_schema.errors import UsageError
+from tosa_schema.ir.write import write
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import exists
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.versions import between
-from tosa_schema.strategies.faults import FAULTS
+from tosa_schema.strategies.faults import PLANTINGS
 from tosa_schema.strategies.valid import Plan, kinds_of, planned_graphs
 from tosa_schema.strategies.victim import Victim
 
@@ -33,23 +34,23 @@ def invalid_graphs(
 
 
 def codes_of(version: str) -> list[str]:
-    return [code for code, fault in FAULTS.items() if between(version, fault.since, fault.until)]
+    return [code for code, row in PLANTINGS.items() if between(version, row.since, row.until)]
 
 
 @st.composite
 def _invalid_graphs(draw: st.DrawFn, target: str, codes: list[str]) -> tuple[Graph, str]:
     code = draw(st.sampled_from(codes))
     victim = Victim(draw, *draw(planned_graphs(_plan(target, code))))
-    FAULTS[code].edit(victim)
-    return victim.graph(), code
+    PLANTINGS[code].edit(victim)
+    return write(victim.graph), code
 
 
 @cache
 def _plan(target: str, code: str) -> Plan:
-    version, fault = parse_version(target)[0], FAULTS[code]
-    ops = [op for op in fault.ops.split() if exists(op, version)]
+    version, planting = parse_version(target)[0], PLANTINGS[code]
+    ops = [op for op in planting.ops.split() if exists(op, version)]
     last = tuple(
-        kind._replace(ranks=range(max(kind.ranks.start, fault.least_rank), kind.ranks.stop))
-        for kind in kinds_of(version, ops, fault.dtypes)
+        kind._replace(ranks=range(max(kind.ranks.start, planting.least_rank), kind.ranks.stop))
+        for kind in kinds_of(version, ops, planting.dtypes)
     )
     return Plan(target, kinds_of(version), 3, last)

@@ -3,38 +3,36 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hypothesis import strategies as st
 
 from tosa_schema.builder import Builder, Value
+from tosa_schema.builder.checking import judging_versions
 from tosa_schema.errors import UsageError
 from tosa_schema.models import Graph
-from tosa_schema.ops.registry import exists, operator, operators
-from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.ops.declaration import TYPED_ATTRIBUTES
+from tosa_schema.ops.registry import operator, operators
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, canonical
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.tensors import MAX_RANK
-from tosa_schema.spec.versions import NEWEST, between
-from tosa_schema.strategies.drawing import MODEST, Drawing, Item, integers, limits_of, magnitude
-from tosa_schema.strategies.recipes import RECIPES, Types
+from tosa_schema.spec.versions import position, traits
+from tosa_schema.strategies.drawing import (
+    MODEST,
+    Drawing,
+    Item,
+    integers,
+    is_wide,
+    limits_of,
+    magnitude,
+)
+from tosa_schema.strategies.ordinary import Recipe, Types
+from tosa_schema.strategies.recipes import RECIPES
 
 ONLY_WHEN_NAMED = ("CONST", "CONST_SHAPE", "CUSTOM", "VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE")
 """Constants come as operands anyway. The rest would keep a graph from running everywhere."""
 _HIGHEST_RANK = 6  # that of level 8K
 _LARGEST_OPERAND = 256
-_ROWS_LIKE = {
-    "COND_IF": "SLICE",
-    "CUSTOM": "SLICE",
-    "WHILE_LOOP": "SLICE",
-    "VARIABLE": "VARIABLE_READ",
-}
-_OTHER_TYPES = {
-    "COND_IF": ("BOOL",),
-    "GATHER": ("INT32",),
-    "SCATTER": ("INT32",),
-    "SELECT": ("BOOL",),
-    "WHILE_LOOP": ("BOOL", "INT32"),
-}
 
 
 class Kind(NamedTuple):
@@ -44,6 +42,10 @@ class Kind(NamedTuple):
     rows: tuple[Types, ...]
     """The type of the first operand is under "first"."""
     ranks: range
+    recipe: Recipe
+
+    def __repr__(self) -> str:
+        return self.op  # Hypothesis prints the whole plan beside an exception
 
 
 class Plan(NamedTuple):
@@ -73,10 +75,9 @@ def graphs(
     return planned_graphs(plan).map(lambda drawn: drawn[0])
 
 
-def _names(what: str, given: Any, known: Sequence[str], version: str) -> list[str]:
+def _names(what: str, given: object, known: Sequence[str], version: str) -> list[str]:
     names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    chosen = {str(name).upper() for name in names}
-    chosen = {"FP32" if name == "FLOAT" else name for name in chosen}
+    chosen = {canonical(str(name).upper()) for name in names}
     if not chosen or not chosen <= set(known):
         wrong = f"has {', '.join(sorted(chosen - set(known)))}" if chosen else "is empty"
         raise UsageError(f"{what} {wrong}; for {version}, choose from {', '.join(known)}")
@@ -86,7 +87,7 @@ def _names(what: str, given: Any, known: Sequence[str], version: str) -> list[st
 def kinds_of(
     version: str, ops: Iterable[str] | None = None, dtypes: Iterable[str] | None = None
 ) -> tuple[Kind, ...]:
-    every = {declared.name: _kind(declared.name, version) for declared in operators(version)}
+    every = {declared.name: kind_of(declared.name, version) for declared in operators(version)}
     names = [name for name in every if name not in ONLY_WHEN_NAMED]
     if ops is not None:
         names = _names("ops", ops, list(every), version)
@@ -96,7 +97,7 @@ def kinds_of(
     allowed = set(_names("dtypes", dtypes, sorted(known), version))
     kinds = []
     for kind in map(every.__getitem__, names):
-        others = set(_OTHER_TYPES.get(kind.op, ()))
+        others = set(kind.recipe.other_types)
         rows = [row for row in kind.rows if _tensor_types(row) | others <= allowed]
         if ops is not None and not rows:  # such as CONV2D on INT8, which cannot but give INT32
             rows = [row for row in kind.rows if row["first"] in allowed]
@@ -109,29 +110,32 @@ def kinds_of(
 
 
 def _tensor_types(row: Types) -> set[str]:
-    return {type for slot, type in row.items() if slot not in ("mode", "acc_type")}
+    return {type for slot, type in row.items() if slot not in TYPED_ATTRIBUTES}
 
 
 @cache
-def _kind(op: str, version: str) -> Kind:
-    like = "RESHAPE" if (op, version) == ("CONST_SHAPE", NEWEST) else _ROWS_LIKE.get(op, op)
-    declared, rows = operator(like, version), []
+def kind_of(op: str, version: str) -> Kind:
+    recipe = RECIPES.get(op, Recipe())
+    like = "RESHAPE" if op == "CONST_SHAPE" and traits(version).shape_list else recipe.rows_like
+    declared, rows = operator(like or op, version), []
+    operands = declared.signature(version).operands
+    fixed: Types = {s: types[0] for s, types in declared.fixed_types.items() if s in operands}
     for row in declared.rows:
         # In 0.80, ADD and its like on SHAPE and unsigned constants have no form in the builder.
-        is_odd = row.types[0] == "SHAPE" and not between(version, "0.90")
-        if not is_odd and not (op == "CONST" and row.types[0].startswith("U")):
+        is_odd = row.types[0] == "SHAPE" and not traits(version).shape_operands
+        if not is_odd and not (op == "CONST" and DTYPES[row.types[0]].kind == "unsigned"):
             columns = zip(declared.columns, row.types, strict=True)
             slots = {slot: type for names, type in columns for slot in names.split()}
-            rows.append({"first": row.types[0], **slots})
-    return Kind(op, tuple(rows), _ranks(op, version))
+            rows.append({"first": row.types[0], **fixed, **slots})
+    is_on_shapes = all(row["first"] == "SHAPE" for row in rows)
+    return Kind(op, tuple(rows), range(1, 2) if is_on_shapes else _ranks(op, version), recipe)
 
 
 def _ranks(op: str, version: str) -> range:
-    if op.endswith("_SHAPE") and version != NEWEST:
-        return range(1, 2)
     least, greatest = 0, _HIGHEST_RANK
-    # The builder holds every version to the ranks of 1.0 as well.
-    for declared in [operator(op, v) for v in (version, NEWEST) if exists(op, v)]:
+    # The builder holds older versions to the ranks of the one that it asks first.
+    for judge in (version, max(version, judging_versions(op)[0], key=position)):
+        declared = operator(op, judge)
         first = next(iter(declared.signature(version).operands), "input")
         if first in declared.axes:
             least = greatest = len(declared.axes[first].split())
@@ -166,7 +170,7 @@ def _steps(draw: st.DrawFn, d: Drawing, plan: Plan, count: int) -> str | None:
     stays = bool(d.integer(0, 15)) or is_final
     d.b, d.bound = d.graph if stays else Builder(), 0
     choices = plan.last if is_final and plan.last else plan.kinds
-    kinds = [kind for kind in choices for _ in range(RECIPES[kind.op].weight)]
+    kinds = [kind for kind in choices for _ in range(kind.recipe.weight)]
     start = d.integer(0, len(kinds) - 1)
     kind, fitting = next(
         ((k, found) for k in kinds[start:] + kinds[:start] if (found := list(_fits(d, k)))),
@@ -177,14 +181,13 @@ def _steps(draw: st.DrawFn, d: Drawing, plan: Plan, count: int) -> str | None:
         x, d.bound = d.constant(item.type, item.shape, *limits_of(item.type)), magnitude(item.type)
     else:
         x = d.take(item)
-    results = RECIPES[kind.op].make(d, kind.op, x, types)
+    results = kind.recipe.make(d, kind.op, x, types)
+    grown = kind.recipe.bound(d.bound, x)
     for value in [results] if isinstance(results, Value) else results:
-        narrow = value.type not in (*ALL_FLOATS, "INT32", "INT48", "SHAPE")
-        bound = magnitude(value.type) if narrow else d.bound
-        if value.type not in ALL_FLOATS:
-            bound = min(bound, magnitude(value.type))
-        elif bound < math.inf:
-            bound = magnitude(value.type)
+        may_be_nan = value.type in ALL_FLOATS and math.inf in (d.bound, grown)
+        bound = math.inf if may_be_nan else magnitude(value.type)
+        if is_wide(value.type):
+            bound = min(bound, grown)
         d.pool.append(Item(value.type, value.shape, bound, value if stays else None, stays))
     return kind.op if is_final else None
 
@@ -194,7 +197,7 @@ def _fits(d: Drawing, kind: Kind) -> Iterator[tuple[Item, Types]]:
     for item in reversed(d.pool):
         if len(item.shape) in kind.ranks and item.size <= _LARGEST_OPERAND:
             for types in kind.rows:
-                if types["first"] == item.type and RECIPES[kind.op].takes(item, types):
+                if types["first"] == item.type and kind.recipe.takes(item, types):
                     yield item, types
 
 
@@ -202,7 +205,7 @@ def _new_operand(d: Drawing, kind: Kind) -> tuple[Item, Types]:
     types = d.choose(kind.rows)
     # Ranks 3 and 4 come up more often, since more operators take them.
     rank = d.choose([*kind.ranks, *(rank for rank in (3, 4, 4) if rank in kind.ranks)])
-    sizes = RECIPES[kind.op].sizes[: 5 if rank < 4 else 4 if rank == 4 else 3]
+    sizes = kind.recipe.sizes[: 5 if rank < 4 else 4 if rank == 4 else 3]
     shape = tuple(d.choose(sizes) for _ in range(rank))
     bound = magnitude(types["first"])
     return Item(types["first"], shape, bound if bound <= 2**16 else MODEST), types

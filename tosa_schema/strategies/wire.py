@@ -12,6 +12,7 @@ from tosa_schema.codec.layout import Field, Fields, fields_of
 from tosa_schema.models import Graph, graph_class
 from tosa_schema.models.wire import INTEGER_RANGES, Table, float32_from_bits
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
+from tosa_schema.spec.versions import traits
 
 _AWKWARD = (
     "a", "main", " ", '"', "'", "\\", "/", "\n", "\t", "\r", "\0", "\x1b", "\x7f", "é", "e\u0301",
@@ -49,7 +50,7 @@ def _documents(draw: st.DrawFn, version: str, stamp: Stamp | None) -> Graph:
         stamp = release_stamp(version)
         if draw(st.booleans()):
             stamp = stamp._replace(patch=draw(_integers("int32")), draft=draw(st.booleans()))
-    if version == "1.0" and stamp.draft:
+    if traits(version).shape_list and stamp.draft:
         # Only a vector of shapes tells a reader that a draft has the layout of 1.0.
         regions = fields["regions"] = fields["regions"] or [{"blocks": None}]
         blocks = regions[0]["blocks"] = regions[0]["blocks"] or [{"shapes": None}]
