@@ -6,7 +6,6 @@ from pydantic import ValidationError
 import tosa_schema as ts
 from tests.samples import tour
 from tosa_schema.models import graph_class, v0_50, v0_60, v0_80, v1_0
-from tosa_schema.models.construction import trusted
 from tosa_schema.spec.stamps import parse_version
 
 
@@ -71,11 +70,3 @@ def test_versions_as_users_type_them(text, version, stamp):
 def test_an_unknown_version_lists_the_known(text):
     with pytest.raises(ts.UsageError, match=r"0\.41, 0\.50"):
         parse_version(text)
-
-
-def test_a_trusted_table_is_what_validation_gives():
-    fields = {"type": "INT8", "name": "x"}
-    made, validated = trusted(v0_50.TosaTensor)(fields), v0_50.TosaTensor(**fields)
-    assert (made, repr(made), made.model_fields_set) == (validated, repr(validated), set(fields))
-    with pytest.raises(TypeError, match="has no variable"):
-        trusted(v0_50.TosaTensor)({"variable": True})

@@ -1,6 +1,5 @@
 """Tables made without validation, for code whose values are right by construction."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
@@ -34,24 +33,8 @@ def assemble(table: type[_Table], values: dict[str, object], given: set[str]) ->
 
 @cache
 def defaults_of(table: type[Table]) -> dict[str, object]:
+    """The values of a table that is given none. Copy them to change them."""
     return {
         name: field.get_default(call_default_factory=True)
         for name, field in table.model_fields.items()
     }
-
-
-@cache
-def trusted(table: type[_Table]) -> Callable[[dict[str, object]], _Table]:
-    """A maker of `table` from some of its fields. It refuses an unknown name, and checks no value.
-
-    Vectors must be tuples and inner tables models. Validation takes such a table as it is.
-    """
-    defaults = defaults_of(table)
-
-    def make(fields: dict[str, object]) -> _Table:
-        values = defaults | fields
-        if len(values) != len(defaults):
-            raise TypeError(f"a {table.__name__} has no {', '.join(fields.keys() - defaults)}")
-        return assemble(table, values, set(fields))
-
-    return make
