@@ -298,6 +298,12 @@ REWRITES = {
         "IDENTITY IDENTITY",
     ),
     "a square": Rewrite("0.80", "1.0", "const n FP32[1] 2\n" + unary("FP32[8]", "POW x n"), "MUL"),
+    "the power 0, stretched": Rewrite(
+        "0.80",
+        "1.0",
+        "const n FP32[2,1] 0\n" + unary("FP32[1,4]", "POW x n", "FP32[2,4]"),
+        "EQUAL SELECT",
+    ),
     "a cube, its exponent cast and reshaped": Rewrite(
         "0.80",
         "1.0",
