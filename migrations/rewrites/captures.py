@@ -2,17 +2,8 @@
 
 from collections.abc import Container
 
-from tosa_schema.migrations.draft import (
-    Draft,
-    DraftBlock,
-    DraftOperator,
-    Name,
-)
-from tosa_schema.migrations.rewrites.control_flow import (
-    branches_of,
-    callers_first,
-    roots,
-)
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, Name
+from tosa_schema.migrations.rewrites.control_flow import branches_of, callers_first, roots
 from tosa_schema.text import quoted
 
 Captures = dict[DraftBlock, list[str]]

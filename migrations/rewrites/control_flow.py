@@ -12,11 +12,7 @@ from tosa_schema.migrations.draft import (
     NamePool,
     Region,
 )
-from tosa_schema.migrations.editing import (
-    new_reshape,
-    new_tensor,
-    reshape_input,
-)
+from tosa_schema.migrations.editing import new_reshape, new_tensor, reshape_input
 from tosa_schema.migrations.rewrites.variables import keeping_initial_values
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted

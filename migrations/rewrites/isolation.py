@@ -3,17 +3,10 @@
 from collections.abc import Hashable
 from functools import partial
 
-from tosa_schema.migrations.draft import (
-    Draft,
-    DraftBlock,
-    DraftOperator,
-    DraftTensor,
-)
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links, drop_unused, new_tensor
 from tosa_schema.migrations.rewrites.captures import Captures, captured_by, captures, free_names
-from tosa_schema.migrations.rewrites.control_flow import (
-    callers_first,
-)
+from tosa_schema.migrations.rewrites.control_flow import callers_first
 from tosa_schema.migrations.rewrites.shared_branches import copy_for_each_use
 from tosa_schema.migrations.rewrites.variables import (
     keeping_initial_values,

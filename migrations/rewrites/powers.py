@@ -8,9 +8,9 @@ from tosa_schema.migrations.editing import (
     Links,
     drop_unused,
     encode,
-    new_constant,
     new_operator,
     new_tensor,
+    new_vector,
 )
 from tosa_schema.migrations.rewrites.shapes import shape_value
 from tosa_schema.spec.dtypes import FLOATS, INTS
@@ -49,7 +49,7 @@ def _is_sound_pow(op: DraftOperator) -> bool:
         result.type in FLOATS
         and all((t.type, t.rank) == (result.type, result.rank) for t in operands)
         and all(
-            {one, other} <= {1, size} and size == max(one, other)
+            {one, other} <= {1, size} and size == max(one, other) > 0
             for one, other, size in zip(base.dims, exponent.dims, result.dims, strict=True)
         )
     )
@@ -144,16 +144,17 @@ def _multiply_out(draft: Draft, op: DraftOperator, exponent: int) -> None:
             op.precede_with(_operator(op, term.kind, inputs, written[term]))
         return written[term]
 
+    last: _Term | str
     if exponent == 0:
-        # Arm's model refuses a graph input that nothing reads, so the base stays in use.
-        ones = _ones(draft, op)
-        last: _Term | str = _Term(
-            "SELECT", type, (_Term("EQUAL", "BOOL", (base, base)), ones, ones)
-        )
+        # EXP of 0 is exactly 1. Arm's model refuses an input that nothing reads, so the base stays.
+        ones = new_tensor(draft, op, "ones", type, op.input(1).dims)
+        op.precede_with(_operator(op, "EXP", op.inputs[1:], ones))
+        last = _Term("SELECT", type, (_Term("EQUAL", "BOOL", (base, base)), ones, ones))
     else:
         last = _power(base, type, exponent)
         if shape != op.output().dims:  # the exponent's shape stretched the result
-            last = _Term("MUL", type, (last, _ones(draft, op)))
+            times = [size // own for size, own in zip(op.output().dims, shape, strict=True)]
+            last = _Term("TILE", type, (last, new_vector(draft, op, "multiples", "SHAPE", times)))
     if isinstance(last, str):
         last = _Term("IDENTITY", type, (last,))
     op.follow_with(_operator(op, last.kind, list(map(write, last.inputs)), op.outputs[0]))
@@ -162,10 +163,3 @@ def _multiply_out(draft: Draft, op: DraftOperator, exponent: int) -> None:
 
 def _operator(op: DraftOperator, kind: str, inputs: list[str], output: str) -> DraftOperator:
     return new_operator(op, kind, inputs, output, "Mul" if kind == "MUL" else "NONE", shift=0)
-
-
-def _ones(draft: Draft, op: DraftOperator) -> str:
-    like = op.input(1)
-    one = encode([1], like.type, draft.source)
-    draft.reserve(len(one) * like.size)
-    return new_constant(draft, op, "ones", like.type, like.dims, one * like.size)

@@ -4,13 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import cache
 
-from tosa_schema.migrations.draft import (
-    Draft,
-    DraftBlock,
-    DraftOperator,
-    DraftTensor,
-    NamePool,
-)
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, NamePool
 from tosa_schema.migrations.rewrites.captures import captures, free_names
 from tosa_schema.migrations.rewrites.control_flow import (
     callers_first,

@@ -2,10 +2,7 @@
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import (
-    refuse_ranks_above_four,
-    tile_input,
-)
+from tosa_schema.migrations.editing import refuse_ranks_above_four, tile_input
 from tosa_schema.migrations.rewrites.control_flow import ROLES, gather_blocks
 from tosa_schema.migrations.rewrites.shapes import resolve_inferred_sizes
 from tosa_schema.spec.dtypes import FLOATS

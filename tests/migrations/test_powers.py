@@ -36,7 +36,9 @@ def test_a_whole_power_is_defined_and_accurate_for_every_base(type, exponent):
 
 @pytest.mark.parametrize(("exponent", "row"), [(0, [1, 1]), (1, [-3, 2]), (3, [-27, 8])])
 def test_the_exponent_still_stretches_the_result(exponent, row):
-    migrated = ts.migrate(power("FP32", exponent, "[1,2]", "[3,1]", "[3,2]"))
+    graph = power("FP32", exponent, "[1,2]", "[3,1]", "[3,2]")
+    migrated = ts.migrate(graph)
+    assert ts.verify(graph, migrated).ok
     assert ts.run(migrated, {"x": [[-3, 2]]})["y"].tolist() == [row] * 3
 
 
