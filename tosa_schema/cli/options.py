@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from tosa_schema.cli.console import log, shown_path
+from tosa_schema.cli.console import log
 from tosa_schema.errors import UsageError
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Reading, read_file
+from tosa_schema.loading import Reading, Source, open_input
 from tosa_schema.spec.stamps import parse_version
 
 _LIMIT_NAMES = [field.name for field in dataclasses.fields(Limits)]
@@ -82,10 +82,36 @@ inputs = click.option(
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed for random inputs."
 )
+partition = click.option(
+    "--partition",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Read this TOSA partition of an ExecuTorch program (.pte). `info` lists them.",
+)
 
 
-def read_and_warn(path: Path, source: str | None, limits: Limits) -> Reading:
-    reading = read_file(path, source, limits)
-    for warning in reading.warnings:
-        log(f"warning: {shown_path(path)}: {warning}")
+def open_argument(path: Path, limits: Limits) -> Source:
+    """A file as commands take it: `-` is standard input, and a large binary is mapped."""
+    return open_input(path, limits, mapped=True, stdin=True)
+
+
+def read_and_warn(
+    path: Path, source: str | None, limits: Limits, partition: int | None = None
+) -> Reading:
+    """Large `data` may be a view of the file: call `check_unchanged` before giving a result."""
+    opened = open_argument(path, limits)
+    reading = opened.read(source, partition)
+    warn_about(reading, opened)
     return reading
+
+
+def warn_about(reading: Reading, opened: Source) -> None:
+    for warning in reading.warnings:
+        log(f"warning: {opened.name_of(reading.partition)}: {warning}")
+
+
+def chosen_partitions(opened: Source, number: int | None) -> list[int | None]:
+    """What to pass to `opened.read`, for a command that treats each partition unless given one."""
+    if number is None and opened.partitions:
+        return [partition.number for partition in opened.partitions]
+    return [number]

@@ -17,13 +17,14 @@ from tosa_schema.cli.batch import find_graphs, summary, work_through
 from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, log, say
 from tosa_schema.errors import TosaError, UsageError
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Partition, Source, open_input
+from tosa_schema.loading import Partition, Source
 from tosa_schema.text import counted
 from tosa_schema.validator.validation import code_names
 
 
 class _Settings(NamedTuple):
     source: str | None
+    partition: int | None
     level: str | None
     profiles: list[str] | None
     extensions: list[str] | None
@@ -91,6 +92,7 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set
     help="Waive the faults with this code. They are counted, and fail nothing.",
 )
 @options.source
+@options.partition
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list with an object per file.")
 @options.jobs
@@ -99,6 +101,8 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
     """Name every fault in files, in folders of them, or in standard input (-)."""
     found, others = find_graphs(paths)
     many = len(paths) > 1 or paths[0].is_dir()
+    if many and settings["partition"] is not None:
+        raise click.UsageError("--partition is for one file")
     tally: Counter[str] = Counter()
     records, waived = [], 0
     judge = partial(_judge, _Settings(**settings))
@@ -120,17 +124,17 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
 def _judge(settings: _Settings, path: Path) -> list[_Verdict]:
     """One verdict, or one for each partition of an ExecuTorch program."""
     try:
-        source = open_input(path, settings.limits, mapped=True, stdin=True)
+        source = options.open_argument(path, settings.limits)
     except (TosaError, OSError, MemoryError) as error:
         return [_Verdict(path, error=describe(error))]
-    return [_judge_graph(settings, path, source, part) for part in source.partitions or [None]]
+    numbers = options.chosen_partitions(source, settings.partition)
+    return [_judge_graph(settings, path, source, number) for number in numbers]
 
 
-def _judge_graph(
-    settings: _Settings, path: Path, source: Source, partition: Partition | None
-) -> _Verdict:
+def _judge_graph(settings: _Settings, path: Path, source: Source, number: int | None) -> _Verdict:
+    partition = next((part for part in source.partitions if part.number == number), None)
     try:
-        reading = source.read(settings.source, None if partition is None else partition.number)
+        reading = source.read(settings.source, number)
         report = validator.validate(
             reading.graph,
             level=settings.level,
