@@ -174,6 +174,7 @@ PAIRS = [
 
     pair("WrongInputType", "a INT8[1]; b <INT8|INT16>[1]; y INT8[3] = CONCAT a a b | Axis"),
     pair("ConcatInputRankMismatch", "a INT8[1]; b INT8[1<|,1>]; y INT8[3] = CONCAT a a b | Axis"),
+    pair("OutputShapeMismatch", _one("CONCAT", "2,3", "2<,3|>", "Axis axis=1")),
     pair("OutputShapeMismatch", _one("CONCAT", "2,3", "2,<3|4>", "Axis")),
     pair("WrongParameterLength", _one("PAD", "1,1", "1,1", "Pad padding=0,0,<0,0|>")),
     pair("ParameterOutOfRange",
@@ -235,6 +236,10 @@ PAIRS = [
     _level(f"x INT8[1]; y INT8[<64|65>] = CONCAT {'x ' * 64}<|x> | Concat", "1.0"),
     _level(f"x INT8[1]; y INT8[1] = CUSTOM {'x ' * 64}<|x> | Custom", "1.0"),
     _level(f"x INT8[1]; {_OUTPUTS}<|, z INT8[1]> = CUSTOM x | Custom", "1.0"),
+    _level(f"c BOOL[]; x INT8[1]; y INT8[1] = COND_IF c {'x ' * 64}<|x>"
+           " | CondIf then_graph=t else_graph=t; region t;"
+           + "".join(f"a{n} INT8[1];" for n in range(64))
+           + "<|z INT8[1]>; const k INT8[1] 0; output k", "1.0"),
     _level("x INT16[<1073741823|1073741824>]; output x", "1.0"),
     _level("x INT32[<1073741823|1073741824>]; output x", "0.70"),
 ]

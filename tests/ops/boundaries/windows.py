@@ -142,6 +142,7 @@ def _pairs():
         wide = average.replace("INT8", "INT16")
         yield pair(f"{side.title()}ZeroPointNotZero", f"{wide} {side}_zp=<0|-1>")
         yield pair("IgnoredAttribute", f"{_pool('MAX_POOL2D', 0)} {side}_zp=<0|1>", "0.90")
+    yield pair("MaxDimExceeded", _resize(0, "<1|16384>", "<1|16384>").replace(",3]", ",16384]"))
     yield from _ends(_resize(0))
     for axis in (0, 1):
         yield from _resize_axis(axis)

@@ -18,6 +18,8 @@ CASES = [
     case("ADD", "INT32 2147483646 -2147483647; INT32 1 -1 -> INT32 MAX MIN"),
     case("ADD", "INT32 0 MAX; INT32 1 -> unpredictable"),
     case("ADD", "INT32 0 MIN; INT32 -1 -> unpredictable"),
+    case("ADD", "INT32[1,2,1] 10 20; INT32[1,1,2] 1 2 -> INT32[1,2,2] 11 12 21 22"),
+    case("ADD", "INT32 0*70000 MAX; INT32 1 -> unpredictable"),
     case("ADD", "INT32[] 3; INT32[] 4 -> INT32[] 7"),
     case("ADD", "FP32 1.5 inf -0.0; FP32 0.25 -inf -0.0 -> FP32 1.75 nan -0.0"),
     case("ADD", "FP16 2048 2048 65504; FP16 1 3 16 -> FP16 2048 2052 inf"),

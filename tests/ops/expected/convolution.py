@@ -100,6 +100,10 @@ CASES = [
          inverse=True),
     case("FFT2D", "FP32[1,4,1] 0 1 0 0; FP32[1,4,1] 0*4"
          " -> FP32[1,4,1] 1 0 -1 0; FP32[1,4,1] 0 -1 0 1"),
+    case("FFT2D", "FP32[2,1,2] 1 2 inf 3; FP32[2,1,2] 4 7 0 0"  # infinity times a sine of 0
+         " -> FP32[2,1,2] 3 -1 inf inf; FP32[2,1,2] 11 -3 nan nan"),
+    case("FFT2D", "FP32[1,2,1] 1 2; FP32[1,2,1] -inf 0"
+         " -> FP32[1,2,1] nan nan; FP32[1,2,1] -inf -inf"),
     case("RFFT2D", f"{_SIGNAL}"
          " -> FP32[2,2,3] 24 -6 -20 6 0 10 1 0 -1 1 0 -1; FP32[2,2,3] 0 8 0 0 4 0 0 -1 0 0 -1 0"),
     case("RFFT2D", "FP32[1,4,1] 0 1 0 0 -> FP32[1,4,1] 1 0 -1 0; FP32[1,4,1] 0 -1 0 1"),

@@ -46,6 +46,7 @@ CASES = [
     _scatter("2 0 1 3", "unpredictable"),
     _scatter("2 -1 1 2", "unpredictable"),
     _scatter("2 0 1 1", "unpredictable"),
+    case("SCATTER", "FP32[1,2,1] 1 2; INT32[1,2] 1 0; FP32[1,2,1] 4 5 -> FP32[1,2,1] 5 4"),
     case("SCATTER", "FP32[1,3,1] 1..3; INT32[1,3] 1 0 1; FP32[1,3,1] 4..6 -> unpredictable"),
 
     case("IDENTITY", "FP16[2,2] 1.5 -0.0 nan -inf -> FP16[2,2] 1.5 -0.0 nan -inf"),

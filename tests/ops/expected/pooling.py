@@ -26,6 +26,9 @@ CASES = [
     case("AVG_POOL2D", "INT8[1,1,1,1] -100 -> INT8[1,1,1,1] MIN", kernel=1, input_zp=29),
     case("AVG_POOL2D", "FP16[1,1,4,1] 60000 60000 1 2 -> FP16[1,1,2,1] 60000 1.5",
          acc_type="FP32", **_PAIRS),
+    # So near a tie that the last bit of the multiplier decides.
+    case("AVG_POOL2D", "INT16[1,128,256,1] MAX*16383 32766*16385 -> INT16[1,1,1,1] 32766",
+         kernel=[128, 256]),
     case("AVG_POOL2D", "INT16[1,256,256,1] MIN*65536 -> INT16[1,1,1,1] MIN", kernel=256),
     case("AVG_POOL2D", "INT16[1,257,256,1] MIN*65536 -1 0*255 -> unpredictable", kernel=[257, 256]),
 
