@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import tosa_schema as ts
+from tests.codec.programs import program
 from tests.codec.raw import without_stamp
 from tests.codec.test_drafts import ADD, draft
 from tests.samples import EXAMPLE, INVALID, tour
@@ -160,6 +161,17 @@ def test_standard_input_goes_to_standard_output():
     result = CliRunner().invoke(command_line, ["migrate", "-"], input=ts.dumps(OLD))
     assert result.stdout_bytes == ts.dumps(ts.migrate(OLD))
     assert result.stderr.startswith("standard input: 0.50 -> 1.0.0")
+
+
+def test_a_partition_becomes_a_file_of_its_own(cli):
+    graphs = ts.migrate(OLD), tour("1.0")
+    Path("a.pte").write_bytes(program(*(("TOSABackend", ts.dumps(graph)) for graph in graphs)))
+    assert re.findall(r"partition (\d)", cli("info a.pte").stdout) == ["0", "1"]
+    assert re.findall(r"partition (\d)", cli("info a.pte --partition 1").stdout) == ["1"]
+    assert "--partition" in cli("migrate a.pte", 2).stderr
+    cli("migrate a.pte --partition 1 --to 0.80")
+    assert ts.load("a-0.80.tosa") == ts.migrate(graphs[1], "0.80")
+    assert "never overwritten" in cli("migrate a.pte --partition 1 --in-place", 2).stderr
 
 
 def test_a_layout_in_doubt_is_written_only_when_named(cli):

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tosa_schema.cli.console import CLEAN, FINDINGS, describe, exit_code_for, shown_path
+from tosa_schema.cli.options import open_argument
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.sizes import size_obstacle
 from tosa_schema.codec.writing import encode, would_overwrite, write_atomically
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Reading, read_file
+from tosa_schema.loading import Reading
 from tosa_schema.migrations.rewrites.stamps import is_early_1_x
 from tosa_schema.migrations.route import Migration, migrate_with_notes, refusal
 from tosa_schema.models import Graph
@@ -28,6 +29,7 @@ _FAULTS_SHOWN = 3
 class Settings(NamedTuple):
     to: str
     source: str | None
+    partition: int | None
     format: Format | None
     overwrite: bool
     verify: bool
@@ -89,7 +91,7 @@ def migrate_file(settings: Settings, job: Job) -> Outcome:
 
 
 def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
-    reading = read_file(job.path, settings.source, settings.limits, mapped=True, stdin=True)
+    reading = open_argument(job.path, settings.limits).read(settings.source, settings.partition)
     if reading.doubt:
         raise ReadError(f"{outcome.name}: {reading.doubt}; nothing was written")
     old = reading.graph

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import log, say
+from tosa_schema.cli.console import say
 from tosa_schema.codec.sizes import size_obstacle
 from tosa_schema.errors import LimitError, MigrationError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Reading, open_input
+from tosa_schema.loading import Reading
 from tosa_schema.migrations.reach import hindrances
 from tosa_schema.models import VERSIONS
 from tosa_schema.text import counted, quoted
@@ -23,16 +23,15 @@ _FORMAT_NAMES = {"binary": "binary", "flatc": "flatc's JSON", "json": "strict JS
 @click.command()
 @options.file
 @options.source
+@options.partition
 @options.limits
-def info(file: Path, source: str | None, limits: Limits) -> None:
+def info(file: Path, source: str | None, partition: int | None, limits: Limits) -> None:
     """Show a file's version, interface, operators and needs, and the versions it can reach."""
-    opened = open_input(file, limits, mapped=True, stdin=True)
-    for place, partition in enumerate(opened.partitions or [None]):
-        reading = opened.read(source, partition.number if partition else None)
-        name = opened.name_of(partition)
-        for warning in reading.warnings:
-            log(f"warning: {name}: {warning}")
-        rows = _rows(name, reading, limits)
+    opened = options.open_argument(file, limits)
+    for place, number in enumerate(options.chosen_partitions(opened, partition)):
+        reading = opened.read(source, number)
+        options.warn_about(reading, opened)
+        rows = _rows(opened.name_of(reading.partition), reading, limits)
         reading.check_unchanged()
         width = max(map(len, rows)) + 2
         lines = [

@@ -31,6 +31,7 @@ from tosa_schema.spec.stamps import parse_version
     help="A version, a stamp such as 0.80.1, or latest.",
 )
 @options.source
+@options.partition
 @click.option("-o", "--output", metavar="OUT", help="A file, a folder, or - for standard output.")
 @click.option(
     "--format",
@@ -49,6 +50,7 @@ def migrate(
     paths: tuple[Path, ...],
     to: str,
     source: str | None,
+    partition: int | None,
     output: str | None,
     format: Format | None,
     in_place: bool,
@@ -97,7 +99,9 @@ def migrate(
         Job(item.path, target, by_suffix, only_version_changes and not item.named, conflict)
         for item, target, conflict in zip(found, targets, conflicts, strict=True)
     ]
-    settings = Settings(to, source, format, in_place or force, verify, inputs, seed, strict, limits)
+    settings = Settings(
+        to, source, partition, format, in_place or force, verify, inputs, seed, strict, limits
+    )
     tally: Counter[str] = Counter()
     code = 0
     for outcome in work_through(partial(migrate_file, settings), work, jobs):
