@@ -1,13 +1,14 @@
-"""Runs flatc and the reference model of an installed `tosa-tools`."""
+"""Runs flatc, the model, the test generator and the verifier of an installed `tosa-tools`."""
 
 import json
 import os
+import resource
 import subprocess
 
 import numpy as np
 
 import tosa_schema as ts
-from tosa_schema.cli.npy_files import ArrayFolder, load_array
+from tosa_schema.suites.tensor_files import ArrayFolder, load_array
 
 # On a fatal error the model starts a debugger, if it can find one.
 QUIET = {"PATH": os.devnull, "FUNC_NO_SIG_HANDLERS": "1"}
@@ -18,14 +19,37 @@ class ArmTools:
         (folder,) = environment.resolve().glob("lib/*/site-packages/tosa_tools/bin")
         self.flatc = folder / "flatc"
         self.model = folder / "tosa_reference_model"
+        self.verifier = folder / "tosa_verify"
+        self.environment = environment.resolve()
         self.schema = folder / "tosa.fbs"
         self.scratch = scratch
 
-    def call(self, *command):
+    def call(self, *command, codes=(0,)):
         done = subprocess.run(
             command, env=QUIET, cwd=self.scratch, capture_output=True, timeout=600, check=False
         )
-        assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
+        assert done.returncode in codes, (done.stdout + done.stderr).decode(errors="replace")
+        return done.returncode
+
+    def run_test(self, folder, *flags, codes=(0,)):
+        """Run a test from its own descriptor. The model writes its results beside it."""
+        command = [self.model, "--test_desc", folder / "desc.json", "--tosa_level", "NONE"]
+        return self.call(*command, *flags, codes=codes)
+
+    def generate(self, *flags):
+        """Small 1.0 tests. Unbounded, the generator can take all of a machine's memory."""
+        (library,) = self.model.parent.parent.glob("*/libtosa_reference_generate_lib.*")
+        folder = self.scratch / "generated"
+        command = ["tosa_verif_build_tests", "--tosa-version", "1.0.0", "-o", folder]
+        subprocess.run(
+            [*command, "--generate-lib-path", library, "--tensor-dim-range", "2,5", *flags],
+            env={"PATH": str(self.environment / "bin"), "OPENBLAS_NUM_THREADS": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30)),
+            capture_output=True,
+            timeout=600,
+            check=True,
+        )
+        return folder
 
     def to_json(self, schema, binary):
         (self.scratch / "a.tosa").write_bytes(binary)

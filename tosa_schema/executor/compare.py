@@ -53,7 +53,13 @@ def difference(got: Array, want: Array, type: str) -> str | None:
     if not wrong.any():
         return None
     at = int(wrong.argmax())
-    index = listed([int(i) for i in np.unravel_index(at, want.shape)]) if want.ndim else "it"
     within = f" within {allowed[at]:.3g}" if allowed is not None and allowed[at] else ""
+    return first_difference(wrong.reshape(want.shape), a, b) + within
+
+
+def first_difference(wrong: Array, got: Array, want: Array) -> str:
+    """Counts the elements that are `wrong`, and shows the first."""
+    at = int(wrong.argmax())
+    index = listed([int(i) for i in np.unravel_index(at, wrong.shape)]) if wrong.ndim else "it"
     counts = f"{int(wrong.sum()):,} of {wrong.size:,} values differ"
-    return f"{counts}: {index} is {a[at]}, expected {b[at]}{within}"
+    return f"{counts}: {index} is {got.flat[at]}, expected {want.flat[at]}"

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import FINDINGS, log, say, shown_path
-from tosa_schema.cli.descriptor import Descriptor, read_descriptor
-from tosa_schema.cli.npy_files import ArrayFolder, load_array, load_inputs
 from tosa_schema.errors import InputError, UnpredictableError
 from tosa_schema.executor import random_inputs
-from tosa_schema.executor.compare import difference
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.report import InvalidGraphError
+from tosa_schema.suites.descriptor import Descriptor, read_descriptor
+from tosa_schema.suites.judging import Judge, ResultFiles
+from tosa_schema.suites.running import BY_RULE_ALONE, NO_FAILURE, check_level, other_faults
+from tosa_schema.suites.tensor_files import ArrayFolder, load_inputs
 from tosa_schema.text import counted, quoted
 
 _Arrays = dict[str, NDArray[Any]]
@@ -47,18 +48,23 @@ def run(
 ) -> None:
     """Execute a graph, or a test that a desc.json of Arm's suites describes."""
     test = read_descriptor(file, limits)
-    reading = options.read_and_warn(test.graph if test else file, source, limits)
-    if test and test.version and not (source or reading.stamped):
-        reading = options.read_and_warn(test.graph, test.version, limits)
+    if test:
+        reading = test.read_graph(source, limits)
+        for warning in reading.warnings:
+            log(f"warning: {shown_path(test.graph)}: {warning}")
+    else:
+        reading = options.read_and_warn(file, source, limits)
     files = {**(test.inputs if test else {}), **inputs}
-    spared = [*files.values(), *(test.expected.values() if test else ())]
+    spared = [*files.values(), *(test.files() if test else ())]
     # One object for each place, also where -o and --dump name the same.
     folder_at = cache(lambda place: ArrayFolder(place, spared))
     if output and dump and output.resolve() == dump.resolve():
         dump = output
     try:
         graph = prepare(reading.graph, limits)
-        arrays = load_inputs(graph, files)
+        if test:
+            check_level(test, graph, limits)
+        arrays = load_inputs(graph, files, limits)
         if random:
             arrays = random_inputs(reading.graph, seed=seed, given=arrays, limits=limits)
         results = _execute(graph, arrays, folder_at(dump) if dump else None, limits)
@@ -66,6 +72,8 @@ def run(
         if not (test and test.expected_failure):
             raise
         say(f"PASS: it fails, as expected: {error}")
+        if remark := other_faults(test, error):
+            log(f"warning: {remark}")
         return
     except InputError as error:
         advice = "" if test or inputs or random else "\nPass --input NAME=FILE.npy, or --random."
@@ -75,7 +83,7 @@ def run(
     for name, array in results.items():
         saved = f" -> {shown_path(folder.save((name,), array))}" if folder else ""
         say(f"{quoted(name)} {declared[name].describe()}: {_range(array)}{saved}")
-    if test and not _judge(test, graph, results):
+    if test and not _judge(test, graph, arrays, results, limits):
         sys.exit(FINDINGS)
 
 
@@ -110,40 +118,25 @@ def _range(array: NDArray[Any]) -> str:
     return ", ".join(parts)
 
 
-def _judge(test: Descriptor, graph: NormalizedGraph, results: _Arrays) -> bool:
+def _judge(
+    test: Descriptor, graph: NormalizedGraph, inputs: _Arrays, results: _Arrays, limits: Limits
+) -> bool:
     if test.expected_failure:
-        say("FAIL: the test expects a failure, but the graph is valid and runs")
+        say(f"FAIL: {NO_FAILURE}")
         return False
-    declared, passed = {value.name: value for value in graph.outputs}, True
-    for name, path in test.expected.items():
-        if name not in results:
-            raise InputError(
-                f"the descriptor names the output {quoted(name)}, which the graph lacks"
-            )
-        value = declared[name]
-        expected = load_array(path, value.type, value.shape)
-        if expected.dtype.kind not in "biuf" and expected.dtype != results[name].dtype:
-            raise InputError(f"{shown_path(path)} does not hold {value.type} values")
-        if expected.dtype.kind in "iu" and results[name].dtype.kind in "iu":
-            low_bits = expected.astype(results[name].dtype)
-            if _may_have_stray_bits(graph) and (low_bits != expected).any():
-                log(f"warning: {shown_path(path)} exceeds {value.type}; its low bits are compared")
-                expected = low_bits
-        if problem := difference(results[name], expected, value.type):
-            say(f"FAIL: {quoted(name)}: {problem}")
-            passed = False
-    if not test.expected:
+    files = ResultFiles(graph, limits, any_dtype=True)
+    judge, problems = Judge(test, graph, inputs, results, limits), []
+    for output in test.outputs:
+        if output.stored or output.precision:
+            problems.append(judge.problem(output, files.stored(output)))
+    for note in files.notes:
+        log(f"warning: {note}")
+    for problem in filter(None, problems):
+        say(f"FAIL: {problem}")
+    if not problems:
         log("the descriptor names no expected result, so nothing was compared")
-    elif passed:
-        say(f"PASS: {counted(len(test.expected), 'output')} as expected")
-    return passed
-
-
-def _may_have_stray_bits(graph: NormalizedGraph) -> bool:
-    """Older models save these results in 32 bits and unwrapped; 1.0 keeps unsigned ones signed."""
-    return any(
-        node.op in ("CAST", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
-        or node.parameters.get("output_unsigned")
-        for block in graph.blocks
-        for node in block.nodes
-    )
+    elif not any(problems):
+        if not any(output.stored for output in test.outputs):
+            log(f"note: {BY_RULE_ALONE}")
+        say(f"PASS: {counted(len(problems), 'output')} as expected")
+    return not any(problems)

@@ -1,0 +1,105 @@
+"""`tosa-schema test`."""
+
+import json
+import sys
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import click
+
+from tosa_schema.cli import options
+from tosa_schema.cli.batch import work_through
+from tosa_schema.cli.console import COULD_NOT_RUN, FINDINGS, log, say, shown_path
+from tosa_schema.codec.writing import write_atomically
+from tosa_schema.limits import Limits
+from tosa_schema.suites.running import BY_RULE_ALONE, JudgedTest, run_test, tests_to_run
+from tosa_schema.text import counted, printable
+
+_WORDS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_SKIPS_SHOWN = 5
+
+
+@click.command()
+@options.paths
+@click.option(
+    "--results",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Judge the outputs of another back end, in a tree like the suite's.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list with an object per test.")
+@click.option(
+    "--junit",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write a report as JUnit XML.",
+)
+@options.source
+@options.jobs
+@options.limits
+def test(
+    paths: tuple[Path, ...],
+    results: Path | None,
+    as_json: bool,
+    junit: Path | None,
+    source: str | None,
+    jobs: int | None,
+    limits: Limits,
+) -> None:
+    """Run folders of Arm's tests, and judge the results by the specification."""
+    found = tests_to_run(paths, results)
+    tally: Counter[str] = Counter()
+    judged = []
+    for one in work_through(partial(run_test, results, source, limits), found, jobs):
+        judged.append(one)
+        tally[one.status] += 1
+        is_routine = one.reason == BY_RULE_ALONE or (
+            one.status == "skip" and tally["skip"] > _SKIPS_SHOWN
+        )
+        if one.reason and not (as_json or is_routine):
+            reason = one.reason.replace(":\n  ", ": ").replace("\n  ", "; ")
+            say(f"{one.status.upper()} {shown_path(one.test)}: {reason}")
+    if as_json:
+        say(json.dumps([vars(one) for one in judged], indent=2))
+    elif tally["skip"] > _SKIPS_SHOWN:
+        say(f"and {tally['skip'] - _SKIPS_SHOWN:,} more skipped, which --json lists")
+    if by_rule := sum(one.reason == BY_RULE_ALONE for one in judged):
+        log(f"note: for {counted(by_rule, 'test')}, {BY_RULE_ALONE}")
+    counts = ", ".join(
+        f"{tally[status]:,} {word}" for status, word in _WORDS.items() if tally[status]
+    )
+    (log if as_json else say)(f"{counted(len(judged), 'test')}: {counts}")
+    if junit:
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(junit, [_junit_xml(judged, tally)])
+    if tally["fail"]:
+        sys.exit(FINDINGS)
+    if not tally["pass"]:
+        log("error: nothing was tested")
+        sys.exit(COULD_NOT_RUN)
+
+
+def _junit_xml(judged: list[JudgedTest], tally: Counter[str]) -> bytes:
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+    counts = {
+        "tests": len(judged),
+        "failures": tally["fail"],
+        "errors": 0,
+        "skipped": tally["skip"],
+    }
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", {key: str(n) for key, n in counts.items()}, name="tosa")
+    for one in judged:
+        # XML has no form for control characters.
+        path, reason = Path(printable(one.test)), "\n".join(map(printable, one.reason.split("\n")))
+        case = SubElement(suite, "testcase", classname=str(path.parent), name=path.name or ".")
+        if one.status != "pass":
+            tag = "failure" if one.status == "fail" else "skipped"
+            SubElement(case, tag, message=reason).text = reason
+        elif reason:
+            SubElement(case, "system-out").text = reason
+    indent(root)
+    xml: bytes = tostring(root, "utf-8", xml_declaration=True)
+    return xml + b"\n"

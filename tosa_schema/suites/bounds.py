@@ -1,0 +1,158 @@
+"""From a rule and the reference to the range of values that each element may have."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_schema.errors import ReadError
+from tosa_schema.limits import Limits
+from tosa_schema.ops.rescale import is_unsigned, scales, value_range, zero_point
+from tosa_schema.spec.dtypes import DTYPES, DType
+from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import between
+from tosa_schema.suites.compliance import Precision
+from tosa_schema.suites.fourier import FOURIER, fourier_sums
+from tosa_schema.suites.reference import Evaluated
+
+_CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
+DOT_PRODUCTS = (*_CONVOLUTIONS, *FOURIER, "FULLY_CONNECTED", "MATMUL", "REDUCE_SUM", "AVG_POOL2D")
+_LOCAL_BOUND_SINCE = "0.80"
+_NORMAL_OPERANDS_SINCE = "1.0"
+
+
+class Errors(NamedTuple):
+    """The errors allowed towards zero and away from it. One that is not finite sets no limit."""
+
+    inward: Array
+    outward: Array
+
+
+def _epsilon(dtype: DType, divisor: float = 1) -> float:
+    return float(2 ** ((1 - dtype.precision) / divisor))
+
+
+def ulp(values: Array, dtype: DType) -> Array:
+    """The unit in the last place. That of zero, an infinity or NaN is zero."""
+    exponent = np.maximum(np.frexp(values)[1] - 1, dtype.min_exponent)
+    return np.where(np.isfinite(values) & (values != 0), np.ldexp(_epsilon(dtype), exponent), 0.0)
+
+
+def _absolute_error(
+    dtype: DType, magnitude: Array, factor: Array | float, least: Array | float, divisor: float = 1
+) -> Array:
+    """The specification's `calcAbsErrorBound`."""
+    size = np.maximum(np.abs(magnitude), 2.0**dtype.min_exponent)
+    error = _epsilon(dtype, divisor) * np.maximum(size * factor, least)
+    return np.where(np.isfinite(factor) | (magnitude != 0), error, 0.0)
+
+
+def _exponent(x: Array, y: Array) -> Array:
+    product: Array = np.log(np.abs(x)) * y
+    return product
+
+
+# The part of an ABS_ERROR bound that depends on the operands. A descriptor has only the constant
+# part, `base_bound`. Rules from before there was one have the first form, the others the second.
+_GROWTH: dict[str, tuple[Callable[..., Array], ...]] = {
+    "EXP": (lambda x: 1 + np.abs(x), lambda x: 2 * np.abs(x)),
+    "TANH": (lambda x: 4 * (1 + np.abs(x)), lambda x: 8 * np.abs(x)),
+    "POW": (lambda x, y: 1 + np.abs(_exponent(x, y)), lambda x, y: 7.5 * np.abs(_exponent(x, y))),
+    "SIGMOID": (lambda x: 2 * (1 + np.abs(x)),),
+    "LOG": (lambda x: np.full_like(x, 5),),
+    "COS": (lambda x: 1 + np.abs(x),),
+    "SIN": (np.abs,),
+}
+
+
+def _growing_error(rule: Precision, step: Evaluated, dtype: DType) -> Array:
+    growth = _GROWTH[step.node.op][-1 if rule.base_bound else 0](*step.operands)
+    magnitude, factor = step.results[0], growth + rule.base_bound
+    if rule.bound_as_magnitude:
+        magnitude, factor = growth, np.array(rule.base_bound or 1.0)
+    error = _absolute_error(dtype, magnitude, factor, rule.lower_bound, rule.normal_divisor)
+    return np.asarray(np.maximum(error, rule.max_compare))
+
+
+def _power_error(step: Evaluated, dtype: DType) -> Array:
+    (x, y), exact = step.operands, step.results[0]
+    exponent = _exponent(x, y)
+    in_exponent = _absolute_error(dtype, exponent, 5.5, np.abs(0.55 * y))
+    factor = (3 if dtype.name == "FP32" else 1) + 2 * np.abs(exponent + in_exponent)
+    error = exact * np.expm1(in_exponent) + _absolute_error(dtype, exact, factor, 0)
+    return np.where((x == 0) | (y == 0), 0.0, error)
+
+
+def operator_for(rule: Precision, step: Evaluated | None) -> Evaluated:
+    """The operator that made an output, if the rule is one for it."""
+    operators = {
+        "ABS_ERROR": tuple(_GROWTH),
+        "PRECOMPUTED": ("POW",),
+        "RESCALE_INEXACT": ("RESCALE",),
+    }.get(rule.mode, DOT_PRODUCTS)
+    if step is None or step.node.op not in operators:
+        raise ReadError(f"the mode {rule.mode} is for a result of {', '.join(operators)}")
+    return step
+
+
+def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | None) -> Errors:
+    """For the modes that bound each element by itself."""
+    dtype = DTYPES[type]
+    if rule.mode == "ULP":
+        unit = ulp(exact, dtype)
+        return Errors(unit * (rule.ulp_lower or rule.ulp), unit * rule.ulp)
+    if rule.mode == "ABS_ERROR":
+        error = _growing_error(rule, operator_for(rule, step), dtype)
+    elif rule.mode == "PRECOMPUTED":
+        error = _power_error(operator_for(rule, step), dtype)
+    elif rule.mode == "REDUCE_PRODUCT":
+        share = np.power(1 + _epsilon(dtype) / 2, float(rule.n)) - 1
+        error = np.maximum(np.abs(exact), 2.0**dtype.min_exponent) * share
+    elif rule.mode == "MAX_RELATIVE":
+        in_ulps = _absolute_error(dtype, np.array(float(rule.max)), float(rule.ulp_bound), 0)
+        error = np.full_like(exact, max(float(rule.max) * rule.scale, float(in_ulps)))
+    else:
+        error = np.zeros_like(exact)
+    return Errors(error.reshape(exact.shape), error.reshape(exact.shape))
+
+
+def magnitudes(step: Evaluated, version: str, limits: Limits) -> Array:
+    """For each result of a dot product, the sum of its terms' magnitudes."""
+    node, operands = step.node, [np.abs(operand) for operand in step.operands]
+    if between(version, _NORMAL_OPERANDS_SINCE):
+        operands = [
+            np.maximum(operand, 2.0 ** DTYPES[value.type].min_exponent)
+            for operand, value in zip(operands, node.inputs, strict=False)
+        ]
+    has_choice = node.op in _CONVOLUTIONS + FOURIER and between(version, _LOCAL_BOUND_SINCE)
+    if has_choice and not node.parameters.get("local_bound"):
+        for index in range(len(operands) if node.op in FOURIER else 1):
+            operands[index] = np.full_like(operands[index], operands[index].max())
+    if node.op in FOURIER:
+        return fourier_sums(step.call, operands, limits, absolute=True)[step.position]
+    kernel = step.call.operator.kernel
+    assert kernel
+    sums = np.asarray(kernel(step.call, *operands))
+    if node.op in _CONVOLUTIONS and (infinite := ~np.isfinite(operands[1])).any():
+        # An implementation may multiply the padding too, and so make NaN of an infinite weight.
+        met = kernel(step.call, np.ones_like(operands[0]), infinite * 1.0, np.zeros(1))
+        depthwise = node.op == "DEPTHWISE_CONV2D"
+        per_channel = infinite.sum((0, 1) if depthwise else tuple(range(1, infinite.ndim)))
+        sums = np.where(met < per_channel.ravel(), np.nan, sums)
+    return sums
+
+
+def rescale_range(step: Evaluated) -> tuple[Array, Array]:
+    """The least and greatest result of a RESCALE that may round inexactly."""
+    call, (input,) = step.call, step.operands
+    if is_unsigned(call, "input"):
+        input = input.view(f"u{input.itemsize}")
+    multipliers, shifts = scales(call)
+    scaled = (input.astype(np.float64) - zero_point(call, "input")).reshape(-1, len(shifts))
+    scaled = np.ldexp(scaled * multipliers, -np.array(shifts, np.int32))
+    exact = scaled + zero_point(call, "output")
+    error = 0.5 + (3 * np.abs(scaled) + np.abs(exact)) * _epsilon(DTYPES["FP32"]) / 2
+    least, greatest = np.clip(
+        [np.ceil(exact - error), np.floor(exact + error)], *value_range(call, "output")
+    ).astype(np.int64)
+    return least, greatest

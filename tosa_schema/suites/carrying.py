@@ -1,0 +1,272 @@
+"""Carrying whole tests to another version."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tosa_schema.codec.writing import encode, write_atomically
+from tosa_schema.errors import (
+    InputError,
+    MigrationError,
+    ReadError,
+    TosaError,
+    UnpredictableError,
+    UsageError,
+)
+from tosa_schema.executor.execution import execute
+from tosa_schema.executor.inputs import take_inputs
+from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.migrations import DEFAULT_TARGET
+from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.report import Report
+from tosa_schema.spec.dtypes import DTYPES, dtype_of
+from tosa_schema.spec.stamps import parse_version
+from tosa_schema.spec.tensors import Array
+from tosa_schema.suites.descriptor import Descriptor, require_descriptor
+from tosa_schema.suites.finding import FoundTest, PathName, as_paths, find_tests, suite_folder
+from tosa_schema.suites.judging import Judge, ResultFiles
+from tosa_schema.suites.packing import Contents, pack
+from tosa_schema.suites.precision_rules import carried_rule
+from tosa_schema.suites.reference import Reference
+from tosa_schema.suites.running import (
+    NO_FAILURE,
+    check_level,
+    missing_data,
+    other_faults,
+    reason_for,
+)
+from tosa_schema.suites.tensor_files import load_inputs
+from tosa_schema.text import printable, quoted
+from tosa_schema.validator.validation import examine
+
+_MOST_ZEROS = 1 << 22
+
+
+@dataclass(frozen=True)
+class CarriedTest:
+    """What became of one test."""
+
+    test: str
+    """Its folder in the source."""
+    status: Literal["migrated", "refused", "failed"]
+    """A refused test would not be the same in the target; a failed one was not read or written."""
+    reason: str
+    """Why it was not written, or a warning. Of a refusal, the kind comes before the first colon."""
+
+
+class Destination(NamedTuple):
+    folder: Path
+    to: str
+    source: str | None
+    force: bool
+    limits: Limits
+
+
+class _RefusedError(TosaError):
+    pass
+
+
+def migrate_tests(
+    paths: PathName | Iterable[PathName],
+    output: PathName,
+    to: str = DEFAULT_TARGET,
+    *,
+    version: str | None = None,
+    force: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> list[CarriedTest]:
+    """Write every test under the paths into the folder `output`, for the tools of the version `to`.
+
+    A test that cannot be carried is not written, and never raises. `version` overrides the graphs'
+    stamps, and `force` replaces files that exist.
+    """
+    destination = Destination(Path(output), to, version, force, limits)
+    return [carry_test(destination, test) for test in tests_to_carry(paths, destination)]
+
+
+def tests_to_carry(
+    paths: PathName | Iterable[PathName], destination: Destination
+) -> list[FoundTest]:
+    given, folder = as_paths(paths), destination.folder
+    for version in filter(None, (destination.to, destination.source)):
+        parse_version(version)
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{printable(str(folder))} is not a folder")
+    for path in given:
+        if Path(os.path.realpath(suite_folder(path))).is_relative_to(os.path.realpath(folder)):
+            names = f"{printable(str(folder))} holds the source {printable(str(path))}"
+            raise UsageError(f"{names}, which is never changed; name another folder")
+    return find_tests(given, folder)
+
+
+def carry_test(destination: Destination, found: FoundTest) -> CarriedTest:
+    try:
+        test = require_descriptor(found.descriptor, destination.limits)
+        files, warning = _convert(test, found, destination)
+        _write(files, found.relative, [found.descriptor, *test.files()], destination)
+    except MigrationError as error:
+        obstacles = "; ".join(map(str, error.obstacles)) or error
+        return CarriedTest(found.name, "refused", f"no exact form: {obstacles}")
+    except _RefusedError as error:
+        return CarriedTest(found.name, "refused", str(error))
+    except (TosaError, OSError, MemoryError) as error:
+        return CarriedTest(found.name, "failed", reason_for(error))
+    return CarriedTest(found.name, "migrated", warning)
+
+
+def _convert(
+    test: Descriptor, found: FoundTest, destination: Destination
+) -> tuple[dict[str, bytes], str]:
+    """The files of the new test, and a warning."""
+    limits = destination.limits
+    reading = test.read_graph(destination.source, limits)
+    if reading.doubt:
+        raise ReadError(reading.doubt)
+    old = normalize(reading.graph)
+    before = examine(old, limits)
+    if not test.expected_failure:
+        before.raise_for_errors()
+    if before.ok and test.awaits_data():
+        raise _RefusedError(f"no data: {missing_data(found)}")
+    migrated = migrate_with_notes(reading.graph, destination.to, limits).graph
+    new = normalize(migrated)
+    after = examine(new, limits)
+    if before.ok:
+        after.raise_for_errors()
+        contents, warning = _valid(test, old, new, limits)
+    else:
+        _require_same_fault(test, before, after, new.version)
+        contents, warning = _invalid(test, old, new, limits), ""
+    return pack(contents, new, after.needs, b"".join(encode(migrated, "binary"))), warning
+
+
+def _converted_inputs(inputs: dict[str, Array], new: NormalizedGraph) -> dict[str, Array]:
+    """The same bits, where an unsigned type came or went."""
+    return {value.name: inputs[value.name].view(dtype_of(value.type)) for value in new.inputs}
+
+
+def _require_same_fault(test: Descriptor, before: Report, after: Report, version: str) -> None:
+    if after.ok:
+        raise _RefusedError(f"its fault is gone: the graph is valid {version}")
+    if (others := other_faults(test, after)) and not other_faults(test, before):
+        raise _RefusedError(f"its fault is gone: in {version}, {others}")
+
+
+def _invalid(
+    test: Descriptor, old: NormalizedGraph, new: NormalizedGraph, limits: Limits
+) -> Contents:
+    try:
+        inputs = _converted_inputs(take_inputs(old, load_inputs(old, test.inputs, limits)), new)
+    except (InputError, OSError, KeyError, ValueError):  # the declarations may be anything
+        # Arm's model stops at a missing input, before it could find the fault.
+        inputs = {
+            value.name: np.zeros(value.shape, dtype_of(value.type))
+            for value in new.inputs
+            if value.type in DTYPES
+            and value.has_shape
+            and 0 <= min(value.shape, default=0) <= max(value.shape, default=0) <= _MOST_ZEROS
+            and value.size <= _MOST_ZEROS
+        }
+    return Contents(test._replace(origin=None), inputs, {})
+
+
+def _valid(
+    test: Descriptor, old: NormalizedGraph, new: NormalizedGraph, limits: Limits
+) -> tuple[Contents, str]:
+    old_inputs = take_inputs(old, load_inputs(old, test.inputs, limits))
+    inputs = _converted_inputs(old_inputs, new)
+    files, types = ResultFiles(old, limits), {value.name: value.type for value in new.outputs}
+    old_stored, stored = {}, {}
+    for index, output in enumerate(() if test.expected_failure else test.outputs):
+        if (array := files.stored(output)) is not None:
+            old_stored[index], type = array, files.declared(output.name).type
+            if array.dtype != dtype_of(type):
+                raise InputError(f"the stored result for {quoted(output.name)} exceeds {type}")
+            stored[index] = array.view(dtype_of(types[output.name]))
+    carried = test._replace(origin=test.origin or old.version)
+    try:
+        carried = _with_rules(carried, old.version, new, inputs, limits)
+        problem = _problem(carried, new, inputs, stored, limits)
+    except UnpredictableError as error:
+        if not test.expected_failure:
+            raise _RefusedError(f"undefined data: in {new.version}, {error}") from None
+        problem = None
+    except UsageError:
+        return Contents(carried, inputs, stored), "not checked, since it has a CUSTOM operator"
+    if problem and not _fails(test, old, old_inputs, old_stored, limits):
+        kind = "its fault is gone" if test.expected_failure else "another result"
+        raise _RefusedError(f"{kind}: in {new.version}, {problem}")
+    return Contents(carried, inputs, stored), f"it fails, as it did before: {problem}" * bool(
+        problem
+    )
+
+
+def _with_rules(
+    test: Descriptor, source: str, new: NormalizedGraph, inputs: dict[str, Array], limits: Limits
+) -> Descriptor:
+    """With the rules of `meta.compliance` as the target has them."""
+    if test.expected_failure or not any(output.precision for output in test.outputs):
+        return test
+    reference = Reference(new, inputs, limits, flush=False)
+    declared, outputs = {value.name: value for value in new.outputs}, []
+    for output in test.outputs:
+        step, rule = reference.maker(declared[output.name]), output.precision
+        if rule and step and reference.operators <= 1:
+            rule = carried_rule(rule, step, source, new.version)
+        outputs.append(output._replace(precision=rule))
+    return test._replace(outputs=tuple(outputs))
+
+
+def _problem(
+    test: Descriptor,
+    graph: NormalizedGraph,
+    inputs: dict[str, Array],
+    stored: dict[int, Array],
+    limits: Limits,
+) -> str | None:
+    check_level(test, graph, limits)
+    ours = execute(graph, inputs, None, None, None, limits)
+    if test.expected_failure:
+        return NO_FAILURE
+    judge = Judge(test, graph, inputs, ours, limits)
+    problems = (judge.problem(test.outputs[index], array) for index, array in stored.items())
+    return next(filter(None, problems), None)
+
+
+def _fails(
+    test: Descriptor,
+    graph: NormalizedGraph,
+    inputs: dict[str, Array],
+    stored: dict[int, Array],
+    limits: Limits,
+) -> bool:
+    try:
+        return bool(_problem(test, graph, inputs, stored, limits))
+    except UnpredictableError:
+        return not test.expected_failure
+
+
+def _write(
+    files: dict[str, bytes], relative: Path, sources: list[Path], destination: Destination
+) -> None:
+    folder = destination.folder / relative
+    place = Path(os.path.realpath(destination.folder), relative)
+    read = set(map(os.path.realpath, sources))
+    for name in files:
+        shown = printable(str(folder / name))
+        if (real := os.path.realpath(folder / name)) != str(place / name):
+            raise UsageError(f"{shown} is reached by a symbolic link, which is not followed")
+        if real in read:
+            raise UsageError(f"{shown} is a file of the source, which is never changed")
+        if os.path.lexists(real) and not (destination.force and Path(real).is_file()):
+            raise UsageError(f"{shown} exists; pass --force to overwrite it")
+    place.mkdir(parents=True, exist_ok=True)
+    # The descriptor goes first and comes last, so that no half of a test is taken for one.
+    (place / next(reversed(files))).unlink(missing_ok=True)
+    for name, content in files.items():
+        write_atomically(place / name, [content])

@@ -1,0 +1,135 @@
+"""Holding a result to a rule of precision."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_schema.errors import ReadError
+from tosa_schema.executor.compare import difference, first_difference
+from tosa_schema.limits import Limits
+from tosa_schema.ops.rescale import is_unsigned
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.tensors import Array
+from tosa_schema.suites.bounds import allowed_errors, magnitudes, operator_for, rescale_range, ulp
+from tosa_schema.suites.compliance import Precision
+from tosa_schema.suites.precision_rules import leeway
+from tosa_schema.suites.reference import Evaluated, may_flush
+
+
+class Standard(NamedTuple):
+    """What one output is held to."""
+
+    rule: Precision
+    exact: Array
+    type: str
+    step: Evaluated | None
+    version: str
+    given: bool
+    """Whether the rule is the descriptor's, and so means what it does to Arm's verifier."""
+    limits: Limits
+
+    def problem(self, got: Array) -> str | None:
+        """How a result of the right shape breaks the rule, if it does."""
+        mode = self.rule.mode
+        if mode == "RESCALE_INEXACT":
+            return self._inexact_rescale(got)
+        if self.type not in ALL_FLOATS:
+            if mode != "EXACT":
+                raise ReadError(f"the mode {mode} is for floats, not for {self.type}")
+            return difference(got, self.exact, self.type)
+        check = {"DOT_PRODUCT": self._dot_product, "FP_SPECIAL": self._special_values}
+        return check.get(mode, self._within_bounds)(got.astype(np.float64))
+
+    def untruncated(self, got: Array) -> Array:
+        """The reference in place of each element that is the reference cut off."""
+        got = got.astype(np.float64)
+        lost = (self.exact - got) * np.sign(self.exact)
+        return np.where((lost >= 0) & (lost < ulp(self.exact, DTYPES[self.type])), self.exact, got)
+
+    def _first(self, wrong: Array, got: Array, bound: Array) -> str | None:
+        if not wrong.any():
+            return None
+        at = int(wrong.argmax())
+        error, limit = abs(got.flat[at] - self.exact.flat[at]), bound.flat[at]
+        detail = f"the error is {error:.6g}, the bound {limit:.6g} ({self._name()})"
+        return f"{first_difference(wrong, got, self.exact)}: {detail}"
+
+    def _name(self) -> str:
+        if self.rule.mode == "ULP":
+            lower = f", {self.rule.ulp_lower:g} towards zero" if self.rule.ulp_lower else ""
+            return f"{self.rule.ulp:g} ulp{lower}"
+        return self.rule.mode
+
+    def _within_bounds(self, got: Array) -> str | None:
+        """The specification's `tosa_reference_check_fp_bnd`."""
+        dtype, size = DTYPES[self.type], np.abs(self.exact)
+        inward, outward = allowed_errors(self.rule, self.exact, self.type, self.step)
+        if self.rule.mode == "ABS_ERROR" and not self.given:
+            # The formulas give no bound at infinities, where tables fix the result.
+            inward = outward = np.where(np.isfinite(outward), outward, 0.0)
+        value, normal = np.where(self.exact < 0, -got, got), 2.0**dtype.min_exponent
+        least, greatest = size - inward, size + outward
+        if leeway(self.version).open_underflow and self.rule.mode != "EXACT":
+            least = np.where(least < normal, np.minimum(least, 0), least)
+            greatest = np.maximum(greatest, normal)
+        least = np.where(np.abs(least) > dtype.greatest, least * np.inf, least)
+        greatest = np.where(greatest > dtype.greatest, np.inf, greatest)
+        right = ((least <= value) & (value <= greatest)) | ~np.isfinite(outward)
+        if may_flush(self.type):
+            right |= (value == 0) & (least < normal)
+        if not dtype.has_infinity:
+            right |= np.isnan(value) & np.isinf(greatest)
+        right = np.where(np.isnan(self.exact), np.isnan(got), right)
+        return self._first(~right, got, np.where(value < size, inward, outward))
+
+    def _magnitudes(self) -> Array:
+        step = operator_for(self.rule, self.step)
+        return magnitudes(step, self.version, self.limits).reshape(self.exact.shape)
+
+    def _dot_product(self, got: Array) -> str | None:
+        """The specification's `tosa_reference_check_dotproduct`."""
+        rule, dtype, sums = self.rule, DTYPES[self.type], self._magnitudes()
+        half_ulp = 2.0**-dtype.precision
+        unit = np.where(sums == 0, 0.0, np.maximum(sums * half_ulp, 2.0**dtype.min_exponent))
+        overflow = dtype.greatest + ulp(np.array(dtype.greatest), dtype) / 2
+        free = ~(sums * (1 + rule.abs_bound * half_ulp) < overflow) | np.isnan(self.exact)
+        errors = np.where(free | (got == self.exact), 0.0, (got - self.exact) / unit)
+        wrong = ~(np.abs(errors) <= rule.abs_bound) | (np.isnan(self.exact) & ~np.isnan(got))
+        if wrong.any():
+            return self._first(wrong, got, unit * rule.abs_bound)
+        squares = float(rule.variance_error_bound) * errors.size
+        totals = [("squared errors", float((errors**2).sum()), squares)]
+        if 3 <= rule.s <= 5:  # the data sets whose errors have no reason to lean one way
+            totals.append(("errors", abs(float(errors.sum())), (10 * squares) ** 0.5))
+        for what, total, bound in totals:
+            if total > bound:
+                worst = np.abs(errors) == np.abs(errors).max()
+                return (
+                    f"the sum of the {what} is {total:.6g} units, the bound {bound:.6g} "
+                    f"(DOT_PRODUCT); at worst, {first_difference(worst, got, self.exact)}"
+                )
+        return None
+
+    def _special_values(self, got: Array) -> str | None:
+        """NaN, infinities and signs alone, where those make a bound on the error meaningless."""
+        exact = self.exact
+        right = (exact == 0) & (got == 0)
+        right |= np.isnan(got) & (np.isnan(exact) | np.isnan(self._magnitudes()))
+        alike = (np.isnan(exact) == np.isnan(got)) & (np.isfinite(exact) == np.isfinite(got))
+        right |= alike & (np.signbit(exact) == np.signbit(got))
+        if right.all():
+            return None
+        rule = "the sign, and being finite or NaN, must agree (FP_SPECIAL)"
+        return f"{first_difference(~right, got, exact)}: {rule}"
+
+    def _inexact_rescale(self, got: Array) -> str | None:
+        step = operator_for(self.rule, self.step)
+        least, greatest = (end.reshape(got.shape) for end in rescale_range(step))
+        exact = self.exact
+        if is_unsigned(step.call, "output") and got.dtype == exact.dtype:
+            got, exact = (array.view(f"u{array.itemsize}") for array in (got, exact))
+        if not (wrong := np.asarray((got < least) | (got > greatest))).any():
+            return None
+        at = int(wrong.argmax())
+        rule = f"the bounds are {least.flat[at]} to {greatest.flat[at]} (RESCALE_INEXACT)"
+        return f"{first_difference(wrong, got, exact)}: {rule}"

@@ -1,0 +1,181 @@
+"""The `desc.json` of a test in Arm's suites."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tosa_schema.codec.json_syntax import parse_json
+from tosa_schema.codec.reading import as_text_or_binary, naming_the_file, read_bytes
+from tosa_schema.errors import ReadError
+from tosa_schema.limits import Limits
+from tosa_schema.loading import Reading, read_file
+from tosa_schema.spec.versions import VERSIONS
+from tosa_schema.suites.compliance import Precision, read_precision
+from tosa_schema.suites.tensor_files import stored_file
+from tosa_schema.text import printable
+
+ORIGIN_TAG = "results-from-tosa-"
+"""Begins the tag of a carried test that says which version's model made its stored results."""
+
+_LARGEST = 1 << 24  # bytes; a larger file is a graph, and need not be read twice
+# What Arm's runner renames the results of the reference model to.
+_MODEL_SUFFIXES = (
+    "",
+    ".runner.tosa_refmodel_sut_run",
+    ".tosa_tools.runner.tosa_refmodel_sut_run",
+)
+# One fault that the generators of different releases name differently.
+_SYNONYMS = ({"WrongRank", "InputRank1WrongRank"}, {"DimensionMismatch", "BroadcastShapesMismatch"})
+
+
+class ExpectedOutput(NamedTuple):
+    name: str
+    file: str
+    """Where a back end saves it, as the descriptor says."""
+    stored: Path | None
+    """The expected result."""
+    precision: Precision | None
+    """The rule of `meta.compliance`."""
+
+
+class Descriptor(NamedTuple):
+    graph: Path
+    version: str | None
+    """What to read the graph as if it has no stamp."""
+    inputs: dict[str, Path]
+    outputs: tuple[ExpectedOutput, ...]
+    expected_failure: bool
+    fault: str | None
+    """The name of the fault that a negative test was built with."""
+    fault_codes: frozenset[str]
+    """The codes of diagnostics that count as that fault."""
+    generated: bool
+    """Whether `meta.data_gen` tells how to make the inputs."""
+    origin: str | None
+    """The version whose model made the stored results, if it is not the graph's."""
+    fields: dict[str, Any]
+    """All that the file holds."""
+
+    def read_graph(self, source: str | None, limits: Limits) -> Reading:
+        _refuse_special(self.graph)
+        reading = read_file(self.graph, source, limits)
+        if source or reading.stamped or self.version in (None, reading.graph.VERSION):
+            return reading
+        return read_file(self.graph, self.version, limits)
+
+    def awaits_data(self) -> bool:
+        return self.generated and not all(map(os.path.lexists, self.inputs.values()))
+
+    def files(self) -> list[Path]:
+        """What the test reads."""
+        stored = [output.stored for output in self.outputs if output.stored]
+        return [self.graph, *self.inputs.values(), *stored]
+
+
+def _refuse_special(path: Path) -> None:
+    if path.exists() and not path.is_file():  # a pipe would never end
+        raise ReadError(f"{printable(str(path))} is not a regular file")
+
+
+def require_descriptor(path: Path, limits: Limits) -> Descriptor:
+    path.stat()  # says why, if there is none
+    if (test := read_descriptor(path, limits)) is None:
+        raise ReadError(f"{printable(str(path))} is not a test's descriptor: it has no tosa_file")
+    return test
+
+
+def read_descriptor(path: Path, limits: Limits) -> Descriptor | None:
+    """None if the file is something else."""
+    if not path.is_file() or path.stat().st_size > _LARGEST:
+        return None
+    with naming_the_file(path):
+        text = as_text_or_binary(read_bytes(path, limits))
+        if isinstance(text, bytes) or "tosa_file" not in text:
+            return None
+        root = parse_json(text).root
+        return _interpret(root, path.parent) if "tosa_file" in root else None
+
+
+def _interpret(root: dict[str, Any], folder: Path) -> Descriptor:
+    if not _is_name(root["tosa_file"]):
+        raise ReadError("tosa_file: expected the name of a file")
+    if root.get("expected_failure", False) not in (True, False):
+        raise ReadError("expected_failure: expected true or false")
+    names_key = "ifm_placeholder" if "ifm_placeholder" in root else "ifm_name"
+    inputs = zip(_strings(root, names_key), _files(root, names_key, "ifm_file"), strict=False)
+    fault = _fault(root, folder)
+    codes = {fault, *_strings(root, "also_called")} if fault else set()
+    tags = _strings(root, "tag")
+    return Descriptor(
+        folder / root["tosa_file"],
+        root["version"] if root.get("version") in VERSIONS else None,
+        {name: stored_file(folder / file) for name, file in inputs},
+        _outputs(root, folder),
+        bool(root.get("expected_failure")),
+        fault,
+        frozenset(codes.union(*(names for names in _SYNONYMS if fault in names))),
+        "data_gen" in _table(root, "meta"),
+        next((version for version in VERSIONS if ORIGIN_TAG + version in tags), None),
+        root,
+    )
+
+
+def _outputs(root: dict[str, Any], folder: Path) -> tuple[ExpectedOutput, ...]:
+    names = _strings(root, "ofm_name")
+    files = _files(root, "ofm_name", "ofm_file") or [f"{name}.npy" for name in names]
+    expected = _files(root, "ofm_name", "expected_result_file")
+    rules = _table(_table(_table(root, "meta"), "compliance"), "tensors")
+    outputs = []
+    for index, (name, file) in enumerate(zip(names, files, strict=True)):
+        named = stored_file(folder / expected[index]) if expected else None
+        precision = read_precision(name, _table(rules, name)) if name in rules else None
+        outputs.append(ExpectedOutput(name, file, named or _unnamed(folder, name, file), precision))
+    return tuple(outputs)
+
+
+def _unnamed(folder: Path, name: str, file: str) -> Path | None:
+    """A result that the descriptor does not name: published, or left by the reference model."""
+    stem = file.removesuffix(".npy")
+    # The generator's prefix tells the model's results from those of a back end under test.
+    by_model = _MODEL_SUFFIXES if os.path.split(file)[1].startswith("ref") else _MODEL_SUFFIXES[1:]
+    for candidate in (f"Conformance-{name}", *(stem + suffix for suffix in by_model)):
+        for path in (f"{folder}/{candidate}.npy", f"{folder}/{candidate}.json"):
+            if os.path.lexists(path):
+                return Path(path)
+    return None
+
+
+def _fault(root: dict[str, Any], folder: Path) -> str | None:
+    for name in (root.get("error_if"), _table(root, "test_details").get("ERRORIF")):
+        if name and isinstance(name, str):
+            return name
+    named = re.search(r"_ERRORIF_([A-Za-z0-9]+)", f"{root['tosa_file']} {folder.absolute().name}")
+    return named[1] if named else None
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and value.isprintable()
+
+
+def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    table = parent.get(key, {})
+    if not isinstance(table, dict):
+        raise ReadError(f"{printable(key)}: expected a table in braces")
+    return table
+
+
+def _strings(root: dict[str, Any], key: str) -> list[str]:
+    items = [] if root.get(key) is None else root[key]
+    if not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
+        raise ReadError(f"{key}: expected a list of names")
+    return items
+
+
+def _files(root: dict[str, Any], names_key: str, files_key: str) -> list[str]:
+    files = _strings(root, files_key)
+    if files and len(files) != len(_strings(root, names_key)):
+        raise ReadError(f"{names_key} and {files_key}: expected two lists of one length")
+    if not all(map(_is_name, files)):
+        raise ReadError(f"{files_key}: expected a list of names")
+    return files

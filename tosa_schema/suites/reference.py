@@ -1,0 +1,131 @@
+"""A graph's results as the specification defines them: in FP64, with nothing rounded."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_schema.executor.execution import compute_step, execute
+from tosa_schema.executor.plan import PlannedNode
+from tosa_schema.ir import Node, NormalizedGraph, Value
+from tosa_schema.limits import Limits
+from tosa_schema.ops.declaration import Call
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.tensors import Array
+from tosa_schema.suites.fourier import FOURIER, fourier_sums
+
+# A test of one operator may have these around it, and gains some when it is migrated.
+_SCAFFOLDING = ("CONST", "IDENTITY", "RESHAPE", "COND_IF", "WHILE_LOOP")
+_GROWTH = 8  # from the narrowest float to FP64
+
+
+class Evaluated(NamedTuple):
+    """One run of an operator. Floats are FP64."""
+
+    call: Call
+    operands: list[Array]
+    results: list[Array]
+    position: int = 0
+    """Which result is of interest."""
+
+    @property
+    def node(self) -> Node:
+        return self.call.node
+
+    @property
+    def type(self) -> str:
+        return self.node.outputs[self.position].type
+
+
+def may_flush(type: str) -> bool:
+    """Whether an implementation may do without a float's subnormal values."""
+    return type in ALL_FLOATS and DTYPES[type].bits >= 16
+
+
+def _widens(node: Node) -> bool:
+    return (
+        node.op == "CAST" and node.inputs[0].type in ALL_FLOATS and node.outputs[0].type == "FP32"
+    )
+
+
+def _counts(node: Node) -> bool:
+    is_shape = all(value.type == "SHAPE" for value in node.outputs)
+    return not (node.op in _SCAFFOLDING or is_shape or _widens(node))
+
+
+def is_network(graph: NormalizedGraph) -> bool:
+    """Whether it is plain, without a run, that a graph has more than one operator."""
+    return graph.entry is not None and sum(map(_counts, graph.entry.nodes)) > 1
+
+
+def _wide(array: Array, value: Value) -> Array:
+    return array.astype(np.float64) if value.type in ALL_FLOATS else array
+
+
+class Reference:
+    """One run of a graph that is known to be valid and predictable."""
+
+    def __init__(
+        self, graph: NormalizedGraph, inputs: Mapping[str, Array], limits: Limits, *, flush: bool
+    ) -> None:
+        """With `flush`, subnormal operands are taken for zero."""
+        self._limits, self._flush, self._wanted = limits, flush, set(graph.outputs)
+        self._makers: dict[Value, Evaluated] = {}
+        self._last: Evaluated | None = None
+        self.operators = 0
+        """How many ran, without the scaffolding."""
+        results = execute(graph, inputs, None, None, None, limits, compute=self._compute)
+        self.outputs = {value.name: _wide(results[value.name], value) for value in graph.outputs}
+
+    def maker(self, output: Value) -> Evaluated | None:
+        """The operator whose result an output is, in its own shape or another."""
+        if output in self._makers:
+            return self._makers[output]
+        elements, last = self.outputs[output.name].ravel(), self._last
+        for position, result in enumerate(last.results if last else ()):
+            assert last
+            same_type = last.node.outputs[position].type == output.type
+            if same_type and np.array_equal(result.ravel(), elements, equal_nan=True):
+                return last._replace(position=position)
+        return None
+
+    def _compute(self, step: PlannedNode, inputs: list[Array]) -> list[Array]:
+        node = step.node
+        needed = _GROWTH * step.peak_bytes
+        self._limits.check("memory_bytes", needed, f"{node.op} in FP64, with {needed:,} bytes,")
+        call = step.bind(inputs) if step.unbound else step.call
+        count = len(inputs) - len(node.signature.parameters)
+        if self._flush and not call.operator.moves_data:
+            inputs = list(map(_flushed, inputs, node.inputs))
+        operands = list(map(_wide, inputs[:count], node.inputs))
+        # Before 1.0 PAD and CLAMP have FP32 parameters, which must be rounded to the tensor's type.
+        only_picks = call.operator.moves_data or node.op == "CLAMP"
+        unrounded = any(array.dtype == np.float64 for array in inputs)
+        if node.outputs[0].type in ALL_FLOATS and (unrounded or not only_picks):
+            results = self._exactly(call, operands)
+        else:
+            results = compute_step(step, inputs)
+        evaluated = Evaluated(call, operands, list(map(_wide, results, node.outputs)))
+        for position, value in enumerate(node.outputs):
+            if value in self._wanted and node.op not in _SCAFFOLDING:
+                self._makers[value] = evaluated._replace(position=position)
+        if _counts(node):
+            self._last = evaluated
+            self.operators += 1
+        return results
+
+    def _exactly(self, call: Call, operands: list[Array]) -> list[Array]:
+        node = call.node
+        if node.op == "CAST":
+            return [operands[0].astype(np.float64)]
+        if node.op in FOURIER:
+            return fourier_sums(call, operands, self._limits)
+        assert call.operator.kernel
+        return [np.broadcast_to(call.operator.kernel(call, *operands), node.outputs[0].shape)]
+
+
+def _flushed(array: Array, value: Value) -> Array:
+    if not may_flush(value.type):
+        return array
+    is_normal = ~(np.abs(array.astype(np.float64)) < 2.0 ** DTYPES[value.type].min_exponent)
+    return np.where(is_normal, array, array * array.dtype.type(0))

@@ -1,0 +1,183 @@
+"""Running one test, or all under some paths."""
+
+import os
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from tosa_schema.errors import InputError, TosaError, UnpredictableError, UsageError
+from tosa_schema.executor.execution import execute, prepare
+from tosa_schema.ir import NormalizedGraph
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.report import InvalidGraphError, Report
+from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import traits
+from tosa_schema.suites.descriptor import Descriptor, require_descriptor
+from tosa_schema.suites.finding import DESCRIPTOR, FoundTest, PathName, as_paths, find_tests
+from tosa_schema.suites.judging import Judge, ResultFiles
+from tosa_schema.suites.tensor_files import load_inputs, stored_file
+from tosa_schema.text import printable, quoted
+from tosa_schema.validator.choices import LEVELS
+from tosa_schema.validator.target import Target
+from tosa_schema.validator.validation import examine
+
+_Verdict: TypeAlias = tuple[Literal["pass", "fail", "skip"], str]
+NO_FAILURE = "the test expects a failure, but the graph is valid and runs"
+BY_RULE_ALONE = "no result is stored, so only its rule was checked, against our own reference"
+
+
+@dataclass(frozen=True)
+class JudgedTest:
+    """What became of one test."""
+
+    test: str
+    """Its folder."""
+    status: Literal["pass", "fail", "skip"]
+    reason: str
+    """Why it failed or was skipped. For a pass, a remark or nothing."""
+
+
+def run_tests(
+    paths: PathName | Iterable[PathName],
+    *,
+    results: PathName | None = None,
+    version: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> list[JudgedTest]:
+    """Run and judge every test under the paths. A broken test fails, and never raises.
+
+    `results` is a folder of the same shape with another back end's outputs, which are judged in
+    place of ours. `version` overrides the graphs' stamps.
+    """
+    folder = None if results is None else Path(results)
+    return [run_test(folder, version, limits, test) for test in tests_to_run(paths, folder)]
+
+
+def tests_to_run(paths: PathName | Iterable[PathName], results: Path | None) -> list[FoundTest]:
+    if results is not None and not results.is_dir():
+        raise UsageError(f"{printable(str(results))} is not a folder of results")
+    return find_tests(as_paths(paths), results)
+
+
+def run_test(
+    results: Path | None, source: str | None, limits: Limits, found: FoundTest
+) -> JudgedTest:
+    try:
+        test = require_descriptor(found.descriptor, limits)
+        folder = results and _results_folder(results, found)
+        return JudgedTest(found.name, *_verdict(test, found, folder, source, limits))
+    except (TosaError, OSError, MemoryError) as error:
+        return JudgedTest(found.name, "fail", reason_for(error))
+
+
+def reason_for(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{printable(str(error.filename))}: {error.strerror}"
+    return str(error) or "the machine ran out of memory"
+
+
+def missing_data(found: FoundTest) -> str:
+    folder = printable(shlex.quote(str(found.descriptor.parent)))
+    return (
+        "its data is not stored, but generated from meta.data_gen; "
+        f"Arm's `tosa_verif_run_tests -t {folder}` makes it"
+    )
+
+
+def check_level(test: Descriptor, graph: NormalizedGraph, limits: Limits) -> None:
+    """Arm's suites are written for the lowest level, and beyond it a graph is unpredictable."""
+    if test.expected_failure and traits(graph.version).levels:
+        for error in examine(graph, limits, Target(graph.version, LEVELS[0])).errors:
+            raise UnpredictableError(f"{error.location}: {error.message}")
+
+
+def other_faults(test: Descriptor, fault: Report | InvalidGraphError | UnpredictableError) -> str:
+    """A remark if a negative test names a fault and only others were found."""
+    fault = fault.report if isinstance(fault, InvalidGraphError) else fault
+    if isinstance(fault, Report):
+        codes = list(dict.fromkeys(diagnostic.code for diagnostic in fault.errors))
+        is_named, found = not test.fault_codes.isdisjoint(codes), ", ".join(codes)
+    else:
+        is_named, found = any(f"({code})" in str(fault) for code in test.fault_codes), str(fault)
+    if is_named or not test.fault:
+        return ""
+    return f"the test names {printable(test.fault)}, but we found only: {found}"
+
+
+def _verdict(
+    test: Descriptor, found: FoundTest, results: Path | None, source: str | None, limits: Limits
+) -> _Verdict:
+    loaded = test.read_graph(source, limits).graph
+    try:
+        graph = prepare(loaded, limits)
+        check_level(test, graph, limits)
+        if test.awaits_data():
+            return "skip", missing_data(found)
+        if test.expected_failure and graph.inputs and not test.inputs:
+            return "fail", "the test expects a failure, but the graph is valid"
+        inputs = load_inputs(graph, test.inputs, limits)
+        ours = execute(graph, inputs, None, None, None, limits)
+    except (InvalidGraphError, UnpredictableError) as error:
+        if not test.expected_failure:
+            raise
+        if results and isinstance(error, InvalidGraphError):
+            for output in test.outputs:
+                if os.path.lexists(path := _result_file(results, output.file)):
+                    return "fail", f"the graph is invalid, but the back end wrote {_shown(path)}"
+        return "pass", other_faults(test, error)
+    except UsageError:
+        return "skip", "it has a CUSTOM operator, which only its maker can run"
+    if test.expected_failure:
+        return "fail", NO_FAILURE
+    return _judge_outputs(test, graph, inputs, ours, results, limits)
+
+
+def _judge_outputs(
+    test: Descriptor,
+    graph: NormalizedGraph,
+    inputs: dict[str, Array],
+    ours: dict[str, Array],
+    results: Path | None,
+    limits: Limits,
+) -> _Verdict:
+    files, judge = ResultFiles(graph, limits), Judge(test, graph, inputs, ours, limits)
+    problems, unjudged, remarks = [], [], []
+    for output in test.outputs:
+        stored, theirs = files.stored(output), None
+        if results:
+            if not os.path.lexists(path := _result_file(results, output.file)):
+                raise InputError(f"the result {_shown(path)} for {quoted(output.name)} is missing")
+            theirs = files.read(output.name, path)
+            if output.stored and path.samefile(output.stored):
+                stored = None  # or it would be compared with itself
+        elif stored is None and output.precision:
+            remarks = [BY_RULE_ALONE]
+        elif stored is None:
+            unjudged.append(quoted(output.name))
+            continue
+        problems.append(judge.problem(output, stored, theirs))
+    if any(problems):
+        return "fail", "; ".join(filter(None, problems))
+    if unjudged or not test.outputs:
+        what = ", ".join(unjudged) or "any output"
+        return "skip", f"there is no expected result and no rule for {what}"
+    return "pass", "; ".join(remarks + files.notes)
+
+
+def _shown(path: Path) -> str:
+    return printable(str(path))
+
+
+def _results_folder(results: Path, found: FoundTest) -> Path:
+    if found.descriptor.name != DESCRIPTOR:
+        return results / found.relative.parent
+    # For one test alone, the folder may be the test's or the whole suite's.
+    own = results / found.descriptor.parent.absolute().name
+    return own if not found.relative.parts and own.is_dir() else results / found.relative
+
+
+def _result_file(folder: Path, file: str) -> Path:
+    path = Path(file)
+    return stored_file(folder / (path.name if path.is_absolute() or ".." in path.parts else path))
