@@ -4,8 +4,9 @@ import struct
 
 import flatbuffers
 
+from tosa_schema.codec.appended import wire_values
 from tosa_schema.codec.binary_reader import IDENTIFIER, STRUCT_CODES
-from tosa_schema.codec.layout import fields_of
+from tosa_schema.codec.layout import written_fields
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import float32_bits
 
@@ -25,12 +26,12 @@ def written_by_the_runtime(graph):
 
 
 def _table(builder, table):
-    fields = fields_of(type(table))
+    fields = written_fields(type(table))
     # Old schemas have the version as its default, and a stamp left out tells a reader nothing.
     keep_defaults = isinstance(table, Version)
-    stored = []
+    stored, values = [], wire_values(table)
     for slot, field in enumerate(fields):
-        if (value := getattr(table, field.name)) is not None:
+        if (value := values[field.name]) is not None:
             wire, number = _inline(builder, field, value)
             if number or keep_defaults:
                 stored.append((slot, wire, number))
@@ -50,7 +51,7 @@ def _inline(builder, field, value):
         case "float":
             return "uint32", float32_bits(value)
         case "enum":
-            return "uint32", field.values.index(value)
+            return "uint32", field.number_of(value)
         case "tag":
             return "tag", field.values.index(value)
         case "text":

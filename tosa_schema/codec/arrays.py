@@ -1,11 +1,12 @@
 """A tensor's `data` bytes as a numpy array, and back."""
 
 from functools import cache
+from math import lcm
 from typing import Any
 
 import numpy as np
 
-from tosa_schema.spec.dtypes import DTYPES, DType, canonical, dtype_of
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, DType, canonical, dtype_of
 from tosa_schema.spec.tensors import Array
 
 
@@ -13,6 +14,7 @@ from tosa_schema.spec.tensors import Array
 def _stored(type: str, version: str) -> tuple[DType, int]:
     """A type's row, and the bits that an element takes in `data`."""
     row = DTYPES[canonical(type)]
+    row = DTYPES[row.element or row.name]  # the scales of a block-scaled tensor are kept apart
     return row, row.stored_bits(version)
 
 
@@ -31,14 +33,29 @@ def unpack(data: bytes | memoryview, type: str, count: int, version: str) -> Arr
     if row.kind == "bool":
         return raw.astype(np.bool_)
     if row.kind == "float":
-        return _float_bits(raw, row, bits).view(dtype_of(type))
+        codes = _split(raw, bits)[:count] if bits < 8 else _float_bits(raw, row, bits)
+        return codes.view(dtype_of(row.name))
     if bits == 4:
-        return np.stack([raw << 4, raw], axis=1).view(np.int8).ravel()[:count] >> 4
+        return (_split(raw, bits)[:count] << 4).view(np.int8) >> 4
     if bits == 48:
         wide = np.zeros((count, 8), np.uint8)
         wide[:, 2:] = raw.reshape(count, 6)
         return np.asarray(wide.view("<i8").ravel() >> 16)
-    return raw.view(dtype_of(type))
+    return raw.view(dtype_of(row.name))
+
+
+def _split(raw: Array, bits: int) -> Array:
+    """A byte for each element of a stream of narrower ones."""
+    group = lcm(bits, 8)  # the bits after which elements and bytes begin together again
+    rows = np.pad(raw, (0, -raw.size % (group // 8))).reshape(-1, group // 8)
+    columns = []
+    for start in range(0, group, bits):
+        byte, bit = divmod(start, 8)
+        column = rows[:, byte] >> bit
+        if bit + bits > 8:
+            column |= rows[:, byte + 1] << 8 - bit
+        columns.append(column & (1 << bits) - 1)
+    return np.stack(columns, axis=1).ravel()
 
 
 def _float_bits(raw: Array, row: DType, bits: int) -> Array:
@@ -54,6 +71,8 @@ def unpack_numbers(
     row, bits = _stored(type, version)
     if row.in_numpy:
         return tuple(unpack(data, type, count, version).tolist())
+    if bits < 8 or row.least > 0:  # no parameter has these types
+        return tuple(unpack(data, type, count, version).astype(np.float64).tolist())
     raw = np.frombuffer(data, np.uint8, byte_count(type, count, version))
     sign, magnitude = np.divmod(_float_bits(raw, row, bits).astype(np.int32), 1 << row.bits - 1)
     unit = 1 << row.precision - 1
@@ -66,13 +85,26 @@ def unpack_numbers(
 
 def pack(array: Array, type: str, version: str) -> bytes:
     """The `data` for an array whose values the type can hold."""
-    flat = np.ascontiguousarray(array, dtype_of(type)).ravel()
     row, bits = _stored(type, version)
-    if bits == 4:
-        nibbles = np.pad(flat.view(np.uint8) & 0xF, (0, flat.size % 2))
-        return bytes(nibbles[::2] | nibbles[1::2] << 4)
+    flat = np.ascontiguousarray(array, dtype_of(row.name)).ravel()
+    if bits < 8:
+        stream = np.unpackbits(flat.view(np.uint8)[:, None], 1, bits, "little")
+        return np.packbits(stream, bitorder="little").tobytes()
     if bits == 48:
         return flat.view(np.uint8).reshape(-1, 8)[:, :6].tobytes()
     if bits > row.bits:
         return bytes(flat.view(f"<u{row.bits // 8}").astype(f"<u{bits // 8}") << bits - row.bits)
     return flat.tobytes()
+
+
+def with_scales(values: Array, scales: Array, type: str) -> Array:
+    """A block-scaled tensor, from its values and a scale for each block of them."""
+    array = np.empty(values.shape, dtype_of(type))
+    array["value"] = values
+    array["scale"] = scales.ravel().repeat(BLOCK).reshape(values.shape)
+    return array
+
+
+def block_scales(array: Array) -> Array:
+    """The scales of a block-scaled tensor, one for each block."""
+    return array["scale"][..., ::BLOCK]

@@ -24,6 +24,7 @@ from tosa_schema.spec.stamps import Stamp
 IDENTIFIER = b"TOSA"
 STRUCT_CODES = {"int16": "h", "int32": "i", "uint32": "I", "uint64": "Q"}
 _VERSION_SLOT, _CONTENT_SLOT, _WRITER_SLOT = range(3)  # of the root table
+_MODIFIER_SLOT = 3  # of the writer's
 
 _Table = TypeVar("_Table", bound=Table)
 _Read = Callable[["BinaryReader", int], Any]
@@ -54,6 +55,8 @@ class _Plan(NamedTuple):
 
 
 class BinaryReader(FlatBuffer):
+    numbers_enums = True
+
     def __init__(self, content: memoryview, limits: Limits) -> None:
         super().__init__(content)
         self._limits = limits
@@ -81,8 +84,11 @@ class BinaryReader(FlatBuffer):
             return False
         return any(self.slots(self.follow(at + 4))[2:])
 
-    def names_its_writer(self) -> bool:
-        return self.child(self.root(), _WRITER_SLOT) is not None
+    def writer(self) -> str | None:
+        if (at := self.child(self.root(), _WRITER_SLOT)) is None:
+            return None
+        modifier = self.child(at, _MODIFIER_SLOT)
+        return "" if modifier is None else self.text(modifier)
 
     def graph(self, version: str, stamp: Stamp) -> Graph:
         """The whole file, under the layout of a version."""
@@ -186,7 +192,7 @@ def _read_of(field: Field) -> _Read | None:
         case "bool":
             return _bool
         case "enum" | "tag":
-            return partial(_enum, field)
+            return partial(_enum, field, field.names_by_number())
         case "bytes" if field.is_mappable:
             return lambda reader, at: reader._data(reader.view(at))
         case "bytes":
@@ -209,8 +215,9 @@ def _bool(_: BinaryReader, number: int) -> bool:
     return number == 1
 
 
-def _enum(field: Field, reader: BinaryReader, number: int) -> str:
-    try:
-        return field.values[number]
-    except IndexError:
-        raise unknown_value(field, number, reader._version) from None
+def _enum(field: Field, names: dict[int, str], reader: BinaryReader, number: int) -> str | int:
+    if number in names:
+        return names[number]
+    if field.is_open:
+        return number
+    raise unknown_value(field, number, reader._version)

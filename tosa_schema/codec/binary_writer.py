@@ -16,8 +16,9 @@ from typing import Any, TypeVar
 import flatbuffers
 
 from tosa_schema.codec import sizes
+from tosa_schema.codec.appended import OUTLYING, wire_values
 from tosa_schema.codec.binary_reader import IDENTIFIER, STRUCT_CODES
-from tosa_schema.codec.layout import Field, fields_of, readable_fields
+from tosa_schema.codec.layout import Field, readable_fields, written_fields
 from tosa_schema.codec.mapping import LARGE_DATA, chunks_of
 from tosa_schema.errors import LimitError
 from tosa_schema.models import Graph
@@ -132,7 +133,8 @@ class _Writer:
 
     def _writer_of(self, table: type[Table]) -> _Write:
         moves_data = self._data_end is not None and sizes.can_point_to_data(table)
-        fields = readable_fields(table) if moves_data else fields_of(table)
+        fields = readable_fields(table) if moves_data else written_fields(table)
+        by_name = moves_data or table.WRITES_APPENDED
         children = [(slot, w) for slot, field in enumerate(fields) if (w := self._write(field))]
         floats = [slot for slot, field in enumerate(fields) if field.kind == "float"]
         encodings: dict[tuple[object, ...], tuple[bytes, int, int]] = {}
@@ -140,7 +142,7 @@ class _Writer:
 
         def write_table(source: Table) -> int:
             start = self.size
-            row = self._moved(source, fields) if moves_data else [*source.__dict__.values()]
+            row = self._row(source, fields, moves_data) if by_name else [*source.__dict__.values()]
             for slot, write in children:
                 if (value := row[slot]) is not None:
                     row[slot] = write(value) - start
@@ -162,16 +164,17 @@ class _Writer:
 
         return write_table
 
-    def _moved(self, tensor: Table, fields: tuple[Field, ...]) -> list[Any]:
-        """The values of a tensor whose data goes behind the FlatBuffer."""
-        values = dict(tensor)
-        if data := values["data"]:
-            assert self._data_end is not None
-            padding = bytes(-self._data_end % _OUTLYING_ALIGNMENT)
-            offset = self._data_end + len(padding)
-            values |= {"data": None, "offset": offset, "size": len(data)}
-            self._outlying += [padding, data]
-            self._data_end = offset + len(data)
+    def _row(self, table: Table, fields: tuple[Field, ...], moves_data: bool) -> list[Any]:
+        """The values of a table whose slots are not just the fields of its model."""
+        values = dict(wire_values(table))
+        for name, (offset, size) in OUTLYING.items() if moves_data else ():
+            if data := values.get(name):
+                assert self._data_end is not None
+                padding = bytes(-self._data_end % _OUTLYING_ALIGNMENT)
+                start = self._data_end + len(padding)
+                values |= {name: None, offset: start, size: len(data)}
+                self._outlying += [padding, data]
+                self._data_end = start + len(data)
         return [values.get(field.name) for field in fields]
 
     def _write(self, field: Field) -> _Write | None:
@@ -275,7 +278,7 @@ def _encode(table: type[Table], phase: int, end: int, *row: Any) -> tuple[bytes,
         elif field.kind == "tag":
             builder.PrependUint8Slot(slot, field.values.index(value), default)
         elif field.kind == "enum":
-            builder.PrependUint32Slot(slot, field.values.index(value), default)
+            builder.PrependUint32Slot(slot, field.number_of(value), default)
         else:
             wire = "uint32" if field.kind == "float" else field.wire
             _SCALAR_WRITERS[wire](builder, slot, value, default)

@@ -2,24 +2,29 @@
 
 from typing import NamedTuple, Protocol
 
-from tosa_schema.codec.faults import FileFault
+from tosa_schema.codec.appended import SIGNATURE
+from tosa_schema.codec.faults import NAME_THE_VERSION, FileFault
 from tosa_schema.codec.layout import Fields
-from tosa_schema.codec.walking import items_of
+from tosa_schema.codec.walking import blocks_of, items_of
 from tosa_schema.models import Graph
-from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
+from tosa_schema.spec.stamps import BORROWED_STAMPS, Stamp, parse_version, release_stamp
 from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS
 
 _ACCUMULATING = {
     "AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D", "FULLY_CONNECTED",
     "MATMUL",
 }  # fmt: skip
-NAME_THE_VERSION = "name the version with --from, or version= in Python"
 
 
 class Reader(Protocol):
+    numbers_enums: bool
+    """Whether the format gives the values of enums by number, and not by name."""
+
     def stamp_fields(self) -> Fields: ...
     def is_flat(self) -> bool: ...
-    def names_its_writer(self) -> bool: ...
+    def writer(self) -> str | None:
+        """The `_modifier` of the software that wrote the file; None if it names none."""
+
     def graph(self, version: str, stamp: Stamp) -> Graph: ...
 
 
@@ -35,7 +40,7 @@ def detect(reader: Reader, given: str | None) -> Detected:
     stamp = _stamp(reader.stamp_fields())
     if given is not None:
         version, chosen = parse_version(given)
-        own = stamp if stamp and stamp.version == version else release_stamp(version)
+        own = stamp if stamp and stamp.suits(version) else release_stamp(version)
         return Detected(reader.graph(version, chosen or own), "as given")
     if stamp is None:
         graph, sign = _flat(reader) if reader.is_flat() else _with_regions(reader)
@@ -43,7 +48,7 @@ def detect(reader: Reader, given: str | None) -> Detected:
     if stamp.version is None:
         raise FileFault(f"the stamp {stamp} {_why_unsupported(stamp)}", "version")
     try:
-        return Detected(reader.graph(stamp.version, stamp), f"stamped {stamp}", stamped=True)
+        return Detected(_stamped(reader, stamp.version, stamp), f"stamped {stamp}", stamped=True)
     except FileFault as fault:
         if not may_be_early_draft(reader, stamp):
             raise
@@ -53,9 +58,27 @@ def detect(reader: Reader, given: str | None) -> Detected:
         ) from None
 
 
+def _stamped(reader: Reader, version: str, stamp: Stamp) -> Graph:
+    """A stamp that writers also put on an earlier version means that one, if its tables will do."""
+    if stamp not in BORROWED_STAMPS or reader.writer() == SIGNATURE:
+        return reader.graph(version, stamp)
+    try:
+        return reader.graph(BORROWED_STAMPS[stamp], stamp)
+    except FileFault:
+        graph = reader.graph(version, stamp)
+        if may_be_early_draft(reader, stamp) and reader.numbers_enums and not has_shapes(graph):
+            raise  # the operator 76 of 1.1 was CONST_SHAPE in an early draft
+        return graph
+
+
+def has_shapes(graph: Graph) -> bool:
+    """Whether a block has a vector of shapes, which the final layout of 1.0 added last of all."""
+    return any(block.shapes is not None for _, block in blocks_of(graph))
+
+
 def may_be_early_draft(reader: Reader, stamp: Stamp) -> bool:
     """Whether writers of other layouts used this stamp. None of them named itself."""
-    return stamp.is_ambiguous and not reader.names_its_writer()
+    return stamp.is_ambiguous and reader.writer() is None
 
 
 def _stamp(stored: Fields) -> Stamp | None:
@@ -71,8 +94,11 @@ def _stamp(stored: Fields) -> Stamp | None:
 def _why_unsupported(stamp: Stamp) -> str:
     if stamp[:2] < release_stamp(OLDEST)[:2]:
         return f"is older than {OLDEST}, the oldest supported version"
-    if stamp[:2] > release_stamp(NEWEST)[:2]:
-        return f"is newer than {NEWEST}, the newest supported version"
+    if stamp[:2] >= (newest := release_stamp(NEWEST))[:2]:
+        return (
+            f"is newer than {newest}, the newest that is supported. If the file has that layout, "
+            f"{NAME_THE_VERSION}"
+        )
     return (
         "belongs to drafts between releases, whose layout kept changing; supported are "
         f"{', '.join(VERSIONS)}. If the file has the layout of one of them, {NAME_THE_VERSION}"

@@ -7,10 +7,10 @@ UINT16 still among its types, so that nearly each type has the number of another
 import math
 from typing import get_args
 
-from tosa_schema.codec.detection import NAME_THE_VERSION
-from tosa_schema.codec.faults import FileFault
+from tosa_schema.codec.detection import has_shapes
+from tosa_schema.codec.faults import NAME_THE_VERSION, FileFault
 from tosa_schema.codec.layout import fields_of
-from tosa_schema.codec.walking import Place, blocks_of, items_of
+from tosa_schema.codec.walking import Place, items_of
 from tosa_schema.models import Graph
 from tosa_schema.models.enums import DType80, DType100
 from tosa_schema.spec.dtypes import DTYPES
@@ -25,7 +25,7 @@ _MOST_SIZES = 64  # of a damaged shape, so that their product stays small
 
 def doubt_about_layout(graph: Graph) -> str | None:
     """Raise if the graph shows an earlier layout. Else say so if it does not show the final one."""
-    if any(block.shapes is not None for _, block in blocks_of(graph)):  # added after the rest
+    if has_shapes(graph):
         return None
     _check_tags(graph)
     if _sizes_fit_final_types_only(graph):

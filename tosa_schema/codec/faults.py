@@ -4,19 +4,13 @@ import difflib
 from collections.abc import Iterable
 from typing import Self
 
-from tosa_schema.codec.layout import Field
+from tosa_schema.codec.layout import Field, fields_of, tables_under
 from tosa_schema.errors import ReadError
+from tosa_schema.models import graph_class
+from tosa_schema.spec.versions import VERSIONS, position
 from tosa_schema.text import printable
 
-# The values that the 1.1 draft appends to the enums of 1.0, so that a refusal can name them.
-_DRAFT_VALUES = {
-    ("1.0", "DType"): "FP6E2M3 FP6E3M2 FP4E2M1 FP8UE8M0 INT64 MXINT8",
-    ("1.0", "Op"): "MATMUL_T_BLOCK_SCALED CAST_FROM_BLOCK_SCALED CAST_TO_BLOCK_SCALED DIM "
-    "CONCAT_SHAPE ADD_SHAPE SUB_SHAPE MUL_SHAPE SLICE_SHAPE EXP2_SHAPE LOG2_CEIL_SHAPE "
-    "LOG2_FLOOR_SHAPE MAX_SHAPE MIN_SHAPE MOD_SHAPE DIV_CEIL_SHAPE DIV_FLOOR_SHAPE "
-    "ASSERT_EQUAL_SHAPE CONV2D_BLOCK_SCALED MAX_POOL2D_ADAPTIVE AVG_POOL2D_ADAPTIVE "
-    "RESHAPE_BLOCK_SCALED ROW_GATHER_BLOCK_SCALED ROW_GATHER MATMUL_T ARGMIN",
-}
+NAME_THE_VERSION = "name the version with --from, or version= in Python"
 
 
 def path_text(path: Iterable[str | int]) -> str:
@@ -58,16 +52,29 @@ def suggestion(typed: str, choices: Iterable[str]) -> str:
     return f"; did you mean {by_lower[near[0]]!r}?" if near else ""
 
 
-def draft_feature(feature: str, *path: str | int) -> FileFault:
-    return FileFault(f"{feature} is a feature of the TOSA 1.1 draft, which is not supported", *path)
+def draft_feature(feature: str) -> FileFault:
+    return FileFault(
+        f"{feature} is a feature of the TOSA 1.1 draft. "
+        f"If the file is of that version, {NAME_THE_VERSION}"
+    )
 
 
 def unknown_value(field: Field, value: object, version: str) -> FileFault:
-    names = _DRAFT_VALUES.get((version, field.wire), "").split()
-    for number, name in enumerate(names, len(field.values)):
-        if value in (number, name):
-            return draft_feature(f"{field.wire} {name}")
-    if field.wire == "BlockShape":
-        return draft_feature("a block shape")
     hint = suggestion(value, field.values) if isinstance(value, str) else ""
+    if later := _named_later(field, value, version):
+        hint = f"; {later}. If the file is of that version, {NAME_THE_VERSION}"
     return FileFault(f"TOSA {version} has no {field.wire} {shown(value)}{hint}")
+
+
+def _named_later(field: Field, value: object, version: str) -> str | None:
+    """What the next version makes of a value, if it only appends to the enum."""
+    for later in VERSIONS[position(version) + 1 :][:1]:
+        fields = (
+            f for table in tables_under(graph_class(later), fields_of) for f in fields_of(table)
+        )
+        enum = next((other for other in fields if other.wire == field.wire), field)
+        if enum.values[: len(field.values)] == field.values:
+            for number, name in enum.names_by_number().items():
+                if value in (number, name):
+                    return f"{name} came with {later}"
+    return None

@@ -1,6 +1,6 @@
 """A version's FlatBuffers schema, generated from its models."""
 
-from tosa_schema.codec.layout import Field, fields_of, tables_under
+from tosa_schema.codec.layout import Field, tables_under, written_fields
 from tosa_schema.models import graph_class
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
@@ -13,8 +13,8 @@ def fbs_schema(version: str) -> str:
     version, stamp = parse_version(version)
     root = graph_class(version)
     stamp = stamp or release_stamp(version)._replace(patch=_LAST_PATCH, draft=False)
-    tables = tables_under(root, fields_of)
-    fields = [field for table in tables for field in fields_of(table)]
+    tables = tables_under(root, written_fields)
+    fields = [field for table in tables for field in written_fields(table)]
     declarations = [
         f"// TOSA {version}. Generated from the models of tosa-schema; do not edit.",
         'namespace tosa;\n\nfile_identifier "TOSA";\nfile_extension "tosa";',
@@ -31,7 +31,7 @@ def _declare(heading: str, lines: list[str]) -> str:
 
 
 def _enum(field: Field) -> str:
-    values = [f"{name} = {number}," for number, name in enumerate(field.values)]
+    values = [f"{name} = {number}," for number, name in field.names_by_number().items()]
     return _declare(f"enum {field.wire}: uint32", values)
 
 
@@ -41,7 +41,7 @@ def _union(field: Field) -> str:
 
 def _table(table: type[Table], stamp: Stamp) -> str:
     # flatc makes the tag's slot itself, from the union.
-    fields = [_field(field, stamp) for field in fields_of(table) if field.kind != "tag"]
+    fields = [_field(field, stamp) for field in written_fields(table) if field.kind != "tag"]
     return _declare(f"table {table.__name__}", fields)
 
 

@@ -20,6 +20,8 @@ from tosa_schema.spec.stamps import Stamp
 
 
 class JsonReader:
+    numbers_enums = False
+
     def __init__(self, root: dict[str, object], limits: Limits) -> None:
         if "blocks" not in root and "regions" not in root and "version" not in root:
             raise FileFault("this JSON is not a TOSA graph: it has no version, blocks or regions")
@@ -42,8 +44,9 @@ class JsonReader:
     def is_flat(self) -> bool:
         return "blocks" in self._root
 
-    def names_its_writer(self) -> bool:
-        return "software_version" in self._root
+    def writer(self) -> str | None:
+        release = self._root.get("software_version")
+        return str(release.get("_modifier", "")) if isinstance(release, dict) else None
 
     def graph(self, version: str, stamp: Stamp) -> Graph:
         """The whole document, under the layout of a version."""
@@ -77,7 +80,8 @@ class JsonReader:
                 fields[field.name] = value = self._field(value, field, fields)
             except FileFault as fault:
                 raise fault.inside(key) from None
-            self.defaults_spelled += value == field.default and not issubclass(table, Version)
+            if value == field.default and not (field.is_offset or issubclass(table, Version)):
+                self.defaults_spelled += 1
         if not source.keys() <= known.keys():
             for key in source:
                 if key not in known and key != SCHEMA_KEY:
@@ -140,16 +144,18 @@ class JsonReader:
                     raise _expected(f"an integer from {low} to {high}", value)
                 return int(number)
 
-    def _enum(self, value: object, field: Field) -> str:
+    def _enum(self, value: object, field: Field) -> str | int:
         if value in field.values:
             return str(value)
         if isinstance(value, str) and value in field.synonyms:
             return field.synonyms[value]
-        if (number := _number(value)) is not None and number in range(len(field.values)):
-            return field.values[int(number)]
+        if (number := _number(value)) is not None and 0 <= number < 2**32 and number == int(number):
+            names = field.names_by_number()
+            if number in names or field.is_open:
+                return names.get(int(number), int(number))
         if isinstance(value, str) and set(words := value.split(" ")) <= set(field.values):
             # flatc takes several names for flags, in any enum.
-            return self._enum(reduce(or_, map(field.values.index, words)), field)
+            return self._enum(reduce(or_, map(field.number_of, words)), field)
         raise unknown_value(field, value, self._version)
 
 

@@ -7,7 +7,13 @@ from typing import Any
 from tosa_schema.codec.faults import path_text
 from tosa_schema.codec.json_numbers import FLOAT32_OVERFLOW
 from tosa_schema.codec.json_syntax import SCHEMA_KEY
-from tosa_schema.codec.layout import Field, fields_of, readable_fields, tables_under
+from tosa_schema.codec.layout import (
+    Field,
+    fields_of,
+    readable_fields,
+    tables_under,
+    wire_only_fields,
+)
 from tosa_schema.models import graph_class
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import INTEGER_RANGES, Table
@@ -27,7 +33,7 @@ def json_schema(version: str) -> Schema:
     definitions |= {table.__name__: _table(table) for table in tables}
     numbers = definitions[Version.__name__]["properties"]
     numbers["_major"] = {"const": stamp.major}
-    borrowed = [other.minor for other in BORROWED_STAMPS if other.version == version]
+    borrowed = [other.minor for other, borrower in BORROWED_STAMPS.items() if borrower == version]
     numbers["_minor"] = {"enum": [stamp.minor, *borrowed]}
     definitions[root.__name__]["properties"][SCHEMA_KEY] = {"type": "string"}
     if stamp.is_required:
@@ -51,14 +57,19 @@ def _reference(name: str) -> Schema:
 
 
 def _enum(field: Field) -> Schema:
-    numbers = {"type": "integer", "minimum": 0, "maximum": len(field.values) - 1}
+    greatest = INTEGER_RANGES["uint32"][1] if field.is_open else field.numbers[-1]
+    numbers: Schema = {"type": "integer", "minimum": 0, "maximum": greatest}
+    if greatest >= len(field.values) and not field.is_open:
+        numbers = {"enum": [*field.numbers]}
     return {"anyOf": [{"enum": [*field.values, *field.synonyms]}, numbers]}
 
 
 def _table(table: type[Table]) -> Schema:
     properties = {key: _field(field) for field in readable_fields(table) for key in field.keys}
-    for field in fields_of(table.APPENDED) if table.APPENDED else ():
-        if field.kind != "table":  # holding a value, it is a feature of a later version
+    for field in wire_only_fields(table):
+        if (
+            field.kind != "table"
+        ):  # holding a value, it is of a later version or points behind a binary
             properties[field.key] = {"enum": [0, [] if field.kind == "bytes" else field.default]}
     schema: Schema = {"type": "object", "properties": properties, "additionalProperties": False}
     for field in fields_of(table):

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tosa_schema.codec.appended import wire_values
 from tosa_schema.codec.json_bytes import format_byte_vector
 from tosa_schema.codec.json_numbers import format_float
-from tosa_schema.codec.layout import Field, fields_of
+from tosa_schema.codec.layout import Field, written_fields
 from tosa_schema.models import Graph
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table
@@ -63,15 +64,15 @@ class _Writer:
                     f"{quote}{field.key_under(self._stamp)}{quote}{colon}",
                     defaults and not field.postdates(self._stamp),
                 )
-                for field in fields_of(table)
+                for field in written_fields(table)
             ]
         return self._plans[table]
 
     def table(self, table: Table, newline: str) -> None:
-        inner, comma = newline + self._indent, ""
+        inner, comma, values = newline + self._indent, "", wire_values(table)
         self.parts.append("{")
         for field, key, print_default in self._plan(type(table)):
-            value = getattr(table, field.name)
+            value = values[field.name]
             # Compared as text, -0.0 is not the default.
             if value is None or (
                 not print_default and value == field.default and str(value) == str(field.default)

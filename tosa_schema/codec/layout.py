@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from tosa_schema.models.operator import TAGGED, OperatorTable
-from tosa_schema.models.wire import Added, Aligned, Key, Mappable, Renamed, Synonym, Table, Wire
+from tosa_schema.models.wire import (
+    Added,
+    Aligned,
+    Key,
+    Mappable,
+    Numbered,
+    Renamed,
+    Synonym,
+    Table,
+    Wire,
+)
 from tosa_schema.spec.stamps import Stamp
 
 Kind = Literal["bool", "integer", "float", "enum", "tag", "text", "bytes", "table", "union"]
@@ -59,6 +69,24 @@ class Field(NamedTuple):
         return self.mark(Mappable) is not None
 
     @property
+    def numbers(self) -> Sequence[int]:
+        """On the wire, of each of the `values`."""
+        numbered = self.mark(Numbered)
+        return numbered.numbers if numbered else range(len(self.values))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether an enum takes numbers that have no name."""
+        numbered = self.mark(Numbered)
+        return numbered is not None and numbered.is_open
+
+    def number_of(self, value: str | int) -> int:
+        return value if isinstance(value, int) else self.numbers[self.values.index(value)]
+
+    def names_by_number(self) -> dict[int, str]:
+        return dict(zip(self.numbers, self.values, strict=True))
+
+    @property
     def synonyms(self) -> dict[str, str]:
         synonym = self.mark(Synonym)
         return {synonym.name: synonym.means} if synonym else {}
@@ -88,14 +116,26 @@ def _find(marks: tuple[object, ...], kind: type[_Mark]) -> _Mark | None:
 
 @cache
 def fields_of(table: type[Table]) -> tuple[Field, ...]:
-    """The fields of a table, in slot order."""
+    """The fields of a table's model, in slot order."""
     return tuple(_describe(table, name) for name in table.model_fields)
 
 
 @cache
 def readable_fields(table: type[Table]) -> tuple[Field, ...]:
-    """The fields of a table, then those that newer writers append."""
-    return fields_of(table) + (fields_of(table.APPENDED) if table.APPENDED else ())
+    """A field for each slot that a file may use."""
+    last = {field.name: field for field in fields_of(table.APPENDED)} if table.APPENDED else {}
+    return (*(field for field in fields_of(table) if field.name not in last), *last.values())
+
+
+def written_fields(table: type[Table]) -> tuple[Field, ...]:
+    """A field for each slot of the table's own version."""
+    return readable_fields(table) if table.WRITES_APPENDED else fields_of(table)
+
+
+@cache
+def wire_only_fields(table: type[Table]) -> tuple[Field, ...]:
+    """The slots that the model has no field for."""
+    return tuple(field for field in readable_fields(table) if field.name not in table.model_fields)
 
 
 def tables_under(

@@ -11,8 +11,16 @@ from functools import lru_cache
 from math import prod
 from typing import Any, TypeAlias
 
-from tosa_schema.codec.arrays import byte_count, pack, unpack, unpack_numbers
+from tosa_schema.codec.arrays import (
+    block_scales,
+    byte_count,
+    pack,
+    unpack,
+    unpack_numbers,
+    with_scales,
+)
 from tosa_schema.models.wire import Table
+from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, SCALE_TYPE, SCALED
 from tosa_schema.spec.signatures import Signature, signature
 from tosa_schema.spec.stamps import Stamp, release_stamp
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
@@ -22,6 +30,7 @@ from tosa_schema.text import listed
 BRANCHES = {"COND_IF": ("then_graph", "else_graph"), "WHILE_LOOP": ("cond_graph", "body_graph")}
 CONSTANTS = ("CONST", "CONST_SHAPE")
 _CONST_SHAPE_SINCE = "0.90"
+_SCALED_TYPES = frozenset(SCALED.values())
 
 Captures: TypeAlias = "list[tuple[Value, Value]]"
 """For each tensor that a branch takes from its caller: its value there, and in the caller."""
@@ -46,7 +55,9 @@ class Value:
         "name",
         "names_variable",
         "producer",
+        "scale_data",
         "shape",
+        "stray_scaling",
         "type",
         "variable",
         "version",
@@ -62,7 +73,7 @@ class Value:
     ) -> None:
         self.name = name
         self.type = type
-        """The element type. The FLOAT of 0.41 is FP32 here."""
+        """The FLOAT of 0.41 is FP32 here, and a block-scaled type has a name of its own."""
         self.shape: Shape = shape or ()
         """The sizes, with a -1 that RESHAPE infers worked out. `set_shape` changes them."""
         self.declared_shape = self.shape
@@ -70,6 +81,10 @@ class Value:
         """False if the value is undeclared, unranked or of a rank that no level has."""
         self.data = data or b""
         """May be a view of a mapped file, which is never to be copied."""
+        self.scale_data = b""
+        """The scales of a block-scaled constant, whose `data` holds its values alone."""
+        self.stray_scaling: tuple[str, str] | None = None
+        """The file's scale type and block shape, if they make no block-scaled type."""
         self.version = version
         """The version whose encoding `data` has."""
         self.declared = True
@@ -88,7 +103,12 @@ class Value:
         return f"<Value {self.name!r} {self.describe()}>"
 
     def describe(self) -> str:
-        return f"{self.type} {listed(self.shape)}"
+        return f"{self.type} {listed(['?' if size == -1 else size for size in self.shape])}"
+
+    @property
+    def block_shape(self) -> str | None:
+        """As the file names it, if the type is block-scaled."""
+        return BLOCK_SHAPE if self.type in _SCALED_TYPES else None
 
     @property
     def size(self) -> int:
@@ -101,10 +121,15 @@ class Value:
 
     def set_array(self, array: Array | None) -> None:
         """Make this a constant with values that its type can hold, or with None no constant."""
-        self.data, self.constant, self._items = b"", array is not None, None
-        if array is not None:
-            self.set_shape(array.shape)
-            self.data = pack(array, self.type, self.version)
+        self.data = self.scale_data = b""
+        self.constant, self._items = array is not None, None
+        if array is None:
+            return
+        self.set_shape(array.shape)
+        if self.block_shape:
+            self.scale_data = pack(block_scales(array), SCALE_TYPE, self.version)
+            array = array["value"]
+        self.data = pack(array, self.type, self.version)
 
     def bytes_needed(self) -> int | None:
         """The length that `data` must have, if the declaration tells."""
@@ -116,13 +141,19 @@ class Value:
         needed = self.bytes_needed()
         if needed is None or needed > len(self.data) or (needed == 0 and self.shape != (0,)):
             return False
+        if self.block_shape and (self.size % BLOCK or self.size // BLOCK > len(self.scale_data)):
+            return False
         return self.constant or self.variable is not None
 
     def array(self) -> Array | None:
         """The value of a constant or the initial value of a variable, if `data` holds it."""
         if not self._has_data():
             return None
-        return unpack(self.data, self.type, self.size, self.version).reshape(self.shape)
+        values = unpack(self.data, self.type, self.size, self.version).reshape(self.shape)
+        if not self.block_shape:
+            return values
+        scales = unpack(self.scale_data, SCALE_TYPE, self.size // BLOCK, self.version)
+        return with_scales(values, scales, self.type)
 
     def items(self) -> tuple[Any, ...] | None:
         """The elements of a constant as Python numbers."""

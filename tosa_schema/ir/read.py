@@ -18,7 +18,7 @@ from tosa_schema.ir.graph import (
 )
 from tosa_schema.ir.order import dependencies_first
 from tosa_schema.models import Graph, version_of
-from tosa_schema.spec.dtypes import canonical
+from tosa_schema.spec.dtypes import BLOCK_SHAPE, SCALE_TYPE, SCALED, canonical
 from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.versions import traits
 
@@ -27,7 +27,11 @@ _DEEPEST_CAPTURE = 256  # the nesting of the highest level; passing names furthe
 
 def normalize(graph: Graph) -> NormalizedGraph:
     """The version-independent form of any graph that loads, valid or not."""
-    version = version_of(graph)
+    return read_as(graph, version_of(graph))
+
+
+def read_as(graph: Graph, version: str) -> NormalizedGraph:
+    """`normalize`, under the graph's own version or a later one that only appends to its tables."""
     root: Any = graph
     if traits(version).regions:
         tables = [(region.name or "", region.blocks) for region in root.regions or ()]
@@ -64,9 +68,19 @@ def _declarations(table: Any, version: str) -> Iterable[Value]:
         if fields.get("variable"):
             value.variable = fields["variable_name"] or value.name
             value.names_variable = bool(fields["variable_name"])
+        if "block_shape" in fields:
+            _read_scaling(value, fields)
         yield value
     for shape in vars(table).get("shapes") or ():
         yield Value(shape.name or "", "SHAPE", (shape.rank,), shape.data, version)
+
+
+def _read_scaling(value: Value, fields: Fields) -> None:
+    scaling, value.scale_data = (fields["scale_type"], fields["block_shape"]), fields["scale_data"]
+    if scaling == (SCALE_TYPE, BLOCK_SHAPE) and value.type in SCALED:
+        value.type = SCALED[value.type]
+    elif scaling != ("UNKNOWN", "UNKNOWN"):
+        value.stray_scaling = scaling
 
 
 def _use(block: Block, name: str) -> Value:

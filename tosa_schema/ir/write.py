@@ -14,6 +14,7 @@ from tosa_schema.ir.attributes import (
 )
 from tosa_schema.ir.graph import Block, Node, NormalizedGraph, Value
 from tosa_schema.models import Graph, graph_class
+from tosa_schema.spec.dtypes import DTYPES, SCALE_TYPE
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 
@@ -76,6 +77,13 @@ def _type_names(version: str) -> dict[str, str]:
 def _tensor(value: Value, version: str) -> Fields:
     type = _type_names(version).get(value.type, value.type)
     fields: Fields = {"name": value.name, "shape": value.declared_shape, "type": type}
+    if value.block_shape:
+        fields["type"] = DTYPES[type].element
+        fields["scale_type"], fields["block_shape"] = SCALE_TYPE, value.block_shape
+    elif value.stray_scaling:
+        fields["scale_type"], fields["block_shape"] = value.stray_scaling
+    if value.scale_data:
+        fields["scale_data"] = value.scale_data
     if not value.has_shape and not value.shape:
         fields["is_unranked"] = True
     if value.variable is not None:

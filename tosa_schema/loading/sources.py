@@ -49,10 +49,23 @@ class Source:
                     from tosa_schema.loading.numbering import weigh_type_rows
 
                     reading = weigh_type_rows(reading, self._limits)
+                if reading.stamped and not reading.doubt:
+                    reading = self._as_needed(reading, content)
         finally:
             if (mapping := mapping_of(content)) is not None:
                 mapping.check_unchanged()
         return reading._replace(partition=chosen)
+
+    def _as_needed(self, reading: Reading, content: bytes | memoryview | str) -> Reading:
+        """The stamp's own version, for a graph that fits the tables but not the rules of 1.0."""
+        stamped = reading.graph.version.stamp.version
+        if stamped == reading.graph.VERSION:
+            return reading
+        from tosa_schema.validator.later import needs_later
+
+        if not needs_later(reading.graph, self._limits):
+            return reading
+        return reading._replace(graph=read_content(content, stamped, self._limits).graph)
 
     def _choose(self, number: int | None) -> Partition | None:
         partitions, subject = self.partitions, self.name or "the content"

@@ -1,4 +1,4 @@
-"""Frozen models of the file format, in one module per version: `v0_41` to `v1_0`.
+"""Frozen models of the file format, in one module per version: `v0_41` to `v1_1`.
 
 They check structure and value ranges only. A graph that breaks an operator's rule is still a graph.
 """

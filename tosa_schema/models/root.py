@@ -34,6 +34,6 @@ class Graph(Table):
     @model_validator(mode="after")
     def _check_stamp(self) -> Self:
         # Saved under a foreign stamp, the graph would be read back under a foreign layout.
-        if self.version.stamp.version != self.VERSION:
+        if not self.version.stamp.suits(self.VERSION):
             raise ValueError(f"a {self.VERSION} graph cannot carry the stamp {self.version.stamp}")
         return self

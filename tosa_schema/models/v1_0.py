@@ -90,17 +90,16 @@ from tosa_schema.models.tables_1_0 import (
     WhileLoopAttribute,
 )
 from tosa_schema.models.wire import (
-    I32,
     U32,
     U64,
     Bytes8,
     I32s,
-    Key,
     Names,
     Table,
     TensorData,
     Text,
 )
+from tosa_schema.models.writer import Writer
 
 __all__ = [
     "AbsAttribute",
@@ -244,26 +243,9 @@ class TosaRegion(Table):
     blocks: tuple[TosaBasicBlock, ...] | None = None
 
 
-class SoftwareVersion(Table):
-    major: Annotated[I32, Key("_major")] = -1
-    minor: Annotated[I32, Key("_minor")] = -1
-    micro: Annotated[I32, Key("_micro")] = -1
-    modifier: Annotated[Text | None, Key("_modifier")] = None
-
-
-class SerializationCompatibility(Table):
-    min_reader_version: SoftwareVersion | None = None
-    features: U64 = 0
-
-
-class _AppendedToGraph(Table):
-    software_version: SoftwareVersion | None = None
-    compatibility: SerializationCompatibility | None = None
-
-
 class TosaGraph(Graph):
     VERSION = "1.0"
-    APPENDED = _AppendedToGraph
+    APPENDED = Writer
 
     version: Version = Field(
         default_factory=lambda: Version(major=1, minor=0, patch=0, draft=False)

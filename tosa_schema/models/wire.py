@@ -55,6 +55,14 @@ class Synonym(NamedTuple):
     means: str
 
 
+class Numbered(NamedTuple):
+    """The numbers of an enum whose values do not count up from 0."""
+
+    numbers: tuple[int, ...]
+    is_open: bool = False
+    """Whether a number without a name is a value too."""
+
+
 class Mappable:
     """A byte vector that may be a read-only `memoryview`, which is kept without a copy.
 
@@ -87,7 +95,9 @@ class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     APPENDED: ClassVar[type[Table] | None] = None
-    """Slots that newer writers put after ours. The reader deals with them; graphs lack them."""
+    """The last slots on the wire. The codec deals with those that the model has no field for."""
+    WRITES_APPENDED: ClassVar[bool] = False
+    """Whether those slots belong to this version, and not to newer writers alone."""
 
 
 # C's conversions between float and double change a signalling NaN, so NaNs move bit by bit.

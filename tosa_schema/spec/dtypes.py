@@ -10,7 +10,7 @@ from tosa_schema.spec.versions import NEWEST, OLDEST, between
 
 class DType(NamedTuple):
     name: str
-    kind: Literal["bool", "signed", "unsigned", "float", "shape"]
+    kind: Literal["bool", "signed", "unsigned", "float", "shape", "scaled"]
     bits: int
     """The width of an element in `data`, where elements are packed lowest bit first."""
     numpy: str
@@ -30,11 +30,13 @@ class DType(NamedTuple):
     until: str = NEWEST
     earlier_bits: tuple[str, int] | None = None
     """The last version that stored elements at another width, and that width."""
+    element: str | None = None
+    """Of a block-scaled type, the type of its values. The fields above describe those."""
 
     @property
     def in_numpy(self) -> bool:
         """Whether numpy has the dtype without `ml_dtypes`, and so can name it in a `.npy` file."""
-        return self.kind != "float" or self.numpy in ("float16", "float32")
+        return self.kind not in ("float", "scaled") or self.numpy in ("float16", "float32")
 
     def stored_bits(self, version: str) -> int:
         if self.earlier_bits and between(version, until=self.earlier_bits[0]):
@@ -55,6 +57,13 @@ def _float(name: str, bits: int, numpy: str, precision: int, greatest: float) ->
     min_exponent = 2 - 2 ** (bits - precision - 1)
     return DType(
         name, "float", bits, numpy, greatest, -greatest, precision, min_exponent, True, True
+    )
+
+
+def _finite(name: str, bits: int, numpy: str, precision: int, greatest: float) -> DType:
+    """One of the small floats of 1.1, whose every bit pattern is a number."""
+    return _float(name, bits, numpy, precision, greatest)._replace(
+        has_infinity=False, has_nan=False, extension=f"EXT-MX-{name}", since="1.1"
     )
 
 
@@ -83,7 +92,35 @@ DTYPES = {
         _float("FP8E5M2", 8, "float8_e5m2", 3, 57344.0)._replace(
             extension="EXT-FP8E5M2", since="1.0"
         ),
+        _signed("INT64", 64, "int64")._replace(extension="EXT-INT64", since="1.1"),
+        _finite("FP6E2M3", 6, "float6_e2m3fn", 4, 7.5),
+        _finite("FP6E3M2", 6, "float6_e3m2fn", 3, 28.0),
+        _finite("FP4E2M1", 4, "float4_e2m1fn", 2, 6.0),
+        # A power of two, with neither sign nor zero.
+        _finite("FP8UE8M0", 8, "float8_e8m0fnu", 1, 2.0**127)._replace(
+            least=2.0**-127, min_exponent=-127, has_nan=True, extension="EXT-MX-COMMON"
+        ),
+        # In memory it counts 64ths.
+        _signed("MXINT8", 8, "int8")._replace(extension="EXT-MX-INT8", since="1.1"),
     )
+}
+
+BLOCK, BLOCK_SHAPE, SCALE_TYPE = 32, "BLOCK_SHAPE_32", "FP8UE8M0"
+"""In a block-scaled tensor, so many neighbours along the last axis share a scale of this type."""
+SCALED = {
+    element: f"BS{BLOCK}_{SCALE_TYPE}_{element}"
+    for element in ("FP8E4M3", "FP8E5M2", "FP6E2M3", "FP6E3M2", "FP4E2M1", "MXINT8")
+}
+"""The block-scaled types, by the type of their values."""
+DTYPES |= {
+    name: DTYPES[element]._replace(
+        name=name,
+        kind="scaled",
+        extension=f"EXT-MX-{element.removeprefix('MX')}",
+        since="1.1",
+        element=element,
+    )
+    for element, name in SCALED.items()
 }
 
 INTS = ("INT8", "INT16", "INT32")
@@ -93,7 +130,7 @@ ALL_FLOATS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "
 RANGES = {
     name: (int(dtype.least), int(dtype.greatest))
     for name, dtype in DTYPES.items()
-    if dtype.kind != "float"
+    if dtype.kind not in ("float", "scaled")
 }
 """The least and greatest value of each type that is not a float."""
 
@@ -107,6 +144,8 @@ def canonical(type: str) -> str:
 def dtype_of(type: str) -> np.dtype[Any]:
     """The dtype in memory of any type but UNKNOWN."""
     row = DTYPES[canonical(type)]
+    if row.element:  # each element repeats the scale of its block
+        return np.dtype([("value", dtype_of(row.element)), ("scale", dtype_of(SCALE_TYPE))])
     if row.in_numpy:
         return np.dtype(row.numpy)
     import ml_dtypes  # slow to import, and most graphs do without

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from tosa_schema.errors import UsageError
-from tosa_schema.spec.versions import LATEST, VERSIONS, traits
+from tosa_schema.spec.versions import LATEST, VERSIONS, between, traits
 
 
 class Stamp(NamedTuple):
@@ -26,16 +26,21 @@ class Stamp(NamedTuple):
     @property
     def is_ambiguous(self) -> bool:
         """Whether files with other layouts than that of its version have this stamp too."""
-        return self.draft and self.version in _UNSETTLED_DRAFTS
+        return self.draft and any(map(self.suits, _UNSETTLED_DRAFTS))
 
     def predates(self, release: tuple[int, int, int]) -> bool:
         return self[:3] < release or (self[:3] == release and self.draft)
 
     @property
     def version(self) -> str | None:
-        """The supported version that files with this stamp have, if there is one."""
+        """The supported version that this is a stamp of, if there is one."""
         name = f"{self.major}.{self.minor}"
-        return BORROWED_STAMPS.get(self, name if name in VERSIONS else None)
+        is_unreleased = name not in VERSIONS or not (self.draft or between(name, until=LATEST))
+        return None if is_unreleased else name
+
+    def suits(self, version: str) -> bool:
+        """Whether a graph of that version may carry this stamp."""
+        return version in (self.version, BORROWED_STAMPS.get(self))
 
 
 _UNSETTLED_DRAFTS = ("1.0",)

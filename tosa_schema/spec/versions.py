@@ -60,6 +60,7 @@ _CHANGES: dict[str, dict[str, bool]] = {
         "extensions": True,
         "locations": True,
     },
+    "1.1": {"always_draft": True},
 }
 
 VERSIONS = tuple(_CHANGES)
