@@ -17,6 +17,7 @@ import numpy as np
 
 from tosa_schema.codec.arrays import pack
 from tosa_schema.models import graph_class
+from tosa_schema.spec.versions import traits
 
 
 def sketch(version, text):
@@ -31,11 +32,11 @@ def sketch(version, text):
         else:
             _add(block, line, version)
     root = graph_class(version)
-    if version == "1.0":
+    if traits(version).shape_list:
         for region in regions:
             for block in region["blocks"]:
                 _move_shapes(block)
-    return root(regions=regions) if version >= "0.60" else root(blocks=regions[0]["blocks"])
+    return root(regions=regions) if traits(version).regions else root(blocks=regions[0]["blocks"])
 
 
 def _add(block, line, version):
@@ -47,13 +48,10 @@ def _add(block, line, version):
     elif word == "variable":
         _declare(block, version, *rest, variable=True)
     elif word == "const":
-        is_shape = rest[1].startswith("SHAPE") and version >= "0.90"
+        is_shape = rest[1].startswith("SHAPE") and traits(version).shape_operands
         kind, table = ("CONST_SHAPE", "ConstShape") if is_shape else ("CONST", "Const")
-        _add(
-            block,
-            f"{_declare(block, version, *rest)} = {kind} | {table * (version == '1.0')}",
-            version,
-        )
+        table = table if traits(version).own_tables else ""
+        _add(block, f"{_declare(block, version, *rest)} = {kind} | {table}", version)
     else:
         results, _, call = line.partition(" = ")
         call, _, attribute = call.partition("|")

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 import tosa_schema as ts
 from tests.drawn import computing_nodes, sample
 from tosa_schema.executor.compare import BOUNDS, difference
+from tosa_schema.ir.edit import Editor
+from tosa_schema.ir.write import write
 from tosa_schema.ops.registry import operators
 from tosa_schema.strategies import graphs, inputs
 from tosa_schema.strategies.valid import ONLY_WHEN_NAMED
@@ -47,19 +49,14 @@ def compare(arm, graph, given):
 
 def alone(graph, node):
     """The graph of one operator of the main block, whose operands are inputs or constants."""
-    main, *others = graph.regions
-    block = main.blocks[0]
-    constants = sorted({value.producer.index for value in node.inputs if value.constant})
-    names = {value.name for value in node.inputs + node.outputs}
-    fields = {
-        "operators": [block.operators[index] for index in [*constants, node.index]],
-        "tensors": [tensor for tensor in block.tensors if tensor.name in names],
-        "shapes": [shape for shape in block.shapes if shape.name in names],
-        "inputs": list({value.name: 0 for value in node.inputs if not value.constant}),
-        "outputs": [value.name for value in node.outputs],
-    }
-    region = {"name": "main", "blocks": [{"name": "main", **fields}]}
-    return type(graph)(regions=[region, *others])
+    editor = Editor(ts.normalize(graph))
+    main = editor.graph.entry
+    node = next(other for other in main.nodes if other.index == node.index)
+    main.inputs, main.outputs = (), node.outputs
+    for value in dict.fromkeys(value for value in node.inputs if not value.constant):
+        editor.make_input(main, value)
+    editor.prune(main)
+    return write(editor.graph)
 
 
 def reason(node, operands, theirs, ours):
