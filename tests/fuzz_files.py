@@ -23,7 +23,7 @@ from tests.codec.programs import program
 from tests.codec.raw import without_stamp
 from tests.migrations.cases import REFUSALS, REWRITES
 from tests.mutation import damage
-from tests.samples import tour
+from tests.samples import draft_tour, tour
 from tests.sketch import sketch
 from tosa_schema.codec import sizes
 from tosa_schema.codec.programs import is_program
@@ -38,7 +38,7 @@ LIMITS = ts.Limits(memory_bytes=1 << 28)
 @cache
 def originals():
     graphs = [sketch(case.source, case.text) for case in [*REWRITES.values(), *REFUSALS]]
-    graphs += [tour(version) for version in ts.VERSIONS]
+    graphs += [tour(version) for version in ts.VERSIONS] + [draft_tour()] * 4
     formats = ("binary", "binary", "flatc", "json")
     return [ts.dumps(graph, format) for graph in graphs for format in formats] + _unusual() * 4
 
@@ -56,6 +56,12 @@ def _unusual():
     for version in filter(sizes.takes_outlying_data, ts.VERSIONS):
         with mock.patch.object(sizes, "FLATBUFFER_BYTES", 1000):
             files.append(ts.dumps(sketch(version, "const a INT8[1001] 1\noutput a")))
+    # Today's writer stamps any graph 1.1, so that the reader has to tell what it needs.
+    files += [
+        ts.dumps(g).replace(b"+tosa-schema", b"+another-one") for g in (tour("1.1"), draft_tour())
+    ]
+    with mock.patch.object(sizes, "FLATBUFFER_BYTES", 1000):
+        files.append(ts.dumps(sketch("1.1", "const a BS32_FP8UE8M0_MXINT8[32,32] 1\noutput a")))
     return files
 
 

@@ -59,3 +59,29 @@ _TOUR = """
 def tour(version):
     """A valid graph that every version can hold, and that meets most changes between them."""
     return ts.migrate(sketch("0.41", _TOUR), version)
+
+
+_DRAFT_TOUR = """
+    input x FP32[2,32]
+    input wide INT64[2,3]
+    const six BS32_FP8UE8M0_FP6E2M3[3,32] 1 -0.5 7.5
+    const four BS32_FP8UE8M0_FP4E2M1[2,32] 1 -6 0.5
+    const zero FP32[1] 0
+    plain FP32[2,32] = CAST four | Cast
+    sum FP32[2,32] = ADD x plain | Add
+    products FP32[2,3] = MATMUL_T sum six zero zero | MatMulT
+    least INT32[2] = ARGMIN products | ArgMin axis=1 nan_mode=PROPAGATE
+    rows SHAPE[1] = DIM wide | Dim axis=0
+    const three SHAPE[1] 3
+    count SHAPE[1] = MUL_SHAPE rows three | MulShape
+    flat INT64[6] = RESHAPE wide count | Reshape
+    const bits INT8[2] -1 5
+    unsigned INT32[2] = CAST bits | Cast input_unsigned=True
+    output products least flat unsigned
+"""
+
+
+@cache
+def draft_tour():
+    """A valid graph that needs 1.1 for its operators, types, fields and ranks."""
+    return sketch("1.1", _DRAFT_TOUR)

@@ -2,6 +2,7 @@
 
 input x INT8[1,4]
 const w INT8[2,4] 1 -2          the values repeat to fill the shape
+const s BS32_FP8UE8M0_FP4E2M1[32] 3     block-scaled: the scales are 1, 2, 4, 1, ...
 variable v FP32[2] 0.5
 y INT8[1,4] = NEGATE x | Negate input1_zp=3
 v = IDENTITY y                  an output that is declared already
@@ -17,6 +18,7 @@ import numpy as np
 
 from tosa_schema.codec.arrays import pack
 from tosa_schema.models import graph_class
+from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, SCALE_TYPE, SCALED
 from tosa_schema.spec.versions import traits
 
 
@@ -73,6 +75,10 @@ def _declare(block, version, name, declaration=None, *values, **flags):
         if values:
             filled = np.resize([float(value) for value in values], math.prod(shape))
             tensor["data"] = pack(filled, type, version)
+        if type in SCALED.values():
+            tensor.update(type=type.split("_")[-1], scale_type=SCALE_TYPE, block_shape=BLOCK_SHAPE)
+            scales = np.resize([1.0, 2.0, 4.0], math.prod(shape) // BLOCK if values else 0)
+            tensor["scale_data"] = pack(scales, SCALE_TYPE, version)
         block["tensors"].append(tensor)
     return name
 

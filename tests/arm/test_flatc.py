@@ -1,7 +1,7 @@
 import pytest
 
 import tosa_schema as ts
-from tests.samples import ROOT, tour
+from tests.samples import ROOT, draft_tour, tour
 
 pytestmark = pytest.mark.arm
 
@@ -21,7 +21,7 @@ def test_flatc_with_our_schema_reads_what_we_write_and_writes_what_we_read(versi
         assert ts.loads(arm.to_binary(schema, ts.dumps(graph, format)), version) == graph
 
 
-@pytest.mark.parametrize("version", ["0.50", "0.60", "0.70", "0.80.1", "0.90", "1.0"])
+@pytest.mark.parametrize("version", ["0.50", "0.60", "0.70", "0.80.1", "0.90", "1.0", "1.1"])
 def test_our_flatc_layout_is_flatcs_to_the_byte(version, arm):
     graph = exact_in_flatc(version)
     schema = ROOT / "schemas" / f"tosa-{ts.version_of(graph)}.fbs"
@@ -31,4 +31,10 @@ def test_our_flatc_layout_is_flatcs_to_the_byte(version, arm):
 def test_arms_own_schema_agrees_on_1_0(arm):
     graph = tour("1.0")
     assert ts.loads(arm.to_json(arm.schema, ts.dumps(graph))) == graph
+    assert ts.loads(arm.to_binary(arm.schema, ts.dumps(graph, "flatc"))) == graph
+
+
+def test_arms_own_schema_agrees_on_1_1(arm):
+    graph = draft_tour()
+    assert arm.to_json(arm.schema, ts.dumps(graph)) == ts.dumps(graph, "flatc")
     assert ts.loads(arm.to_binary(arm.schema, ts.dumps(graph, "flatc"))) == graph

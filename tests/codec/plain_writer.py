@@ -9,6 +9,7 @@ from tosa_schema.codec.binary_reader import IDENTIFIER, STRUCT_CODES
 from tosa_schema.codec.layout import written_fields
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import float32_bits
+from tosa_schema.models.writer import SoftwareVersion
 
 _SCALAR_WRITERS = {
     "bool": flatbuffers.Builder.PrependBoolSlot,
@@ -28,7 +29,7 @@ def written_by_the_runtime(graph):
 def _table(builder, table):
     fields = written_fields(type(table))
     # Old schemas have the version as its default, and a stamp left out tells a reader nothing.
-    keep_defaults = isinstance(table, Version)
+    keep_defaults = isinstance(table, Version | SoftwareVersion)
     stored, values = [], wire_values(table)
     for slot, field in enumerate(fields):
         if (value := values[field.name]) is not None:

@@ -6,6 +6,7 @@ from tests.samples import tour
 from tests.sketch import blocks_of, sketch
 
 ADD = {0: 15, 1: ("u8", 15), 2: {}}
+RELEASED = {0: stamp(1, 0)}
 TODAY = {0: stamp(1, 1, draft=True), 2: {0: 2026, 1: 11, 2: 0}, 3: {0: {0: 2026}}}
 
 
@@ -81,11 +82,13 @@ CONV_WITH_ACCUMULATOR = {0: 3, 1: ("u8", 2), 2: {5: 6}}
     [
         (graph_of({0: stamp(0, 30)}), "0.30.0 is older than 0.41"),
         (graph_of({0: stamp(0, 100, draft=True)}), "0.100.0-draft belongs to drafts"),
-        (graph_of({0: stamp(1, 1)}), "1.1.0 is newer than 1.0"),
-        (graph_of(operators=[{0: 101}]), "Op ARGMIN is a feature of the TOSA 1.1 draft"),
-        (graph_of(tensors=[{2: 17}]), "DType INT64 is a feature of the TOSA 1.1 draft"),
-        (graph_of(tensors=[{10: b"\1"}]), "block-scaled tensor"),
-        (graph_of(operators=[{0: 65, 1: ("u8", 65), 2: {0: ("u8", 1)}}]), "input_unsigned on CAST"),
+        (graph_of({0: stamp(1, 1)}), "1.1.0 is newer than 1.1.0-draft"),
+        (graph_of(RELEASED, [{0: 101}]), "1.0 has no Op 101; ARGMIN came with 1.1"),
+        (graph_of(RELEASED, tensors=[{2: 17}]), "1.0 has no DType 17; INT64 came with 1.1"),
+        (graph_of(RELEASED, tensors=[{10: b"\1"}]), "block-scaled tensor"),
+        (graph_of(RELEASED, [{0: 65, 1: ("u8", 65), 2: {0: ("u8", 1)}}]), "input_unsigned on CAST"),
+        (graph_of(operators=[{0: 102}]), "TOSA 1.1 has no Op 102"),
+        (graph_of({**TODAY, 3: {1: ("u64", 8)}}), "demands feature 3"),
         (graph_of(tensors=[{14: 1}]), "tensors[0]: slot 14 is in use"),
         (graph_of(DRAFT, [{0: 14}]), "first draft layout"),
         (graph_of(DRAFT, [{0: 27, 1: ("u8", 7), 2: {}}]), "first draft layout"),

@@ -5,7 +5,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import tosa_schema as ts
-from tests.samples import ROOT, tour
+from tests.samples import ROOT, draft_tour, tour
 
 # Quoted numbers and null are left out: the reader takes them as flatc's dialect, not as JSON.
 JUNK = (
@@ -58,7 +58,9 @@ def junk_for(value, rng):
 def test_a_schema_takes_its_own_version_and_no_other(version):
     schema = published(version)
     taken = [v for v in ts.VERSIONS if schema.is_valid(json.loads(ts.dumps(tour(v), "json")))]
-    assert taken == [version]
+    # A graph stamped 1.1 that needs nothing of it is 1.0 too.
+    assert taken == (["1.0", "1.1"] if version == "1.0" else [version])
+    assert schema.is_valid(json.loads(ts.dumps(draft_tour(), "json"))) == (version == "1.1")
 
 
 @pytest.mark.parametrize("version", ts.VERSIONS)

@@ -66,7 +66,7 @@ def test_versions_as_users_type_them(text, version, stamp):
     assert parse_version(text) == (version, stamp)
 
 
-@pytest.mark.parametrize("text", ["0.8", "1.1", "0.100.0", "", "new"])
+@pytest.mark.parametrize("text", ["0.8", "1.2", "0.100.0", "", "new"])
 def test_an_unknown_version_lists_the_known(text):
     with pytest.raises(ts.UsageError, match=r"0\.41, 0\.50"):
         parse_version(text)

@@ -24,6 +24,7 @@ from tosa_schema.errors import LimitError
 from tosa_schema.models import Graph
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table, float32_bits
+from tosa_schema.models.writer import SoftwareVersion
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
@@ -269,7 +270,8 @@ def _encode(table: type[Table], phase: int, end: int, *row: Any) -> tuple[bytes,
     builder.Pad(phase)
     builder.StartObject(len(fields))
     # Old schemas have the version as its default, and a stamp left out tells a reader nothing.
-    default = None if issubclass(table, Version) else 0
+    # The numbers of a software version default to -1, so a 0 must be stored there too.
+    default = None if issubclass(table, Version | SoftwareVersion) else 0
     for slot, (field, value) in enumerate(zip(fields, row, strict=False)):
         if value is None:
             continue
