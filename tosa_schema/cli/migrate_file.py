@@ -1,15 +1,14 @@
 """`tosa-schema migrate`: the work on one file."""
 
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from tosa_schema.cli.console import CLEAN, FINDINGS, describe, exit_code_for, shown_path
 from tosa_schema.cli.options import open_argument
+from tosa_schema.cli.output_file import check_output, output_format, write_output
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.sizes import size_obstacle
-from tosa_schema.codec.writing import encode, would_overwrite, write_atomically
+from tosa_schema.codec.writing import encode
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
@@ -103,11 +102,8 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
         return
     if job.conflict:
         raise UsageError(job.conflict)
-    if job.target and not settings.overwrite and would_overwrite(job.target):
-        raise _exists(job.target)
-    format = settings.format or _format(job, reading)
-    if job.target is None and format == "binary" and sys.stdout.isatty():
-        raise UsageError("a binary would garble the terminal; redirect it, or pass --format flatc")
+    format = settings.format or output_format(job.format_by_suffix, reading)
+    check_output(job.target, settings.overwrite, is_binary=format == "binary")
     if format == "binary" and (obstacle := size_obstacle(old, version)):
         raise refusal(f"cannot migrate from {old.VERSION} to {version}", [obstacle])
     before = _examined(old, settings.limits)
@@ -121,17 +117,13 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     ]
     proof = _verify(settings, before, after, outcome) if settings.verify else []
     reading.check_unchanged()
-    _write(job.target, encode(migration.graph, format, reading.style), settings.overwrite)
+    write_output(job.target, encode(migration.graph, format, reading.style), settings.overwrite)
     origin = old.VERSION if reading.stamped else f"{old.VERSION} ({reading.evidence})"
     place = shown_path(job.target or "standard output")
     outcome.summary = [
         f"{outcome.name}: {origin} -> {migration.graph.version.stamp}, written to {place}",
         *proof,
     ]
-
-
-def _exists(target: Path) -> UsageError:
-    return UsageError(f"{shown_path(target)} exists; pass --force to overwrite it")
 
 
 def _listed(diagnostics: tuple[Diagnostic, ...]) -> str:
@@ -190,21 +182,3 @@ def _verify(settings: Settings, old: _Examined, new: _Examined, outcome: Outcome
     outcome.warn(f"--verify proved nothing: {result.message}")
     outcome.status, outcome.code = "migrated without proof", FINDINGS
     return []
-
-
-def _format(job: Job, reading: Reading) -> Format:
-    if job.format_by_suffix == "flatc" and reading.format == "json":
-        return "json"  # both end in .json
-    return job.format_by_suffix or reading.format
-
-
-def _write(target: Path | None, pieces: Iterable[bytes], overwrite: bool) -> None:
-    if target is None:
-        sys.stdout.buffer.writelines(pieces)
-        sys.stdout.buffer.flush()
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        write_atomically(target, pieces, exclusive=not overwrite)
-    except FileExistsError:  # it appeared during the work
-        raise _exists(target) from None
