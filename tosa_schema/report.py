@@ -1,7 +1,7 @@
 """What validation returns."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tosa_schema.errors import TosaError
 from tosa_schema.text import counted, printable, quoted
@@ -20,6 +20,9 @@ class Location:
     operator_index: int | None = None
     operator: str | None = None
     tensor: str | None = None
+    source_file: str | None = None
+    source_line: int | None = None
+    """Where the operator came from in the user's model, if the converter recorded it."""
 
     def __str__(self) -> str:
         parts = []
@@ -30,7 +33,15 @@ class Location:
             parts.append(f"operator {self.operator_index} {self.operator}")
         if self.tensor is not None:
             parts.append(f"tensor {quoted(self.tensor)}")
+        if self.source_file is not None:
+            parts.append(f"from {printable(self.source_file)}:{self.source_line}")
         return ", ".join(parts) or "graph"
+
+
+def json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A `dict_factory` for `asdict`: a location has the keys of its source only if it has one."""
+    optional = ("source_file", "source_line")
+    return {name: value for name, value in fields if value is not None or name not in optional}
 
 
 @dataclass(frozen=True)

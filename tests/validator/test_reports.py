@@ -32,6 +32,8 @@ def test_a_size_fault_shows_both_shapes_and_the_arithmetic():
         "operator_index": 2,
         "operator": "CONV2D",
         "tensor": "y",
+        "source_file": None,
+        "source_line": None,
     }
     assert found.hint
 

@@ -12,7 +12,7 @@ from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.tensors import Array
 from tosa_schema.validator.catalogue import find_code
 from tosa_schema.validator.choices import Names, words
-from tosa_schema.validator.locating import diagnose, locate
+from tosa_schema.validator.locating import diagnose, locate, traced_through_users
 from tosa_schema.validator.shapes import bind_shapes, branch_shape_faults, check_with_shapes
 from tosa_schema.validator.structure import UNKNOWN_OPERATOR, check_graph
 from tosa_schema.validator.target import Target
@@ -80,7 +80,7 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
         found = list(dict.fromkeys(found + in_branches))
     found += target.diagnostics
     found.sort(key=lambda diagnostic: diagnostic.severity != "error")
-    return Report(tuple(found), target.needs())
+    return Report(tuple(traced_through_users(found, graph)), target.needs())
 
 
 def _likeness(node: Node) -> Hashable:

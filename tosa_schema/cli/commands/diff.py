@@ -11,6 +11,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import CLEAN, FINDINGS, log, say
 from tosa_schema.compare import differences
 from tosa_schema.limits import Limits
+from tosa_schema.report import json_object
 from tosa_schema.text import counted
 
 _FILE = click.Path(path_type=Path, readable=False)
@@ -52,7 +53,8 @@ def diff(
     b = options.read_and_warn(second, second_source or source, limits).graph
     found = differences.diff(a, b, limits=limits)
     if as_json:
-        say(json.dumps([dataclasses.asdict(difference) for difference in found], indent=2))
+        records = [dataclasses.asdict(difference, dict_factory=json_object) for difference in found]
+        say(json.dumps(records, indent=2))
     else:
         for difference in found:
             say(str(difference))

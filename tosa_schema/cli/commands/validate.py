@@ -18,6 +18,7 @@ from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, lo
 from tosa_schema.errors import TosaError, UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Partition, Source
+from tosa_schema.report import json_object
 from tosa_schema.text import counted
 from tosa_schema.validator.validation import code_names
 
@@ -189,7 +190,7 @@ def _record(verdict: _Verdict, *, with_waived: bool) -> dict[str, Any]:
             {
                 "code": str(diagnostic.code),
                 "severity": diagnostic.severity,
-                "location": dataclasses.asdict(diagnostic.location),
+                "location": dataclasses.asdict(diagnostic.location, dict_factory=json_object),
                 "message": diagnostic.message,
                 "hint": diagnostic.hint,
             }
