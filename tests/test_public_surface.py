@@ -16,8 +16,10 @@ FUNCTIONS = {
     "load": "path version limits",
     "loads": "content version limits",
     "migrate": "graph to limits",
+    "migrate_tests": "paths output to version force limits",
     "normalize": "graph",
     "run": "graph inputs state custom on_tensor limits",
+    "run_tests": "paths results version limits",
     "save": "graph path format",
     "validate": "graph level profile extensions limits",
     "verify": "a b inputs seed custom limits",
@@ -27,7 +29,7 @@ ERRORS = (
     "InputError InvalidGraphError LimitError MigrationError ReadError TosaError "
     "UnpredictableError UsageError"
 )
-OTHERS = "VERSIONS Diagnostic Graph Limits Report TosaWarning Verification"
+OTHERS = "VERSIONS CarriedTest Diagnostic Graph JudgedTest Limits Report TosaWarning Verification"
 STRATEGIES = {
     "documents": "version",
     "graphs": "version ops dtypes max_ops",
@@ -36,9 +38,10 @@ STRATEGIES = {
 }
 COMMANDS = {
     "migrate": "--to --from -o --output --format --in-place --force --verify --input --seed "
-    "--strict -j --jobs --limit",
+    "--strict --tests -j --jobs --limit",
     "validate": "--level --profile --extension --from --strict --json -j --jobs --limit",
     "run": "--input --random --seed -o --output --dump --from --limit",
+    "test": "--results --json --junit --from -j --jobs --limit",
     "info": "--from --limit",
     "explain": "",
     "changes": "",

@@ -18,11 +18,13 @@ from tosa_schema.report import InvalidGraphError
 
 __all__ = [
     "VERSIONS",
+    "CarriedTest",
     "Diagnostic",
     "Difference",
     "Graph",
     "InputError",
     "InvalidGraphError",
+    "JudgedTest",
     "LimitError",
     "Limits",
     "MigrationError",
@@ -38,8 +40,10 @@ __all__ = [
     "load",
     "loads",
     "migrate",
+    "migrate_tests",
     "normalize",
     "run",
+    "run_tests",
     "save",
     "validate",
     "verify",
@@ -56,6 +60,8 @@ if TYPE_CHECKING:
     from tosa_schema.loading import load, loads
     from tosa_schema.migrations import migrate
     from tosa_schema.models import VERSIONS, Graph, version_of
+    from tosa_schema.suites.carrying import CarriedTest, migrate_tests
+    from tosa_schema.suites.running import JudgedTest, run_tests
     from tosa_schema.validator import Diagnostic, Report, validate
 else:
     # A command pays at start-up only for the layers that it uses.
@@ -69,6 +75,8 @@ else:
         "loading": ("load", "loads"),
         "migrations": ("migrate",),
         "models": ("VERSIONS", "Graph", "version_of"),
+        "suites.carrying": ("CarriedTest", "migrate_tests"),
+        "suites.running": ("JudgedTest", "run_tests"),
         "validator": ("Diagnostic", "Report", "validate"),
     }
 

@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 
 import tosa_schema as ts
-from tosa_schema.suites import run_tests
 from tosa_schema.suites.descriptor import require_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.tensor_files import load_inputs, npy_bytes
@@ -37,7 +36,7 @@ def verdicts(arm, folder, rng):
 
         for change, array in (*_changed(result, passes, rng), ("none", result)):
             path.write_bytes(npy_bytes(array, type, graph.stamp))
-            (ours,) = run_tests(folder, results=results)
+            (ours,) = ts.run_tests(folder, results=results)
             yield output.precision.mode, change, ours, _verify(arm, copy, output, path)
 
 

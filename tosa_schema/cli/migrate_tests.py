@@ -17,7 +17,6 @@ _CODES = {"migrated": CLEAN, "refused": FINDINGS, "failed": COULD_NOT_RUN}
 def migrate_tests(
     paths: tuple[Path, ...],
     output: str | None,
-    *,
     to: str,
     source: str | None,
     force: bool,

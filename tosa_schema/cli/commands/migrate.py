@@ -44,6 +44,7 @@ from tosa_schema.spec.stamps import parse_version
 @options.inputs
 @options.seed
 @click.option("--strict", is_flag=True, help="Refuse an input that is invalid or has warnings.")
+@click.option("--tests", is_flag=True, help="Carry Arm's tests whole: graph, descriptor and data.")
 @options.jobs
 @options.limits
 def migrate(
@@ -59,6 +60,7 @@ def migrate(
     inputs: dict[str, Path],
     seed: int,
     strict: bool,
+    tests: bool,
     jobs: int | None,
     limits: Limits,
 ) -> None:
@@ -67,6 +69,12 @@ def migrate(
     old.json becomes old-1.0.json beside it. The result means exactly the same, or nothing is
     written and every obstacle is listed.
     """
+    if tests:
+        from tosa_schema.cli.migrate_tests import migrate_tests
+
+        if in_place or verify or inputs or seed or strict or format or partition is not None:
+            raise click.UsageError("--tests goes only with --to, --from, -o, --force, -j, --limit")
+        sys.exit(migrate_tests(paths, output, to, source, force, jobs, limits))
     many = len(paths) > 1 or paths[0].is_dir()
     if in_place and output is not None:
         raise click.UsageError("--in-place and -o exclude each other")
