@@ -18,6 +18,7 @@ from pathlib import Path
 
 import tosa_schema as ts
 from tests.arm.tools import QUIET, ArmTools
+from tests.benchmarks import scale
 from tests.benchmarks.networks import chain, mobilenet, wide_layer
 from tests.migrations.cases import REWRITES
 from tests.samples import EXAMPLE, ROOT
@@ -150,6 +151,8 @@ def main():
             bench.model(name, graph)
         bench.small_files(arguments.cases)
         bench.start_up(arguments.small.resolve())
+        for cells in scale.rows(bench, COMMAND):
+            row(*cells)
         print(f"\n{'':58}{'tenfold':>9}{'base':>12}{'ratio':>10}")
         bench.repeats = 1
         weights = wide_layer(3_500_000), wide_layer(35_000_000)
