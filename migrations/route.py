@@ -24,6 +24,7 @@ from tosa_schema.migrations.steps import (
     v0_70_to_0_80,
     v0_80_to_0_90,
     v0_90_to_1_0,
+    v1_0_to_1_1,
 )
 from tosa_schema.models import Graph, version_of
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
@@ -37,6 +38,7 @@ STEPS = (
     v0_70_to_0_80.STEP,
     v0_80_to_0_90.STEP,
     v0_90_to_1_0.STEP,
+    v1_0_to_1_1.STEP,
 )
 
 

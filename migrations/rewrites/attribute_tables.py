@@ -33,6 +33,9 @@ _IRREGULAR = {
     "INTDIV": "IntDiv",
     "FFT2D": "FFT2d",
     "RFFT2D": "RFFT2d",
+    "ARGMIN": "ArgMin",
+    "MATMUL_T": "MatMulT",
+    "MATMUL_T_BLOCK_SCALED": "MatMulTBlockScaled",
 }
 # Their table of 1.0 is empty or says nothing that they need, so a file may leave it out.
 _SELF_SUFFICIENT = ("MATMUL", "MUL", "NEGATE", "PAD", "TABLE", "CUSTOM")

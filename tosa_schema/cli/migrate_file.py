@@ -16,7 +16,7 @@ from tosa_schema.loading import Reading
 from tosa_schema.migrations.rewrites.stamps import is_early_1_x
 from tosa_schema.migrations.route import Migration, migrate_with_notes, refusal
 from tosa_schema.models import Graph
-from tosa_schema.spec.stamps import parse_version
+from tosa_schema.spec.stamps import parse_version, release_stamp
 from tosa_schema.text import counted
 from tosa_schema.validator import Diagnostic, Report
 from tosa_schema.validator.validation import examine
@@ -96,7 +96,8 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     old = reading.graph
     version, stamp = parse_version(settings.to)
     own = old.version.stamp
-    is_current = version == old.VERSION and stamp in (None, own) and not is_early_1_x(own)
+    is_settled = own == release_stamp(version) or not is_early_1_x(own)
+    is_current = version == old.VERSION and stamp in (None, own) and is_settled
     if job.skip_if_current and is_current:
         outcome.status = f"already at {version}"
         return
