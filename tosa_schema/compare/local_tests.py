@@ -11,6 +11,7 @@ from tosa_schema.codec.arrays import pack
 from tosa_schema.compare.accuracy import ELEMENTWISE, Tolerance, unequal
 from tosa_schema.compare.alignment import Part
 from tosa_schema.compare.cutting import Cutout, result_of
+from tosa_schema.compare.identities import same_convolution
 from tosa_schema.compare.known_differences import known_difference
 from tosa_schema.compare.samples import BYTES_PER_ELEMENT, every_value, samples
 from tosa_schema.compare.terms import Term
@@ -40,14 +41,16 @@ class LocalTest:
         self.second = Cutout(part.second, part.those, versions[1])
         self.limits = limits
         # A border without a partner is an input of its own.
-        self.names = [
-            {term.key: f"{side} {term.key}" for term in cutout.borders}
-            for side, cutout in enumerate((self.first, self.second))
-        ]
+        self.names = (
+            {term.key: f"first {term.key}" for term in self.first.borders},
+            {term.key: f"second {term.key}" for term in self.second.borders},
+        )
         self.names[1].update({b.key: self.names[0][a.key] for a, b in part.borders if not a.fixed})
 
     def run(self, random: np.random.Generator, *, ordinary: bool) -> Finding:
         """With `ordinary`, only on the inputs about which all versions agree."""
+        if not ordinary and same_convolution(self.first.root, self.second.root, self.names):
+            return Finding("proved")
         try:
             finding = None if ordinary else self._try_everything()
             finding = finding or self._sample(random, ordinary)
