@@ -7,7 +7,7 @@ matched or becomes a part, so a wrong guess can give a needless part, but never 
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple, TypeAlias
@@ -16,8 +16,8 @@ from tosa_schema.compare.terms import Keys, Term
 
 Pair: TypeAlias = tuple[Term, Term]
 
-_LONGEST = 256  # operators on one side of a part
-_AREA = 400  # the product of the two sides
+_LONGEST = 128  # operators on one side of a part
+_AREA = 256  # the product of the two sides
 _OF_KNOWN_WORK = 4  # the cost of taking an operator for which the other graph has a counterpart
 _WEAK = 1000  # added where nothing says that the borders belong together
 
@@ -39,6 +39,8 @@ class _Cut(NamedTuple):
     taken: tuple[Term, ...]
     border: tuple[Term, ...]
     cost: int
+    marks: set[Hashable]
+    """Two borders can be sure of each other only if they share one of these."""
 
 
 class _Side:
@@ -162,8 +164,9 @@ class Alignment:
                 cost = max(this.cost, that.cost) + min(this.cost, that.cost) / 10
                 if cost >= least:
                     break
-                if this.taken or that.taken:
-                    both = bool(this.taken and that.taken)
+                both = bool(this.taken and that.taken)
+                promising = (both and cost + _WEAK < least) or this.marks & that.marks
+                if promising and (this.taken or that.taken):
                     borders, doubt = self._pair_borders(this.border, that.border, both)
                     if cost + doubt < least:
                         best = Part(a, b, this.taken, that.taken, borders, user)
@@ -172,7 +175,7 @@ class Alignment:
 
     def _cuts(self, root: Term, own: _Side, other: _Side) -> Iterator[_Cut]:
         """Ever larger parts that end in `root`. What the other graph lacks is taken first."""
-        yield _Cut((), (root,), 0)
+        yield _Cut((), (root,), 0, self._marks([root]))
         taken: list[Term] = []
         border, cost = {root: 0}, 0
 
@@ -189,9 +192,22 @@ class Alignment:
             taken.append(term)
             cost += _OF_KNOWN_WORK if is_known(term) else 1
             border.update({x: depth for x in _open(term.operands) if x not in taken})
-            yield _Cut(tuple(taken), tuple(border), cost)
+            yield _Cut(tuple(taken), tuple(border), cost, self._marks(border))
             if len(border) > _LONGEST:
                 break
+
+    def _marks(self, border: Collection[Term]) -> set[Hashable]:
+        marks = {mark for term in border for mark in (self._work(term), self._hint(term))}
+        return marks or {None}
+
+    def _hint(self, term: Term) -> Hashable:
+        """What may pair two terms that do different work, as where two parts adjoin."""
+        if self.runnable:  # a migration keeps the names of the values that it keeps
+            return term.value.name
+        is_new = (
+            self._work(term) not in self.first.works or self._work(term) not in self.second.works
+        )
+        return term.form if is_new else term
 
     def _can_take(self, term: Term) -> bool:
         return term.kind != "free" and not (self.runnable and term.kind == "opaque")
@@ -207,8 +223,7 @@ class Alignment:
             (0.4, self._work),
         ]
         if both_grown:
-            if self.runnable:  # a migration keeps the names of the values that it keeps
-                likenesses.insert(1, (0.1, lambda term: term.value.name))
+            likenesses.append((0.5 if self.runnable else 1.2, self._hint))
             likenesses.append((_WEAK, lambda term: term.form))
             likenesses.append((_WEAK + 4, lambda term: None))
         pairs: list[Pair] = []

@@ -70,5 +70,7 @@ def describe_elements(pairs: Iterable[tuple[Array, Array]], shape: tuple[int, ..
         seen, count = seen + these.size, count + places.size
     if seen == 1:
         return earliest
-    largest = f", and the largest gap is {gap:.10g}" if count > 1 and gap else ""
+    largest = (
+        f", and the largest gap is {gap:.{7 if gap % 1 else 15}g}" if count > 1 and gap else ""
+    )
     return f"differs in {count:,} of {seen:,} elements: {index} {earliest}{largest}"

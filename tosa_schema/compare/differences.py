@@ -92,7 +92,7 @@ def _changes(a: Term, b: Term) -> Iterator[str]:
     elif sorted(x.key for x in a.operands) != sorted(y.key for y in b.operands):
         for position, (x, y) in enumerate(zip(a.operands, b.operands, strict=True)):
             if x.key != y.key and x.kind == y.kind == "constant":
-                changes.append(f"{a.operand_name(position)} {_constant_change(x, y)}")
+                changes.append(f"the constant {_constant_change(x, y, a.operand_name(position))}")
             elif x.fixed != y.fixed and "constant" in (x.kind, y.kind):
                 changes.append(f"{a.operand_name(position)} is {_source(x)}, now {_source(y)}")
     if a.form[0] != b.form[0] and _has_new_form(a, b):
@@ -108,10 +108,11 @@ def _changes(a: Term, b: Term) -> Iterator[str]:
         yield "takes {}, now {}".format(*names)
 
 
-def _constant_change(a: Term, b: Term) -> str:
+def _constant_change(a: Term, b: Term, role: str = "") -> str:
+    name = quoted(a.value.name) + f" ({role})" * (role not in ("", "value"))
     if a.form != b.form:
-        return f"{quoted(a.value.name)} is {a.value.describe()}, now {b.value.describe()}"
-    return f"{quoted(a.value.name)} {describe_change(a.value, b.value)}"
+        return f"{name} is {a.value.describe()}, now {b.value.describe()}"
+    return f"{name} {describe_change(a.value, b.value)}"
 
 
 def parameter_change(a: Term, b: Term, name: str) -> str:

@@ -23,7 +23,6 @@ from tosa_schema.spec.dtypes import ALL_FLOATS
 from tosa_schema.spec.tensors import Array, Shape
 
 _MOST_TRIED = 1 << 22  # elements, when every input is tried
-_REPEATS = 4
 _LEAST_ROUNDS = 2
 
 
@@ -47,13 +46,13 @@ class LocalTest:
         )
         self.names[1].update({b.key: self.names[0][a.key] for a, b in part.borders if not a.fixed})
 
-    def run(self, random: np.random.Generator, *, ordinary: bool) -> Finding:
+    def run(self, random: np.random.Generator, repeats: int, *, ordinary: bool) -> Finding:
         """With `ordinary`, only on the inputs about which all versions agree."""
         if not ordinary and same_convolution(self.first.root, self.second.root, self.names):
             return Finding("proved")
         try:
             finding = None if ordinary else self._try_everything()
-            finding = finding or self._sample(random, ordinary)
+            finding = finding or self._sample(random, repeats, ordinary)
             if finding.verdict != "differs":
                 reason = known_difference(self.first, self.second, self.limits)
                 finding = Finding("differs", reason) if reason else finding
@@ -117,7 +116,7 @@ class LocalTest:
     def _tolerance(self) -> Tolerance:
         return Tolerance(self.first.operators, self.second.operators, self.first.root.form[0])
 
-    def _sample(self, random: np.random.Generator, ordinary: bool) -> Finding:
+    def _sample(self, random: np.random.Generator, repeats: int, ordinary: bool) -> Finding:
         first, second = self._graphs()
         inputs = {value.name: value for value in (*second.inputs, *first.inputs)}
         limits = self._limits_beside(sum(v.size for v in (*inputs.values(), *first.outputs)))
@@ -127,7 +126,7 @@ class LocalTest:
                 if value.is_input:
                     demands[inputs[value.name]] = demands.get(inputs[value.name], ANY).meet(domain)
         tolerance, rounds, exact = self._tolerance(), 0, True
-        for drawn in samples(list(inputs.values()), demands, random, _REPEATS, ordinary=ordinary):
+        for drawn in samples(list(inputs.values()), demands, random, repeats, ordinary=ordinary):
             arrays = {value.name: array for value, array in drawn.items()}
             try:
                 want = result_of(first, arrays, limits)

@@ -16,6 +16,7 @@ from tosa_schema.compare.version_gaps import Gap, gaps_between
 from tosa_schema.limits import Limits
 
 _MOST_DOUBTS = 8  # past these, the verdict is clear and more tests would only take time
+_REPEATS, _THOROUGH_PARTS = 4, 16  # the first parts get more samples, if their inputs are small
 
 
 class Doubt(NamedTuple):
@@ -54,6 +55,7 @@ class Proof:
             self._align_unused(alignment)
         for part in sorted(alignment.parts, key=lambda part: part.first.height):
             if len(self.doubts) == _MOST_DOUBTS:
+                self.bit_exact = False
                 break
             self._test(part)
         if not self.doubts and (term := self.accounts.new_risk()):
@@ -91,9 +93,10 @@ class Proof:
     def _gaps_at(self, terms: list[Term]) -> dict[str, Gap]:
         return {t.op: gap for t in terms if (gap := self.gaps.get(t.op)) and gap.can_show(t)}
 
-    def _random(self) -> np.random.Generator:
+    def _run(self, test: LocalTest, *, ordinary: bool) -> Finding:
         count = self.sampled.total() + self.exhausted.total()
-        return np.random.default_rng([self.seed, count])
+        repeats = _REPEATS if count < _THOROUGH_PARTS else 1
+        return test.run(np.random.default_rng([self.seed, count]), repeats, ordinary=ordinary)
 
     def _test(self, part: Part) -> None:
         place = describe(part)
@@ -102,7 +105,7 @@ class Proof:
             return
         test = LocalTest(part, self.versions, self.limits)
         gaps = self._gaps_at(test.second.operators)
-        finding = test.run(self._random(), ordinary=bool(gaps))
+        finding = self._run(test, ordinary=bool(gaps))
         self.left_out.update(gaps)
         if is_rewritten(test.first, test.second) and finding.verdict not in ("proved", "exact"):
             self.bit_exact = False
@@ -131,7 +134,7 @@ class Proof:
             tried.add(kind)
             borders = [(x, y) for x, y in zip(a.operands, b.operands, strict=True) if not x.fixed]
             part = Part(a, b, [a], [b], borders, None)
-            finding = LocalTest(part, self.versions, self.limits).run(self._random(), ordinary=True)
+            finding = self._run(LocalTest(part, self.versions, self.limits), ordinary=True)
             if finding.verdict == "differs":
                 place = Difference(a.location(), b.location(), "the two versions disagree on it")
                 self.doubts.append(Doubt(place, finding))
