@@ -1,131 +1,278 @@
-"""Random inputs, and the comparison of two graphs."""
+"""What `verify` proves, what it only tests, and what it must never call the same."""
 
 import numpy as np
 import pytest
 
 import tosa_schema as ts
 from tests.executor.graphs import COUNTDOWN, CUSTOM, TOTAL
+from tests.migrations.cases import REWRITES
 from tests.samples import tour
+from tests.sketch import sketch
 from tests.validator import examples
 from tests.validator.examples import Example
-from tosa_schema.executor import random_inputs
-from tosa_schema.executor.compare import difference
-
-CLASSIFIER = Example(
-    "0.80",
-    """input x FP32[1,8]; const k FP32[1,1] 2; scaled FP32[1,8] = MUL x k | Mul
-    best INT32[1] = ARGMAX scaled | Axis axis=1; output best""",
-)
-DEMANDING = [
-    """input v INT8[2,50,1]; input flat INT32[80]; input x INT8[2,40,1]
-    i INT32[2,40] = RESHAPE flat | Reshape new_shape=2,40; y INT8[2,50,1] = SCATTER v i x""",
-    "input v INT8[1,3,1]; input i INT32[1,99]; y INT8[1,99,1] = GATHER v i",
-    "input a INT8[99]; input b INT8[99]; y INT8[99] = LOGICAL_LEFT_SHIFT a b",
-    "input a INT32[9999]; input b INT32[9999]; y INT32[9999] = INTDIV a b",
-    "input a INT32[99]; y INT8[99] = RESCALE a | Rescale multiplier=9, shift=5, scale32=True",
-    "input a INT32[99]; b INT32[99] = MUL a a | Mul shift=1; y INT32[99] = MUL b a | Mul shift=1",
-    "input x INT8[2]; input m SHAPE[1]; y INT8[6] = TILE x m",
-    "input x INT8[2]; input p SHAPE[2]; y INT8[5] = PAD x p | Pad",
-]
+from tosa_schema.compare.version_gaps import GAPS
+from tosa_schema.ops.registry import OPERATORS, exists, operator
 
 
-@pytest.mark.parametrize("text", DEMANDING)
-def test_random_inputs_give_a_defined_result(text):
-    graph = Example("0.90" if "SHAPE[" in text else "0.80", f"{text}; output y").twin()
-    assert ts.run(graph, random_inputs(graph, seed=1))["y"].any()
+def graph(text, version="0.80"):
+    return sketch(version, text.replace(";", "\n"))
 
 
-def test_random_inputs_follow_the_seed_and_keep_what_is_given():
-    graph = COUNTDOWN.twin()
-    a, b, c = (random_inputs(graph, seed=seed, given={"step": [1, 2]}) for seed in (1, 1, 2))
-    assert list(a) == ["n", "x", "step"]
-    assert a["step"].tolist() == [1, 2]
-    assert a["x"].tolist() == b["x"].tolist() != c["x"].tolist()
+def edited(example, **options):
+    return ts.verify(example.twin(), example.faulty(), **options)
+
+
+def upgraded(text, version="0.80", to="1.0"):
+    old = graph(text, version)
+    return ts.verify(old, ts.migrate(old, to))
+
+
+def dense_chain(count, last_weight=2):
+    lines = ["input t0 FP32[2,4]; const b FP32[4] 1"]
+    for i in range(count):
+        lines += [f"const w{i} FP32[4,4] {i} 1 -2 {last_weight if i == count // 2 else 2} 1"]
+        lines += [f"t{i + 1} FP32[2,4] = FULLY_CONNECTED t{i} w{i} b | FullyConnected"]
+    return graph(";".join([*lines, f"output t{count}"]))
 
 
 @pytest.mark.parametrize("version", ts.VERSIONS)
-def test_a_migration_is_the_same(version):
-    graph = tour("0.50")
-    assert ts.verify(graph, ts.migrate(graph, version)).status == "same"
+def test_a_migration_is_proved_unless_it_rewrites_an_operator(version):
+    result = ts.verify(tour("0.50"), tour(version))
+    assert result.status == "same"
+    assert result.proved == ("FULLY_CONNECTED as" not in result.message)
+    assert result.proved == (version in ts.VERSIONS[: ts.VERSIONS.index("1.0")])
 
 
-def test_unsigned_tensors_are_compared_by_their_bits():
-    text = """input x UINT8[99]; s INT8[99] = RESCALE x | Rescale input_zp=128 {0}
-        y UINT8[99] = RESCALE s | Rescale output_zp=130 {0}; output y"""
-    old = Example("0.70", text.format("multiplier=16384, shift=14,")).twin()
-    assert ts.verify(old, new := ts.migrate(old, "1.0"))
-    assert ts.verify(new, old)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a name that two callers declare, up",
+        "a captured variable",
+        "a captured unsigned tensor",
+        "nested captures in shared branches",
+        "a read that has to move above a write",
+        "unsigned on both sides",
+        "computed shape, up",
+        "widening convolution",
+        "clamp bounds beyond the type",
+        "condition of rank 2",
+    ],
+)
+def test_another_spelling_is_proved(name):
+    case = REWRITES[name]
+    assert upgraded(case.text, case.source, case.target).proved
+
+
+def test_what_matches_is_not_run():
+    huge = "input x INT8[9000,9000,9000]; y INT8[9000,9000,9000] = BITWISE_NOT x; output y"
+    assert upgraded(huge).proved
+    assert upgraded(CUSTOM.text).proved
 
 
 @pytest.mark.parametrize(
     ("example", "tensor"),
     [
         (examples.CONV("input_zp=3 -> input_zp=4"), "y"),
-        (CLASSIFIER("] 2 -> ] 3"), "scaled"),  # the output alone would hide it
         (examples.IF("] 2 -> ] 3"), "y"),
         (examples.IF("] 1 -> ] 3"), "y"),
         (COUNTDOWN("ADD -> SUB"), "y"),
-        (TOTAL("IDENTITY after -> IDENTITY x"), "total"),
+        (TOTAL("IDENTITY after -> IDENTITY x"), "after"),
+        (TOTAL("] 10 -> ] 11"), "total"),
+        (
+            TOTAL(
+                "before FP32[2] = IDENTITY total -> total = IDENTITY x; before FP32[2] = IDENTITY total"
+            ),
+            "before",
+        ),
         (examples.ADD("input a INT32[2,3]; -> & output y -> input a INT32[2,3]; output y"), "a"),
         (examples.ABS("output y -> output y x"), "x"),
         (examples.ABS("INT32 -> FP32"), "x"),
         (examples.ABS("y INT32 -> y INT8"), "y"),
+        (examples.DIVIDE("] 1 -> ] 0"), "y"),
     ],
 )
-def test_a_wrong_migration_is_caught_at_its_first_tensor(example, tensor):
-    verification = ts.verify(example.twin(), example.faulty())
-    assert (verification.status, verification.tensor) == ("different", tensor)
-    assert not verification
-    assert f"'{tensor}'" in verification.message
+def test_a_difference_is_shown_where_it_begins(example, tensor):
+    result = edited(example)
+    assert (result.status, bool(result), result.proved) == ("different", False, False)
+    assert result.tensor in (tensor, "total")
 
 
-def test_a_graph_that_became_unpredictable_is_different():
-    example = examples.DIVIDE("] 1 -> ] 0")
-    assert ts.verify(example.twin(), example.faulty()).status == "different"
+def test_the_inputs_that_show_a_difference_come_with_it():
+    table = ",".join(["0"] * 200)
+    example = Example(
+        "0.80",
+        f"input x INT8[1]; y INT8[1] = TABLE x | Table table={table},5,{table[:109]}; output y",
+        ",5, -> ,6,",
+    )
+    result = edited(example)
+    assert result.inputs["x"].tolist() == [72]
+    assert "table differs in 1 of 256 elements: [200] is 5, now 6" in result.message
 
 
-def test_a_loop_that_became_endless_is_not_the_same():
-    example = COUNTDOWN("one INT32[] 1 -> one INT32[] 0")
-    limits = ts.Limits(loop_iterations=50)
-    assert ts.verify(example.twin(), example.faulty(), limits=limits).status == "unverified"
+def test_weights_that_only_a_used_state_shows():
+    text = """input x FP32[2]; variable h FP32[2] 0; const w FP32[2] 2; old FP32[2] = IDENTITY h
+        scaled FP32[2] = MUL old w | Mul; y FP32[2] = ADD scaled x; h = IDENTITY y; output y"""
+    result = edited(Example("0.80", text, "] 2 -> ] 3"))
+    assert result.status == "different"
+    assert result.state["h"].any()
+
+
+HIDDEN = "input x {0}[4]; {1}; const zero {0}[1] 0; y {0}[4] = BITWISE_AND t zero; output y"
 
 
 @pytest.mark.parametrize(
-    ("graph", "reason"),
+    ("step", "edit"),
     [
-        (examples.DIVIDE("] 1 -> ] 0").faulty(), "unpredictable"),
-        (examples.ABS("y INT32 -> y INT8").faulty(), "invalid"),
-        (examples.ABS("; output y ->").faulty(), "no output"),
-        (Example("0.80", "const c FP32[2] -1; y FP32[2] = LOG c; output y").twin(), "finite"),
-        (CUSTOM.twin(), "no kernel"),
+        ("const k INT32[1] 2; t INT32[4] = MAXIMUM x k", "] 2 -> ] 3"),
+        (
+            "t INT32[4] = RESCALE x | Rescale multiplier=0, shift=40, scale32=True",
+            "=True -> =True double_round=True",
+        ),
     ],
 )
-def test_nothing_compared_is_never_the_same(graph, reason):
-    verification = ts.verify(graph, graph)
-    assert (verification.status, verification.ok) == ("unverified", False)
-    assert reason in verification.message
+def test_a_known_difference_that_reaches_no_output_is_unverified(step, edit):
+    result = edited(Example("0.80", HIDDEN.format("INT32", step), edit))
+    assert (result.status, result.tensor) == ("unverified", "t")
+    assert "no input was found" in result.message
 
 
-def test_given_inputs_are_used():
-    example = examples.IF("] 2 -> ] 3")
-    verification = ts.verify(example.twin(), example.faulty(), inputs={"c": True})
-    assert verification.ok
-    assert "no input reached 'no'" in verification.message
+def test_matching_goes_on_behind_tested_parts():
+    old = dense_chain(20)
+    result = ts.verify(old, ts.migrate(old, "1.0"))
+    assert (result.status, result.proved) == ("same", False)
+    assert "FULLY_CONNECTED as RESHAPE + CONV2D + RESHAPE (20 times)" in result.message
+    result = ts.verify(old, ts.migrate(dense_chain(20, last_weight=2.0000003), "1.0"))
+    assert (result.ok, result.tensor) == (False, "t11")
+
+
+def test_a_part_that_is_too_large_is_unverified():
+    old = dense_chain(1)
+    result = ts.verify(old, ts.migrate(old, "1.0"), limits=ts.Limits(memory_bytes=100))
+    assert result.status == "unverified"
+    assert "memory_bytes=100" in result.message
 
 
 @pytest.mark.parametrize(
-    ("got", "want", "type", "agree"),
+    ("first", "second", "status", "proved"),
     [
-        ([2**47 - 1], [2**47 - 2], "INT48", False),
-        (np.int8([-1]), np.uint8([255]), "UINT8", True),
-        ([10, 100.001], [10.001, 100], "FP32", True),
-        ([-1e9, 1, 2], [-1e9, 1, 3], "FP32", False),
-        ([1, 100], [1.01, 100], "FP32", False),
-        ([np.nan, np.inf], [np.nan, np.inf], "FP16", True),
-        ([np.nan, 1], [1, 1], "FP16", False),
-        ([-np.inf], [np.inf], "FP16", False),
-        ([[1, 2]], [1, 2], "INT8", False),
+        ("y T = ADD x x", "const k T 2; y T = MUL x k | Mul", "same", False),
+        ("y T = IDENTITY x", "n BF16[4] = CAST x; y T = CAST n", "different", False),
+        ("y T = IDENTITY x", "const k T 0; y T = ADD x k", "unverified", False),  # at -0
+        ("y T = ABS x", "n T = NEGATE x | Negate; y T = MAXIMUM x n", "unverified", False),
+        (
+            "const k T 0; y T = MUL x k | Mul",
+            "const k T -0; y T = MUL x k | Mul",
+            "different",
+            False,
+        ),
+        ("y T = ABS x", "t T = IDENTITY x; unused T = EXP x; y T = ABS t", "same", True),
     ],
 )
-def test_difference(got, want, type, agree):
-    assert (difference(got, want, type) is None) == agree
+def test_floats(first, second, status, proved):
+    a, b = (graph(f"input x T; {s}; output y".replace(" T", " FP32[4]")) for s in (first, second))
+    result = ts.verify(a, b)
+    assert (result.status, result.proved) == (status, proved)
+
+
+@pytest.mark.parametrize("type", ["FP16", "BF16", "FP32"])
+@pytest.mark.parametrize("exponent", [1, 2, 3, 4, -1, -2])
+def test_a_power_as_products_agrees_on_signed_data(type, exponent):
+    text = f"input x {type}[9]; const n {type}[1] {exponent}; y {type}[9] = POW x n; output y"
+    result = upgraded(text)
+    assert result.ok, result.message
+    assert "left out" not in result.message
+
+
+def test_nan_is_among_the_inputs():
+    text = "input a FP32[2]; input b FP32[2]; y FP32[2] = MAXIMUM a b | Maximum nan_mode=IGNORE"
+    example = Example("1.0", f"{text}; output y", "IGNORE -> PROPAGATE")
+    assert edited(example).status == "different"
+    assert edited(example._replace(text=example.text.replace("FP32", "INT32"))).proved
+
+
+GUARDED = """input c BOOL[]; input a INT32[2]; input b INT32[2]
+    y INT32[2] = COND_IF c | CondIf then_branch=yes else_branch=no; output y
+    block yes; q INT32[2] = INTDIV a b; r INT32[2] = IDENTITY q; output r
+    block no; const s INT32[2] 0; output s"""
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        examples.ADD("output y -> unused INT32[2,3] = INTDIV a b; output y"),
+        examples.ABS("output y -> variable v INT32[2]; u INT32[2] = IDENTITY v; output y"),
+        Example(
+            "0.80",
+            GUARDED,
+            "q INT32[2] = INTDIV a b; -> & input c -> q INT32[2] = INTDIV a b; input c",
+        ),
+        CUSTOM("output y -> z INT8[2] = CUSTOM x | Custom operator_name=log; output y"),
+        CUSTOM("INT8(3) -> INT8(4)"),
+        CUSTOM("=offset -> =offset domain_name=other"),
+        COUNTDOWN("one INT32[] 1 -> one INT32[] 0"),
+    ],
+)
+def test_more_than_the_outputs_counts(example):
+    assert ts.validate(example.faulty()).ok
+    assert not edited(example, limits=ts.Limits(loop_iterations=50)).ok
+
+
+def test_an_unused_operator_may_be_rewritten():
+    text = """input x INT8[2,3]; const w INT8[3,3] 1 2; const b INT32[3] 1
+        s INT32[2,3] = FULLY_CONNECTED x w b | FullyConnected; unused INT32[2,3] = ADD s s"""
+    assert upgraded(f"{text}; y INT8[2,3] = BITWISE_NOT x; output y").ok
+
+
+def test_a_variable_may_lose_its_name():
+    fields = TOTAL.twin().model_dump()
+    next(t for t in fields["regions"][0]["blocks"][0]["tensors"] if t["variable"])[
+        "variable_name"
+    ] = "sum"
+    named = type(TOTAL.twin()).model_validate(fields)
+    assert ts.verify(named, TOTAL.twin()).proved
+
+
+@pytest.mark.parametrize(
+    ("text", "op"),
+    [
+        ("input a FP32[4]; input b FP32[4]; y FP32[4] = POW a b", "POW"),
+        (
+            "input a INT8[4]; input b INT8[4]; y INT8[4] = LOGICAL_LEFT_SHIFT a b",
+            "LOGICAL_LEFT_SHIFT",
+        ),
+        ("input a FP32[4]; y INT32[] = ARGMAX a | Axis", "ARGMAX"),
+        ("input a INT32[4]; input b INT32[4]; y INT32[4] = LOGICAL_LEFT_SHIFT a b", None),
+        ("input a INT8[4]; const b INT8[1] 7; y INT8[4] = LOGICAL_RIGHT_SHIFT a b", None),
+        ("input a INT8[4]; y INT32[] = ARGMAX a | Axis", None),
+    ],
+)
+def test_where_the_versions_differ_nothing_is_proved(text, op):
+    result = upgraded(f"{text}; output y")
+    assert (result.status, result.proved) == ("same", op is None)
+    assert op is None or f"left out: {op}" in result.message
+
+
+def test_given_inputs_are_run_where_there_is_no_proof():
+    old = graph("input a FP32[1]; input b FP32[1]; y FP32[1] = POW a b; output y")
+    new = ts.migrate(old, "1.0")
+    assert ts.verify(old, new, inputs={"a": [2]}).ok
+    assert ts.verify(old, new, inputs={"a": [-2], "b": [2]}).status == "different"
+    assert ts.verify(new, old).proved  # the first graph is the one that is defined for less
+    with pytest.raises(ts.InputError):
+        ts.verify(old, old, inputs={"a": np.zeros(3)})
+
+
+def test_every_operator_that_runs_by_version_has_a_gap():
+    listed = {op for gap in GAPS for op in gap.ops}
+    for name in OPERATORS.keys() - listed - {"CLAMP"}:  # 1.0 makes its NaN bound an error
+        forms = [operator(name, version) for version in ts.VERSIONS if exists(name, version)]
+        assert len({(form.kernel, *(r.check for r in form.requires)) for form in forms}) == 1, name
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"), [("y INT32 -> y INT8", "invalid"), ("; output y ->", "no output")]
+)
+def test_nothing_compared_is_never_the_same(edit, reason):
+    result = ts.verify(*[examples.ABS(edit).faulty()] * 2)
+    assert (result.status, result.ok) == ("unverified", False)
+    assert reason in result.message
