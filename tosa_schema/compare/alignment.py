@@ -109,9 +109,10 @@ class Alignment:
                 and not (part.these and part.those)
             ):
                 return part
-            pairs = zip(a.operands, b.operands, strict=True)
+            pairs = list(zip(a.operands, b.operands, strict=True))
             borders = [(x, y) for x, y in pairs if not x.kind == y.kind == "constant"]
-            return Part(a, b, [a], [b], borders, user)
+            changed = a.head != b.head or not _exact(set(pairs) - set(borders)) or not pairs
+            return Part(a, b, [a], [b], borders, user) if changed else None
         if a.key in self.second.keys or b.key in self.first.keys:
             # The other graph has this very value: the operator may have been repeated.
             part = self._search(a, b, user)
@@ -238,7 +239,7 @@ class Alignment:
                     b = candidates.pop()
                     del left[a.key], right[b.key]
                     pairs.append((a, b))
-                    doubts.append(doubt + 0.15 * (a.height != b.height))
+                    doubts.append(doubt + 0.15 * (a.height != b.height) + 2.5 * (a.form != b.form))
             if not (left and right):
                 break
         if not pairs:

@@ -89,12 +89,10 @@ def _changes(a: Term, b: Term) -> Iterator[str]:
     ]
     if len(a.operands) != len(b.operands):
         changes = changes or [f"has {len(a.operands)} operands, now {len(b.operands)}"]
-    elif sorted(x.key for x in a.operands) != sorted(y.key for y in b.operands):
+    elif _constants(a) != _constants(b) or a.head != b.head:
         for position, (x, y) in enumerate(zip(a.operands, b.operands, strict=True)):
             if x.key != y.key and x.kind == y.kind == "constant":
                 changes.append(f"the constant {_constant_change(x, y, a.operand_name(position))}")
-            elif x.fixed != y.fixed and "constant" in (x.kind, y.kind):
-                changes.append(f"{a.operand_name(position)} is {_source(x)}, now {_source(y)}")
     if a.form[0] != b.form[0] and _has_new_form(a, b):
         changes.append(_form_change(a, b))
     if changes:
@@ -106,6 +104,10 @@ def _changes(a: Term, b: Term) -> Iterator[str]:
     else:
         names = (", ".join(quoted(x.value.name) for x in term.operands) for term in (a, b))
         yield "takes {}, now {}".format(*names)
+
+
+def _constants(term: Term) -> list[int]:
+    return sorted(x.key for x in term.operands if x.kind == "constant")
 
 
 def _constant_change(a: Term, b: Term, role: str = "") -> str:

@@ -13,7 +13,7 @@ from tosa_schema.compare.alignment import Part
 from tosa_schema.compare.cutting import Cutout, result_of
 from tosa_schema.compare.identities import same_convolution
 from tosa_schema.compare.known_differences import known_difference
-from tosa_schema.compare.samples import BYTES_PER_ELEMENT, every_value, samples
+from tosa_schema.compare.samples import BYTES_PER_ELEMENT, is_narrow, samples, telling_values
 from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError
 from tosa_schema.executor.domains import ANY, domains
@@ -51,7 +51,7 @@ class LocalTest:
         if not ordinary and same_convolution(self.first.root, self.second.root, self.names):
             return Finding("proved")
         try:
-            finding = None if ordinary else self._try_everything()
+            finding = None if ordinary else self._try_in_one_batch()
             finding = finding or self._sample(random, repeats, ordinary)
             if finding.verdict != "differs":
                 reason = known_difference(self.first, self.second, self.limits)
@@ -72,8 +72,11 @@ class LocalTest:
     def _witness(self, arrays: Mapping[str, Array]) -> dict[Term, Array]:
         return {term: arrays[self.names[0][term.key]] for term in self.first.borders}
 
-    def _try_everything(self) -> Finding | None:
-        """An elementwise part with few inputs gets each of them in each place of its constants."""
+    def _try_in_one_batch(self) -> Finding | None:
+        """An elementwise part gets each combination of values in each place of its constants.
+
+        For narrow types those are all that there are. None if samples still have to decide.
+        """
         operators = self.first.operators + self.second.operators
         for term in operators:
             if term.op not in ELEMENTWISE or term.fixed or (term.node and term.node.unbound()):
@@ -86,10 +89,10 @@ class LocalTest:
             for names, side in zip(self.names[::-1], (self.second, self.first), strict=True)
             for term in side.borders
         }
-        choices = [array for type in types.values() if (array := every_value(type)) is not None]
+        choices = [telling_values(type) for type in types.values()]
         batch = (prod(map(len, choices)), *places)
         affordable = min(_MOST_TRIED, self.limits.memory_bytes // (4 * BYTES_PER_ELEMENT))
-        if not types or len(choices) < len(types) or prod(batch) > affordable:
+        if not types or prod(batch) > affordable:
             return None
         columns = [grid.ravel() for grid in np.meshgrid(*choices)]
         arrays = {
@@ -102,10 +105,10 @@ class LocalTest:
         except UnpredictableError:
             return None
         want, got = np.broadcast_to(want, batch), np.broadcast_to(got, batch)
-        if not unequal(got, want).any():
-            return Finding("proved")
         if not (wrong := self._tolerance().exceeded(got, want, None)).any():
-            return Finding("close")
+            if not all(map(is_narrow, types.values())):
+                return None
+            return Finding("close" if unequal(got, want).any() else "proved")
         at = int(wrong.argmax())
         found = {
             name: column[at // prod(places)] for name, column in zip(types, columns, strict=True)

@@ -31,6 +31,7 @@ _STYLES = (
     _Style(2**62, 1.0),
     _Style(2**62, 1.0, spread=True),
     _Style(2**62, 1.0, edges=0.8),
+    _Style(2**20, 1.0, edges=0.3),
     _Style(2**20, 1.0, edges=0.03),
     _Style(2**14, 30.0),
     _Style(2**7, 0.25),
@@ -88,11 +89,15 @@ def _edges(type: str) -> Array:
     return np.array([*sizes, *(-float(size) for size in sizes), np.nan])
 
 
-def every_value(type: str) -> Array | None:
-    """All that a type of up to 16 bits can hold."""
+def is_narrow(type: str) -> bool:
+    return DTYPES[type].bits <= 16
+
+
+def telling_values(type: str) -> Array:
+    """All that a narrow type can hold, and the extremes of any other."""
     bits = DTYPES[type].bits
-    if bits > 16:
-        return None
+    if not is_narrow(type):
+        return _edges(type).astype(dtype_of(type))
     if type in RANGES:
         return np.arange(RANGES[type][0], RANGES[type][1] + 1).astype(dtype_of(type))
     return np.arange(2**bits, dtype=f"u{bits // 8}").view(dtype_of(type))
