@@ -80,7 +80,8 @@ def test_what_matches_is_not_run():
         (TOTAL("] 10 -> ] 11"), "total"),
         (
             TOTAL(
-                "before FP32[2] = IDENTITY total -> total = IDENTITY x; before FP32[2] = IDENTITY total"
+                "before FP32[2] = IDENTITY total -> "
+                "total = IDENTITY x; before FP32[2] = IDENTITY total"
             ),
             "before",
         ),
