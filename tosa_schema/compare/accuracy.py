@@ -7,7 +7,7 @@ import numpy as np
 from tosa_schema.compare.contents import bits_of
 from tosa_schema.compare.terms import Term, operator_names
 from tosa_schema.ops.registry import operator
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES
 from tosa_schema.spec.tensors import Array
 
 ELEMENTWISE = operator_names(
@@ -32,11 +32,23 @@ def unequal(got: Array, want: Array) -> Array:
     return wrong
 
 
+def holds(wide: str, narrow: str) -> bool:
+    """Whether each value of one plain type is also one of another, both floats or both integers."""
+    a, b = DTYPES[wide], DTYPES[narrow]
+    if not ({wide, narrow} <= ALL_FLOATS or {wide, narrow} <= RANGES.keys()):
+        return False
+    needs = (-b.least, b.greatest, b.precision, -b.min_exponent, b.has_infinity, b.has_nan)
+    has = (-a.least, a.greatest, a.precision, -a.min_exponent, a.has_infinity, a.has_nan)
+    return all(x >= y for x, y in zip(has, needs, strict=True))
+
+
 def _rounds(term: Term) -> bool:
     assert term.node
     if term.form[0] not in ALL_FLOATS or term.op in _EXACT:
         return False
-    return not operator(term.op, term.node.version).moves_data
+    if term.op == "CAST" and holds(term.form[0], term.operands[0].form[0]):
+        return False
+    return not operator(term.node.op, term.node.version).moves_data
 
 
 def _roundings(operators: Sequence[Term]) -> int:
@@ -56,7 +68,8 @@ class Tolerance:
         self.roundings = 0
         self.has_sums = False
         """Whether the error depends on the size of a sum's terms, and not on the result's alone."""
-        if type in ALL_FLOATS and all(rounding):
+        # In 8 bits or fewer, one step is too much to pass for rounding.
+        if type in ALL_FLOATS and self.dtype.bits > 8 and all(rounding):
             self.roundings = _roundings(these) + _roundings(those)
             self.has_sums = all(any(t.op not in ELEMENTWISE for t in side) for side in rounding)
 

@@ -98,8 +98,10 @@ class Alignment:
     def _part(self, a: Term, b: Term, user: Pair | None) -> Part | None:
         """None if the two do the same work."""
         if not self._same_work(a, b):
-            if self.runnable or not _same_operator(a, b):
+            if self.runnable:
                 return self._search(a, b, user)
+            if not _same_operator(a, b):
+                return _without_changed_start(self._search(a, b, user))
             both_new = (
                 self._work(a) not in self.second.works and self._work(b) not in self.first.works
             )
@@ -249,6 +251,16 @@ class Alignment:
         # One sure pair is enough: an operator that was added may bring operands of its own.
         unsure = len(left) + len(right) + sum(doubt >= _WEAK for doubt in doubts)
         return pairs, min(doubts) + min(unsure, 4) / 2
+
+
+def _without_changed_start(part: Part) -> Part:
+    """An operator that was changed and has others added behind it, or removed, is two things."""
+    if min(len(part.these), len(part.those)) != 1:
+        return part
+    a, b = part.these[-1], part.those[-1]
+    if not _same_operator(a, b) or a.form != b.form:
+        return part
+    return part._replace(these=part.these[:-1], those=part.those[:-1], borders=[(a, b)])
 
 
 def _open(operands: Iterable[Term]) -> list[Term]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tosa_schema.codec.arrays import byte_count, unpack
 from tosa_schema.ir import Value
-from tosa_schema.spec.dtypes import DTYPES
+from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, SCALE_TYPE
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import listed
 
@@ -22,6 +22,31 @@ def is_whole(value: Value) -> bool:
 
 def digest(value: Value) -> bytes:
     """Equal for constants of one type and size just if their elements have the same bits."""
+    scales = _scales(value)
+    return _digest(value) + (b"" if scales is None else _digest(scales))
+
+
+def number_digest(value: Value) -> bytes:
+    """Equal for whole constants with the same integers, or the same floats, in any plain type."""
+    is_float = value.type in ALL_FLOATS
+    hasher = hashlib.sha256(bytes([is_float]))
+    for piece in _pieces(value):
+        with np.errstate(invalid="ignore"):
+            hasher.update(piece.astype(np.float64 if is_float else np.int64).tobytes())
+    return hasher.digest()
+
+
+def _scales(value: Value) -> Value | None:
+    """Those of a block-scaled constant, as a constant of their own."""
+    if not (value.block_shape or value.stray_scaling):
+        return None
+    *outer, last = value.shape or (0,)
+    has_blocks = value.block_shape and last > 0 and last % BLOCK == 0
+    shape = (*outer, last // BLOCK) if has_blocks else None
+    return Value(value.name, SCALE_TYPE, shape, value.scale_data, value.version)
+
+
+def _digest(value: Value) -> bytes:
     if not is_whole(value):
         return b"?" + hashlib.sha256(value.data).digest()
     dtype = DTYPES[value.type]
@@ -46,8 +71,25 @@ def bits_of(array: Array) -> Array:
     return array.view(f"u{array.itemsize}")
 
 
+def numbers_of(array: Array) -> Array:
+    """The elements as FP64, with their scales if they have any."""
+    with np.errstate(invalid="ignore"):
+        if not array.dtype.names:
+            return array.astype(np.float64)
+        unit = 1 / 64 if array["value"].dtype.kind == "i" else 1  # MXINT8 counts 64ths
+        return numbers_of(array["value"]) * unit * numbers_of(array["scale"])
+
+
 def describe_change(first: Value, second: Value) -> str:
     """How two constants of one type and shape differ, as words that follow their name."""
+    changes = [_data_change(first, second)] if _digest(first) != _digest(second) else []
+    these, those = _scales(first), _scales(second)
+    if these and those and _digest(these) != _digest(those):
+        changes.append(f"has a scale that {_data_change(these, those)}")
+    return ", and ".join(changes)
+
+
+def _data_change(first: Value, second: Value) -> str:
     if not (is_whole(first) and is_whole(second)):
         return f"has other data: {len(first.data):,} bytes, now {len(second.data):,}"
     pairs = zip(_pieces(first), _pieces(second), strict=True)

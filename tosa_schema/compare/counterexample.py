@@ -35,7 +35,7 @@ class Counterexample(NamedTuple):
     tensor: str | None
 
 
-class Search:
+class CounterexampleSearch:
     """If `exact`, any bit counts; else floats may differ as two implementations may."""
 
     def __init__(

@@ -27,14 +27,10 @@ class Cutout:
         self.borders = [term for term in self.terms if not is_inside(term)]
         self.operators = [t for t in self.terms if is_inside(t) and t.kind == "operator"]
 
-    def constants(self) -> list[tuple[str, Term]]:
-        """Those that are data, each with the name of the operand that it is."""
-        found = [
-            (user.operand_name(position), operand)
-            for user in self.operators
-            for position, operand in enumerate(user.operands)
-        ]
-        return [(name, t) for name, t in (*found, ("value", self.root)) if t.kind == "constant"]
+    def constants(self) -> list[Term]:
+        """Those that are data, once for each use."""
+        found = [operand for user in self.operators for operand in user.operands]
+        return [term for term in (*found, self.root) if term.kind == "constant"]
 
     def graph(self, names: Mapping[int, str], batch: Shape | None = None) -> NormalizedGraph:
         """`names` has an input's name for the key of each border.
@@ -51,7 +47,7 @@ class Cutout:
             if term.kind == "constant":
                 shape = own.shape if batch is None else (1, *own.shape)
                 value = Value(own.name, own.type, shape, own.data, own.version)
-                value.constant = True
+                value.constant, value.scale_data = True, own.scale_data
                 nodes.append(Node("CONST", self.version, (), [value], {}))
             elif term in self.borders:
                 value = Value(names[term.key], own.type, batch or own.shape, None, self.version)

@@ -7,24 +7,27 @@ division that has left its branch now also runs when the divisor is 0.
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from tosa_schema.compare.terms import Flow, Scope, Term, operator_names
+from tosa_schema.compare.meaning import is_unsized
+from tosa_schema.compare.terms import BlockWork, Flow, Term, operator_names
 from tosa_schema.ops.registry import operator
 from tosa_schema.spec.dtypes import ALL_FLOATS
 
-_Together: TypeAlias = tuple[tuple[Scope, ...], tuple[Scope, ...]]
+_Together: TypeAlias = tuple[tuple[BlockWork, ...], tuple[BlockWork, ...]]
 """Scopes of the two graphs that run under the same conditions."""
 
 # Operators on integers that cannot overflow. One that is missing here is taken to be able to.
 _TOTAL = operator_names(
-    """ARGMAX BITWISE_AND BITWISE_NOT BITWISE_OR BITWISE_XOR CAST CLAMP CLZ MAXIMUM MAX_POOL2D
-    MINIMUM REDUCE_MAX REDUCE_MIN RESIZE"""
+    """ARGMAX ARGMIN BITWISE_AND BITWISE_NOT BITWISE_OR BITWISE_XOR CAST CLAMP CLZ MAXIMUM
+    MAX_POOL2D MINIMUM REDUCE_MAX REDUCE_MIN RESIZE"""
 )
 
 
 def _can_fail(term: Term) -> bool:
     if term.kind != "operator" or term.node is None:
         return term.op != "COND_IF"
-    declaration = operator(term.op, term.node.version)
+    if term.is_assertion or any(is_unsized(x.value) for x in (term, *term.operands)):
+        return True  # the sizes may turn out not to fit
+    declaration = operator(term.node.op, term.node.version)
     if term.node.unbound() or (declaration.requires and not _requires_only_parameters(term)):
         return True
     harmless = term.form[0] in ALL_FLOATS or term.form[0] == "BOOL"
@@ -66,7 +69,7 @@ class Accounts:
                         return term
         return next((term for term, _ in self.new_terms() if _can_fail(term)), None)
 
-    def new_terms(self) -> Iterator[tuple[Term, Sequence[Scope]]]:
+    def new_terms(self) -> Iterator[tuple[Term, Sequence[BlockWork]]]:
         """What only the second graph works out, last first, with the first's scopes there."""
         always = {term.key for term in self.first.scopes[0].terms}
         for these, those in self._scopes():
@@ -94,8 +97,8 @@ class Accounts:
                     pending.append(together)
 
 
-def _by_guard(scopes: Sequence[Scope]) -> dict[tuple[int, str], dict[Scope, None]]:
-    found: dict[tuple[int, str], dict[Scope, None]] = {}
+def _by_guard(scopes: Sequence[BlockWork]) -> dict[tuple[int, str], dict[BlockWork, None]]:
+    found: dict[tuple[int, str], dict[BlockWork, None]] = {}
     for scope in scopes:
         for guard, role, branch in scope.branches:
             found.setdefault((guard.key, role), {})[branch] = None

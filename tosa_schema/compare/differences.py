@@ -6,9 +6,9 @@ import numpy as np
 
 from tosa_schema.compare.alignment import Alignment, Pair, Part
 from tosa_schema.compare.contents import describe_change, describe_elements
-from tosa_schema.compare.interface import Difference, Interfaces
+from tosa_schema.compare.interface import Difference, Flows, Interfaces, pair_up
 from tosa_schema.compare.lowering import Rules
-from tosa_schema.compare.meaning import default_of
+from tosa_schema.compare.meaning import declaration_of, default_of
 from tosa_schema.compare.terms import Term, ancestors
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
@@ -32,13 +32,32 @@ def diff(a: Graph, b: Graph, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Differ
     )
     flows = interfaces.flows(Rules(False, () if has_bounds else ("local_bound",)), limits)
     found = [*interfaces.differences(output_forms=False), *interfaces.variable_differences()]
-    if any(this.key != that.key for this, that in flows.roots):
-        sides = (ancestors(roots) for roots in zip(*flows.roots, strict=True))
-        alignment = Alignment(*sides, runnable=False)
-        alignment.align(flows.roots)
-        inner = [*map(describe, alignment.parts), *map(_new_form, alignment.matched)]
-        found += sorted(filter(None, inner), key=_place)
-    return tuple(dict.fromkeys(found))
+    roots = list(flows.roots)
+    inner: list[Difference | None] = []
+    for this, that in _assertions(flows):
+        if this and that:
+            roots.append((this, that))
+        elif this:
+            inner.append(Difference(this.location(), None, f"{this.op} is removed"))
+        elif that:
+            inner.append(Difference(None, that.location(), f"{that.op} is added"))
+    if any(this.key != that.key for this, that in roots):
+        alignment = Alignment(*map(ancestors, zip(*roots, strict=True)), runnable=False)
+        alignment.align(roots)
+        inner += [*map(describe, alignment.parts), *map(_new_form, alignment.matched)]
+    return tuple(dict.fromkeys([*found, *sorted(filter(None, inner), key=_place)]))
+
+
+def _assertions(flows: Flows) -> Iterator[tuple[Term | None, Term | None]]:
+    """Those that are not in both graphs, each with what seems to have taken its place."""
+    first, second = (
+        {term.key: term for term in flow.terms() if term.is_assertion}
+        for flow in (flows.first, flows.second)
+    )
+    these = [term for key, term in first.items() if key not in second]
+    those = [term for key, term in second.items() if key not in first]
+    for a, b in pair_up([term.value for term in these], [term.value for term in those]):
+        yield None if a is None else these[a], None if b is None else those[b]
 
 
 def _place(difference: Difference) -> int:
@@ -98,12 +117,19 @@ def _changes(a: Term, b: Term) -> Iterator[str]:
     if changes:
         yield from changes
     elif a.head != b.head:
-        yield "gives another of its results" if a.parameters == b.parameters else "differs"
+        yield "gives another of its results" if a.index != b.index else _outputs_change(a, b)
     elif a.form != b.form:
         yield _form_change(a, b)
     else:
         names = (", ".join(quoted(x.value.name) for x in term.operands) for term in (a, b))
         yield "takes {}, now {}".format(*names)
+
+
+def _outputs_change(a: Term, b: Term) -> str:
+    these, those = (
+        ", ".join(map(declaration_of, term.node.outputs if term.node else ())) for term in (a, b)
+    )
+    return "differs" if these == those else f"the results are {these}, now {those}"
 
 
 def _constants(term: Term) -> list[int]:
@@ -113,7 +139,7 @@ def _constants(term: Term) -> list[int]:
 def _constant_change(a: Term, b: Term, role: str = "") -> str:
     name = quoted(a.value.name) + f" ({role})" * (role not in ("", "value"))
     if a.form != b.form:
-        return f"{name} is {a.value.describe()}, now {b.value.describe()}"
+        return f"{name} is {declaration_of(a.value)}, now {declaration_of(b.value)}"
     return f"{name} {describe_change(a.value, b.value)}"
 
 
@@ -145,7 +171,7 @@ def _has_new_form(a: Term, b: Term) -> bool:
 
 
 def _form_change(a: Term, b: Term) -> str:
-    return f"the result is {a.value.describe()}, now {b.value.describe()}"
+    return f"the result is {declaration_of(a.value)}, now {declaration_of(b.value)}"
 
 
 def _new_form(pair: Pair) -> Difference | None:

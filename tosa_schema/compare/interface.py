@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from tosa_schema.compare.contents import describe_change, digest
 from tosa_schema.compare.lowering import EFFECTS, Naming, Rules, Variable, lower
-from tosa_schema.compare.meaning import form_of
+from tosa_schema.compare.meaning import declaration_of, form_of
 from tosa_schema.compare.terms import Flow, Keys, Term
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
@@ -42,8 +42,8 @@ class Flows(NamedTuple):
 class Interfaces:
     def __init__(self, first: NormalizedGraph, second: NormalizedGraph) -> None:
         self.first, self.second = first, second
-        self.inputs = _pair_up(first.inputs, second.inputs)
-        self.outputs = _pair_up(first.outputs, second.outputs)
+        self.inputs = pair_up(first.inputs, second.inputs)
+        self.outputs = pair_up(first.outputs, second.outputs)
         these, those = _variables(first), _variables(second)
         self.variables = [
             (None if a is None else these[a], None if b is None else those[b])
@@ -113,7 +113,7 @@ class Interfaces:
 
 
 def _declared(value: Value) -> str:
-    return f"{quoted(value.name)} {value.describe()}"
+    return f"{quoted(value.name)} {declaration_of(value)}"
 
 
 def _alike(a: Value, b: Value) -> bool:
@@ -125,7 +125,7 @@ def _alike(a: Value, b: Value) -> bool:
 def _variable_change(a: Value, b: Value) -> str | None:
     name = f"the variable {quoted(a.variable)}"
     if not _alike(a, b):
-        return f"{name} is {a.describe()}, now {b.describe()}"
+        return f"{name} is {declaration_of(a)}, now {declaration_of(b)}"
     if bool(a.data) != bool(b.data):
         return f"{name} has an initial value only in the {'first' if a.data else 'second'} graph"
     if a.data and digest(a) != digest(b):
@@ -144,7 +144,7 @@ def _variables(graph: NormalizedGraph) -> list[Variable]:
     return list(found.values())
 
 
-def _pair_up(these: Sequence[Value], those: Sequence[Value]) -> _Places:
+def pair_up(these: Sequence[Value], those: Sequence[Value]) -> _Places:
     """By name, and the rest in their order."""
     return _paired(these, those, lambda value: value.name, lambda value: "")
 

@@ -1,17 +1,23 @@
 """Differences between the two sides of a part that can be seen, though samples may miss them."""
 
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
 import numpy as np
 
-from tosa_schema.compare.contents import bits_of, digest
+from tosa_schema.compare.contents import bits_of, digest, numbers_of
 from tosa_schema.compare.cutting import Cutout
 from tosa_schema.compare.differences import parameter_change
 from tosa_schema.compare.terms import Term
+from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
-from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import quoted
 
 # A rewrite into other operators may share these out anew, and a wrong one changes most results.
 _REDISTRIBUTED = ("_zp", "_unsigned", "acc_type", "axis", "perms")
+_BYTES_PER_PAIR = 96
 
 
 def is_rewritten(first: Cutout, second: Cutout) -> bool:
@@ -27,22 +33,19 @@ def known_difference(first: Cutout, second: Cutout, limits: Limits) -> str | Non
         if changes and all(changes):
             return f"{a.op}'s {changes[0]}"
     these, those = first.constants(), second.constants()
-    contents = {term: (term.form[0], digest(term.value)) for _, term in these + those}
-    if rewritten:
-        shared = {contents[t] for _, t in these} & {contents[t] for _, t in those}
-        these, those = (
-            [c for c in side if contents[c[1]] not in shared] for side in (these, those)
+    contents = {term: (term.form[0], digest(term.value)) for term in these + those}
+    changed: Iterable[Term]
+    if rewritten or len(these) != len(those):
+        shared = {contents[a] for a in these} & {contents[b] for b in those}
+        these, those = ([t for t in side if contents[t] not in shared] for side in (these, those))
+        changed = _with_near_copies(these, those, limits)
+    else:
+        changed = (
+            a
+            for a, b in zip(these, those, strict=True)
+            if contents[a] != contents[b] and not _equal_in_place(*_numbers(a, b, limits))
         )
-    for position, (name, a) in enumerate(these):
-        if rewritten or len(these) != len(those):
-            others = [b for role, b in those if role == name or a.value.size == b.value.size > 1]
-        else:
-            others = [those[position][1]]
-        if others and not any(
-            contents[a] == contents[b] or _same_numbers(a, b, rewritten, limits) for b in others
-        ):
-            return f"the constant {quoted(a.value.name)} has other values"
-    return None
+    return next((f"the constant {quoted(a.value.name)} has other values" for a in changed), None)
 
 
 def _parameter_change(a: Term, b: Term, rewritten: bool) -> str | None:
@@ -53,20 +56,56 @@ def _parameter_change(a: Term, b: Term, rewritten: bool) -> str | None:
     return None
 
 
-def _same_numbers(a: Term, b: Term, in_any_order: bool, limits: Limits) -> bool:
-    """Whether one constant is the other repeated, in another type, or rearranged."""
-    limits.check("memory_bytes", 24 * (a.value.size + b.value.size), "comparing its constants")
-    these, those = _numbers(a), _numbers(b)
-    if in_any_order and these.size == those.size:
-        return bool((np.sort(these, None) == np.sort(those, None)).all())
-    try:
-        return bool((these == those).all())
-    except ValueError:  # they do not broadcast
-        return False
+def _with_near_copies(these: list[Term], those: list[Term], limits: Limits) -> Iterator[Term]:
+    """The constants that a rewrite has almost kept. Samples show any greater change.
+
+    A rewrite also drops constants and brings its own, so nothing else says which belong together.
+    """
+    pairs = [(a, b) for a in these for b in those if _fit(a.value, b.value)]
+    kept = {t for a, b in pairs if _equal_in_any_order(*_numbers(a, b, limits)) for t in (a, b)}
+    for a, b in pairs:
+        if kept.isdisjoint((a, b)) and _near(*_numbers(a, b, limits)):
+            yield a
 
 
-def _numbers(term: Term) -> Array:
-    array = term.value.array()
-    assert array is not None
-    with np.errstate(invalid="ignore"):
-        return bits_of(array.astype(np.float64))
+def _fit(a: Value, b: Value) -> bool:
+    alike = (a.type in RANGES) == (b.type in RANGES)
+    return alike and (a.size == b.size or _broadcast(a.shape, b.shape))
+
+
+def _broadcast(a: Shape, b: Shape) -> bool:
+    """Whether one shape stretches to the other."""
+    pairs = list(zip_longest(a[::-1], b[::-1], fillvalue=1))
+    return all(x in (y, 1) for x, y in pairs) or all(y in (x, 1) for x, y in pairs)
+
+
+def _numbers(a: Term, b: Term, limits: Limits) -> tuple[Array, Array]:
+    """Both as INT64 or both as FP64."""
+    size = max(a.value.size, b.value.size)
+    limits.check("memory_bytes", _BYTES_PER_PAIR * size, "comparing its constants")
+    these, those = a.value.array(), b.value.array()
+    assert these is not None
+    assert those is not None
+    if a.value.type in RANGES and b.value.type in RANGES:
+        return these.astype(np.int64), those.astype(np.int64)
+    return numbers_of(these), numbers_of(those)
+
+
+def _equal_in_place(these: Array, those: Array) -> bool:
+    return _broadcast(these.shape, those.shape) and bool((bits_of(these) == bits_of(those)).all())
+
+
+def _equal_in_any_order(these: Array, those: Array) -> bool:
+    if these.size != those.size:
+        return _equal_in_place(these, those)
+    return np.array_equal(np.sort(bits_of(these), None), np.sort(bits_of(those), None))
+
+
+def _near(these: Array, those: Array) -> bool:
+    """Whether most elements are in both, or all floats are close."""
+    if these.size != those.size:
+        these, those = np.broadcast_arrays(these, those)
+    these, those = np.sort(these, None), np.sort(those, None)
+    if min(np.isin(these, those).mean(), np.isin(those, these).mean()) > 0.5:
+        return True
+    return these.dtype.kind == "f" and np.allclose(these, those, 2**-2, 2**-10, equal_nan=True)

@@ -7,28 +7,32 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tosa_schema.codec.arrays import pack
 from tosa_schema.compare.accuracy import ELEMENTWISE, Tolerance, unequal
 from tosa_schema.compare.alignment import Part
+from tosa_schema.compare.contents import numbers_of
 from tosa_schema.compare.cutting import Cutout, result_of
-from tosa_schema.compare.identities import same_convolution
-from tosa_schema.compare.known_differences import known_difference
+from tosa_schema.compare.identities import same_numbers
+from tosa_schema.compare.known_differences import is_rewritten, known_difference
+from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.samples import BYTES_PER_ELEMENT, is_narrow, samples, telling_values
 from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError
 from tosa_schema.executor.domains import ANY, domains
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
-from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.tensors import Array, Shape
 
 _MOST_TRIED = 1 << 22  # elements, when every input is tried
 _LEAST_ROUNDS = 2
 
 
-class Finding(NamedTuple):
-    verdict: Literal["proved", "exact", "close", "differs", "untested"]
-    """Samples gave the same bits if it is "exact", and agreed within rounding if "close"."""
+class PartResult(NamedTuple):
+    verdict: Literal["proved", "exact", "close", "differs", "untested", "unsized"]
+    """Samples gave the same bits if it is "exact", and agreed within rounding if "close".
+
+    An "unsized" part can be run only once the whole graphs have been given their sizes.
+    """
     reason: str = ""
     witness: Mapping[Term, Array] = {}
     """Values for the borders of the first side on which the two differ."""
@@ -46,18 +50,23 @@ class LocalTest:
         )
         self.names[1].update({b.key: self.names[0][a.key] for a, b in part.borders if not a.fixed})
 
-    def run(self, random: np.random.Generator, repeats: int, *, ordinary: bool) -> Finding:
+    def run(self, random: np.random.Generator, repeats: int, *, ordinary: bool) -> PartResult:
         """With `ordinary`, only on the inputs about which all versions agree."""
-        if not ordinary and same_convolution(self.first.root, self.second.root, self.names):
-            return Finding("proved")
+        unsized = any(is_unsized(term.value) for term in self.first.terms + self.second.terms)
+        if not (ordinary or unsized) and same_numbers(
+            self.first.root, self.second.root, self.names
+        ):
+            return PartResult("proved")
         try:
-            finding = None if ordinary else self._try_in_one_batch()
+            finding = PartResult("unsized") if unsized else None
+            finding = finding or (None if ordinary else self._try_in_one_batch())
             finding = finding or self._sample(random, repeats, ordinary)
-            if finding.verdict != "differs":
+            settled = finding.verdict == "proved" and is_rewritten(self.first, self.second)
+            if finding.verdict != "differs" and not settled:
                 reason = known_difference(self.first, self.second, self.limits)
-                finding = Finding("differs", reason) if reason else finding
+                finding = PartResult("differs", reason) if reason else finding
         except LimitError as error:
-            return Finding("untested", str(error))
+            return PartResult("untested", str(error))
         return finding
 
     def _graphs(self, batch: Shape | None = None) -> tuple[NormalizedGraph, NormalizedGraph]:
@@ -72,7 +81,7 @@ class LocalTest:
     def _witness(self, arrays: Mapping[str, Array]) -> dict[Term, Array]:
         return {term: arrays[self.names[0][term.key]] for term in self.first.borders}
 
-    def _try_in_one_batch(self) -> Finding | None:
+    def _try_in_one_batch(self) -> PartResult | None:
         """An elementwise part gets each combination of values in each place of its constants.
 
         For narrow types those are all that there are. None if samples still have to decide.
@@ -81,7 +90,9 @@ class LocalTest:
         for term in operators:
             if term.op not in ELEMENTWISE or term.fixed or (term.node and term.node.unbound()):
                 return None
-        shapes = [t.value.shape for side in (self.first, self.second) for _, t in side.constants()]
+        if any(term.value.block_shape for term in self.first.terms + self.second.terms):
+            return None
+        shapes = [t.value.shape for side in (self.first, self.second) for t in side.constants()]
         shapes += [t.value.shape[-1:] for t in operators if "per_channel" in t.parameters]
         places = np.broadcast_shapes((1,) * len(self.first.root.value.shape), *shapes)
         types = {
@@ -108,18 +119,18 @@ class LocalTest:
         if not (wrong := self._tolerance().exceeded(got, want, None)).any():
             if not all(map(is_narrow, types.values())):
                 return None
-            return Finding("close" if unequal(got, want).any() else "proved")
+            return PartResult("close" if unequal(got, want).any() else "proved")
         at = int(wrong.argmax())
         found = {
             name: column[at // prod(places)] for name, column in zip(types, columns, strict=True)
         }
         witness = {t: np.full(t.value.shape, x) for t, x in self._witness(found).items()}
-        return Finding("differs", _disagreement(got, want, at), witness)
+        return PartResult("differs", _disagreement(got, want, at), witness)
 
     def _tolerance(self) -> Tolerance:
         return Tolerance(self.first.operators, self.second.operators, self.first.root.form[0])
 
-    def _sample(self, random: np.random.Generator, repeats: int, ordinary: bool) -> Finding:
+    def _sample(self, random: np.random.Generator, repeats: int, ordinary: bool) -> PartResult:
         first, second = self._graphs()
         inputs = {value.name: value for value in (*second.inputs, *first.inputs)}
         limits = self._limits_beside(sum(v.size for v in (*inputs.values(), *first.outputs)))
@@ -139,19 +150,19 @@ class LocalTest:
                 got = result_of(second, arrays, limits)
             except UnpredictableError as error:
                 reason = f"only the second is unpredictable: {error}"
-                return Finding("differs", reason, self._witness(arrays))
+                return PartResult("differs", reason, self._witness(arrays))
             if unequal(got, want).any():
                 exact = False
                 magnitude = self._magnitude(arrays, limits) if tolerance.has_sums else None
                 if (wrong := tolerance.exceeded(got, want, magnitude)).any():
                     reason = _disagreement(got, want, int(wrong.argmax()))
-                    return Finding("differs", reason, self._witness(arrays))
+                    return PartResult("differs", reason, self._witness(arrays))
             elif not inputs:
-                return Finding("exact" if ordinary else "proved")
+                return PartResult("exact" if ordinary else "proved")
             rounds += _tells_something(list(arrays.values()), want)
         if rounds < (_LEAST_ROUNDS if inputs else 1):
-            return Finding("untested", "it is unpredictable or not finite on the inputs tried")
-        return Finding("exact" if exact else "close")
+            return PartResult("untested", "it is unpredictable or not finite on the inputs tried")
+        return PartResult("exact" if exact else "close")
 
     def _magnitude(self, arrays: Mapping[str, Array], limits: Limits) -> Array | None:
         """The first side's result if no terms of a sum cancel."""
@@ -159,8 +170,8 @@ class LocalTest:
         for value in _float_constants(graph):
             if (array := value.array()) is not None:
                 limits.check("memory_bytes", 3 * array.nbytes, "testing it")
-                value.data = pack(np.abs(array), value.type, value.version)
-        sizes = {n: a if a.dtype.kind in "biu" else np.abs(a) for n, a in arrays.items()}
+                value.set_array(_absolute(array))
+        sizes = {n: a if a.dtype.kind in "biu" else _absolute(a) for n, a in arrays.items()}
         try:
             return result_of(graph, sizes, limits)
         except UnpredictableError:
@@ -169,14 +180,21 @@ class LocalTest:
 
 def _float_constants(graph: NormalizedGraph) -> Iterator[Value]:
     for node in graph.blocks[0].nodes:
-        yield from (v for v in node.outputs if v.constant and v.type in ALL_FLOATS)
+        yield from (v for v in node.outputs if v.constant and v.type not in RANGES)
+
+
+def _absolute(array: Array) -> Array:
+    if not array.dtype.names:
+        return np.abs(array)
+    result = array.copy()
+    result["value"] = np.abs(array["value"])
+    return result
 
 
 def _tells_something(inputs: Sequence[Array], result: Array) -> bool:
     """Any two parts agree on zeros, and any two results without a finite number look alike."""
-    with np.errstate(invalid="ignore"):
-        lively = not inputs or any(array.any() for array in inputs)
-        return lively and bool(np.isfinite(result).any())
+    lively = not inputs or any(numbers_of(array).any() for array in inputs)
+    return lively and bool(np.isfinite(numbers_of(result)).any())
 
 
 def _disagreement(got: Array, want: Array, at: int) -> str:

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec.arrays import pack
 from tosa_schema.compare.contents import is_whole
-from tosa_schema.compare.meaning import form_of, meant_parameters
-from tosa_schema.compare.terms import Flow, Keys, Scope, Term
+from tosa_schema.compare.meaning import form_of, is_unsized, meant_operator, meant_parameters
+from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES, CONSTANTS, rebindable
@@ -51,7 +51,7 @@ class Rules(NamedTuple):
 
 def lower(graph: NormalizedGraph, naming: Naming, keys: Keys, rules: Rules, limits: Limits) -> Flow:
     if graph.entry is None:
-        return Flow([], {}, [Scope()])
+        return Flow([], {}, [BlockWork()])
     lowering = _Lowering(naming, keys, rules, limits)
     inputs = [
         lowering.free(graph.entry, value, ("input", label))
@@ -72,7 +72,7 @@ def lower(graph: NormalizedGraph, naming: Naming, keys: Keys, rules: Rules, limi
     return Flow(run.outputs, run.state, _scopes_from(run.scope))
 
 
-def _scopes_from(entry: Scope) -> list[Scope]:
+def _scopes_from(entry: BlockWork) -> list[BlockWork]:
     scopes, seen = [entry], {entry}
     for scope in scopes:
         for _, _, branch in scope.branches:
@@ -89,7 +89,7 @@ class _Run:
         self.block = block
         self.terms = dict(captured)
         self.state = dict(state)
-        self.scope = Scope()
+        self.scope = BlockWork()
         self.outputs: list[Term] = []
 
 
@@ -118,13 +118,21 @@ class _Lowering:
         run = self.runs[call] = _Run(block, captured, state)
         self.open_blocks.append(block)
         for value, term in zip(block.inputs, inputs, strict=False):
-            self._store(run, value, term)
+            self._store(run, value, self._as_declared(run, value, term))
         for node in block.nodes:
             for value, term in zip(node.outputs, self._results(run, node), strict=False):
                 self._store(run, value, term)
         run.outputs = [self._load(run, value) for value in block.outputs]
         self.open_blocks.pop()
         return run
+
+    def _as_declared(self, run: _Run, value: Value, term: Term) -> Term:
+        """A branch that states a size which its caller leaves open takes no other."""
+        if not is_unsized(term.value) or term.form == form_of(value):
+            return term
+        narrowed = Term("opaque", run.block, None, value).define(self.keys, "declared", [term])
+        run.scope.terms.append(narrowed)
+        return narrowed
 
     def _store(self, run: _Run, value: Value, term: Term) -> None:
         if value.variable is None:
@@ -174,18 +182,22 @@ class _Lowering:
     def _operator(self, run: _Run, node: Node, inputs: list[Term]) -> list[Term]:
         if node.outputs and node.outputs[0].type == "SHAPE" and (shape := _folded(node, inputs)):
             return [Term("constant", run.block, node, shape)]
+        if node.op == "ASSERT_EQUAL_SHAPE" and _is_true(node, inputs):
+            return []
         operands = inputs
         if node.signature.parameters:
             node, operands = _with_constants_bound(node, inputs)
         parameters = meant_parameters(node)
         for name in self.rules.ignored:
             parameters.pop(name, None)
-        head = (node.op, *parameters.items(), *node.unbound(), *node.undecodable)
+        head = (meant_operator(node), *parameters.items(), *node.unbound(), *node.undecodable)
+        # The scales of a quantization depend on the type of its values, which is another output's.
+        types = tuple(dict.fromkeys(value.type for value in node.outputs))
         results = []
-        for index, value in enumerate(node.outputs):
+        for index, value in enumerate(node.outputs or [Value(v.name) for v in node.inputs[:1]]):
             term = Term("operator", run.block, node, value)
             term.index, term.inputs, term.parameters = index, tuple(inputs), parameters
-            results.append(term.define(self.keys, (index, head), operands))
+            results.append(term.define(self.keys, (index, head, types[:-1]), operands))
         run.scope.terms += results
         return results
 
@@ -281,6 +293,17 @@ def _unreshaped(condition: Term) -> Term:
     while condition.op == "RESHAPE" and len(condition.operands) == 1:
         condition = condition.operands[0]
     return condition
+
+
+def _is_true(assertion: Node, inputs: list[Term]) -> bool:
+    """Whether two shapes are equal whatever the graph's inputs."""
+    shapes = [term.value.items() if term.kind == "constant" else None for term in inputs]
+    if len(shapes) != 2 or shapes[0] is None or shapes[1] is None:
+        return False
+    broadcasts = assertion.parameters.get("allow_broadcast")
+    return len(shapes[0]) == len(shapes[1]) and all(
+        a == b or (broadcasts and 1 in (a, b)) for a, b in zip(*shapes, strict=True)
+    )
 
 
 def _with_constants_bound(node: Node, inputs: list[Term]) -> tuple[Node, list[Term]]:

@@ -37,11 +37,34 @@ class _Real(float):
 
 def form_of(value: Value) -> Form:
     """An unsigned type counts as the signed one, since RESCALE's flags say the same."""
-    if not value.has_shape:
-        return value.type, None
+    if not value.has_shape or value.stray_scaling:
+        return _type_of(value), value.shape if value.has_shape else None
     if value.type == "SHAPE" and not value.shape:  # one size has rank 0 in 0.80, and then rank 1
         return value.type, (1,)
     return _SIGNED.get(value.type, value.type), value.shape
+
+
+def _type_of(value: Value) -> str:
+    if not value.stray_scaling:
+        return value.type
+    return "{} (scale_type {}, block_shape {})".format(value.type, *value.stray_scaling)
+
+
+def declaration_of(value: Value) -> str:
+    """The type and shape, with all that can tell two forms apart."""
+    if not value.has_shape:
+        return f"{_type_of(value)} of unknown rank"
+    return value.describe().replace(value.type, _type_of(value), 1)
+
+
+def is_unsized(value: Value) -> bool:
+    """Whether the rank or a size is known only once the graph has its inputs."""
+    return not value.has_shape or -1 in value.shape
+
+
+def meant_operator(node: Node) -> str:
+    """An adaptive pool is the plain one, with its parameters as operands."""
+    return node.op.removesuffix("_ADAPTIVE")
 
 
 def meant_parameters(node: Node) -> Parameters:
@@ -49,11 +72,11 @@ def meant_parameters(node: Node) -> Parameters:
     parameters = dict(node.parameters)
     if node.inputs and node.outputs:
         source, result = node.inputs[0], node.outputs[0]
-        if source.type not in ALL_FLOATS:
+        if source.type in RANGES:
             parameters.pop("nan_mode", None)
         if parameters.get("acc_type") == result.type:
             del parameters["acc_type"]
-        if respell := _BY_OPERATOR.get(node.op):
+        if respell := _BY_OPERATOR.get(meant_operator(node)):
             respell(parameters, source, result)
     return {
         name: _by_bits(value)
@@ -104,6 +127,8 @@ def _stated_by_output(name: str) -> Callable[[Parameters, Value, Value], None]:
     """A parameter that repeats the shape of the output counts only where it is at odds with it."""
 
     def respell(parameters: Parameters, source: Value, result: Value) -> None:
+        if not result.has_shape:
+            return
         stated, shape = parameters.get(name, ()), result.shape
         if not shape and stated == (1,):  # 0.90 cannot store an empty shape
             stated = ()
@@ -122,10 +147,18 @@ def _rescale(parameters: Parameters, source: Value, result: Value) -> None:
             if value.type in RANGES and parameters.get(f"{side}_zp", 0) < 0:  # a bit pattern
                 parameters[f"{side}_zp"] += 1 << DTYPES[value.type].bits
     channels = (source.shape or (1,))[-1] if parameters.get("per_channel") else 1
+    if parameters.get("per_channel") and (channels < 0 or not source.has_shape):
+        return
     parameters["per_channel"] = channels != 1
     for name in ("multiplier", "shift"):
         if name in parameters:
             parameters[name] = parameters[name][:channels]
+
+
+def _cast(parameters: Parameters, source: Value, result: Value) -> None:
+    integers = source.type in RANGES and result.type in RANGES
+    if integers and (result.type == "BOOL" or DTYPES[result.type].bits <= DTYPES[source.type].bits):
+        parameters.pop("input_unsigned", None)  # nothing is extended
 
 
 def _average_pool(parameters: Parameters, source: Value, result: Value) -> None:
@@ -140,6 +173,7 @@ def _max_pool(parameters: Parameters, source: Value, result: Value) -> None:
 
 _BY_OPERATOR = {
     "AVG_POOL2D": _average_pool,
+    "CAST": _cast,
     "CLAMP": _in_own_type("min_val", "max_val"),
     "MAX_POOL2D": _max_pool,
     "PAD": _in_own_type("pad_const"),

@@ -10,7 +10,8 @@ from tosa_schema.compare.definedness import Accounts
 from tosa_schema.compare.differences import describe
 from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
-from tosa_schema.compare.local_tests import Finding, LocalTest
+from tosa_schema.compare.local_tests import LocalTest, PartResult
+from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.terms import Term, ancestors
 from tosa_schema.compare.version_gaps import Gap, gaps_between
 from tosa_schema.limits import Limits
@@ -21,7 +22,7 @@ _REPEATS, _THOROUGH_PARTS = 4, 16  # the first parts get more samples, if their 
 
 class Doubt(NamedTuple):
     place: Difference
-    finding: Finding
+    finding: PartResult
 
 
 class Proof:
@@ -54,14 +55,14 @@ class Proof:
         if self.accounts.new_risk():
             self._align_unused(alignment)
         for part in sorted(alignment.parts, key=lambda part: part.first.height):
-            if len(self.doubts) == _MOST_DOUBTS:
+            if sum(doubt.finding.verdict != "unsized" for doubt in self.doubts) == _MOST_DOUBTS:
                 self.bit_exact = False
                 break
             self._test(part)
         if not self.doubts and (term := self.accounts.new_risk()):
             message = "only the second graph does this here, and it can be unpredictable"
             place = Difference(None, term.location(), message)
-            self.doubts.append(Doubt(place, Finding("differs")))
+            self.doubts.append(Doubt(place, PartResult("differs")))
 
     def _align_unused(self, alignment: Alignment) -> None:
         """No output leads to unused results, so their names have to pair them."""
@@ -93,15 +94,17 @@ class Proof:
     def _gaps_at(self, terms: list[Term]) -> dict[str, Gap]:
         return {t.op: gap for t in terms if (gap := self.gaps.get(t.op)) and gap.can_show(t)}
 
-    def _run(self, test: LocalTest, *, ordinary: bool) -> Finding:
+    def _run(self, test: LocalTest, *, ordinary: bool) -> PartResult:
         count = self.sampled.total() + self.exhausted.total()
         repeats = _REPEATS if count < _THOROUGH_PARTS else 1
         return test.run(np.random.default_rng([self.seed, count]), repeats, ordinary=ordinary)
 
     def _test(self, part: Part) -> None:
         place = describe(part)
-        if not (part.these or part.those) or part.first.form != part.second.form:
-            self.doubts.append(Doubt(place, Finding("differs")))
+        a, b = part.first, part.second
+        fit = a.form == b.form or is_unsized(a.value) or is_unsized(b.value)
+        if not (part.these or part.those) or not fit or a.is_assertion:
+            self.doubts.append(Doubt(place, PartResult("differs")))
             return
         test = LocalTest(part, self.versions, self.limits)
         gaps = self._gaps_at(test.second.operators)
@@ -109,7 +112,7 @@ class Proof:
         self.left_out.update(gaps)
         if is_rewritten(test.first, test.second) and finding.verdict not in ("proved", "exact"):
             self.bit_exact = False
-        if finding.verdict in ("differs", "untested"):
+        if finding.verdict in ("differs", "untested", "unsized"):
             self.doubts.append(Doubt(place, finding))
         else:
             sides = (test.first.operators, test.second.operators)
@@ -138,5 +141,5 @@ class Proof:
             if finding.verdict == "differs":
                 place = Difference(a.location(), b.location(), "the two versions disagree on it")
                 self.doubts.append(Doubt(place, finding))
-            elif finding.verdict != "untested":
+            elif finding.verdict not in ("untested", "unsized"):
                 self.sampled[f"{b.op} under both versions"] += 1

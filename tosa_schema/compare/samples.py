@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_schema.codec.arrays import with_scales
 from tosa_schema.executor.domains import ANY, Domain
 from tosa_schema.executor.sampling import draw
 from tosa_schema.ir import Value
-from tosa_schema.spec.dtypes import DTYPES, RANGES, dtype_of
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, RANGES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.tensors import Array
 
 BYTES_PER_ELEMENT = 48
@@ -24,6 +25,8 @@ class _Style(NamedTuple):
     """Whether each element has a magnitude of its own, from the least to the greatest."""
     edges: float = 0.0
     """The share of elements that are extremes, NaN, infinities or zeros."""
+    alike: float = 0.0
+    """The share of elements that are the same, which a long REDUCE_ALL or a tie needs."""
 
 
 # A part may overflow or saturate on the bold ones, so tamer ones follow. None is all zeros.
@@ -37,6 +40,7 @@ _STYLES = (
     _Style(2**7, 0.25),
     _Style(2**7, 1.0, signed=False),
     _Style(15, 4.0),
+    _Style(15, 4.0, alike=0.98),
     _Style(2, 0.05, signed=False),
 )
 _FEW_ELEMENTS = 512  # inputs with fewer get several rounds of each style
@@ -63,6 +67,12 @@ def _sample(
     random: np.random.Generator, value: Value, domain: Domain, style: _Style, ordinary: bool
 ) -> Array:
     dtype, is_float = DTYPES[value.type], value.type not in RANGES
+    if dtype.element:
+        values = _sample(random, Value("", dtype.element, value.shape), ANY, style, ordinary)
+        scales = _sample(
+            random, Value("", SCALE_TYPE, (value.size // BLOCK,)), ANY, style, ordinary
+        )
+        return with_scales(values, scales, value.type)
     bold = style.spread or style.edges > 0
     if is_float and bold and not ordinary and not domain.bounded:
         domain = ANY
@@ -76,6 +86,11 @@ def _sample(
             numbers = numbers * np.exp2(random.uniform(*exponents, value.size))
         else:
             numbers = numbers >> random.integers(0, dtype.bits, value.size) * (value.type != "BOOL")
+    if style.alike and value.size and not (domain.distinct or domain.exactly):
+        common = numbers.max()
+        numbers = np.where(random.random(value.size) < style.alike, common, numbers)
+    if dtype.least > 0:  # a scale has no sign
+        numbers = np.abs(numbers)
     with np.errstate(all="ignore"):
         return numbers.astype(dtype_of(value.type)).reshape(value.shape)
 
@@ -100,4 +115,4 @@ def telling_values(type: str) -> Array:
         return _edges(type).astype(dtype_of(type))
     if type in RANGES:
         return np.arange(RANGES[type][0], RANGES[type][1] + 1).astype(dtype_of(type))
-    return np.arange(2**bits, dtype=f"u{bits // 8}").view(dtype_of(type))
+    return np.arange(2**bits, dtype=f"u{dtype_of(type).itemsize}").view(dtype_of(type))

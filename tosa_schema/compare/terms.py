@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from tosa_schema.compare.contents import digest
-from tosa_schema.compare.meaning import form_of
+from tosa_schema.compare.meaning import form_of, meant_operator
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.report import Location
 from tosa_schema.validator.locating import locate
@@ -68,7 +68,14 @@ class Term:
 
     @property
     def op(self) -> str:
-        return "CONST" if self.kind == "constant" else self.node.op if self.node else ""
+        return (
+            "CONST" if self.kind == "constant" else meant_operator(self.node) if self.node else ""
+        )
+
+    @property
+    def is_assertion(self) -> bool:
+        """Whether this stands for an operator without outputs, which can only fail."""
+        return self.kind == "operator" and self.node is not None and not self.node.outputs
 
     def location(self) -> Location:
         return locate(self.block, self.node, self.value if self.value.name else None)
@@ -98,7 +105,7 @@ class Term:
         return self
 
 
-class Scope:
+class BlockWork:
     """All that one run of a block works out, whether or not an output depends on it."""
 
     __slots__ = ("branches", "terms", "unset_reads")
@@ -107,7 +114,7 @@ class Scope:
         self.terms: list[Term] = []
         self.unset_reads: list[Term] = []
         """What was read from variables that have no initial value."""
-        self.branches: list[tuple[Term, str, Scope]] = []
+        self.branches: list[tuple[Term, str, BlockWork]] = []
         """The condition or loop that decides whether a branch runs, its role, and its scope."""
 
 
@@ -117,7 +124,7 @@ class Flow(NamedTuple):
     outputs: list[Term]
     state: dict[str, Term]
     """The variables at the end of a run."""
-    scopes: list[Scope]
+    scopes: list[BlockWork]
     """That of the entry block is the first."""
 
     def terms(self) -> Iterator[Term]:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tosa_schema.compare.counterexample import Counterexample, Search
+from tosa_schema.compare.counterexample import Counterexample, CounterexampleSearch
 from tosa_schema.compare.interface import Difference, Interfaces
-from tosa_schema.compare.local_tests import Finding
+from tosa_schema.compare.local_tests import PartResult
 from tosa_schema.compare.lowering import Rules
 from tosa_schema.compare.proof import Doubt, Proof
 from tosa_schema.errors import LimitError
@@ -96,7 +96,7 @@ def verify_normalized(
     given = take_inputs(first, inputs or {}, partial=True)
     if not first.outputs and not interfaces.variables:
         return Verification("unverified", "nothing could be compared: there is no output")
-    doubts = [Doubt(place, Finding("differs")) for place in interfaces.variable_differences()]
+    doubts = [Doubt(place, PartResult("differs")) for place in interfaces.variable_differences()]
     if not doubts:
         try:
             flows = interfaces.flows(_RULES, limits)
@@ -106,15 +106,19 @@ def verify_normalized(
         doubts = proof.doubts
         exact = proof.bit_exact
         if not doubts:
-            return _agreed(proof, Search(interfaces, custom, limits, exact=False), given, seed)
+            return _agreed(
+                proof, CounterexampleSearch(interfaces, custom, limits, exact=False), given, seed
+            )
     else:
         exact = False
-    search = Search(interfaces, custom, limits, exact=exact)
+    search = CounterexampleSearch(interfaces, custom, limits, exact=exact)
     example = search.find(given, seed, doubts[0].finding.witness, widely=True)
     return _doubted(doubts[0], example, search, first)
 
 
-def _agreed(proof: Proof, search: Search, given: Mapping[str, Array], seed: int) -> Verification:
+def _agreed(
+    proof: Proof, search: CounterexampleSearch, given: Mapping[str, Array], seed: int
+) -> Verification:
     clauses = []
     if proof.sampled:
         clauses.append(f"the same results on samples for {_tally(proof.sampled)}")
@@ -138,7 +142,10 @@ def _tally(parts: Counter[str]) -> str:
 
 
 def _doubted(
-    doubt: Doubt, example: Counterexample | None, search: Search, first: NormalizedGraph
+    doubt: Doubt,
+    example: Counterexample | None,
+    search: CounterexampleSearch,
+    first: NormalizedGraph,
 ) -> Verification:
     place = _place(doubt.place)
     tensor = place.tensor

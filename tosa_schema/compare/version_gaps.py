@@ -1,6 +1,7 @@
 """Where two versions define one operator differently, so that equal keys prove nothing."""
 
 from collections.abc import Callable
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,13 @@ def _rounds_to_integer(term: Term) -> bool:
     return term.operands[0].form[0] in ALL_FLOATS and term.form[0] not in ALL_FLOATS
 
 
+def _rounds_its_divisor(term: Term) -> bool:
+    if term.form[0] not in ALL_FLOATS or "acc_type" not in term.parameters:
+        return False
+    kernel = term.parameters.get("kernel")
+    return kernel is None or prod(kernel) > 2 ** DTYPES[term.form[0]].precision
+
+
 _NAN = "on NaN, which the two versions rank differently"
 GAPS = (
     Gap(
@@ -98,6 +106,12 @@ GAPS = (
         "in its rounding, as BF16 is summed in FP32 only from 0.90",
         lambda term: term.form[0] == "BF16",
         until="0.80",
+    ),
+    Gap(
+        ("AVG_POOL2D",),
+        "in its rounding, as the divisor has the accumulator's type only from 1.1",
+        _rounds_its_divisor,
+        until="1.0",
     ),
 )
 

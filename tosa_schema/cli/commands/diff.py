@@ -34,6 +34,13 @@ _FILE = click.Path(path_type=Path, readable=False)
     callback=options.check_version,
     help="Read SECOND as this version instead.",
 )
+@options.partition
+@click.option(
+    "--second-partition",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Read this partition of SECOND instead.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list of the differences.")
 @options.limits
 def diff(
@@ -41,17 +48,29 @@ def diff(
     second: Path,
     source: str | None,
     second_source: str | None,
+    partition: int | None,
+    second_partition: int | None,
     as_json: bool,
     limits: Limits,
 ) -> None:
     """List what differs between two graphs of any versions, each thing where it begins.
 
     Names of inner tensors, the order of operators and where a version keeps a parameter do not
-    count. The exit code is 1 if anything differs.
+    count. One of the files may be `-`, for standard input. The exit code is 1 if anything differs.
     """
-    a = options.read_and_warn(first, source, limits).graph
-    b = options.read_and_warn(second, second_source or source, limits).graph
-    found = differences.diff(a, b, limits=limits)
+    if str(first) == str(second) == "-":
+        raise click.UsageError("only one of the files can be standard input")
+    this, that = (options.open_argument(path, limits) for path in (first, second))
+    # A program may be compared with a plain file, to which `--partition` does not apply.
+    if second_partition is None and that.partitions:
+        second_partition = partition
+    a = this.read(source, None if that.partitions and not this.partitions else partition)
+    options.warn_about(a, this)
+    b = that.read(second_source or source, second_partition)
+    options.warn_about(b, that)
+    found = differences.diff(a.graph, b.graph, limits=limits)
+    a.check_unchanged()
+    b.check_unchanged()
     if as_json:
         records = [dataclasses.asdict(difference, dict_factory=json_object) for difference in found]
         say(json.dumps(records, indent=2))
