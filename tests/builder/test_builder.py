@@ -10,6 +10,7 @@ import tosa_schema as ts
 from tests.sketch import kinds, tensor
 from tosa_schema.builder import Builder
 from tosa_schema.ops.registry import OPERATORS
+from tosa_schema.spec.versions import between, traits
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)
 
@@ -167,7 +168,7 @@ def test_fully_connected_on_int4_weights_to_int48_and_on(version):
     assert wide.type == "INT48"
     y = b.rescale(wide, "INT16", 1 << 14, 14)
     assert result(b, y, version, x=[[3, 1]]).tolist() == [[119]]
-    assert ("FULLY_CONNECTED" in kinds(b.build(version))) == (version != "1.0")
+    assert ("FULLY_CONNECTED" in kinds(b.build(version))) == between(version, until="0.90")
 
 
 def test_what_only_old_versions_have_mixes_with_what_only_1_0_has():
@@ -222,8 +223,8 @@ def test_unsigned_values_through_rescale(version):
     signed = b.rescale(b.input("x", "UINT8", [2]), "INT8", 1 << 30, 30, input_zp=128)
     b.output("y", b.rescale(signed, "INT32", [1 << 30, 1 << 29], 29))
     graph, pixels = b.build(version), np.uint8([0, 255])
-    assert tensor(graph, "x").type == ("INT8" if version == "1.0" else "UINT8")
-    given = pixels.view(np.int8) if version == "1.0" else pixels
+    assert tensor(graph, "x").type == ("UINT8" if traits(version).unsigned_types else "INT8")
+    given = pixels if traits(version).unsigned_types else pixels.view(np.int8)
     assert ts.run(graph, {"x": given})["y"].tolist() == [-256, 127]
 
 

@@ -27,11 +27,11 @@ TENSOR_TYPES = tuple(name for name, row in DTYPES.items() if row.kind != "shape"
 SIGNED = {name: f"INT{row.bits}" for name, row in DTYPES.items() if row.kind == "unsigned"}
 """For each unsigned type, the signed one that holds its bits."""
 UNSIGNED = {signed: unsigned for unsigned, signed in SIGNED.items()}
-# The widest type of each dtype. Plain numbers come as 64 bits, so those stand for none.
+# Plain numbers come as 64 bits, so those stand for no type. The others here share int8 with INT8.
 _TYPES_OF_DTYPES = {
-    row.numpy: row.name
-    for row in sorted(DTYPES.values(), key=lambda row: row.bits)
-    if row.numpy != "int64"
+    row.numpy: name
+    for name, row in DTYPES.items()
+    if row.numpy != "int64" and not row.element and name not in ("INT4", "MXINT8")
 }
 _CHOICES = {
     "nan_mode": get_args(NanMode),

@@ -46,6 +46,9 @@ def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
     holders: list[Block | Node] = [*scopes, *nodes]
     types = {t.type for holder in holders for t in (*holder.inputs, *holder.outputs)}
     usable = [v for v in WRITTEN if all(between(v, DTYPES[type].since) for type in types)]
+    needed = max([usable[0], *(node.version for node in nodes)], key=position)
+    # A detour through a version newer than the graph needs would change what older ones get.
+    usable = [v for v in usable if between(v, until=max(needed, target, key=position))]
     for version in sorted(usable, key=lambda v: abs(position(v) - position(target))):
         forms: _Forms = {}
         for node in nodes:
@@ -54,8 +57,7 @@ def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
             forms[node] = [form]
         else:
             return version, forms
-    version = max([usable[0], *(node.version for node in nodes)], key=position)
-    return version, dict(pair for scope in scopes for pair in _mixed_forms(scope, version))
+    return needed, dict(pair for scope in scopes for pair in _mixed_forms(scope, needed))
 
 
 def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[Node]]]:
@@ -135,11 +137,11 @@ class _Assembly:
             source = tensor.producer
             is_arithmetic = source and source.inputs and all(map(scope.sees, source.inputs))
             if source and is_arithmetic and (form := restated(source, self.version)):
-                return add(form, [tensor]).outputs[0]
+                return add(form, [tensor], form.op).outputs[0]
             nodes.append(constant_node(self._declare(block, tensor, stem, with_data=True)))
             return nodes[-1].outputs[0]
 
-        def add(form: Node, outputs: Sequence[Value]) -> Node:
+        def add(form: Node, outputs: Sequence[Value], called: str) -> Node:
             branches = {
                 role: self.block(branch, self.fresh(role)).name
                 for role, branch in branches_of(form).items()
@@ -150,17 +152,17 @@ class _Assembly:
             if self.fills_shapes and form.op == "RESHAPE" and not outputs[0].shape:
                 operands[1] = constant("shape", np.array([1]), "SHAPE")
             inputs = [use(tensor, stems.get(i, "const")) for i, tensor in enumerate(operands)]
-            results = [self._declare(block, tensor, form.op.lower()) for tensor in outputs]
+            results = [self._declare(block, tensor, called.lower()) for tensor in outputs]
             nodes.append(Node(form.op, self.version, inputs, results, form.parameters | branches))
             return nodes[-1]
 
         block.inputs = tuple(self._declare(block, tensor, "argument") for tensor in scope.inputs)
-        for form in (form for node in scope.recorded for form in self.forms[node]):
+        for node, form in ((n, form) for n in scope.recorded for form in self.forms[n]):
             if form.op == "VARIABLE":
                 self._declare(block, form.outputs[0], "", with_data=True)
                 if not (form.outputs[0].producer and between(self.version, form.version)):
                     continue
-            add(form, form.outputs)
+            add(form, form.outputs, node.op if len(self.forms[node]) > 1 else form.op)
         block.outputs = tuple(map(use, scope.outputs))
         block.nodes = tuple(nodes)
         return block

@@ -134,6 +134,8 @@ class Request:
         faults = check(call)
         if not faults and not all(output.has_shape for output in self.outputs):
             faults = self._infer_shapes(call) or check(_call(node))
+            for output in self.outputs if faults else ():
+                output.has_shape = False  # the next version infers it anew
         return faults or node
 
     def _fill_in_types(self) -> None:
