@@ -12,6 +12,7 @@ from tosa_schema.cli import command_line
 from tosa_schema.ops.registry import OPERATORS
 
 FUNCTIONS = {
+    "diff": "a b limits",
     "dumps": "graph format",
     "load": "path version limits",
     "loads": "content version limits",
@@ -43,6 +44,7 @@ COMMANDS = {
     "run": "--input --random --seed -o --output --dump --from --limit",
     "test": "--results --json --junit --from -j --jobs --limit",
     "info": "--from --limit",
+    "diff": "--from --second-from --partition --second-partition --json --limit",
     "explain": "",
     "changes": "",
     "schema": "--format --check --limit",
