@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tosa_schema.ir import Node, NormalizedGraph, Value
 from tosa_schema.ops import rescale
 from tosa_schema.ops.declaration import Call, UnknownError
-from tosa_schema.ops.indexing import row_count
+from tosa_schema.ops.indexing import greatest_index
 from tosa_schema.ops.registry import operator
 from tosa_schema.spec.tensors import Shape
 
@@ -44,6 +44,10 @@ _ZERO, _POSITIVE, _COUNTER = Domain(0, 0), Domain(least=2**-4), Domain(1, 6)
 
 def _shift(call: Call) -> Domain:
     return Domain(0, int(call.types["input1"].removeprefix("INT")) - 1)
+
+
+def _indices(call: Call) -> Domain:
+    return Domain(0, greatest_index(call))
 
 
 def _rescaled(call: Call) -> Domain:
@@ -85,8 +89,10 @@ _BY_OPERAND: dict[tuple[str, str], Callable[[Call], Domain]] = {
     ("POW", "input1"): lambda call: _POSITIVE,
     ("LOG", "input"): lambda call: _POSITIVE,
     ("RSQRT", "input"): lambda call: _POSITIVE,
-    ("GATHER", "indices"): lambda call: Domain(0, row_count(call) - 1),
-    ("SCATTER", "indices"): lambda call: Domain(0, row_count(call) - 1, distinct=True),
+    ("GATHER", "indices"): _indices,
+    ("ROW_GATHER", "indices"): _indices,
+    ("ROW_GATHER_BLOCK_SCALED", "indices"): _indices,
+    ("SCATTER", "indices"): lambda call: _indices(call)._replace(distinct=True),
     ("RESCALE", "input"): _rescaled,
     ("RESCALE", "multiplier"): lambda call: Domain(0, 2 ** (31 if call.params["scale32"] else 15)),
     ("RESCALE", "shift"): lambda call: Domain(32, 40) if call.params["scale32"] else Domain(15, 24),

@@ -212,7 +212,7 @@ class _Machine:
             try:
                 results = self.compute(step, inputs)
             except UnpredictableError as error:
-                where = locate(block, node, node.outputs[0])
+                where = locate(block, node, *node.outputs[:1])
                 raise UnpredictableError(f"{where}: {error}") from None
         elif node.op in BRANCHES:
             results = self._control_flow(block, node, inputs, frame)

@@ -8,7 +8,8 @@ import numpy as np
 from tosa_schema.errors import InputError
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.ops.numerics import PIECE
-from tosa_schema.spec.dtypes import DTYPES, RANGES, dtype_of
+from tosa_schema.ops.scaling import rounding_limit
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, RANGES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import listed, quoted
 
@@ -33,6 +34,8 @@ def conform(given: Any, value: Value, what: str) -> Array:
     array = as_array(what, given)
     if array.shape != value.shape:
         raise InputError(f"{what} has shape {listed(array.shape)}, expected {listed(value.shape)}")
+    if element := DTYPES[value.type].element:
+        return _conform_scaled(array, value, element, what)
     if array.dtype.kind not in "biuf" and array.dtype.type.__module__ != "ml_dtypes":
         raise InputError(f"{what} has dtype {array.dtype}, expected numbers for {value.type}")
     dtype = dtype_of(value.type)
@@ -46,6 +49,21 @@ def conform(given: Any, value: Value, what: str) -> Array:
     return read_only(result.reshape(array.shape))
 
 
+def _conform_scaled(array: Array, value: Value, element: str, what: str) -> Array:
+    if set(array.dtype.names or ()) != {"value", "scale"}:
+        raise InputError(
+            f"{what} has dtype {array.dtype}, expected the fields value and scale for {value.type}"
+        )
+    result = np.empty(array.shape, dtype_of(value.type))
+    for field, type in (("value", element), ("scale", SCALE_TYPE)):
+        part = Value(value.name, type, value.shape)
+        result[field] = conform(array[field], part, f"the {field} of {what}")
+    scales = result["scale"].view(np.uint8).reshape(-1, BLOCK)
+    if (scales.min(1) != scales.max(1)).any():
+        raise InputError(f"{what} has different scales within one block of {BLOCK}")
+    return read_only(result)
+
+
 def _converted(array: Array, type: str, what: str) -> Array:
     with np.errstate(all="ignore"):
         numbers = array if array.dtype.kind in "iu" else array.astype(np.float64)
@@ -54,6 +72,8 @@ def _converted(array: Array, type: str, what: str) -> Array:
             return numbers.astype(dtype_of(type))
         rounded = numbers.astype(np.float64).astype(dtype_of(type))
         lost = ~np.isfinite(rounded) & ~np.isnan(numbers) & (rounded.astype(np.float64) != numbers)
+        if not DTYPES[type].has_nan:  # these saturate, and turn NaN into a number
+            lost = ~(np.abs(numbers.astype(np.float64)) < rounding_limit(type))
     if lost.any():
         raise InputError(f"{what} is {type}, which cannot hold {numbers[lost][0]}")
     return rounded

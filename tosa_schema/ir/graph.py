@@ -21,7 +21,7 @@ from tosa_schema.codec.arrays import (
 )
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, SCALE_TYPE, SCALED
-from tosa_schema.spec.signatures import Signature, signature
+from tosa_schema.spec.signatures import OPTIONAL_SCALES, Signature, has_scales, signature
 from tosa_schema.spec.stamps import Stamp, release_stamp
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
 from tosa_schema.spec.versions import NEWEST, between
@@ -201,6 +201,9 @@ class Node:
         self.location: str | None = None
         """Where the operator came from in the source model, in the converter's own words."""
         self.signature: Signature = signature(op, version)
+        if op in OPTIONAL_SCALES:
+            scales = has_scales(attributes.get("block_size"), len(self.outputs))
+            self.signature = signature(op, version, scales)
         self.parameters: dict[str, Any] = dict(attributes)
         """Attributes and constant operands, by their 1.0 names. Unknown ones are left out."""
         self.table = self.signature.table

@@ -17,7 +17,14 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
-from tosa_schema.ops.numerics import first_index, fitted, ignores_nan, outside
+from tosa_schema.ops.numerics import (
+    first_index,
+    fitted,
+    ignores_nan,
+    outside,
+    require_negatable,
+    require_no_wrap,
+)
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array, Shape
@@ -25,7 +32,8 @@ from tosa_schema.text import listed
 
 DIMENSION_MISMATCH = Code(
     "DimensionMismatch",
-    "An input's size is neither 1 nor the output's, or from 0.70 the output exceeds every input.",
+    "An input's size is neither 1 nor the output's, or from 0.70 the output exceeds every input. "
+    "The operators on shapes never broadcast.",
     "Declare the broadcast shape of the inputs; TILE makes a tensor larger.",
 )
 _SHIFT_OUT_OF_RANGE = Code(
@@ -180,8 +188,32 @@ def divide_towards_zero(a: Array, b: Array) -> Array:
     return np.asarray(abs(a) // abs(b) * (1 - 2 * ((a < 0) != (b < 0))))
 
 
+def _add(call: Call, a: Array, b: Array) -> Array:
+    if call.types["output"] != "INT64":
+        return exactly(np.add)(call, a, b)
+    require_no_wrap(a, b, sums := np.add(a, b))
+    return sums
+
+
+def _subtract(call: Call, a: Array, b: Array) -> Array:
+    if call.types["output"] != "INT64":
+        return exactly(np.subtract)(call, a, b)
+    require_no_wrap(differences := np.subtract(a, b), b, a)
+    return differences
+
+
+def _divide(call: Call, a: Array, b: Array) -> Array:
+    if call.types["output"] != "INT64":
+        return exactly(divide_towards_zero)(call, a, b)
+    require_negatable(np.where(b == -1, a, 0))
+    floors, rests = np.divmod(a, b)
+    return np.asarray(floors + ((rests != 0) & (floors < 0)))
+
+
 def _multiply(call: Call, a: Array, b: Array) -> Array:
     type, shift = call.types["output"], call.params["shift"]
+    if type == "INT64":
+        return np.asarray(np.multiply(a, b))  # keeps the low 64 bits
     if type != "INT32":
         return exactly(np.multiply)(call, a, b)
     if shift == 0:
@@ -194,11 +226,19 @@ def _multiply(call: Call, a: Array, b: Array) -> Array:
 def _arithmetic_right_shift(call: Call, a: Array, b: Array) -> Array:
     if not call.params["round"]:
         return np.asarray(a >> b)
-    return np.asarray((a.astype(np.int64) << 1 >> b) + 1 >> 1).astype(a.dtype)
+    # The last bit that is shifted out, or none if the shift is 0.
+    last = np.asarray(a >> np.maximum(b - 1, 0))
+    last &= b > 0
+    last += a >> b
+    return last
 
 
 def _logical_shift(shift: np.ufunc) -> Kernel:
-    return lambda call, a, b: shift(a.view(f"u{a.itemsize}").astype(np.int64), b).astype(a.dtype)
+    def kernel(call: Call, a: Array, b: Array) -> Array:
+        bits = a.view(f"u{a.itemsize}")
+        return np.asarray(shift(bits, b, dtype=np.uint64, casting="unsafe")).astype(a.dtype)
+
+    return kernel
 
 
 def _choose(keeps_first: np.ufunc) -> Kernel:
@@ -231,19 +271,20 @@ def _binary(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
 
 
 _BOOL = rows("BOOL", any_profile=True)
-_INDICES = rows("INT32", any_profile=True) + rows("SHAPE", until="0.80")
-_ORDERED = rows("INT32", *FLOATS)
-_COMPARED = rows(*(f"{type} BOOL" for type in ("INT32", *FLOATS)))
-_SHIFTED = rows(*INTS, any_profile=True)
+_INDICES = rows("INT32", "INT64", any_profile=True) + rows("SHAPE", until="0.80")
+_ORDERED = rows("INT32", "INT64", *FLOATS)
+_COMPARED = rows(*(f"{type} BOOL" for type in ("INT32", "INT64", *FLOATS)))
+_BITS = rows(*INTS, "INT64")
+_SHIFTED = rows(*INTS, "INT64", any_profile=True)
 _SCALAR_SHAPES = (_shapes_are_scalars,)
 OPERATORS = (
-    _binary("ADD", _INDICES + rows(*FLOATS), exactly(np.add))._replace(rules=_SCALAR_SHAPES),
-    _binary("SUB", _INDICES + rows(*FLOATS), exactly(np.subtract))._replace(rules=_SCALAR_SHAPES),
+    _binary("ADD", _INDICES + rows(*FLOATS), _add)._replace(rules=_SCALAR_SHAPES),
+    _binary("SUB", _INDICES + rows(*FLOATS), _subtract)._replace(rules=_SCALAR_SHAPES),
     _binary(
         "MUL",
         (
             *rows("INT8 INT32", "INT16 INT32"),
-            *rows("INT32 INT32", any_profile=True),
+            *rows("INT32 INT32", "INT64 INT64", any_profile=True),
             *rows(*(f"{type} {type}" for type in FLOATS)),
             *rows("SHAPE SHAPE", until="0.80"),
         ),
@@ -253,7 +294,7 @@ OPERATORS = (
         rules=(_shift_only_for_int32, _shapes_are_scalars),
         requires=(_product_shift_in_range,),
     ),
-    _binary("INTDIV", _INDICES, exactly(divide_towards_zero))._replace(
+    _binary("INTDIV", _INDICES, _divide)._replace(
         rules=_SCALAR_SHAPES,
         requires=(divisor_not_zero,),
         scratch=lambda call: 2 * elementwise_scratch(call),
@@ -267,8 +308,8 @@ OPERATORS = (
     ),
     _binary("MAXIMUM", _ORDERED, _choose(np.greater_equal)),
     _binary("MINIMUM", _ORDERED, _choose(np.less)),
-    _binary("ARITHMETIC_RIGHT_SHIFT", rows(*INTS), _arithmetic_right_shift)._replace(
-        requires=(_below_width,)
+    _binary("ARITHMETIC_RIGHT_SHIFT", _BITS, _arithmetic_right_shift)._replace(
+        requires=(_below_width,), flag_profiles={"round": "PRO-INT"}
     ),
     _binary("LOGICAL_LEFT_SHIFT", _SHIFTED, _logical_shift(np.left_shift))._replace(
         requires=_LOGICAL_SHIFT
@@ -276,9 +317,9 @@ OPERATORS = (
     _binary("LOGICAL_RIGHT_SHIFT", _SHIFTED, _logical_shift(np.right_shift))._replace(
         requires=_LOGICAL_SHIFT
     ),
-    _binary("BITWISE_AND", rows(*INTS), _plain(np.bitwise_and)),
-    _binary("BITWISE_OR", rows(*INTS), _plain(np.bitwise_or)),
-    _binary("BITWISE_XOR", rows(*INTS), _plain(np.bitwise_xor)),
+    _binary("BITWISE_AND", _BITS, _plain(np.bitwise_and)),
+    _binary("BITWISE_OR", _BITS, _plain(np.bitwise_or)),
+    _binary("BITWISE_XOR", _BITS, _plain(np.bitwise_xor)),
     _binary("LOGICAL_AND", _BOOL, _plain(np.logical_and)),
     _binary("LOGICAL_OR", _BOOL, _plain(np.logical_or)),
     _binary("LOGICAL_XOR", _BOOL, _plain(np.logical_xor)),
@@ -287,7 +328,7 @@ OPERATORS = (
     _binary("GREATER_EQUAL", _COMPARED, _plain(np.greater_equal)),
     _binary(
         "SELECT",
-        _BOOL + rows(*INTS, *FLOATS),
+        _BOOL + rows(*INTS, "INT64", *FLOATS),
         lambda call, condition, a, b: np.where(condition, a, b),
     )._replace(
         columns=("input2 input3 output",),

@@ -4,24 +4,47 @@ from itertools import permutations, product
 
 import numpy as np
 
-from tosa_schema.ops.declaration import Call, rows
+from tosa_schema.codec.arrays import with_scales
+from tosa_schema.ops.declaration import Call, Code, any_of, rows, rule
 from tosa_schema.ops.numerics import saturated
+from tosa_schema.ops.scaling import dequantized, quantized
 from tosa_schema.ops.unary import unary
-from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS, dtype_of
+from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK_SCALED, DTYPES, FLOATS, FP8, INTS, dtype_of
 from tosa_schema.spec.tensors import Array
+
+
+@rule(
+    Code(
+        "CastInputUnsignedInvalidType",
+        "CAST has input_unsigned set, but its input is no integer.",
+        "Clear the flag.",
+    ),
+    since="1.1",
+)
+def _only_integers_unsigned(call: Call) -> str | None:
+    if call.params["input_unsigned"] and DTYPES[call.types["input"]].kind != "signed":
+        return f"input_unsigned is set, but the input is {call.types['input']}"
+    return None
 
 
 def _cast(call: Call, input: Array) -> Array:
     source, target = call.types["input"], call.types["output"]
+    if element := DTYPES[target].element:
+        return with_scales(*quantized(input, element), target)
+    if source in BLOCK_SCALED:
+        return dequantized(input, source)
+    if call.params.get("input_unsigned"):
+        input = input.view(f"u{input.itemsize}")
     if target not in ALL_FLOATS:
-        if source not in ALL_FLOATS:
+        if source not in ALL_FLOATS or target == "BOOL":
             return input.astype(dtype_of(target))
         # The specification leaves NaN open; 0 is what Arm's processors give.
         return saturated(np.nan_to_num(np.rint(input.astype(np.float64))), target)
     if (source, target) == ("INT32", "BF16"):
         # Rounding to FP32 first could land on a tie; a sticky bit keeps it on the right side.
+        low = input & 0xFF
         large = (input >= 2**24) | (input <= -(2**24))
-        input = np.where(large & (input & 0xFF != 0), input & ~0xFF | 0x100, input)
+        input = np.where(large & (low != 0), input - low | 0x100, input)
     return input.astype(np.float32)
 
 
@@ -36,9 +59,17 @@ OPERATORS = (
             *rows(*(f"{a} {b}" for a, b in permutations(("BOOL", *INTS), 2))),
             *rows(*_both_ways(INTS, FLOATS), *_both_ways(FLOATS, FP8)),
             *rows(*_both_ways(("FP32",), ("FP16", "BF16")), since="0.50"),
+            *rows(
+                *_both_ways(("INT64",), ("BOOL", "INT32")),
+                *_both_ways(("BOOL",), ("FP32",)),
+                *_both_ways((any_of(*FLOATS, *FP8),), (any_of(*BLOCK_SCALED),)),
+                since="1.1",
+            ),
         ),
         _cast,
     )._replace(
         columns=("input", "output"),
+        rules=(_only_integers_unsigned,),
+        table_optional=True,  # no table, as in 1.0, means no flag
     ),
 )

@@ -14,8 +14,10 @@ from tosa_schema.ops.rules import (
 )
 from tosa_schema.ops.tables import attribute_names, unset_fields
 from tosa_schema.ops.type_matching import (
+    UNKNOWN_BLOCK_SIZE,
     WRONG_ACCUMULATOR_TYPE,
     WRONG_BIAS_TYPE,
+    code_for,
     match_types,
 )
 from tosa_schema.spec.signatures import Element, Mode, Parameter, own_table
@@ -90,10 +92,13 @@ DERIVED_CODES: dict[Code, Callable[[Operator, str], object]] = {
         not _needs_table(op, v) if traits(v).own_tables else op.signature(v).table == "NONE"
     ),
     UNSET_MODE: lambda op, v: unset_fields(op.name, v).intersection(_MODES),
-    WRONG_INPUT_TYPE: lambda op, v: op.rows and not op.columns[0].startswith("output"),
+    WRONG_INPUT_TYPE: lambda op, v: (
+        op.fixed_types or (op.rows and not op.columns[0].startswith("output"))
+    ),
     WRONG_OUTPUT_TYPE: lambda op, v: op.rows and op.signature(v).outputs,
     WRONG_BIAS_TYPE: _has_slot("bias"),
     WRONG_ACCUMULATOR_TYPE: _has_slot("acc_type"),
+    UNKNOWN_BLOCK_SIZE: _has_slot("block_size"),
     WRONG_RANK: lambda op, v: op.axes or op.ranks or op.signature(v).parameters,
     # From 0.60 an element in an attribute is stored as bytes, which can be too few.
     WRONG_PARAMETER_LENGTH: lambda op, v: (
@@ -187,7 +192,7 @@ def _types(call: Call) -> list[Fault]:
     for name, allowed in call.operator.fixed_types.items():
         if (type := call.types.get(name)) and type not in allowed:
             message = f"{name} is {type}, expected {' or '.join(allowed)}"
-            faults.append(Fault(WRONG_INPUT_TYPE, message, name))
+            faults.append(Fault(code_for(name), message, name))
     if faults:
         for spoiled in call.params.keys() & {fault.operand for fault in faults}:
             del call.params[spoiled]
@@ -247,9 +252,7 @@ def _output_shapes(call: Call) -> list[Fault]:
     """The net under the size rules: no output passes with a shape other than the inferred one."""
     faults = []
     with suppress(UnknownError):
-        assert call.operator.infer
-        expected = call.operator.infer(call)
-        for name in call.node.signature.outputs:
+        for name, expected in zip(call.node.signature.outputs, call.output_shapes(), strict=True):
             if (declared := call.shapes[name]) != expected and not call.operator.stretches:
                 message = f"{name} is declared {listed(declared)}, expected {listed(expected)}"
                 faults.append(Fault(OUTPUT_SHAPE_MISMATCH, message, name))

@@ -4,7 +4,7 @@ import numpy as np
 
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, rows, rule
-from tosa_schema.ops.layout import NO_SCALARS, SHAPE_ROW, moving
+from tosa_schema.ops.layout import NO_SCALARS, SCALED_ROWS, SHAPE_ROW, moving
 from tosa_schema.ops.rules import DECLARE_EXPECTED
 from tosa_schema.spec.dtypes import FLOATS, FP8
 from tosa_schema.spec.tensors import Shape
@@ -106,9 +106,10 @@ OPERATORS = (
     )._replace(
         rows=(
             *rows("BOOL", any_profile=True),
-            *rows("INT8", "INT32", *FLOATS, *FP8),
+            *rows("INT8", "INT32", "INT64", *FLOATS, *FP8),
             *rows("INT16", extension="EXT-INT16"),
             *SHAPE_ROW,
+            *SCALED_ROWS,
         ),
         infer=_concat_shape,
         rules=(

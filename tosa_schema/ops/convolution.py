@@ -11,10 +11,10 @@ from math import prod
 import numpy as np
 
 from tosa_schema.ops import rules, windows
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, any_of, rows, rule
 from tosa_schema.ops.numerics import Products
 from tosa_schema.ops.windows import Span
-from tosa_schema.spec.dtypes import FP8
+from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
@@ -163,7 +163,7 @@ def _taps(call: Call) -> Iterator[Tap]:
         yield position, (slice(None), *written), (slice(None), *read)
 
 
-def _convolve(call: Call, input: Array, weight: Array, bias: Array) -> Array:
+def convolve(call: Call, input: Array, weight: Array, bias: Array) -> Array:
     factors = Products(call, input, weight, tuple(range(1, weight.ndim)))
     shape, sums = call.shapes["output"], None
     weights = np.moveaxis(factors.right, 0, -1)
@@ -209,11 +209,30 @@ _ROWS = (
     *rows("FP16 FP16 FP16 FP32", "BF16 BF16 BF16 FP32", since="1.0"),
     *rows(*(f"{fp8} {fp8} FP16 FP16" for fp8 in FP8)),
 )
-_RULES = (
-    *rules.zero_point("input"),
-    *rules.zero_point("weight"),
+
+
+def _mixed(output: str, accumulators: str, *others: str) -> str:
+    factor = any_of(*others, *FP8, *BLOCK_SCALED)
+    return f"{factor} {factor} {output} {accumulators}"
+
+
+_MIXED_ROWS = rows(
+    _mixed("FP16", any_of("FP32", "FP16"), "FP16"),
+    _mixed("BF16", any_of("FP32", "BF16"), "BF16"),
+    _mixed("FP32", "FP32", *FLOATS),
+    since="1.1",
+)
+_ZERO_POINTS = (*rules.zero_point("input"), *rules.zero_point("weight"))
+_BIAS_RULES = (
     _bias_length(or_one=False).during(until="0.70"),
     _bias_length(or_one=True).during(since="0.80"),
+)
+_RULES = _ZERO_POINTS + _BIAS_RULES
+WINDOW_RULES = (
+    *_BIAS_RULES,
+    rules.at_least(rules.PAD_SMALLER_ZERO, "pad", 0),
+    rules.stride_positive,
+    _dilation_positive,
 )
 _ENDS = (rules.batch_kept, rules.channels_kept)
 
@@ -225,17 +244,12 @@ def _axes(input: str, weight: str, output: str) -> dict[str, str]:
 CONV2D = Operator(
     "CONV2D",
     _COLUMNS,
-    _ROWS,
+    _ROWS + _MIXED_ROWS,
     _shape,
-    _convolve,
+    convolve,
     axes=_axes("N IH IW IC", "OC KH KW IC", "N OH OW OC"),
     lengths={"pad": 4, "stride": 2, "dilation": 2},
-    rules=(
-        *_RULES,
-        rules.at_least(rules.PAD_SMALLER_ZERO, "pad", 0),
-        rules.stride_positive,
-        _dilation_positive,
-    ),
+    rules=(*_ZERO_POINTS, *WINDOW_RULES),
     size_rules=(
         windows.divides_exactly(_NON_INTEGER, _spans),
         windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
@@ -253,6 +267,7 @@ OPERATORS = (
     ),
     CONV2D._replace(
         name="DEPTHWISE_CONV2D",
+        rows=_ROWS + rows(*(f"{fp8} {fp8} FP32 FP32" for fp8 in FP8), since="1.1"),
         kernel=_depthwise,
         axes=_axes("N IH IW C", "KH KW C M", "N OH OW C*M"),
     ),

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 from tosa_schema.ir import Node, Value
 from tosa_schema.ops import rules
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, rows, rule
-from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, any_of, rows, rule
+from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, INTS, SCALE_TYPE, SCALED
 from tosa_schema.text import quoted
 
 VARIABLE_TYPES = ("INT8", "FP16", "FP32")
@@ -33,7 +33,11 @@ def _variables(side: Callable[[Node], Sequence[Value]]) -> Rule:
 
 
 _READ, _WRITTEN = _variables(lambda node: node.inputs), _variables(lambda node: node.outputs)
-_COMMON = rows("BOOL", *INTS, any_profile=True) + rows(*FLOATS, *FP8)
+_COMMON = (
+    *rows("BOOL", *INTS, any_profile=True),
+    *rows(*FLOATS, *FP8),
+    *rows("INT64", any_of(*BLOCK_SCALED), since="1.1"),
+)
 IDENTITY = Operator(
     "IDENTITY",
     ("input output",),
@@ -54,6 +58,7 @@ OPERATORS = (
             *rows("INT4", "INT48"),
             *rows("UINT8", "UINT16", since="0.80"),
             *rows("SHAPE", until="0.80"),
+            *rows(any_of(*(type for type in SCALED if type not in FP8), SCALE_TYPE), since="1.1"),
         ),
     ),
     Operator(

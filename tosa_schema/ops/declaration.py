@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from math import prod
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, TypedDict, cast
@@ -11,8 +12,8 @@ from tosa_schema.ir import Node, Value
 from tosa_schema.ops.facts import OperandFacts, Parameters
 from tosa_schema.ops.facts import UnknownError as UnknownError
 from tosa_schema.report import Severity
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
-from tosa_schema.spec.signatures import Operand, Parameter, Signature, Slot, signature
+from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, SCALE_TYPE, SCALED, zero_point_type
+from tosa_schema.spec.signatures import Flag, Operand, Parameter, Signature, Slot, signature
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.spec.versions import NEWEST, OLDEST, between, position
 
@@ -23,7 +24,7 @@ Kernel: TypeAlias = Callable[..., Array | tuple[Array, ...]]
 Lengths: TypeAlias = Mapping[Parameter, int | Callable[["Call"], int]]
 Ranks: TypeAlias = Mapping[str, tuple[int, int]]
 
-TYPED_ATTRIBUTES: tuple[Parameter, ...] = ("mode", "acc_type")
+TYPED_ATTRIBUTES: tuple[Parameter, ...] = ("mode", "acc_type", "block_size")
 """The attributes that can have a column in the rows of types."""
 
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
@@ -66,6 +67,18 @@ class Call:
         if not inputs or not all(value.has_shape for value in inputs):
             raise UnknownError("inputs")
         return [value.shape for value in inputs]
+
+    def output_shapes(self) -> list[Shape]:
+        """The shape of each output, as the inputs and parameters of a sound call give it."""
+        if self.operator.infer is None:
+            raise UnknownError("output")
+        shape = self.operator.infer(self)
+        return [
+            (*shape[:-1], *(size // BLOCK for size in shape[-1:]))
+            if name == "output_scale"
+            else shape
+            for name in self.node.signature.outputs
+        ]
 
     def length(self, name: Parameter) -> int:
         """The number of entries of a vector parameter, even if their values are unknown."""
@@ -122,6 +135,24 @@ class Row(NamedTuple):
     since: str
     until: str
 
+    def expanded(self) -> tuple[Row, ...]:
+        """A row for each choice among the alternatives that `any_of` has put in this one."""
+        choices = [type.split("|") for type in self.types]
+        if all(len(choice) == 1 for choice in choices):
+            return (self,)
+        return rows(
+            *map(" ".join, product(*choices)),
+            since=self.since,
+            until=self.until,
+            extension=" ".join(self.extensions),
+            any_profile=self.profile is None,
+        )
+
+
+def any_of(*types: str) -> str:
+    """Alternatives in the text of a row. They are multiplied out once a version is asked for."""
+    return "|".join(types)
+
 
 def rows(
     *combinations: str,
@@ -133,20 +164,38 @@ def rows(
     """Rows from text such as "INT8 INT32".
 
     The types imply the profile and most extensions, and a row exists only while they all do.
+    `extension` may name several, apart by spaces.
     """
     made = []
     for combination in combinations:
         types = tuple(combination.split())
-        profile = None if any_profile else "PRO-INT" if ALL_FLOATS.isdisjoint(types) else "PRO-FP"
-        extensions, first, last = {extension}, since, until
-        for dtype in filter(None, map(DTYPES.get, types)):
-            extensions.add(dtype.extension)
+        # Values with scales in another operand need what a block-scaled tensor of them needs.
+        held = [SCALED.get(type, type) for type in types] if "BLOCK_SIZE_32" in types else types
+        profile = None if any_profile else _profile(held)
+        extensions: set[str | None] = {*(extension or "").split()}
+        first, last = since, until
+        for dtype in filter(None, map(DTYPES.get, held)):
+            extensions |= {dtype.extension, dtype.element and DTYPES[SCALE_TYPE].extension}
             first, last = (
                 max(first, dtype.since, key=position),
                 min(last, dtype.until, key=position),
             )
         made.append(Row(types, profile, tuple(sorted(filter(None, extensions))), first, last))
     return tuple(made)
+
+
+def slot_type(slot: str, column_type: str) -> str:
+    """What a row demands of one slot of a column."""
+    return zero_point_type(column_type) if slot.endswith("_zp") else column_type
+
+
+_OF_PRO_FP = ALL_FLOATS.union(SCALED, SCALED.values())
+
+
+def _profile(types: Sequence[str]) -> str | None:
+    if not _OF_PRO_FP.isdisjoint(types):
+        return "PRO-FP"
+    return None if "INT64" in types else "PRO-INT"
 
 
 def elementwise_scratch(call: Call) -> int:
@@ -175,7 +224,7 @@ class Operator(NamedTuple):
     """Groups of operands, outputs and attributes of one type. The very first picks the rows."""
     rows: tuple[Row, ...] = ()
     infer: Infer | None = None
-    """The shape of every output. None where only the file can say."""
+    """The shape of every output but one of scales. None where only the file can say."""
     kernel: Kernel | None = None
     """None for operators that the executor carries out itself."""
     fixed_types: Mapping[Slot, tuple[str, ...]] = _NOTHING
@@ -209,13 +258,25 @@ class Operator(NamedTuple):
     extension: str | None = None
     mode_extensions: Mapping[tuple[Parameter, str], str] = _NOTHING
     """The extension that a value of a parameter needs."""
+    flag_profiles: Mapping[Flag, str] = _NOTHING
+    """The profile that a flag needs when it is set."""
+    withdrawn: str | None = None
+    """What to use instead, if a later draft of its version no longer has the operator."""
     since: str = OLDEST
     until: str = NEWEST
+    absent: tuple[str, ...] = ()
+    """The versions in that range which lack the operator."""
     changes: Mapping[str, Revision] = _NOTHING
     """Fields that have another value from a version on, oldest first."""
 
     def signature(self, version: str) -> Signature:
         return signature(self.name, version)
+
+    def slot_types(self, row: Row) -> dict[str, str]:
+        """The type of every slot that the row or `fixed_types` speaks of."""
+        fixed: dict[str, str] = {slot: types[0] for slot, types in self.fixed_types.items()}
+        columns = zip(self.columns, row.types, strict=True)
+        return fixed | {s: slot_type(s, type) for slots, type in columns for s in slots.split()}
 
     def at(self, version: str) -> Operator:
         """The operator with the rows, rules and fields of one version alone."""
@@ -225,6 +286,12 @@ class Operator(NamedTuple):
                 fields.update(changed)
         for name in ("rows", "rules", "size_rules", "requires"):
             fields[name] = tuple(x for x in fields[name] if between(version, x.since, x.until))
+        # Products may overlap with other rows, and the first counts.
+        by_types: dict[tuple[str, ...], Row] = {}
+        for row in (row for stated in fields["rows"] for row in stated.expanded()):
+            if between(version, row.since, row.until):
+                by_types.setdefault(row.types, row)
+        fields["rows"] = tuple(by_types.values())
         return Operator(**{**fields, "changes": _NOTHING})
 
     def check_names(self) -> None:

@@ -1,32 +1,53 @@
-"""GATHER and SCATTER."""
+"""GATHER, ROW_GATHER and SCATTER."""
 
 from math import prod
 
 import numpy as np
 
-from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, any_of, rows, rule
 from tosa_schema.ops.numerics import PIECE, outside
-from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
-from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, INTS
+from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import counted
 
 
-def row_count(call: Call) -> int:
+def _value_rows(call: Call) -> int:
     """The size of the axis that the indices select from."""
     return call.shapes[call.node.signature.operands[0]][1]
+
+
+def _rows_per_index(call: Call) -> int:
+    return call.params["row_count"] if "row_count" in call.node.signature.parameters else 1
+
+
+def greatest_index(call: Call) -> int:
+    return _value_rows(call) - _rows_per_index(call)
+
+
+@rule(
+    Code(
+        "RowCountSmallerOne",
+        "The number of rows to take at each index is 0 or negative.",
+        "Use a row_count of 1 or more; 1 is a plain GATHER.",
+    ),
+    spoils=("row_count",),
+)
+def _some_rows(call: Call) -> str | None:
+    count = call.params["row_count"]
+    return f"row_count is {count}, expected 1 or more" if count < 1 else None
 
 
 @rule(
     Code(
         "IndexOutOfRange",
         "A constant index is outside the values, which makes the result unpredictable.",
-        "Keep indices from 0 to the size of axis 1 less one. They never count from the end.",
+        "Keep every row that is taken within axis 1. Indices never count from the end.",
         "warning",
     )
 )
 def _indices_in_range(call: Call) -> str | None:
-    if (index := outside(call.array("indices"), 0, row_count(call) - 1)) is not None:
-        return f"an index is {index}, expected 0 to {row_count(call) - 1}"
+    if (index := outside(call.array("indices"), 0, greatest_index(call))) is not None:
+        return f"an index is {index}, expected 0 to {greatest_index(call)}"
     return None
 
 
@@ -40,8 +61,10 @@ def _indices_in_range(call: Call) -> str | None:
 )
 def _indices_differ(call: Call) -> str | None:
     batches, updates = call.shapes["indices"]
-    if updates > row_count(call) > 0:
-        return f"{updates} updates go to {counted(row_count(call), 'row')}, so an index must repeat"
+    if updates > _value_rows(call) > 0:
+        return (
+            f"{updates} updates go to {counted(_value_rows(call), 'row')}, so an index must repeat"
+        )
     indices, step = call.array("indices"), max(1, PIECE // updates)
     for start in range(0, batches, step):
         ordered = np.sort(indices[start : start + step], axis=1)
@@ -54,29 +77,56 @@ def _gather(call: Call, values: Array, indices: Array) -> Array:
     return values[np.arange(len(values))[:, None], indices]
 
 
+def gather_rows(call: Call, values: Array, indices: Array) -> Array:
+    successive = indices[:, :, None] + np.arange(call.params["row_count"])
+    return _gather(call, values, successive.reshape(len(indices), -1))
+
+
+def _gathered_shape(call: Call) -> Shape:
+    batches, width = call.shapes["indices"]
+    return batches, width * _rows_per_index(call), call.shapes["values"][2]
+
+
 def _scatter(call: Call, values: Array, indices: Array, input: Array) -> Array:
     result = values.copy()
     result[np.arange(len(values))[:, None], indices] = input
     return result
 
 
+INDICES = any_of("INT32", "INT64")
 GATHER = Operator(
     "GATHER",
-    ("values output",),
-    rows(*INTS, *FLOATS, *FP8),
-    lambda call: (*call.shapes["indices"], call.shapes["values"][2]),
+    ("values output", "indices"),
+    (
+        *rows(*(f"{type} INT32" for type in INTS), until="1.0"),
+        *rows(f"{any_of(*INTS, 'BOOL')} {INDICES}", "INT64 INT64", since="1.1", any_profile=True),
+        *rows(*(f"{type} INT32" for type in FLOATS + FP8)),
+        *rows(f"{any_of(*FLOATS, *FP8)} INT64", f"{any_of(*BLOCK_SCALED)} {INDICES}", since="1.1"),
+    ),
+    _gathered_shape,
     _gather,
-    fixed_types={"indices": ("INT32",)},
     axes={"values": "N K C", "indices": "N W", "output": "N W C"},
     requires=(_indices_in_range,),
     moves_data=True,
     scratch=lambda call: 16 * prod(call.shapes["indices"]),
 )
+ROW_GATHER = GATHER._replace(
+    name="ROW_GATHER",
+    rows=GATHER.rows + rows("INT64 INT32"),
+    kernel=gather_rows,
+    fixed_types={"row_count": ("INT32",)},
+    axes={**GATHER.axes, "output": "N W*row_count C"},
+    rules=(_some_rows,),
+    scratch=lambda call: 32 * prod(call.shapes["output"][:2]),
+    withdrawn="GATHER, with an index for each row",
+    since="1.1",
+)
 OPERATORS = (
     GATHER,
+    ROW_GATHER,
     GATHER._replace(
         name="SCATTER",
-        columns=("values_in input output",),
+        columns=("values_in input output", "indices"),
         infer=lambda call: call.shapes["values_in"],
         kernel=_scatter,
         axes={"values_in": "N K C", "indices": "N W", "input": "N W C", "output": "N K C"},

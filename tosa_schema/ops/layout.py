@@ -11,11 +11,12 @@ from tosa_schema.ops.declaration import (
     Kernel,
     Operator,
     Revision,
+    any_of,
     rows,
     rule,
 )
 from tosa_schema.ops.rules import DECLARE_EXPECTED, NOT_SCALAR, UP_TO_4D
-from tosa_schema.spec.dtypes import FLOATS, FP8, INTS
+from tosa_schema.spec.dtypes import BLOCK, BLOCK_SCALED, FLOATS, FP8, INTS
 from tosa_schema.spec.signatures import Parameter, Vector
 from tosa_schema.spec.tensors import Array, Shape
 
@@ -68,6 +69,21 @@ def _slice_within_input(call: Call) -> str | None:
     return None
 
 
+BLOCKS_SPLIT = Code(
+    "WrongScaledBlockShapeDimension",
+    f"The last axis of a block-scaled tensor is no multiple of {BLOCK}, or its blocks are split.",
+    "PAD the last axis before the CAST that quantizes. SLICE it at the borders of blocks, and "
+    "leave it in its place in TRANSPOSE.",
+)
+
+
+@rule(BLOCKS_SPLIT, since="1.1")
+def _slice_at_block_border(call: Call) -> str | None:
+    if call.types["input"] in BLOCK_SCALED and (start := sum(call.params["start"][-1:])) % BLOCK:
+        return f"the slice starts at {start} in the last axis, expected a multiple of {BLOCK}"
+    return None
+
+
 def _slice(call: Call, input: Array) -> Array:
     entries = zip(call.params["start"], call.params["size"], strict=True)
     return input[tuple(slice(start, start + size) for start, size in entries)].copy()
@@ -81,7 +97,9 @@ def shape_mismatch(name: str, summary: str) -> Code:
     return Code(f"{name}OutputShapeMismatch", summary, DECLARE_EXPECTED)
 
 
-ROWS = rows("BOOL", any_profile=True) + rows(*INTS, *FLOATS, *FP8)
+_PLAIN_ROWS = rows("BOOL", any_profile=True) + rows(*INTS, "INT64", *FLOATS, *FP8)
+SCALED_ROWS = rows(any_of(*BLOCK_SCALED), since="1.1")
+ROWS = _PLAIN_ROWS + SCALED_ROWS
 SHAPE_ROW = rows("SHAPE", until="0.80")
 NO_SCALARS: Revision = {"ranks": {"input": NOT_SCALAR}}
 
@@ -99,9 +117,37 @@ def moving(name: str, kernel: Kernel, *shapes: Parameter) -> Operator:
     )
 
 
+SLICE = moving("SLICE", _slice, "start", "size")._replace(
+    infer=lambda call: call.params["size"],
+    ranks={"input": UP_TO_4D},
+    rules=(
+        _one_entry_per_axis,
+        rules.at_least(
+            Code("StartSmallerZero", "A start is negative.", "Add the axis's size to it."),
+            "start",
+            0,
+        ),
+        rules.at_least(
+            Code(
+                "SizeSmallerEqualZero",
+                "A size of SLICE is 0 or negative. -1 has no special meaning.",
+                "Write the number of elements to take.",
+            ),
+            "size",
+            1,
+        ),
+    ),
+    size_rules=(
+        rules.ranks_match,
+        _slice_within_input,
+        rules.output_sizes(shape_mismatch("Size", "The output's shape is not the size of SLICE.")),
+    ),
+    changes={"0.60": NO_SCALARS},
+)
 OPERATORS = (
     moving("PAD", _pad, "padding")._replace(
         columns=("input output pad_const",),
+        rows=_PLAIN_ROWS,
         infer=lambda call: tuple(map(sum, _pad_amounts(call))),
         lengths={"padding": lambda call: 2 * input_rank(call)},
         rules=(
@@ -117,35 +163,7 @@ OPERATORS = (
         ),
         changes={"0.60": NO_SCALARS},
     ),
-    moving("SLICE", _slice, "start", "size")._replace(
-        infer=lambda call: call.params["size"],
-        ranks={"input": UP_TO_4D},
-        rules=(
-            _one_entry_per_axis,
-            rules.at_least(
-                Code("StartSmallerZero", "A start is negative.", "Add the axis's size to it."),
-                "start",
-                0,
-            ),
-            rules.at_least(
-                Code(
-                    "SizeSmallerEqualZero",
-                    "A size of SLICE is 0 or negative. -1 has no special meaning.",
-                    "Write the number of elements to take.",
-                ),
-                "size",
-                1,
-            ),
-        ),
-        size_rules=(
-            rules.ranks_match,
-            _slice_within_input,
-            rules.output_sizes(
-                shape_mismatch("Size", "The output's shape is not the size of SLICE.")
-            ),
-        ),
-        changes={"0.60": NO_SCALARS},
-    ),
+    SLICE._replace(rules=(*SLICE.rules, _slice_at_block_border)),
     moving(
         "TILE", lambda call, input: np.tile(input, call.params["multiples"]), "multiples"
     )._replace(

@@ -8,6 +8,7 @@ import numpy as np
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ops.declaration import Call
 from tosa_schema.ops.rules import ZERO_POINTS
+from tosa_schema.ops.scaling import dequantized
 from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, dtype_of
 from tosa_schema.spec.tensors import Array
 
@@ -46,6 +47,19 @@ def fitted(values: Array, type: str, what: str = "the result") -> Array:
     return values.astype(dtype_of(type))
 
 
+def require_no_wrap(left: Array, right: Array, sums: Array, what: str = "the result") -> None:
+    """INT64 has no wider type. A sum has wrapped if its sign is that of neither term."""
+    unlike = np.asarray(sums ^ left)
+    unlike &= sums ^ right
+    if unlike.size and unlike.min() < 0:
+        raise UnpredictableError(f"{what} overflows INT64")
+
+
+def require_negatable(values: Array) -> None:
+    if outside(values, -RANGES["INT64"][1], RANGES["INT64"][1]) is not None:
+        raise UnpredictableError(f"the result {2**63} overflows INT64")
+
+
 def saturated(values: Array, type: str) -> Array:
     return np.asarray(np.clip(values, *RANGES[type])).astype(dtype_of(type))
 
@@ -74,6 +88,8 @@ class Products:
         self.type = call.types["output"]
         self.left, self.right, self.bound = left, right, 0
         if self.type in ALL_FLOATS:
+            self.left = dequantized(left, call.node.inputs[0].type)
+            self.right = dequantized(right, call.node.inputs[1].type)
             return
         left_zp, right_zp = (
             call.params[ZERO_POINTS[left_name]],

@@ -1,4 +1,4 @@
-"""AVG_POOL2D and MAX_POOL2D."""
+"""AVG_POOL2D and MAX_POOL2D, and their ADAPTIVE forms, whose window is given by operands."""
 
 from collections.abc import Iterator
 
@@ -68,7 +68,9 @@ def _pool(call: Call, reduce: np.ufunc, values: Array) -> tuple[Array, Array]:
         size, stride = values.shape[axis], call.params["stride"][axis - 1]
         starts = np.arange(call.shapes["output"][axis], dtype=np.int64) * stride
         starts -= call.params["pad"][2 * axis - 2]
-        edges = np.clip(np.stack([starts, starts + call.params["kernel"][axis - 1]], 1), 0, size)
+        kernel = call.params["kernel"][axis - 1]
+        ends = starts + np.where(starts > 0, min(kernel, size), kernel)  # a shape has 64 bits
+        edges = np.clip(np.stack([starts, ends], 1), 0, size)
         counts.append(edges[:, 1] - edges[:, 0])
         # reduceat reduces from each edge to the next, and an edge must be the index of something.
         extended = np.concatenate([values, values.take([0], axis)], axis)
@@ -132,18 +134,26 @@ MAX_POOL2D = Operator(
     level=_level,
     scratch=windows.scratch_by_axis,
 )
-OPERATORS = (
-    MAX_POOL2D._replace(
-        name="AVG_POOL2D",
-        columns=("input output input_zp output_zp", "acc_type"),
-        rows=(
-            *rows("INT8 INT32"),
-            *rows("INT16 INT32", extension="EXT-INT16"),
-            *rows("FP16 FP16", *(f"{t} FP32" for t in FLOATS), *(f"{t} FP16" for t in FP8)),
-        ),
-        kernel=_average,
-        scratch=lambda call: 2 * windows.scratch_by_axis(call),
-        rules=(*_RULES, *rules.zero_point("input"), *rules.zero_point("output")),
+AVG_POOL2D = MAX_POOL2D._replace(
+    name="AVG_POOL2D",
+    columns=("input output input_zp output_zp", "acc_type"),
+    rows=(
+        *rows("INT8 INT32"),
+        *rows("INT16 INT32", extension="EXT-INT16"),
+        *rows("FP16 FP16", *(f"{t} FP32" for t in FLOATS), *(f"{t} FP16" for t in FP8)),
     ),
-    MAX_POOL2D,
+    kernel=_average,
+    scratch=lambda call: 2 * windows.scratch_by_axis(call),
+    rules=(*_RULES, *rules.zero_point("input"), *rules.zero_point("output")),
 )
+
+
+def _adaptive(pool: Operator) -> Operator:
+    return pool._replace(
+        name=f"{pool.name}_ADAPTIVE",
+        fixed_types={"kernel": ("SHAPE",), "stride": ("SHAPE",), "pad": ("SHAPE",)},
+        since="1.1",
+    )
+
+
+OPERATORS = (AVG_POOL2D, MAX_POOL2D, _adaptive(AVG_POOL2D), _adaptive(MAX_POOL2D))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tosa_schema.ops import rules
-from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, rows, rule
-from tosa_schema.ops.numerics import extremum, fitted, ignores_nan
+from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, any_of, rows, rule
+from tosa_schema.ops.numerics import extremum, fitted, ignores_nan, require_no_wrap
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
@@ -80,9 +80,11 @@ def _sum(call: Call, input: Array) -> Array:
     if call.types["input"] in ALL_FLOATS:
         return _reduced(call, np.add, input.astype(np.float64))
     axis = call.params["axis"]
-    return fitted(input.cumsum(axis, np.int64), call.types["output"], "the running sum").take(
-        [-1], axis
-    )
+    sums = input.cumsum(axis, np.int64)
+    if call.types["output"] == "INT64":
+        running, terms = np.moveaxis(sums, axis, 0), np.moveaxis(input, axis, 0)
+        require_no_wrap(running[:-1], terms[1:], running[1:], "the running sum")
+    return fitted(sums, call.types["output"], "the running sum").take([-1], axis)
 
 
 def _reduction(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
@@ -99,7 +101,7 @@ def _reduction(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
     )
 
 
-_BOOL, _NUMBERS = rows("BOOL", any_profile=True), rows(*INTS, *FLOATS)
+_BOOL, _NUMBERS = rows("BOOL", any_profile=True), rows(*INTS, "INT64", *FLOATS)
 _ARGMAX_MISMATCH = Code(
     "ArgmaxOutputShapeMismatch",
     "The output's shape is not that of the input without the axis.",
@@ -113,6 +115,7 @@ OPERATORS = (
             *rows("INT8 INT32"),
             *rows("INT16 INT32", extension="EXT-INT16"),
             *rows(*(f"{type} INT32" for type in FLOATS + FP8)),
+            *rows(f"{any_of(*INTS, 'INT64', *FLOATS, *FP8)} INT64", since="1.1"),
         ),
         lambda call: _around_axis(call, ()),
         _argmax_skipping_nan,
@@ -132,5 +135,5 @@ OPERATORS = (
     _reduction(
         "PRODUCT", rows(*FLOATS), lambda call, x: _reduced(call, np.multiply, x.astype(np.float64))
     ),
-    _reduction("SUM", rows("INT32", *FLOATS), _sum),
+    _reduction("SUM", rows("INT32", "INT64", *FLOATS), _sum),
 )

@@ -4,6 +4,7 @@ from functools import cache
 
 from tosa_schema.ops import (
     binary,
+    block_scaled,
     cast,
     clamp,
     concat,
@@ -26,8 +27,8 @@ from tosa_schema.ops.declaration import Operator
 from tosa_schema.spec.versions import between
 
 _FAMILIES = (
-    binary, cast, clamp, concat, control_flow, convolution, data, fourier, indexing, layout, matrix,
-    pooling, reduction, reordering, rescale, resize, shapes, unary,
+    binary, block_scaled, cast, clamp, concat, control_flow, convolution, data, fourier, indexing,
+    layout, matrix, pooling, reduction, reordering, rescale, resize, shapes, unary,
 )  # fmt: skip
 OPERATORS: dict[str, Operator] = {op.name: op for family in _FAMILIES for op in family.OPERATORS}
 for _declaration in OPERATORS.values():
@@ -37,7 +38,9 @@ for _declaration in OPERATORS.values():
 @cache
 def exists(name: str, version: str) -> bool:
     found = OPERATORS.get(name)
-    return found is not None and between(version, found.since, found.until)
+    return bool(
+        found and between(version, found.since, found.until) and version not in found.absent
+    )
 
 
 @cache

@@ -11,8 +11,17 @@ from tosa_schema.ops.declaration import (
     UnknownError,
     rule,
 )
-from tosa_schema.ops.layout import NO_SCALARS, ROWS, SHAPE_ROW, input_rank, moving, shape_mismatch
+from tosa_schema.ops.layout import (
+    BLOCKS_SPLIT,
+    NO_SCALARS,
+    ROWS,
+    SHAPE_ROW,
+    input_rank,
+    moving,
+    shape_mismatch,
+)
 from tosa_schema.ops.rules import NOT_SCALAR, UP_TO_4D
+from tosa_schema.spec.dtypes import BLOCK_SCALED
 from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import MAX_RANK, Shape
 from tosa_schema.spec.versions import between
@@ -106,10 +115,27 @@ def _operand_shape(call: Call) -> Shape:
     return () if _is_scalar_by_one(call) else call.params["shape"]
 
 
-@rule(rules.WRONG_PARAMETER_LENGTH, since="0.90")
+@rule(rules.WRONG_PARAMETER_LENGTH, since="0.90", until="1.0")
 def _one_size_per_output_axis(call: Call) -> str | None:
     if call.length("shape") != call.ranks["output"] and not _is_scalar_by_one(call):
         return f"shape has {call.length('shape')} values, expected {call.ranks['output']}"
+    return None
+
+
+@rule(
+    Code(
+        "ReshapeNewShapeOutputMismatch",
+        "The shape operand of a RESHAPE is not the declared shape of its output.",
+        "Make the two agree, in length and in every size.",
+    ),
+    since="1.1",
+)
+def _shape_is_that_of_output(call: Call) -> str | None:
+    declared = call.shapes["output"]
+    if call.length("shape") != len(declared):
+        return f"shape has {call.length('shape')} values, but the output is {listed(declared)}"
+    if call.params["shape"] != declared:
+        return f"shape is {listed(call.params['shape'])}, but the output is {listed(declared)}"
     return None
 
 
@@ -143,13 +169,29 @@ def _perms_differ(call: Call) -> str | None:
     return f"perms {listed(perms)} names an axis twice" if len(set(perms)) < len(perms) else None
 
 
-OPERATORS = (
-    moving("RESHAPE", lambda call, input: input.reshape(call.shapes["output"]), "shape")._replace(
-        infer=_shape_with_inferred_size,
-        rules=(_one_size_inferred, _inferred_size_is_whole),
-        size_rules=(_same_element_count, _no_size_inferred, _one_size_per_output_axis),
-        changes={"0.90": {"infer": _operand_shape}},
+@rule(BLOCKS_SPLIT, since="1.1")
+def _blocks_stay_last(call: Call) -> str | None:
+    perms = call.params["perms"]
+    if call.types["input"] in BLOCK_SCALED and perms and perms[-1] != len(perms) - 1:
+        return f"perms is {listed(perms)}, but the last axis holds the blocks and cannot move"
+    return None
+
+
+RESHAPE = moving(
+    "RESHAPE", lambda call, input: input.reshape(call.shapes["output"]), "shape"
+)._replace(
+    infer=_shape_with_inferred_size,
+    rules=(_one_size_inferred, _inferred_size_is_whole),
+    size_rules=(
+        _same_element_count,
+        _no_size_inferred,
+        _one_size_per_output_axis,
+        _shape_is_that_of_output,
     ),
+    changes={"0.90": {"infer": _operand_shape}},
+)
+OPERATORS = (
+    RESHAPE,
     moving("REVERSE", lambda call, input: np.flip(input, call.params["axis"]))._replace(
         rows=ROWS + SHAPE_ROW,
         infer=rules.same_shape,
@@ -165,6 +207,7 @@ OPERATORS = (
         size_rules=(
             rules.ranks_match,
             _same_element_count,
+            _blocks_stay_last,
             rules.output_sizes(
                 shape_mismatch(
                     "TransposePerms", "Output axis i does not have the size of perms[i]."

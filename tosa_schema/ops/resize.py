@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tosa_schema.ops import rules, windows
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, any_of, rows, rule
 from tosa_schema.ops.windows import Span
-from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, dtype_of
+from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, RANGES, dtype_of
 from tosa_schema.spec.signatures import Operand, Vector
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
@@ -77,6 +77,7 @@ def _level(call: Call) -> Iterator[tuple[str, str, int]]:
 
 def _fraction(numerators: Array, denominator: int, type: str) -> Array:
     """The specification divides in the tensor's type, where 511 / 1023 can be one half."""
+    type = type if type in FLOATS else "FP32"  # but not in a narrower one
 
     def rounded(numbers: Array) -> Array:
         return numbers.astype(np.float32).astype(dtype_of(type)).astype(np.float64)
@@ -91,14 +92,14 @@ def _resize(call: Call, input: Array) -> Array:
         positions = np.arange(call.shapes["output"][axis], dtype=np.int64) * d
         index, rest = np.divmod(positions + call.params["offset"][axis - 1], n)
         lower, upper = np.maximum(index, 0), np.minimum(index + 1, input.shape[axis] - 1)
-        unit, share = (1, _fraction(rest, n, type)) if type in ALL_FLOATS else (n, rest)
+        unit, share = (n, rest) if type in RANGES else (1, _fraction(rest, n, type))
         if call.params["mode"] == "NEAREST":
             values = values.take(np.where(2 * share >= unit, upper, lower), axis)
             continue
         share = share.reshape(-1, *(1,) * (3 - axis))
         values = values.take(lower, axis) * (unit - share) + values.take(upper, axis) * share
     # The weights add up to 2^22 at most, so the output's type holds every integer result.
-    return values if type in ALL_FLOATS else values.astype(dtype_of(type))
+    return values.astype(dtype_of(type)) if type in RANGES else values
 
 
 _NOT_POSITIVE = Code(
@@ -124,6 +125,8 @@ OPERATORS = (
             *rows("INT8 BILINEAR INT32", "INT8 NEAREST INT8"),
             *rows("INT16 BILINEAR INT48", "INT16 NEAREST INT16", extension="EXT-INT16"),
             *rows(*(f"{t} {mode} {t}" for t in FLOATS for mode in ("BILINEAR", "NEAREST"))),
+            *rows(*(f"{t} {any_of('BILINEAR', 'NEAREST')} {t}" for t in FP8), since="1.1"),
+            *rows(*(f"{t} NEAREST {t}" for t in BLOCK_SCALED)),
         ),
         _shape,
         _resize,

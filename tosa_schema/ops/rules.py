@@ -199,6 +199,8 @@ def output_sizes(
     def check(call: Call) -> str | None:
         expected = inferred(call)
         for name in call.node.signature.outputs:
+            if name == "output_scale":
+                continue
             declared = call.shapes[name]
             if len(declared) == len(expected) and declared[axes] != expected[axes]:
                 axis = next(a for a in range(len(expected))[axes] if declared[a] != expected[a])

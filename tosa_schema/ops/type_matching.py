@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from tosa_schema.ops.declaration import TYPED_ATTRIBUTES, Call, Code, Row
+from tosa_schema.ops.declaration import TYPED_ATTRIBUTES, Call, Code, Row, slot_type
 from tosa_schema.ops.registry import operator
 from tosa_schema.ops.rules import WRONG_INPUT_TYPE, WRONG_OUTPUT_TYPE
 from tosa_schema.spec.dtypes import DTYPES
@@ -18,6 +18,16 @@ WRONG_ACCUMULATOR_TYPE = Code(
     "The accumulator type does not go with the types of the tensors.",
     "Set acc_type (accum_dtype before 1.0) to a type of the listed combinations.",
 )
+UNKNOWN_BLOCK_SIZE = Code(
+    "UnknownBlockSizeEnum",
+    "block_size is neither 1 nor 32, or not the one that the operator takes for its type.",
+    "Set it to BLOCK_SIZE_32 for values that have scales, and to BLOCK_SIZE_1 for others.",
+)
+_SLOT_CODES = {
+    "acc_type": WRONG_ACCUMULATOR_TYPE,
+    "bias": WRONG_BIAS_TYPE,
+    "block_size": UNKNOWN_BLOCK_SIZE,
+}
 _ROWS_SHOWN = 4
 
 
@@ -31,7 +41,7 @@ class Match(NamedTuple):
 def code_for(slot: str) -> Code:
     if slot.startswith("output") and not slot.endswith("_zp"):
         return WRONG_OUTPUT_TYPE
-    return {"bias": WRONG_BIAS_TYPE, "acc_type": WRONG_ACCUMULATOR_TYPE}.get(slot, WRONG_INPUT_TYPE)
+    return _SLOT_CODES.get(slot, WRONG_INPUT_TYPE)
 
 
 @cache
@@ -46,6 +56,8 @@ def _slots(op: str, version: str) -> dict[str, int]:
 def match_types(call: Call) -> Match:
     node = call.node
     known: dict[str, str | None] = {name: call.params.get(name) for name in TYPED_ATTRIBUTES}
+    if isinstance(known["block_size"], int):  # a number that the enum has no name for
+        known["block_size"] = str(known["block_size"])
     known.update(call.types.items())
     return _match(node.op, node.version, tuple(map(known.get, _slots(node.op, node.version))))
 
@@ -58,11 +70,13 @@ def _match(op: str, version: str, found: tuple[str | None, ...]) -> Match:
     faults = []
     blamed = set()
     for slot, column, type in present:
-        if fitting := tuple(row for row in rows if row.types[column] == type):
+        if fitting := tuple(row for row in rows if slot_type(slot, row.types[column]) == type):
             rows = fitting
         elif (column, type) not in blamed:
             blamed.add((column, type))
-            expected = " or ".join(dict.fromkeys(row.types[column] for row in rows))
+            expected = " or ".join(
+                dict.fromkeys(slot_type(slot, row.types[column]) for row in rows)
+            )
             message = f"{slot} is {type}, expected {expected}{_nearest(op, version, present)}"
             faults.append((code_for(slot), slot, message))
             if slot == present[0][0]:

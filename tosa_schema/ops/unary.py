@@ -16,7 +16,7 @@ from tosa_schema.ops.declaration import (
     elementwise_scratch,
     rows,
 )
-from tosa_schema.ops.numerics import fitted, require_fit, saturated
+from tosa_schema.ops.numerics import fitted, require_fit, require_negatable, saturated
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, INTS
 from tosa_schema.spec.tensors import Array
 
@@ -43,6 +43,9 @@ def _negate(call: Call, input: Array) -> Array:
     type = call.types["input"]
     if type in ALL_FLOATS:
         return -input
+    if type == "INT64":  # which has no zero points
+        require_negatable(input)
+        return -input
     negated = call.params["input_zp"] + call.params["output_zp"] - input.astype(np.int64)
     require_fit(np.asarray(negated), "INT32")
     return saturated(negated, type)
@@ -51,11 +54,19 @@ def _negate(call: Call, input: Array) -> Array:
 def _absolute(call: Call, input: Array) -> Array:
     if input.dtype.kind == "f":
         return np.abs(input)
+    require_negatable(input)
     return fitted(np.asarray(np.abs(input.astype(np.int64))), call.types["output"])
 
 
 def _leading_zeros(call: Call, input: Array) -> Array:
-    return (32 - np.frexp(input.view(np.uint32).astype(np.float64))[1]).astype(np.int32)
+    rest, count = input.view(f"u{input.itemsize}").copy(), np.full_like(input, 8 * input.itemsize)
+    step = 4 * input.itemsize
+    while step:  # a binary search for the highest bit
+        is_higher = rest >> step != 0
+        np.right_shift(rest, step, out=rest, where=is_higher)
+        np.subtract(count, step, out=count, where=is_higher)
+        step //= 2
+    return np.asarray(count - (rest != 0))
 
 
 def _table_length(call: Call) -> int:
@@ -97,11 +108,11 @@ OPERATORS = (
     _function("RECIPROCAL", np.reciprocal),
     _function("RSQRT", lambda x: 1 / np.sqrt(x)),
     _function("SIN", np.sin)._replace(since="1.0"),
-    unary("ABS", rows("INT32", *FLOATS), _absolute),
-    unary("BITWISE_NOT", rows(*INTS), lambda call, x: ~x),
-    unary("CLZ", rows("INT32"), _leading_zeros),
+    unary("ABS", rows("INT32", "INT64", *FLOATS), _absolute),
+    unary("BITWISE_NOT", rows(*INTS, "INT64"), lambda call, x: ~x),
+    unary("CLZ", rows("INT32", "INT64"), _leading_zeros),
     unary("LOGICAL_NOT", rows("BOOL", any_profile=True), lambda call, x: ~x),
-    unary("NEGATE", rows(*INTS, *FLOATS), _negate)._replace(
+    unary("NEGATE", rows(*INTS, "INT64", *FLOATS), _negate)._replace(
         columns=("input output input_zp output_zp",),
         rules=(*rules.zero_point("input"), *rules.zero_point("output")),
     ),

@@ -126,6 +126,7 @@ DTYPES |= {
 INTS = ("INT8", "INT16", "INT32")
 FLOATS = ("FP16", "BF16", "FP32")
 FP8 = ("FP8E4M3", "FP8E5M2")
+BLOCK_SCALED = tuple(SCALED.values())
 ALL_FLOATS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "float")
 RANGES = {
     name: (int(dtype.least), int(dtype.greatest))
@@ -133,6 +134,11 @@ RANGES = {
     if dtype.kind not in ("float", "scaled")
 }
 """The least and greatest value of each type that is not a float."""
+
+
+def zero_point_type(type: str) -> str:
+    """The type of the zero point of an operand of `type`."""
+    return "FP32" if type in BLOCK_SCALED else type
 
 
 def canonical(type: str) -> str:

@@ -10,8 +10,15 @@ from tosa_schema.spec.versions import VERSIONS, between
 from tosa_schema.validator import structure, target  # noqa: F401 (they declare graph codes)
 from tosa_schema.validator.codes import GRAPH_CODES
 
-# Arm's test suites have a second name for this one.
-_ALIASES = {"inputrank1wrongrank": "wrongrank"}
+# Arm's test suites have other names for special cases of these.
+OTHER_NAMES = {
+    "AxisLargerRank": ("AxisRankEqualsLength",),
+    "DimensionMismatch": ("InputShapeRankMismatch", "OutputShapeRankMismatch"),
+    "WrongInputType": ("WrongInputShapeType",),
+    "WrongOutputType": ("WrongOutputShapeType",),
+    "WrongRank": ("InputRank1WrongRank",),
+}
+_ALIASES = {other.lower(): name.lower() for name, others in OTHER_NAMES.items() for other in others}
 
 
 def _rule_codes(op: Operator) -> set[Code]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tosa_schema.errors import UsageError
 from tosa_schema.ops.registry import OPERATORS
+from tosa_schema.spec.dtypes import DTYPES
 
 Names = str | Iterable[str] | None
 
@@ -24,6 +25,7 @@ EXTENSIONS = sorted(
         *(row.extensions for op in OPERATORS.values() for row in op.rows),
         *(op.mode_extensions.values() for op in OPERATORS.values()),
         (op.extension for op in OPERATORS.values() if op.extension),
+        (dtype.extension for dtype in DTYPES.values() if dtype.extension),
     )
 )
 _SHORT_FORMS = {"CF": "CONTROLFLOW", "EIGHTK": "8K", "VAR": "VARIABLE"}

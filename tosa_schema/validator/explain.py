@@ -8,7 +8,7 @@ from tosa_schema.models import VERSIONS
 from tosa_schema.ops.declaration import Code, Operator
 from tosa_schema.ops.registry import OPERATORS, exists
 from tosa_schema.spec.versions import between
-from tosa_schema.validator.catalogue import all_codes, find_code, scope
+from tosa_schema.validator.catalogue import OTHER_NAMES, all_codes, find_code, scope
 
 __all__ = ["explain", "operators_page", "rules_page", "summaries"]
 
@@ -34,6 +34,11 @@ def _scope(code: Code) -> str:
     return "; ".join(f"{', '.join(names)} ({span})" for span, names in groups.items())
 
 
+def _summary(code: Code) -> str:
+    others = " or ".join(OTHER_NAMES.get(code.name, ()))
+    return f"{code.summary} Arm's tests call some cases of it {others}." if others else code.summary
+
+
 def summaries() -> dict[str, str]:
     """One line for each code, in alphabetical order."""
     return {code.name: code.summary for code in all_codes()}
@@ -44,7 +49,7 @@ def explain(code: str) -> str:
     found = find_code(code)
     paragraphs = (
         f"{found.name} ({found.severity})",
-        found.summary,
+        _summary(found),
         f"Applies to: {_scope(found)}.",
         f"To mend it: {found.mend}",
     )
@@ -62,7 +67,7 @@ def rules_page() -> str:
         "warning does not. `tosa-schema explain CODE` prints one entry.",
     ]
     for code in all_codes():
-        lines += ["", f"## {code.name}", "", f"{code.severity.title()}. {code.summary}", ""]
+        lines += ["", f"## {code.name}", "", f"{code.severity.title()}. {_summary(code)}", ""]
         lines += [f"- Applies to: {_scope(code)}.", f"- To mend it: {code.mend}"]
     return "\n".join(lines) + "\n"
 

@@ -86,8 +86,11 @@ def _work_out_shape(call: Call, shapes: dict[Value, Array]) -> None:
         return
     if result.size > 2 * MAX_RANK:  # longer than any parameter
         return
+    if node.unbound():
+        return
     inputs = []
-    for value in node.inputs if call.operator.reads_elements else ():
+    data = node.inputs[: len(node.inputs) - len(node.signature.parameters)]
+    for value in data if call.operator.reads_elements else ():
         if (array := _known(value, shapes)) is None:
             return
         inputs.append(array)

@@ -19,6 +19,7 @@ from tosa_schema.spec.versions import traits
 from tosa_schema.text import counted, listed, quoted
 from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import diagnose, locate
+from tosa_schema.validator.scaling import scaling_faults
 from tosa_schema.validator.wiring import DUPLICATE_NAME, check_wiring
 
 NO_BLOCKS = graph_code(
@@ -150,7 +151,7 @@ def _check_tensors(block: Block) -> Iterator[Diagnostic]:
         yield diagnose(DUPLICATE_NAME, location, "is declared more than once")
     sound = set()
     for value in block.values.values():
-        key = _declaration(value), len(value.data)
+        key = _declaration(value), len(value.data), len(value.scale_data), value.stray_scaling
         if key in sound or not value.declared or value.captured:
             continue
         faults = list(tensor_faults(value))
@@ -164,6 +165,7 @@ def tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:
     shape = value.shape
     if value.type == "UNKNOWN":
         yield UNKNOWN_TYPE, "has the type UNKNOWN"
+    yield from scaling_faults(value)
     if len(shape) > MAX_RANK:
         yield RANK_TOO_LARGE, f"has rank {len(shape)}, expected {MAX_RANK} at most"
     elif not value.has_shape:

@@ -8,6 +8,7 @@ from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ops.declaration import Call, Row, UnknownError, rows
 from tosa_schema.ops.type_matching import match_types
 from tosa_schema.report import Diagnostic, Needs
+from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.versions import NEWEST, between, traits
 from tosa_schema.validator.choices import DYNAMIC, EXTENSIONS, LEVELS, Names, read_choice
 from tosa_schema.validator.codes import graph_code
@@ -31,6 +32,14 @@ EXTENSION_REQUIRED = graph_code(
     since="1.0",
 )
 
+WITHDRAWN_OPERATOR = graph_code(
+    "WithdrawnOperator",
+    "The operator is in the draft of 1.1 that Arm's tools follow, but a later draft dropped it.",
+    "Use the operator that the message names, if the file is to outlive the draft.",
+    "warning",
+    since="1.1",
+)
+
 # Each limit for the two levels, from the version on that introduced or changed it.
 _LIMITS = {
     "0.50": {
@@ -42,6 +51,7 @@ _LIMITS = {
     "0.70": {"MAX_LOG2_SIZE": (2**32 - 1, 2**64 - 1)},
     "0.80": {"MAX_SCALE": (256, 2048), "MAX_NESTING": (6, 256)},
     "1.0": {"MAX_LOG2_SIZE": (2**31 - 1, 2**63 - 1), "MAX_TENSOR_LIST_SIZE": (64, 256)},
+    "1.1": {"MAX_SHAPE_LEN": (16, 64)},
 }
 
 
@@ -91,6 +101,8 @@ class Target:
                 if value.type != "UNKNOWN":
                     size = value.size * _element_bytes(value.type)
                     self._measure("MAX_LOG2_SIZE", "the size in bytes", size, block, value=value)
+                if value.type == "SHAPE":
+                    self._measure("MAX_SHAPE_LEN", "the length", value.size, block, value=value)
                 if len(self.diagnostics) == before:
                     within.add((value.type, value.shape))
             if value.variable is not None:
@@ -114,11 +126,17 @@ class Target:
         for (name, mode), extension in operator.mode_extensions.items():
             if call.params.get(name) == mode:
                 self._extension(extension, mode, block, node)
+        for flag, profile in operator.flag_profiles.items():
+            if call.params.get(flag) and not (match.rows and match.rows[0].profile == profile):
+                self._profile(profile, flag, block, node)
+        if operator.withdrawn:
+            message = f"a later draft of {node.version} has dropped it for {operator.withdrawn}"
+            self.diagnostics.append(diagnose(WITHDRAWN_OPERATOR, locate(block, node), message))
 
     def add_parameters(self, node: Node, block: Block) -> None:
         for name in node.signature.parameters:
             value = node.operands.get(name)
-            if value and not (value.producer and value.producer.op in CONSTANTS):
+            if value and not _is_resolvable(value):
                 self._extension(DYNAMIC, f"a {name} that is no constant", block, node, value)
 
     def _measure(
@@ -148,14 +166,23 @@ class Target:
         value: Value | None = None,
     ) -> None:
         if row.profile:
-            self._needed.add(row.profile)
-            if self._profiles is not None and row.profile not in self._profiles:
-                name = row.profile if self._has_extensions else "MI or MT"
-                message = f"{what} {', '.join(dict.fromkeys(row.types))} needs {name}"
-                location = locate(block, node, value)
-                self.diagnostics.append(diagnose(PROFILE_REQUIRED, location, message))
+            types = ", ".join(dict.fromkeys(row.types))
+            self._profile(row.profile, f"{what} {types}", block, node, value)
         for extension in row.extensions:
-            self._extension(extension, f"{what} {row.types[0]}", block, node, value)
+            self._extension(extension, f"{what} {_cause(row, extension)}", block, node, value)
+
+    def _profile(
+        self,
+        profile: str,
+        what: str,
+        block: Block,
+        node: Node | None = None,
+        value: Value | None = None,
+    ) -> None:
+        self._needed.add(profile)
+        if self._profiles is not None and profile not in self._profiles:
+            message = f"{what} needs {profile if self._has_extensions else 'MI or MT'}"
+            self.diagnostics.append(diagnose(PROFILE_REQUIRED, locate(block, node, value), message))
 
     def _extension(
         self,
@@ -172,6 +199,18 @@ class Target:
             location = locate(block, node, value)
             message = f"{what} needs {extension}"
             self.diagnostics.append(diagnose(EXTENSION_REQUIRED, location, message))
+
+
+def _is_resolvable(value: Value) -> bool:
+    """Whether a compiler can work the value out: it is a constant, or arithmetic on shapes."""
+    producer = value.producer
+    return producer is not None and (producer.op in CONSTANTS or value.type == "SHAPE")
+
+
+def _cause(row: Row, extension: str) -> str:
+    """The type of a row that needs the extension, or else the first."""
+    needing = (t for t in row.types if t in DTYPES and DTYPES[t].extension == extension)
+    return next(needing, row.types[0])
 
 
 @cache
