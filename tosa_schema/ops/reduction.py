@@ -1,9 +1,9 @@
-"""ARGMAX and the REDUCE operators."""
+"""ARGMAX, ARGMIN and the REDUCE operators."""
 
 import numpy as np
 
 from tosa_schema.ops import rules
-from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, any_of, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, Rule, any_of, rows, rule
 from tosa_schema.ops.numerics import extremum, fitted, ignores_nan, require_no_wrap
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
@@ -29,18 +29,26 @@ def _axis_is_one(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "ArgmaxOutputRankMismatch",
-        "The rank of the output is not one less than that of the input.",
-        "Leave the axis out of the output's shape.",
+def _index_shape_rules(prefix: str) -> tuple[Rule, Rule]:
+    @rule(
+        Code(
+            f"{prefix}OutputRankMismatch",
+            "The rank of the output is not one less than that of the input.",
+            "Leave the axis out of the output's shape.",
+        )
     )
-)
-def _one_axis_fewer(call: Call) -> str | None:
-    shape, rank = call.shapes["output"], call.ranks["input"]
-    if rank and len(shape) != rank - 1:
-        return f"output {listed(shape)} has rank {len(shape)}, expected {rank - 1}"
-    return None
+    def one_axis_fewer(call: Call) -> str | None:
+        shape, rank = call.shapes["output"], call.ranks["input"]
+        if rank and len(shape) != rank - 1:
+            return f"output {listed(shape)} has rank {len(shape)}, expected {rank - 1}"
+        return None
+
+    mismatch = Code(
+        f"{prefix}OutputShapeMismatch",
+        "The output's shape is not that of the input without the axis.",
+        rules.DECLARE_EXPECTED,
+    )
+    return one_axis_fewer, rules.output_sizes(mismatch)
 
 
 def _first_largest(call: Call, values: Array) -> Array:
@@ -70,6 +78,11 @@ def _argmax(call: Call, input: Array) -> Array:
         reduce, input = extremum(call, input, largest=True)
         input = input == reduce.reduce(input, call.params["axis"], keepdims=True)
     return _first_largest(call, input)
+
+
+def _argmin(call: Call, input: Array) -> Array:
+    """Both reverse the order exactly, and NaN stays NaN."""
+    return _argmax(call, -input if call.types["input"] in ALL_FLOATS else ~input)
 
 
 def _reduced(call: Call, reduce: np.ufunc, values: Array) -> Array:
@@ -102,31 +115,36 @@ def _reduction(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
 
 
 _BOOL, _NUMBERS = rows("BOOL", any_profile=True), rows(*INTS, "INT64", *FLOATS)
-_ARGMAX_MISMATCH = Code(
-    "ArgmaxOutputShapeMismatch",
-    "The output's shape is not that of the input without the axis.",
-    rules.DECLARE_EXPECTED,
+_ARGMAX = Operator(
+    "ARGMAX",
+    ("input", "output"),
+    (
+        *rows("INT8 INT32"),
+        *rows("INT16 INT32", extension="EXT-INT16"),
+        *rows(*(f"{type} INT32" for type in FLOATS + FP8)),
+        *rows(f"{any_of(*INTS, 'INT64', *FLOATS, *FP8)} INT64", since="1.1"),
+    ),
+    lambda call: _around_axis(call, ()),
+    _argmax_skipping_nan,
+    ranks={"input": rules.UP_TO_4D},
+    rules=rules.AXIS_RULES,
+    size_rules=_index_shape_rules("Argmax"),
+    changes={
+        "0.70": {"ranks": {"input": rules.NOT_SCALAR}},
+        "0.80": {"kernel": _argmax_restarting_at_nan},
+        "1.0": {"kernel": _argmax},
+    },
 )
 OPERATORS = (
-    Operator(
-        "ARGMAX",
-        ("input", "output"),
-        (
-            *rows("INT8 INT32"),
-            *rows("INT16 INT32", extension="EXT-INT16"),
-            *rows(*(f"{type} INT32" for type in FLOATS + FP8)),
-            *rows(f"{any_of(*INTS, 'INT64', *FLOATS, *FP8)} INT64", since="1.1"),
-        ),
-        lambda call: _around_axis(call, ()),
-        _argmax_skipping_nan,
-        ranks={"input": rules.UP_TO_4D},
-        rules=rules.AXIS_RULES,
-        size_rules=(_one_axis_fewer, rules.output_sizes(_ARGMAX_MISMATCH)),
-        changes={
-            "0.70": {"ranks": {"input": rules.NOT_SCALAR}},
-            "0.80": {"kernel": _argmax_restarting_at_nan},
-            "1.0": {"kernel": _argmax},
-        },
+    _ARGMAX,
+    _ARGMAX._replace(
+        name="ARGMIN",
+        kernel=_argmin,
+        ranks={"input": rules.NOT_SCALAR},
+        size_rules=_index_shape_rules("Argmin"),
+        extension="EXT-ARGMIN",
+        since="1.1",
+        changes={},
     ),
     _reduction("ALL", _BOOL, lambda call, x: _reduced(call, np.logical_and, x)),
     _reduction("ANY", _BOOL, lambda call, x: _reduced(call, np.logical_or, x)),
