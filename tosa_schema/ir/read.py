@@ -230,6 +230,7 @@ def _infer_sizes(block: Block) -> None:
         source, result = node.inputs[0], node.outputs[0]
         if source.has_shape and result.has_shape and result.shape.count(-1) == 1:
             others = -prod(result.shape)
-            if others > 0 and 0 < source.size < 2**63 and source.size % others == 0:
+            is_known = min(source.shape, default=1) > 0
+            if is_known and others > 0 and source.size < 2**63 and source.size % others == 0:
                 inferred = source.size // others
                 result.shape = tuple(inferred if size == -1 else size for size in result.shape)

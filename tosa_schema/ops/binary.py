@@ -1,6 +1,7 @@
 """Elementwise operators that broadcast: arithmetic, logic, shifts, comparisons and SELECT."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from tosa_schema.ops.numerics import (
     require_negatable,
     require_no_wrap,
 )
+from tosa_schema.ops.unknown_size import UNKNOWN_SIZE
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array, Shape
@@ -45,12 +47,19 @@ _SHIFT_OUT_OF_RANGE = Code(
 
 
 def _broadcast(shapes: list[Shape]) -> Shape | None:
-    if shapes.count(shapes[0]) == len(shapes):
-        return shapes[0]
+    with suppress(UnknownError):
+        if shapes.count(shapes[0]) == len(shapes):
+            return shapes[0]
     if len(set(map(len, shapes))) > 1:
         raise UnknownError("ranks")
-    sizes = [set(axis) - {1} or {1} for axis in zip(*shapes, strict=True)]
-    return None if any(len(axis) > 1 for axis in sizes) else tuple(axis.pop() for axis in sizes)
+    sizes = [_sizes_other_than_one(axis) for axis in zip(*shapes, strict=True)]
+    return None if any(len(axis) > 1 for axis in sizes) else tuple(axis[0] for axis in sizes)
+
+
+def _sizes_other_than_one(axis: Shape) -> list[int]:
+    """Or else one size that stands for them all. An unknown size may be 1, and then broadcasts."""
+    known = [size for size in axis if size is not UNKNOWN_SIZE]
+    return list(set(known) - {1}) or [1 if len(known) == len(axis) else UNKNOWN_SIZE]
 
 
 def _shape(call: Call) -> Shape:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from tosa_schema.ir import Block, Value
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rule
 from tosa_schema.ops.rules import list_lengths
+from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, may_be_equal
 from tosa_schema.spec.signatures import Branch
 from tosa_schema.text import counted, listed, quoted
 
@@ -28,7 +29,7 @@ def differ(a: Value, b: Value) -> bool:
     """Whether two values differ in what is known of their types and shapes."""
     if a.type != b.type and "UNKNOWN" not in (a.type, b.type):
         return True
-    return a.has_shape and b.has_shape and a.shape != b.shape
+    return a.has_shape and b.has_shape and not may_be_equal(a.shape, b.shape)
 
 
 def _lists_match(code: str, first: str, second: str) -> Rule:
@@ -73,14 +74,14 @@ def _condition_rules(
         values = conditions(call)
         if len(values) != 1:
             return f"the {what} is {counted(len(values), 'tensor')}, expected 1"
-        if values[0].has_shape and values[0].size != 1:
+        if values[0].has_shape and not set(values[0].shape) <= {1, UNKNOWN_IN_FILE}:
             return f"the {what} is {listed(values[0].shape)}, expected one element"
         return None
 
     @rule(not_one, until="0.41")
     def is_scalar(call: Call) -> str | None:
         for value in conditions(call):
-            if value.has_shape and value.size == 1 and value.shape:
+            if value.has_shape and set(value.shape) == {1}:
                 return f"the {what} is {listed(value.shape)}, expected rank 0"
         return None
 

@@ -41,6 +41,8 @@ class Traits(NamedTuple):
     """Whether implementations are described by PRO-INT, PRO-FP and extensions."""
     locations: bool = False
     """Whether an operator says where in the source model it came from."""
+    only_appends: bool = False
+    """Whether the files of the version before are its own too, but for their stamp."""
 
 
 # Each version has the traits of the one before it, but for these.
@@ -60,7 +62,7 @@ _CHANGES: dict[str, dict[str, bool]] = {
         "extensions": True,
         "locations": True,
     },
-    "1.1": {"always_draft": True},
+    "1.1": {"always_draft": True, "only_appends": True},
 }
 
 VERSIONS = tuple(_CHANGES)

@@ -1,21 +1,56 @@
 """The faults of a graph that the next version would allow, where that one only appends."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from tosa_schema.ir.read import read_as
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
+from tosa_schema.report import Diagnostic, Report
+from tosa_schema.spec.versions import VERSIONS, position, traits
+from tosa_schema.validator.target import Target
 from tosa_schema.validator.validation import examine
+
+_Place = tuple[object, ...]
 
 
 def needs_later(graph: Graph, limits: Limits = DEFAULT_LIMITS) -> bool:
     """Whether some operator has fewer errors in the version of the stamp than in the graph's."""
     stamped = graph.version.stamp.version
     assert stamped
-    errors = _errors(graph, graph.VERSION, limits)
-    return bool(errors and errors - _errors(graph, stamped, limits))
+    errors = _counts(examine(read_as(graph, graph.VERSION), limits).errors)
+    return bool(errors and errors - _counts(examine(read_as(graph, stamped), limits).errors))
 
 
-def _errors(graph: Graph, version: str, limits: Limits) -> Counter[tuple[object, ...]]:
-    places = (error.location for error in examine(read_as(graph, version), limits).errors)
-    return Counter((at.region, at.block, at.operator_index) for at in places)
+def with_later_hints(
+    report: Report, graph: Graph, limits: Limits, target: Callable[[str], Target]
+) -> Report:
+    """The report, with a word in the hint of each error that the next version does not have."""
+    following = VERSIONS[position(graph.VERSION) + 1 :]
+    if report.ok or not following or not traits(later := following[0]).only_appends:
+        return report
+    errors = examine(read_as(graph, later), limits, target(later)).errors
+    # An error that only changes its code is not allowed, so the operator must have fewer.
+    relieved = _counts(report.errors) - _counts(errors)
+    remaining = {(_place(error), error.code) for error in errors}
+    allowed = (
+        f"TOSA {later}{' (draft)' if traits(later).always_draft else ''} allows this: "
+        f"to judge the file by its rules, pass --from {later}."
+    )
+
+    def hinted(found: Diagnostic) -> Diagnostic:
+        place = _place(found)
+        if found.severity != "error" or place not in relieved or (place, found.code) in remaining:
+            return found
+        return replace(found, hint=f"{found.hint} {allowed}")
+
+    return replace(report, diagnostics=tuple(map(hinted, report.diagnostics)))
+
+
+def _place(found: Diagnostic) -> _Place:
+    return found.location.region, found.location.block, found.location.operator_index
+
+
+def _counts(errors: Iterable[Diagnostic]) -> Counter[_Place]:
+    return Counter(map(_place, errors))

@@ -9,24 +9,32 @@ from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import Captures, rebindable
 from tosa_schema.ops.checks import Fault, apply_rules, check
-from tosa_schema.ops.declaration import Call
+from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.registry import exists, operator
+from tosa_schema.ops.unknown_size import UNKNOWN_SIZE
 from tosa_schema.spec.tensors import MAX_RANK, Array
+from tosa_schema.validator.unknown_sizes import with_unknown_sizes
 
 _MOST_CONTEXTS = 32  # per branch; nested sharing could multiply them, and a run checks the rest
 
 
-def check_with_shapes(node: Node, shapes: dict[Value, Array]) -> tuple[Call, list[Fault]]:
+def check_with_shapes(
+    node: Node, shapes: dict[Value, Array], *, dynamic: bool = False
+) -> tuple[Call, list[Fault]]:
     """Bind the node's operands that `shapes` has, check it, and add the shape that it computes."""
     bind_shapes(node, shapes)
-    call = Call(operator(node.op, node.version), node)
+    call = Call(operator(node.op, node.version), with_unknown_sizes(node, dynamic=dynamic))
     faults = check(call)
     if not faults and node.inputs and node.outputs and node.outputs[0].type == "SHAPE":
         _work_out_shape(call, shapes)
+    if call.node is not node:
+        _strike_unknown(call)
     return call, faults
 
 
-def branch_shape_faults(graph: NormalizedGraph) -> Iterator[tuple[list[Fault], Node, Block]]:
+def branch_shape_faults(
+    graph: NormalizedGraph, *, dynamic: bool
+) -> Iterator[tuple[list[Fault], Node, Block]]:
     """Check the branches again with the shapes that each caller passes or lends to them."""
     branches = [block for block in graph.blocks if block.depth]
     taken = (v for block in branches for v in block.values.values() if v.captured or v.is_input)
@@ -48,7 +56,11 @@ def branch_shape_faults(graph: NormalizedGraph) -> Iterator[tuple[list[Fault], N
                         contexts.setdefault(branch, {})[key] = given
                 uses_shapes = any(value.type == "SHAPE" for value in node.inputs + node.outputs)
                 if uses_shapes and exists(node.op, node.version):
-                    yield check_with_shapes(rebindable(node), shapes)[1], node, block
+                    yield (
+                        check_with_shapes(rebindable(node), shapes, dynamic=dynamic)[1],
+                        node,
+                        block,
+                    )
 
 
 def _passed_shapes(node: Node, branch: Block) -> tuple[tuple[Value, Value], ...]:
@@ -82,9 +94,9 @@ def _work_out_shape(call: Call, shapes: dict[Value, Array]) -> None:
     values = node.inputs + node.outputs
     if call.operator.kernel is None or result.variable is not None:
         return
-    if not all(v.has_shape and v.type != "UNKNOWN" and min(v.shape, default=1) > 0 for v in values):
+    if any(not v.has_shape or v.type == "UNKNOWN" or any(n < 1 for n in v.shape) for v in values):
         return
-    if result.size > 2 * MAX_RANK:  # longer than any parameter
+    if result.size is UNKNOWN_SIZE or result.size > 2 * MAX_RANK:  # longer than any parameter
         return
     if node.unbound():
         return
@@ -100,5 +112,11 @@ def _work_out_shape(call: Call, shapes: dict[Value, Array]) -> None:
     try:
         if not broken:
             shapes[result] = np.asarray(call.operator.kernel(call, *inputs))
-    except UnpredictableError:
-        return  # a run reports it
+    except (UnpredictableError, UnknownError):
+        return  # a run reports the one, and `specialize` knows the other
+
+
+def _strike_unknown(call: Call) -> None:
+    """The checks of a level are not written for unknown sizes."""
+    for name in [n for n, shape in call.shapes.items() if any(s is UNKNOWN_SIZE for s in shape)]:
+        del call.shapes[name]

@@ -20,6 +20,8 @@ from tosa_schema.text import counted, listed, quoted
 from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.scaling import scaling_faults
+from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION as INVALID_DIMENSION
+from tosa_schema.validator.unknown_sizes import UNRANKED_TENSOR, is_open
 from tosa_schema.validator.wiring import DUPLICATE_NAME, check_wiring
 
 NO_BLOCKS = graph_code(
@@ -38,21 +40,10 @@ NESTING_TOO_DEEP = graph_code(
 UNKNOWN_TYPE = graph_code(
     "UnknownType", "A tensor's type is UNKNOWN, the default of the file format.", "Set `type`."
 )
-UNRANKED_TENSOR = graph_code(
-    "UnrankedTensor",
-    "A tensor is marked `is_unranked`. The specification needs every shape.",
-    "Run shape inference before the file is written.",
-    since="0.80",
-)
 RANK_TOO_LARGE = graph_code(
     "RankTooLarge",
     f"A tensor has more than {MAX_RANK} axes, which no level allows.",
     "Merge axes.",
-)
-INVALID_DIMENSION = graph_code(
-    "InvalidDimension",
-    "A tensor has a size of 0 or less. TOSA has neither empty tensors nor dynamic sizes.",
-    "Fix the sizes before the file is written, and leave out operators on empty tensors.",
 )
 DECLARED_SIZE_INFERRED = graph_code(
     "DeclaredSizeInferred",
@@ -103,7 +94,10 @@ UNSUPPORTED_VARIABLE_TYPE = graph_code(
 _declaration = attrgetter("type", "shape", "declared_shape", "has_shape", "constant", "variable")
 
 
-def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
+def check_graph(
+    graph: NormalizedGraph, limits: Limits, left_open: list[tuple[Block, Value]]
+) -> Iterator[Diagnostic]:
+    """The tensors with unknown sizes are added to `left_open`, and not reported one by one."""
     if graph.entry is None:
         yield diagnose(NO_BLOCKS, Location(), "the file has no block")
     yield from _repeated("region", [region[0] for region in graph.regions])
@@ -123,7 +117,7 @@ def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
                 if first is value and not _may_be_variable(value.type, graph.version):
                     message = f"is {value.type}, expected {' or '.join(VARIABLE_TYPES)}"
                     yield diagnose(UNSUPPORTED_VARIABLE_TYPE, locate(block, value=value), message)
-        yield from _check_tensors(block)
+        yield from _check_tensors(block, left_open)
         yield from check_wiring(block, graph.version)
         if traits(graph.version).shape_list:
             for value in dict.fromkeys(block.inputs + block.outputs):
@@ -145,7 +139,7 @@ def _repeated(field: str, blocks: Iterable[Block]) -> Iterator[Diagnostic]:
         seen.add(name)
 
 
-def _check_tensors(block: Block) -> Iterator[Diagnostic]:
+def _check_tensors(block: Block, left_open: list[tuple[Block, Value]]) -> Iterator[Diagnostic]:
     for name in dict.fromkeys(block.duplicates):
         location = locate(block, value=block.values[name])
         yield diagnose(DUPLICATE_NAME, location, "is declared more than once")
@@ -155,10 +149,13 @@ def _check_tensors(block: Block) -> Iterator[Diagnostic]:
         if key in sound or not value.declared or value.captured:
             continue
         faults = list(tensor_faults(value))
+        if faults and is_open(value):
+            left_open.append((block, value))
+            faults = [f for f in faults if f[0] not in (INVALID_DIMENSION, UNRANKED_TENSOR)]
+        elif not faults and not (value.data and _has_spare_patterns(value)):
+            sound.add(key)
         for code, message in faults:
             yield diagnose(code, locate(block, value.producer, value), message)
-        if not faults and not (value.data and _has_spare_patterns(value)):
-            sound.add(key)
 
 
 def tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:

@@ -3,9 +3,8 @@
 from collections.abc import Hashable
 from operator import attrgetter
 
-from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.models import Graph
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value
+from tosa_schema.limits import Limits
 from tosa_schema.ops.checks import Fault
 from tosa_schema.ops.registry import exists
 from tosa_schema.report import Diagnostic, Report
@@ -16,34 +15,10 @@ from tosa_schema.validator.locating import diagnose, locate, traced_through_user
 from tosa_schema.validator.shapes import bind_shapes, branch_shape_faults, check_with_shapes
 from tosa_schema.validator.structure import UNKNOWN_OPERATOR, check_graph
 from tosa_schema.validator.target import Target
+from tosa_schema.validator.unknown_sizes import is_dynamic, report_open
 
 # All that the rules of an operator can learn of an input or output, but for its elements.
 _facts = attrgetter("type", "shape", "has_shape", "constant", "declared", "variable")
-
-
-def validate(
-    graph: Graph,
-    *,
-    level: str | None = None,
-    profile: Names = None,
-    extensions: Names = None,
-    ignore: Names = None,
-    limits: Limits = DEFAULT_LIMITS,
-) -> Report:
-    """Every fault of a graph under the rules of its own version. A bad graph never raises.
-
-    By default no level, profile or extension restricts the graph. With a profile, only the
-    extensions that are named are allowed. Faults with a code in `ignore` are moved to the report's
-    `waived`; `run` still refuses a graph with such an error.
-    """
-    codes = code_names(ignore)
-    normalized = normalize(graph)
-    report = examine(normalized, limits, Target(normalized.version, level, profile, extensions))
-    return Report(
-        tuple(found for found in report.diagnostics if found.code not in codes),
-        report.needs,
-        tuple(found for found in report.diagnostics if found.code in codes),
-    )
 
 
 def code_names(names: Names) -> set[str]:
@@ -54,7 +29,10 @@ def code_names(names: Names) -> set[str]:
 def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None) -> Report:
     """`validate` for a normalized graph, which also learns the shapes that constants decide."""
     target = target or Target(graph.version)
-    found = list(check_graph(graph, limits))
+    left_open: list[tuple[Block, Value]] = []
+    found = list(check_graph(graph, limits, left_open))
+    found[:0] = report_open(graph, left_open)
+    dynamic = bool(left_open) and is_dynamic(graph)
     sound: set[Hashable] = set()
     for block in graph.blocks:
         target.add_block(block)
@@ -68,7 +46,7 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
                     found.append(diagnose(UNKNOWN_OPERATOR, locate(block, node), message))
                     continue
                 before = len(target.diagnostics)
-                call, faults = check_with_shapes(node, shapes)
+                call, faults = check_with_shapes(node, shapes, dynamic=dynamic)
                 target.add_call(call, block)
                 if faults:
                     found += diagnostics(faults, node, block)
@@ -76,8 +54,9 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
                     sound.add(likeness)
             if node.signature.parameters:
                 target.add_parameters(node, block)
-    if in_branches := [d for faults in branch_shape_faults(graph) for d in diagnostics(*faults)]:
-        found = list(dict.fromkeys(found + in_branches))
+    in_branches = branch_shape_faults(graph, dynamic=dynamic)
+    if more := [d for faults in in_branches for d in diagnostics(*faults)]:
+        found = list(dict.fromkeys(found + more))
     found += target.diagnostics
     found.sort(key=lambda diagnostic: diagnostic.severity != "error")
     return Report(tuple(traced_through_users(found, graph)), target.needs())

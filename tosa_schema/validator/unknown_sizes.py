@@ -1,0 +1,146 @@
+"""Tensors whose sizes or rank the file leaves open: one diagnostic for them all."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from copy import copy
+
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value
+from tosa_schema.ir.graph import rebindable
+from tosa_schema.ops.declaration import Code
+from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_rules
+from tosa_schema.report import Diagnostic
+from tosa_schema.spec.signatures import Vector
+from tosa_schema.spec.tensors import MAX_RANK
+from tosa_schema.text import counted, printable, quoted
+from tosa_schema.validator.codes import graph_code
+from tosa_schema.validator.locating import locate
+
+UNRANKED_TENSOR = graph_code(
+    "UnrankedTensor",
+    "A tensor is marked `is_unranked`. The specification needs every shape.",
+    "Give the inputs their shapes with `tosa-schema specialize`, which infers all others.",
+    since="0.80",
+)
+INVALID_DIMENSION = graph_code(
+    "InvalidDimension",
+    "A tensor has a size of 0 or less. TOSA has neither empty tensors nor unknown sizes (-1).",
+    "Leave out operators on empty tensors, and resolve each -1 with `tosa-schema specialize`.",
+)
+OPEN_PARAMETERS: dict[str, Vector] = {
+    "RESHAPE": "shape",
+    "RESHAPE_BLOCK_SCALED": "shape",
+    "SLICE": "size",
+}
+"""Where converters write -1 for a size that follows from the input. Elsewhere it is a number."""
+
+_INPUTS_SHOWN = 8
+
+
+def declaration(value: Value) -> str:
+    return value.describe() if value.has_shape or value.shape else f"{value.type} of any rank"
+
+
+def is_open(value: Value) -> bool:
+    """Whether `specialize` has a shape to find. No input can tell it that of a constant."""
+    if value.has_shape and UNKNOWN_IN_FILE not in value.shape:
+        return False
+    is_sound = len(value.shape) <= MAX_RANK and all(
+        size > 0 or size == UNKNOWN_IN_FILE for size in value.shape
+    )
+    return value.declared and is_sound and not value.constant
+
+
+def variables_of(graph: NormalizedGraph) -> dict[str, Value]:
+    """A tensor for each variable, by the name of its state: one with its initial value, if any."""
+    found: dict[str, Value] = {}
+    for block in graph.blocks:
+        for value in block.values.values():
+            if value.variable is not None and (
+                value.variable not in found or (value.data and not found[value.variable].data)
+            ):
+                found[value.variable] = value
+    return found
+
+
+def is_dynamic(graph: NormalizedGraph) -> bool:
+    """Whether some shape is the caller's to choose."""
+    return any(map(is_open, (*graph.inputs, *variables_of(graph).values())))
+
+
+def described(values: Sequence[Value]) -> str:
+    shown = [f"{quoted(value.name)} {declaration(value)}" for value in values[:_INPUTS_SHOWN]]
+    more = len(values) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def shape_flags(inputs: Sequence[Value]) -> str:
+    """The options of the command line that would give these inputs their shapes."""
+    if all(value.has_shape and UNKNOWN_IN_FILE not in value.shape[1:] for value in inputs):
+        return "--batch N"
+    flags = []
+    for value in inputs[:_INPUTS_SHOWN]:
+        sizes = ["N" if size == UNKNOWN_IN_FILE else str(size) for size in value.shape]
+        setting = f"{printable(value.name)}={','.join(sizes) or 'N,...'}"
+        flags.append(f"--shape {shlex.quote(setting)}")
+    return " ".join(flags + ["..."] * (len(inputs) > _INPUTS_SHOWN))
+
+
+def report_open(graph: NormalizedGraph, found: list[tuple[Block, Value]]) -> Iterator[Diagnostic]:
+    """`found` has every tensor that `is_open`."""
+    for code, what, ranked in (
+        (INVALID_DIMENSION, "unknown sizes (-1)", True),
+        (UNRANKED_TENSOR, "an unknown rank", False),
+    ):
+        if these := [(block, value) for block, value in found if value.has_shape == ranked]:
+            yield _summary(graph, code, what, these)
+
+
+def _summary(
+    graph: NormalizedGraph, code: Code, what: str, found: list[tuple[Block, Value]]
+) -> Diagnostic:
+    block, first = found[0]
+    inputs = [value for value in graph.inputs if is_open(value)]
+    if own := [value for value in inputs if value.has_shape == first.has_shape]:
+        assert graph.entry
+        block, first = graph.entry, own[0]
+    named = own or [first]
+    subject = f"the input{'s' * (len(own) > 1)} {described(own)}" if own else described(named)
+    if others := len(found) - len(named):
+        subject += f" and {counted(others, 'other tensor')}"
+    command = " ".join(["tosa-schema specialize FILE", *([shape_flags(inputs)] if inputs else [])])
+    return Diagnostic(
+        code.name,
+        code.severity,
+        locate(block, first.producer, first),
+        f"{subject} {'have' if len(found) > 1 else 'has'} {what}; "
+        f"make every size known with `{command} -o OUT`",
+        "Compilers need every size. The checks that depend on an unknown one were skipped.",
+    )
+
+
+def with_unknown_sizes(node: Node, *, dynamic: bool) -> Node:
+    """The node as its rules are to see it: itself, or a copy that has no -1 to calculate with.
+
+    Only in a `dynamic` graph does a -1 in one of the `OPEN_PARAMETERS` stand for a size.
+    """
+    name = OPEN_PARAMETERS.get(node.op) if dynamic else None
+    has_open_parameter = name is not None and UNKNOWN_IN_FILE in node.parameters.get(name, ())
+    if node.branches or not (
+        has_open_parameter or any(UNKNOWN_IN_FILE in v.shape for v in node.inputs + node.outputs)
+    ):
+        return node  # the rules of control flow only compare shapes, and know of -1
+    twin = rebindable(node)
+    twin.inputs = tuple(map(_with_unknown_sizes, node.inputs))
+    twin.outputs = tuple(map(_with_unknown_sizes, node.outputs))
+    twin.operands = dict(zip(node.operands, twin.inputs, strict=False))
+    if name and has_open_parameter:
+        twin.parameters[name] = for_rules(node.parameters[name])
+    return twin
+
+
+def _with_unknown_sizes(value: Value) -> Value:
+    if UNKNOWN_IN_FILE not in value.shape:
+        return value
+    twin = copy(value)
+    twin.shape, twin.constant = for_rules(value.shape), False
+    return twin
