@@ -45,6 +45,7 @@ __all__ = [
     "run",
     "run_tests",
     "save",
+    "specialize",
     "validate",
     "verify",
     "version_of",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from tosa_schema.loading import load, loads
     from tosa_schema.migrations import migrate
     from tosa_schema.models import VERSIONS, Graph, version_of
+    from tosa_schema.passes.specialize import specialize
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
     from tosa_schema.validator import Diagnostic, Report, validate
@@ -75,6 +77,7 @@ else:
         "loading": ("load", "loads"),
         "migrations": ("migrate",),
         "models": ("VERSIONS", "Graph", "version_of"),
+        "passes.specialize": ("specialize",),
         "suites.carrying": ("CarriedTest", "migrate_tests"),
         "suites.running": ("JudgedTest", "run_tests"),
         "validator": ("Diagnostic", "Report", "validate"),

@@ -8,7 +8,8 @@ import numpy as np
 from tosa_schema.errors import InputError, LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.inputs import conform, read_only, take_inputs
 from tosa_schema.executor.plan import PlannedNode, bytes_of, bytes_to_unpack, is_own, plan
-from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
+from tosa_schema.executor.preparing import prepare as prepare
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
@@ -17,7 +18,6 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import counted, quoted
 from tosa_schema.validator.locating import locate
-from tosa_schema.validator.validation import examine
 
 CustomKernels: TypeAlias = Mapping[str, Callable[[list[Array], bytes], Any]]
 Observer: TypeAlias = Callable[[Block, Value, Array], object]
@@ -73,17 +73,13 @@ def run(
     `state` keeps the variables from one call to the next. `custom` has a function for each CUSTOM
     operator name, from the list of inputs and the attribute bytes to the outputs. `on_tensor` is
     called with the block's name, the tensor's name and the array of every operator result.
+    A graph with unknown sizes takes them from the arrays.
     """
     observer: Observer | None = None
     if on_tensor is not None:
         observer = lambda block, value, array: on_tensor(block.name, value.name, array)  # noqa: E731
-    return execute(prepare(graph, limits), inputs, state, custom, observer, limits)
-
-
-def prepare(graph: Graph, limits: Limits) -> NormalizedGraph:
-    normalized = normalize(graph)
-    examine(normalized, limits).raise_for_errors()
-    return normalized
+    prepared = prepare(graph, limits, lambda _: inputs, state)
+    return execute(prepared, inputs, state, custom, observer, limits)
 
 
 def execute(

@@ -92,7 +92,7 @@ def take_inputs(
 ) -> dict[str, Array]:
     """The given inputs, checked and in the graph's order. All that is wrong is in one error."""
     if not isinstance(given, Mapping):
-        raise _refusal(graph, [f"the inputs are a {type(given).__name__}, expected a dict by name"])
+        raise refusal(graph, [f"the inputs are a {type(given).__name__}, expected a dict by name"])
     known = {value.name for value in graph.inputs}
     problems = [f"there is no input {quoted(str(name))}" for name in given if name not in known]
     arrays = {}
@@ -106,11 +106,11 @@ def take_inputs(
         elif not partial:
             problems.append(f"{what} is missing")
     if problems:
-        raise _refusal(graph, problems)
+        raise refusal(graph, problems)
     return arrays
 
 
-def _refusal(graph: NormalizedGraph, problems: list[str]) -> InputError:
+def refusal(graph: NormalizedGraph, problems: list[str]) -> InputError:
     takes = [f"{quoted(v.name)} {v.describe()}" for v in graph.inputs[:_INPUTS_IN_MESSAGE]]
     takes += ["..."] * (len(graph.inputs) > _INPUTS_IN_MESSAGE)
     wrong = "; ".join(problems[:_INPUTS_IN_MESSAGE])

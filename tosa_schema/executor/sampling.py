@@ -46,7 +46,7 @@ def random_inputs(
     Indices, shifts, divisors and the like get fitting values. The graph is run on trial, and
     smaller numbers are drawn while its result is unpredictable.
     """
-    prepared = prepare(graph, limits)
+    prepared = prepare(graph, limits, lambda _: given or {})
     fallback = undecided = None
     for inputs in draws(prepared, seed, given, limits):
         try:

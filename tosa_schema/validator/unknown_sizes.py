@@ -8,7 +8,7 @@ from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import rebindable
 from tosa_schema.ops.declaration import Code
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_rules
-from tosa_schema.report import Diagnostic
+from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import MAX_RANK
 from tosa_schema.text import counted, printable, quoted
@@ -65,6 +65,13 @@ def variables_of(graph: NormalizedGraph) -> dict[str, Value]:
 def is_dynamic(graph: NormalizedGraph) -> bool:
     """Whether some shape is the caller's to choose."""
     return any(map(is_open, (*graph.inputs, *variables_of(graph).values())))
+
+
+def lacks_only_sizes(report: Report, graph: NormalizedGraph) -> bool:
+    """Whether the graph's errors are those of `report_open`, and no others."""
+    values = (value for block in graph.blocks for value in block.values.values())
+    kinds = {value.has_shape for value in values if is_open(value) and not value.captured}
+    return len(report.errors) == len(kinds)
 
 
 def described(values: Sequence[Value]) -> str:

@@ -1,0 +1,111 @@
+"""`tosa-schema specialize`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from tosa_schema.cli import options
+from tosa_schema.cli.console import log, say, shown_path
+from tosa_schema.cli.output_file import check_output, output_format, write_output
+from tosa_schema.codec.reading import Format
+from tosa_schema.codec.writing import FORMATS, encode, format_for
+from tosa_schema.errors import ReadError
+from tosa_schema.limits import Limits
+from tosa_schema.passes.specialize import Specialization, specialize_with_notes
+from tosa_schema.spec.tensors import Shape
+from tosa_schema.spec.versions import LATEST
+from tosa_schema.validator.unknown_sizes import described
+
+_OBSTACLES_SHOWN = 5
+
+
+def _parse_shapes(
+    _: click.Context, __: click.Parameter, given: tuple[str, ...]
+) -> dict[str, Shape]:
+    """Also as other tools print them: [4, 3], (4, 3) and 4x3."""
+    shapes = {}
+    for setting in given:
+        name, equals, text = setting.rpartition("=")
+        sizes = re.split(r"\s*[,xX]\s*|\s+", text) if (text := text.strip(" [](),")) else []
+        if not equals or not all(re.fullmatch(r"-?[0-9]{1,30}", size) for size in sizes):
+            raise click.BadParameter(f"give NAME=SIZES, such as x=4,3,32,32, not {setting!r}")
+        if name in shapes:
+            raise click.BadParameter(f"{name!r} is given twice")
+        shapes[name] = tuple(map(int, sizes))
+    return shapes
+
+
+@click.command()
+@options.file
+@click.option(
+    "--shape",
+    "shapes",
+    multiple=True,
+    metavar="NAME=4,3,32,32",
+    callback=_parse_shapes,
+    help="The shape of an input. Repeatable. `info` lists the inputs.",
+)
+@click.option(
+    "--batch",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The first axis of each other input in which that is unknown.",
+)
+@click.option(
+    "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
+)
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="Default: by the extension of OUT, or else that of the input.",
+)
+@click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
+@options.source
+@options.partition
+@options.limits
+def specialize(
+    file: Path,
+    shapes: dict[str, Shape],
+    batch: int | None,
+    output: str,
+    format: Format | None,
+    force: bool,
+    source: str | None,
+    partition: int | None,
+    limits: Limits,
+) -> None:
+    """Make every size known, or give a static graph another input size.
+
+    The inputs get the given shapes, and all other shapes follow. A 1.1 graph becomes 1.0 unless it
+    needs 1.1 for another reason; any other keeps its version.
+    """
+    target = None if output == "-" else Path(output)
+    opened = options.open_argument(file, limits)
+    reading = opened.read(source, partition)
+    if reading.doubt:
+        raise ReadError(f"{opened.name}: {reading.doubt}; nothing was written")
+    options.warn_about(reading, opened)
+    format = format or output_format(format_for(Path(output)), reading)
+    check_output(target, force, is_binary=format == "binary")
+    result = specialize_with_notes(reading.graph, shapes, batch, limits)
+    reading.check_unchanged()
+    write_output(target, encode(result.graph, format, reading.style), force)
+    _report(shown_path(target or "standard output"), result, on_stdout=target is not None)
+
+
+def _report(name: str, result: Specialization, *, on_stdout: bool) -> None:
+    static, obstacles = result.normalized, result.obstacles
+    (say if on_stdout else log)(
+        f"{name}: valid TOSA {static.version}, every size known\n"
+        f"  inputs: {described(static.inputs) or 'none'}\n"
+        f"  outputs: {described(static.outputs) or 'none'}"
+    )
+    for caution in result.cautions:
+        log(f"warning: {caution}")
+    if obstacles:
+        lines = [f"warning: the graph stays {static.version}, as {LATEST} cannot hold:"]
+        lines += map(str, obstacles[:_OBSTACLES_SHOWN])
+        if (more := len(obstacles) - _OBSTACLES_SHOWN) > 0:
+            lines.append(f"and {more:,} more, which `migrate` lists")
+        log("\n  ".join(lines))

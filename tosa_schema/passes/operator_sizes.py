@@ -1,0 +1,240 @@
+"""One operator with new inputs: its own rules, inference and kernel say what it gives.
+
+Nothing here changes the graph. A *twin* is a copy of a value with its new shape; the twin of a
+SHAPE whose entries are known is a constant.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
+from math import prod
+
+import numpy as np
+
+from tosa_schema.errors import UnpredictableError
+from tosa_schema.ir import Node, Value
+from tosa_schema.ir.graph import rebindable
+from tosa_schema.ops.checks import Fault, apply_rules, check
+from tosa_schema.ops.declaration import Call, UnknownError
+from tosa_schema.ops.registry import operator
+from tosa_schema.ops.rules import OUTPUT_SHAPE_MISMATCH
+from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
+from tosa_schema.passes.given_shapes import LARGEST_SIZE, changes_size
+from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
+from tosa_schema.text import counted, listed, quoted
+from tosa_schema.validator.catalogue import find_code
+from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION, OPEN_PARAMETERS, is_open
+
+_LONGEST_SHAPE = 2 * MAX_RANK  # a padding
+
+
+class MisfitError(Exception):
+    """The operator cannot take its inputs. Its caller knows where it is."""
+
+    def __init__(self, *faults: Fault) -> None:
+        self.faults = faults
+
+
+def twin(value: Value, shape: Shape | None) -> Value:
+    result = copy(value)
+    result.set_shape(shape or ())
+    result.has_shape = shape is not None
+    return result
+
+
+def call_with(node: Node, inputs: Sequence[Value]) -> Call:
+    """The node on twins. Its outputs are still those of the file."""
+    restated = rebindable(node)
+    restated.set_inputs(inputs)
+    return Call(operator(node.op, node.version), restated)
+
+
+def giving(call: Call, shapes: Sequence[Shape | None]) -> Call:
+    node = rebindable(call.node)
+    node.outputs = tuple(map(twin, node.outputs, shapes))
+    return Call(call.operator, node)
+
+
+def errors_of(call: Call) -> list[Fault]:
+    return [fault for fault in check(call) if fault.code.severity == "error"]
+
+
+def resolved(call: Call, computed: Array | None = None) -> dict[str, Shape]:
+    """The parameter with a size for each -1: the rest for a RESHAPE, to the end for a SLICE.
+
+    `computed` marks the entries that arithmetic gave. There a -1 is a size that went wrong.
+    """
+    name = OPEN_PARAMETERS.get(call.node.op)
+    if name is None or not call.node.inputs or len(stated := call.params.get(name, ())) > MAX_RANK:
+        return {}
+    source = call.node.inputs[0].shape
+    axes = [
+        axis
+        for axis, size in enumerate(stated)
+        if size == UNKNOWN_IN_FILE and (computed is None or not computed.flat[axis])
+    ]
+    sizes = list(stated)
+    if name == "size":
+        if len(start := call.params.get("start", ())) == len(stated) == len(source):
+            for axis in axes:
+                sizes[axis] = source[axis] - start[axis]
+    elif len(axes) > 1:
+        message = f"shape {listed(stated)} holds -1 more than once"
+        raise MisfitError(Fault(find_code("ReshapeOutputSizeMultiInference"), message))
+    elif axes and sum(size < 1 for size in stated) == 1:
+        sizes[axes[0]], rest = divmod(prod(source), -prod(stated))
+        if rest:
+            message = (
+                f"the input {listed(source)} has {counted(prod(source), 'element')}, which is no "
+                f"multiple of {-prod(stated)}, as the shape {listed(stated)} needs"
+            )
+            raise MisfitError(Fault(find_code("ReshapeOutputSizeNonInteger"), message))
+    return {name: tuple(sizes)} if axes else {}
+
+
+def with_parameters(call: Call, parameters: dict[str, Shape]) -> Call:
+    call.node.parameters.update(parameters)
+    return Call(call.operator, call.node)
+
+
+def inferred_shapes(call: Call) -> list[Shape] | None:
+    """None if the inputs do not tell. Raises for a fault that no output shape would mend."""
+    if faults := errors_of(giving(call, [None] * len(call.node.outputs))):
+        raise MisfitError(*faults)
+    with suppress(UnknownError):
+        return list(map(tuple, call.output_shapes()))
+    return None if call.node.outputs else []
+
+
+def sized(call: Call, old: Node, *, resizing: bool) -> Call:
+    """The call with its outputs' shapes, which it is sound with.
+
+    The sizes that the file declares hold, unless the caller is `resizing` a static graph.
+    """
+    shapes = inferred_shapes(call)
+    if shapes is None:
+        return _as_declared(call, old)
+    if call.operator.stretches:
+        shapes = [_stretched(shapes[0], old)]
+    for shape in shapes:
+        _check_range(call, shape)
+    if "output_shape" in call.params:  # it only repeats what the other parameters give
+        call.node.parameters["output_shape"] = shapes[0]
+    result = giving(call, shapes)
+    if faults := errors_of(result):
+        raise MisfitError(*faults)
+    for value, shape in zip(old.outputs, shapes, strict=True):
+        if changes_size(value, shape) and (not resizing or value.type == "SHAPE"):
+            message = f"these inputs give {listed(shape)}, but it is declared {value.describe()}"
+            raise MisfitError(
+                Fault(OUTPUT_SHAPE_MISMATCH, message + _arithmetic(call, shape, value))
+            )
+    if resizing and old.op == "SLICE":
+        _check_whole_axes(call, old)
+    return result
+
+
+def _as_declared(call: Call, old: Node) -> Call:
+    """For CUSTOM, or a parameter that is known only at run time."""
+    first = call.node.inputs[0].shape if call.node.inputs else ()
+    shapes = [first if is_open(value) else value.shape for value in old.outputs]
+    # Inputs of unequal ranks show beside any output.
+    if not call.node.unbound() and (faults := errors_of(giving(call, shapes))):
+        raise MisfitError(*faults)
+    changed = any(map(changes_size, old.inputs, (value.shape for value in call.node.inputs)))
+    if changed or any(map(is_open, old.outputs)):
+        unbound = " and ".join(call.node.unbound())
+        why = f"its {unbound} is no constant" if unbound else "only its kernel knows it"
+        raise MisfitError(Fault(INVALID_DIMENSION, f"the output's shape cannot be inferred: {why}"))
+    return giving(call, shapes)
+
+
+def _stretched(shape: Shape, old: Node) -> Shape:
+    """An output that was larger than all its inputs stays so."""
+    declared = old.outputs[0].shape
+    if any(len(value.shape) != len(shape) for value in old.inputs + old.outputs):
+        return shape
+    return tuple(
+        was if size == 1 < was and all(value.shape[axis] != was for value in old.inputs) else size
+        for axis, (size, was) in enumerate(zip(shape, declared, strict=True))
+    )
+
+
+def _check_range(call: Call, shape: Shape) -> None:
+    is_empty_shape = shape == (0,) and call.node.outputs[0].type == "SHAPE"
+    if not is_empty_shape and not all(1 <= size <= LARGEST_SIZE for size in shape):
+        nearest = twin(call.node.outputs[0], tuple(min(max(n, 1), LARGEST_SIZE) for n in shape))
+        message = f"the output would be {listed(shape)}, but a size is from 1 to {LARGEST_SIZE}"
+        raise MisfitError(Fault(INVALID_DIMENSION, message + _arithmetic(call, shape, nearest)))
+
+
+def _arithmetic(call: Call, shape: Shape, other: Value) -> str:
+    """How the operator comes to `shape`, as its rules spell it out for an output that differs."""
+    if len(other.shape) != len(shape):
+        return ""
+    wrong = tuple(a if b == UNKNOWN_IN_FILE else b for a, b in zip(shape, other.shape, strict=True))
+    faults = errors_of(giving(call, [wrong] * len(call.node.outputs)))
+    workings = (fault.message.partition("; ")[2] for fault in faults)
+    return next((f"; {working}" for working in workings if working), "")
+
+
+def _check_whole_axes(call: Call, old: Node) -> None:
+    """To keep the old size would drop the new elements unseen, and to raise it would be a guess."""
+    was, now = old.inputs[0].shape, call.shapes["input"]
+    stated = old.parameters.get("size", ())
+    for axis, (size, before, after) in enumerate(zip(stated, was, now, strict=False)):
+        if size == before < after and size == call.params["size"][axis]:
+            message = (
+                f"size {listed(stated)} took all of axis {axis}, but would now take "
+                f"{size} of its {after}"
+            )
+            raise MisfitError(Fault(find_code("SizeOutputShapeMismatch"), message))
+
+
+def folded(call: Call) -> Array | None:
+    """The entries of a SHAPE that sizes and constants decide."""
+    node, declared = call.node, call.operator
+    if len(node.outputs) != 1 or declared.kernel is None or node.unbound():
+        return None
+    result = node.outputs[0]
+    if result.type != "SHAPE" or result.variable is not None or result.size > _LONGEST_SHAPE:
+        return None
+    operands = node.inputs[: len(node.inputs) - len(node.signature.parameters)]
+    arrays = []
+    for value in operands if declared.reads_elements else ():
+        if not value.constant or (array := value.array()) is None:
+            return None
+        arrays.append(array)
+    broken: list[Fault] = []
+    apply_rules(declared.requires, call, broken)
+    if broken:
+        raise MisfitError(*broken)
+    try:
+        return np.asarray(declared.kernel(call, *arrays))
+    except UnpredictableError as error:
+        raise MisfitError(Fault(INVALID_DIMENSION, str(error))) from None
+
+
+def fixing_constants(old: Node) -> str:
+    """The constants that a fault in the sizes may be due to, for the end of its message."""
+    names = [n for n in ("shape", "size") if n in old.parameters]
+    stated = [
+        f"the constant {quoted(old.operands[n].name)}"
+        if n in old.operands
+        else f"the attribute {n}"
+        for n in names
+        if UNKNOWN_IN_FILE not in old.parameters[n]
+        and (n not in old.operands or old.operands[n].constant)
+    ]
+    if stated:
+        return f"; {stated[0]} {listed(old.parameters[names[0]])} fixes the size"
+    operands = old.inputs[: len(old.inputs) - len(old.signature.parameters)]
+    constants = [
+        f"{quoted(value.name)} {listed(value.shape)}"
+        for value in operands
+        if value.constant and value.type != "SHAPE" and value.size > 1
+    ]
+    if not constants:
+        return ""
+    are = "are constants" if constants[1:] else "is a constant"
+    return f"; {', '.join(constants[:4])} {are} of a fixed size"

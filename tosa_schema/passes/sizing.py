@@ -1,0 +1,103 @@
+"""Writing the inferred shapes into a normalized graph."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tosa_schema.errors import LimitError
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value
+from tosa_schema.ir.edit import Editor
+from tosa_schema.ir.graph import CONSTANTS
+from tosa_schema.limits import Limits
+from tosa_schema.ops.registry import exists
+from tosa_schema.passes.inference import BlockSizes, Inference, refuse
+from tosa_schema.spec.tensors import Shape
+from tosa_schema.validator.structure import check_graph
+from tosa_schema.validator.unknown_sizes import is_open
+from tosa_schema.validator.validation import examine
+
+
+def check_structure(graph: NormalizedGraph, limits: Limits) -> None:
+    """Raise `InvalidGraphError` for a graph that cannot be walked, whatever its shapes are."""
+    is_sound = all(found.severity != "error" for found in check_graph(graph, limits, []))
+    nodes = (node for block in graph.blocks for node in block.nodes)
+    if not is_sound or not all(exists(node.op, node.version) for node in nodes):
+        examine(graph, limits).raise_for_errors()
+
+
+def make_static(graph: NormalizedGraph, shapes: Mapping[Value, Shape], limits: Limits) -> None:
+    """Give a graph that has passed `check_structure` these shapes, and validate the result."""
+    assert graph.entry
+    editor = Editor(graph)
+    try:
+        inference = Inference(graph, shapes, limits)
+        assigned: dict[Block, BlockSizes] = {}
+        _assign(editor, graph.entry, inference.entry, assigned, limits)
+    except RecursionError:
+        raise LimitError("control flow is nested deeper than Python's stack allows") from None
+    # Nothing gives a shape to the inputs of a branch that is never called.
+    graph.set_regions([[b for b in region if b in assigned] for region in graph.regions])
+    for block, sizes in assigned.items():
+        _apply(editor, block, sizes, inference.variables)
+    if errors := examine(graph, limits).errors:
+        refuse(errors)
+
+
+def _assign(
+    editor: Editor,
+    block: Block,
+    sizes: BlockSizes,
+    assigned: dict[Block, BlockSizes],
+    limits: Limits,
+) -> None:
+    """Give a copy of a shared branch to each caller that needs it with other shapes."""
+    assigned[block] = sizes
+    for (place, role), wanted in sizes.branches.items():
+        node = block.nodes[place]
+        branch = node.branches[role]
+        if assigned.get(branch, wanted) is not wanted:
+            branch = editor.copy_branch(node, role)
+            count = sum(len(other.nodes) + len(other.values) for other in editor.graph.blocks)
+            limits.check("tables", count, "the graph with a branch for each shape")
+        if branch not in assigned:
+            _assign(editor, branch, wanted, assigned, limits)
+
+
+def _apply(editor: Editor, block: Block, sizes: BlockSizes, variables: Mapping[str, Shape]) -> None:
+    for name, value in block.values.items():
+        if value.variable is not None:
+            value.set_shape(variables[value.variable])
+        elif name in sizes.twins and not value.constant:
+            value.set_shape(sizes.twins[name].shape)
+    nodes, used_before = block.nodes, _used(block)
+    editor.fold(block, {nodes[place]: arrays for place, arrays in sizes.folded.items()})
+    # Prepending a constant copies the block's operators, which would be quadratic.
+    kept, block.nodes = block.nodes, ()
+    added: list[Node] = []
+    for place, parameters in sizes.parameters.items():
+        for name, entries in parameters.items() if place not in sizes.folded else ():
+            is_operand = name in nodes[place].signature.parameters
+            given = np.array(entries, np.int64) if is_operand else entries
+            editor.set_parameter(block, nodes[place], name, given)
+        added += block.nodes
+        block.nodes = ()
+    block.nodes = (*added, *kept)
+    _drop_leftovers(block, used_before)
+
+
+def _used(block: Block) -> set[Value]:
+    used = {*block.inputs, *block.outputs}
+    for node in block.nodes:
+        used.update(node.inputs, (outer for _, outer in node.captures))
+    return used
+
+
+def _drop_leftovers(block: Block, used_before: set[Value]) -> None:
+    """The constants that only folded operators used, and open tensors that nothing mentions."""
+    used = _used(block)
+    dropped = {value for value in used_before - used if value.constant}
+    dropped.update(v for v in block.values.values() if is_open(v) and not v.producer)
+    block.nodes = tuple(
+        node for node in block.nodes if node.op not in CONSTANTS or dropped.isdisjoint(node.outputs)
+    )
+    block.values = {name: value for name, value in block.values.items() if value not in dropped}
