@@ -8,7 +8,8 @@ import subprocess
 import numpy as np
 
 import tosa_schema as ts
-from tosa_schema.suites.tensor_files import ArrayFolder, load_array
+from tosa_schema.suites.array_folder import ArrayFolder
+from tosa_schema.suites.tensor_files import load_array
 
 # On a fatal error the model starts a debugger, if it can find one.
 QUIET = {"PATH": os.devnull, "FUNC_NO_SIG_HANDLERS": "1"}
@@ -66,7 +67,8 @@ class ArmTools:
         ts.save(graph, self.scratch / "graph.tosa")
         names = [value.name for value in ts.normalize(graph).outputs]
         folder = ArrayFolder(self.scratch)
-        files = [folder.save(("in", name), array).name for name, array in inputs.items()]
+        types = {value.name: value.type for value in ts.normalize(graph).inputs}
+        files = [folder.save(("in", name), array, types[name]).name for name, array in inputs.items()]
         descriptor = {
             "tosa_file": "graph.tosa",
             "ifm_name": list(inputs),

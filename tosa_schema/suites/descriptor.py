@@ -12,21 +12,16 @@ from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, read_file
 from tosa_schema.spec.versions import VERSIONS
 from tosa_schema.suites.compliance import Precision, read_precision
-from tosa_schema.suites.tensor_files import stored_file
+from tosa_schema.suites.tensor_files import MODEL_SUFFIXES, scale_file, stored_file
 from tosa_schema.text import printable
 
 ORIGIN_TAG = "results-from-tosa-"
 """Begins the tag of a carried test that says which version's model made its stored results."""
 
 _LARGEST = 1 << 24  # bytes; a larger file is a graph, and need not be read twice
-# What Arm's runner renames the results of the reference model to.
-_MODEL_SUFFIXES = (
-    "",
-    ".runner.tosa_refmodel_sut_run",
-    ".tosa_tools.runner.tosa_refmodel_sut_run",
-)
-# One fault that the generators of different releases name differently.
-_SYNONYMS = ({"WrongRank", "InputRank1WrongRank"}, {"DimensionMismatch", "BroadcastShapesMismatch"})
+# One fault that the generators of different releases name differently. They also call a rank
+# wrong that only the level forbids.
+_SYNONYMS = ({"WrongRank", "InputRank1WrongRank", "MAX_RANK"}, {"DimensionMismatch", "BroadcastShapesMismatch"})
 
 
 class ExpectedOutput(NamedTuple):
@@ -70,7 +65,8 @@ class Descriptor(NamedTuple):
     def files(self) -> list[Path]:
         """What the test reads."""
         stored = [output.stored for output in self.outputs if output.stored]
-        return [self.graph, *self.inputs.values(), *stored]
+        data = [*self.inputs.values(), *stored]
+        return [self.graph, *data, *filter(os.path.lexists, map(scale_file, data))]
 
 
 def _refuse_special(path: Path) -> None:
@@ -138,8 +134,8 @@ def _unnamed(folder: Path, name: str, file: str) -> Path | None:
     """A result that the descriptor does not name: published, or left by the reference model."""
     stem = file.removesuffix(".npy")
     # The generator's prefix tells the model's results from those of a back end under test.
-    by_model = _MODEL_SUFFIXES if os.path.split(file)[1].startswith("ref") else _MODEL_SUFFIXES[1:]
-    for candidate in (f"Conformance-{name}", *(stem + suffix for suffix in by_model)):
+    by_model = ("",) if os.path.split(file)[1].startswith("ref") else ()
+    for candidate in (f"Conformance-{name}", *(stem + suffix for suffix in by_model + MODEL_SUFFIXES)):
         for path in (f"{folder}/{candidate}.npy", f"{folder}/{candidate}.json"):
             if os.path.lexists(path):
                 return Path(path)

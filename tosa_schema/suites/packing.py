@@ -9,10 +9,11 @@ from tosa_schema.report import Needs
 from tosa_schema.spec.dtypes import ALL_FLOATS
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS, between, traits
+from tosa_schema.suites.array_folder import FileNames
 from tosa_schema.suites.compliance import entry_for
 from tosa_schema.suites.descriptor import ORIGIN_TAG, Descriptor, ExpectedOutput
 from tosa_schema.suites.finding import DESCRIPTOR
-from tosa_schema.suites.tensor_files import FileNames, npy_bytes
+from tosa_schema.suites.tensor_files import file_suffixes, npy_files
 
 # The keys that Arm's runner takes in some versions, and refuses in the others.
 _KEYS = {
@@ -45,8 +46,10 @@ def pack(
     files = {names.new(test.graph.stem, ".tosa"): binary}
 
     def add(stem: str, name: str, array: Array) -> str:
-        files[file := names.new(stem, ".npy")] = npy_bytes(array, types[name], graph.stamp)
-        return file
+        contents = npy_files(array, types[name], graph.stamp)
+        stem = names.new_stem(stem, *contents)
+        files.update({stem + suffix: content for suffix, content in contents.items()})
+        return f"{stem}.npy"
 
     fields = {
         key: value
@@ -59,7 +62,10 @@ def pack(
         for name, array in inputs.items()
     ]
     fields["ofm_name"] = [output.name for output in outputs]
-    fields["ofm_file"] = [names.new(Path(output.file).stem, ".npy") for output in outputs]
+    fields["ofm_file"] = [
+        names.new_stem(Path(output.file).stem, *file_suffixes(types.get(output.name, ""))) + ".npy"
+        for output in outputs
+    ]
     fields["expected_failure"] = test.expected_failure
     expected = [
         add(_stored_stem(outputs[index], len(stored) == len(outputs)), outputs[index].name, array)

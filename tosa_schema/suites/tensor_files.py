@@ -3,25 +3,28 @@
 import io
 import json
 import os
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_schema.codec.arrays import block_scales, byte_count, pack, unpack, with_scales
 from tosa_schema.codec.reading import naming_the_file, read_bytes
-from tosa_schema.codec.writing import write_atomically
 from tosa_schema.errors import InputError
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.spec.dtypes import DTYPES, dtype_of
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.stamps import Stamp
 from tosa_schema.spec.tensors import Array, Shape
-from tosa_schema.text import printable
+from tosa_schema.spec.versions import NEWEST
+from tosa_schema.text import listed, printable
 
-_LONGEST_NAME = 150
+MODEL_SUFFIXES = (".tosa_tools.runner.tosa_refmodel_sut_run", ".runner.tosa_refmodel_sut_run")
+"""What Arm's runner adds to the stems of the reference model's results."""
+
+_SCALES = "_scale"
 _JSON_GROWTH = 20  # the bytes in memory for a byte of JSON numbers, at worst
 
 
@@ -40,7 +43,7 @@ _CONVENTIONS = (
     _Convention((0, 0, 0), {**_WIDE_8, **_WIDE_16, "BF16": "float32"}, (1,)),
     _Convention((0, 80, 1), {"BF16": "float32"}, ()),
     _Convention((0, 90, 0), {**_WIDE_16, "BF16": "float32"}, (1,)),
-    _Convention((1, 0, 0), {"FP8E5M2": "uint8"}, ()),
+    _Convention((1, 0, 0), {"FP8E5M2": "uint8", "MXINT8": "uint8"}, ()),
 )
 
 
@@ -50,14 +53,52 @@ def saved_dtypes(type: str) -> set[np.dtype[Any]]:
     return {dtype_of(type), *widened}
 
 
-def npy_bytes(array: Array, type: str, stamp: Stamp) -> bytes:
-    """The file that the release with this stamp has for an array in the dtype of its type."""
-    convention = next(row for row in reversed(_CONVENTIONS) if stamp[:3] >= row.since)
+def _element(type: str) -> str | None:
+    """The type of the values, if the type is block-scaled."""
+    return DTYPES[type].element if type in DTYPES else None
+
+
+def _is_packed(type: str) -> bool:
+    return type in DTYPES and DTYPES[type].kind == "float" and DTYPES[type].bits < 8
+
+
+def _packed_shape(shape: Shape, type: str) -> Shape:
+    return (*shape[:-1], byte_count(type, shape[-1], NEWEST)) if shape else ()
+
+
+def file_suffixes(type: str) -> tuple[str, ...]:
+    """What follows the stem in the files of a tensor: its values, and any scales."""
+    return (".npy", f"{_SCALES}.npy") if _element(type) else (".npy",)
+
+
+def npy_files(array: Array, type: str, stamp: Stamp | None = None) -> dict[str, bytes]:
+    """By suffix, the files of an array in the dtype of its type, for a release or today's tools."""
+    parts = [(array, type)]
+    if element := _element(type):
+        parts = [(array["value"], element), (block_scales(array), SCALE_TYPE)]
+    convention = next(row for row in reversed(_CONVENTIONS) if not stamp or stamp[:3] >= row.since)
+    contents = (_npy_bytes(*part, convention) for part in parts)
+    return dict(zip(file_suffixes(type), contents, strict=True))
+
+
+def _npy_bytes(array: Array, type: str, convention: _Convention) -> bytes:
     saved = np.dtype(convention.dtypes.get(type, array.dtype))
-    array = array.view(saved) if saved.itemsize == array.itemsize else array.astype(saved)
+    if _is_packed(type):  # one stream of bits, even where a row ends within a byte
+        shape = _packed_shape(array.shape, type)
+        stream = pack(array, type, NEWEST).ljust(prod(shape), b"\0")
+        array = np.frombuffer(stream, np.uint8).reshape(shape)
+    else:
+        array = array.view(saved) if saved.itemsize == array.itemsize else array.astype(saved)
     content = io.BytesIO()
     np.save(content, np.array(array, order="C").reshape(array.shape or convention.scalar))
     return content.getvalue()
+
+
+def scale_file(path: Path) -> Path:
+    """Where the scales are, if a file has the values of a block-scaled tensor."""
+    added = next((suffix for suffix in MODEL_SUFFIXES if path.stem.endswith(suffix)), "")
+    name = f"{path.stem.removesuffix(added)}{_SCALES}{added}{path.suffix}"
+    return stored_file(path.parent / name)
 
 
 def stored_file(path: Path) -> Path:
@@ -70,6 +111,25 @@ def stored_file(path: Path) -> Path:
 
 def load_array(path: Path, type: str, shape: Shape, limits: Limits = DEFAULT_LIMITS) -> Array:
     """The array in a file, for a tensor. Whether its values fit is for the caller to say."""
+    if not (element := _element(type)):
+        return _load_plain(path, type, shape, limits)
+    values, scales = _load_plain(path, element, shape, limits), scale_file(path)
+    blocks = (*values.shape[:-1], values.shape[-1] // BLOCK if values.shape else 0)
+    if values.dtype != dtype_of(element) or not values.shape or values.shape[-1] % BLOCK:
+        found = f"{values.dtype} {listed(values.shape)}"
+        raise InputError(f"{printable(str(path))} does not hold blocks of {element}, but {found}")
+    if not os.path.lexists(scales):
+        raise InputError(f"{printable(str(scales))}, with the scales of a {type}, is missing")
+    factors = _load_plain(scales, SCALE_TYPE, blocks, limits)
+    if (factors.dtype, factors.shape) != (dtype_of(SCALE_TYPE), blocks):
+        raise InputError(
+            f"{printable(str(scales))} holds {factors.dtype} {listed(factors.shape)}, "
+            f"expected {SCALE_TYPE} {listed(blocks)}"
+        )
+    return with_scales(values, factors, type)
+
+
+def _load_plain(path: Path, type: str, shape: Shape, limits: Limits) -> Array:
     is_json = path.suffix == ".json"
     try:
         if path.exists() and not path.is_file():  # a pipe would never end
@@ -82,12 +142,31 @@ def load_array(path: Path, type: str, shape: Shape, limits: Limits = DEFAULT_LIM
     except ValueError as error:
         kind = ".npy file, nor a tensor as Arm's JSON" if is_json else ".npy file of numbers"
         raise InputError(f"{printable(str(path))} is not a {kind}: {error}") from None
-    is_bits = array.dtype.type in (np.void, np.uint8) and type in DTYPES
-    if is_bits and not DTYPES[type].in_numpy and array.itemsize == dtype_of(type).itemsize:
-        array = array.view(dtype_of(type))
+    if _is_packed(type) and array.dtype == np.uint8:
+        array = _unpacked(array, type, shape, path)
+    elif array.dtype.type in (np.void, np.uint8) and type in DTYPES:
+        is_bits = not DTYPES[type].in_numpy or type == "MXINT8"
+        if is_bits and array.itemsize == dtype_of(type).itemsize:
+            array = array.view(dtype_of(type))
     if array.shape in ((), (1,)) and shape in ((), (1,)):  # scalars were saved with the shape [1]
         array = array.reshape(shape)
     return array
+
+
+def _unpacked(array: Array, type: str, declared: Shape, path: Path) -> Array:
+    if array.size == 1 and not declared:
+        return unpack(array.tobytes(), type, 1, NEWEST).reshape(())
+    # The declared length tells how much of the last byte is used. It may be unknown.
+    length = declared[-1] if declared else -1
+    if length < 0 and array.shape:
+        length = array.shape[-1] * 8 // DTYPES[type].bits
+    shape = (*array.shape[:-1], max(length, 1))
+    if array.shape != (expected := _packed_shape(shape, type)):
+        raise InputError(
+            f"{printable(str(path))} has the shape {listed(array.shape)}, but "
+            f"{type} {listed(shape)} is packed into {listed(expected)} bytes"
+        )
+    return unpack(array.tobytes(), type, prod(shape), NEWEST).reshape(shape)
 
 
 def _from_npy(content: bytes) -> Array:
@@ -125,7 +204,10 @@ def _from_json(content: bytes) -> Array:
         raise ValueError("its data is not all numbers")
     with np.errstate(all="ignore"):
         array = numbers.astype(dtype)
-    if dtype.kind in "biu" and (array != numbers).any():
+    # Floats may be rounded, but the small ones would turn NaN and overflow into plain numbers.
+    if (dtype.kind in "biu" or dtype.itemsize == 1) and not np.array_equal(
+        array.astype(numbers.dtype), numbers, equal_nan=True
+    ):
         raise ValueError(f"its data does not fit {name}")
     return array
 
@@ -153,41 +235,3 @@ def as_bits(array: Array, type: str) -> Array:
     own = dtype_of(type)
     twin = np.dtype(f"{'u' if own.kind == 'i' else 'i'}{own.itemsize}")
     return array.astype(own) if (array.astype(twin) == array).all() else array
-
-
-class FileNames:
-    """Names for the files of one folder. None leads out of it, and no two meet."""
-
-    def __init__(self) -> None:
-        self._taken: dict[str, int] = {}
-
-    def new(self, name: str, suffix: str) -> str:
-        stem = re.sub(r"^[.-]|[^A-Za-z0-9_.-]|^$", "_", name[:_LONGEST_NAME])
-        # Some file systems ignore case. No stem has a tilde, so numbered ones cannot collide.
-        key = (stem + suffix).lower()
-        count = self._taken[key] = self._taken.get(key, 0) + 1
-        return stem + suffix if count == 1 else f"{stem}~{count}{suffix}"
-
-
-class ArrayFolder:
-    """Saves arrays under their tensors' names, each in a file of its own inside one folder."""
-
-    def __init__(self, folder: Path, spared: Iterable[Path] = ()) -> None:
-        """No array takes the place of one of the `spared` files."""
-        folder.mkdir(parents=True, exist_ok=True)
-        self.place = folder
-        self._spared = {os.path.realpath(path).lower() for path in spared}
-        self._names = FileNames()
-        self.paths: dict[tuple[str, ...], Path] = {}
-
-    def save(self, names: tuple[str, ...], array: Array) -> Path:
-        while names not in self.paths:
-            path = self.place / self._names.new(".".join(names), ".npy")
-            if os.path.realpath(path).lower() not in self._spared:
-                self.paths[names] = path
-        if array.dtype.str == "<f1":  # numpy cannot read back the name that it would write
-            array = array.view(np.uint8)
-        content = io.BytesIO()
-        np.save(content, array, allow_pickle=False)
-        write_atomically(self.paths[names], [content.getvalue()])
-        return self.paths[names]

@@ -14,13 +14,15 @@ from tosa_schema.cli.console import FINDINGS, log, say, shown_path
 from tosa_schema.errors import InputError, UnpredictableError
 from tosa_schema.executor import random_inputs
 from tosa_schema.executor.execution import execute, prepare
+from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.report import InvalidGraphError
+from tosa_schema.suites.array_folder import ArrayFolder
 from tosa_schema.suites.descriptor import Descriptor, read_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.running import BY_RULE_ALONE, NO_FAILURE, check_level, other_faults
-from tosa_schema.suites.tensor_files import ArrayFolder, load_inputs
+from tosa_schema.suites.tensor_files import load_inputs, scale_file
 from tosa_schema.text import counted, quoted
 
 _Arrays = dict[str, NDArray[Any]]
@@ -55,7 +57,7 @@ def run(
     else:
         reading = options.read_and_warn(file, source, limits)
     files = {**(test.inputs if test else {}), **inputs}
-    spared = [*files.values(), *(test.files() if test else ())]
+    spared = [*files.values(), *filter(Path.exists, map(scale_file, files.values())), *(test.files() if test else ())]
     # One object for each place, also where -o and --dump name the same.
     folder_at = cache(lambda place: ArrayFolder(place, spared))
     if output and dump and output.resolve() == dump.resolve():
@@ -81,7 +83,8 @@ def run(
     declared = {value.name: value for value in graph.outputs}
     folder = folder_at(output) if output else None
     for name, array in results.items():
-        saved = f" -> {shown_path(folder.save((name,), array))}" if folder else ""
+        type = declared[name].type
+        saved = f" -> {shown_path(folder.save((name,), array, type))}" if folder else ""
         say(f"{quoted(name)} {declared[name].describe()}: {_range(array)}{saved}")
     if test and not _judge(test, graph, arrays, results, limits):
         sys.exit(FINDINGS)
@@ -95,15 +98,15 @@ def _execute(
 
     def save(block: Block, value: Value, array: NDArray[Any]) -> None:
         in_entry = graph.entry and block.name == graph.entry.name
-        folder.save((value.name,) if in_entry else (block.name, value.name), array)
+        folder.save((value.name,) if in_entry else (block.name, value.name), array, value.type)
 
     try:
         results = execute(graph, inputs, None, None, save, limits)
-        for name, array in inputs.items():
-            folder.save((name,), array)
+        for value, array in zip(graph.inputs, take_inputs(graph, inputs).values(), strict=True):
+            folder.save((value.name,), array, value.type)
         return results
     finally:
-        log(f"saved {counted(len(folder.paths), 'tensor')} in {shown_path(folder.place)}")
+        log(f"saved {counted(len(folder.stems), 'tensor')} in {shown_path(folder.place)}")
 
 
 def _range(array: NDArray[Any]) -> str:
