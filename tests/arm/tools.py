@@ -68,7 +68,9 @@ class ArmTools:
         names = [value.name for value in ts.normalize(graph).outputs]
         folder = ArrayFolder(self.scratch)
         types = {value.name: value.type for value in ts.normalize(graph).inputs}
-        files = [folder.save(("in", name), array, types[name]).name for name, array in inputs.items()]
+        files = [
+            folder.save(("in", name), array, types[name]).name for name, array in inputs.items()
+        ]
         descriptor = {
             "tosa_file": "graph.tosa",
             "ifm_name": list(inputs),

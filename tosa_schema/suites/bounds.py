@@ -8,15 +8,20 @@ import numpy as np
 from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.ops.rescale import is_unsigned, scales, value_range, zero_point
-from tosa_schema.spec.dtypes import DTYPES, DType
+from tosa_schema.spec.dtypes import BLOCK_SCALED, DTYPES, DType
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.fourier import FOURIER, fourier_sums
-from tosa_schema.suites.reference import Evaluated
+from tosa_schema.suites.reference import MXINT8_UNIT, Evaluated, may_flush
 
 _CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
-DOT_PRODUCTS = (*_CONVOLUTIONS, *FOURIER, "FULLY_CONNECTED", "MATMUL", "REDUCE_SUM", "AVG_POOL2D")
+DOT_PRODUCTS = (
+    *_CONVOLUTIONS,
+    *FOURIER,
+    *("FULLY_CONNECTED", "MATMUL", "REDUCE_SUM", "AVG_POOL2D", "AVG_POOL2D_ADAPTIVE"),
+    *("MATMUL_T", "MATMUL_T_BLOCK_SCALED", "CONV2D_BLOCK_SCALED"),
+)
 _LOCAL_BOUND_SINCE = "0.80"
 _NORMAL_OPERANDS_SINCE = "1.0"
 
@@ -36,6 +41,22 @@ def ulp(values: Array, dtype: DType) -> Array:
     """The unit in the last place. That of zero, an infinity or NaN is zero."""
     exponent = np.maximum(np.frexp(values)[1] - 1, dtype.min_exponent)
     return np.where(np.isfinite(values) & (values != 0), np.ldexp(_epsilon(dtype), exponent), 0.0)
+
+
+def in_range(got: Array, exact: Array, least: Array, greatest: Array, dtype: DType) -> Array:
+    """The specification's `tosa_reference_check_fp_bnd`, given the range of each magnitude."""
+    value = np.where(exact < 0, -got, got)
+    if dtype.has_nan:
+        least = np.where(np.abs(least) > dtype.greatest, least * np.inf, least)
+        greatest = np.where(greatest > dtype.greatest, np.inf, greatest)
+    else:  # it saturates
+        least = np.minimum(least, np.where(exact < 0, -dtype.least, dtype.greatest))
+    right = (least <= value) & (value <= greatest)
+    if may_flush(dtype.name):
+        right |= (value == 0) & (least < 2.0**dtype.min_exponent)
+    if not dtype.has_infinity:
+        right |= np.isnan(value) & np.isinf(greatest)
+    return np.where(np.isnan(exact), np.isnan(got), right)
 
 
 def _absolute_error(
@@ -83,8 +104,24 @@ def _power_error(step: Evaluated, dtype: DType) -> Array:
     return np.where((x == 0) | (y == 0), 0.0, error)
 
 
+def _unscaling_error(step: Evaluated, dtype: DType) -> Array:
+    """The specification's `tosa_reference_check_from_block`."""
+    exact, scales = step.results[0], step.scales(0)
+    error = np.maximum(ulp(exact / scales, dtype) * scales, 2.0**dtype.min_exponent)
+    return np.where(np.isfinite(exact) & (exact != 0), error, 0.0)
+
+
+def unscales(step: Evaluated) -> bool:
+    from_blocks = step.node.op == "CAST" and step.node.inputs[0].type in BLOCK_SCALED
+    return from_blocks or step.node.op == "CAST_FROM_BLOCK_SCALED"
+
+
 def operator_for(rule: Precision, step: Evaluated | None) -> Evaluated:
     """The operator that made an output, if the rule is one for it."""
+    if rule.mode == "FROM_BLOCK":
+        if step and unscales(step):
+            return step
+        raise ReadError("the mode FROM_BLOCK is for the result of a cast from blocks")
     operators = {
         "ABS_ERROR": tuple(_GROWTH),
         "PRECOMPUTED": ("POW",),
@@ -105,6 +142,8 @@ def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | N
         error = _growing_error(rule, operator_for(rule, step), dtype)
     elif rule.mode == "PRECOMPUTED":
         error = _power_error(operator_for(rule, step), dtype)
+    elif rule.mode == "FROM_BLOCK":
+        error = _unscaling_error(operator_for(rule, step), dtype)
     elif rule.mode == "REDUCE_PRODUCT":
         share = np.power(1 + _epsilon(dtype) / 2, float(rule.n)) - 1
         error = np.maximum(np.abs(exact), 2.0**dtype.min_exponent) * share
@@ -116,14 +155,19 @@ def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | N
     return Errors(error.reshape(exact.shape), error.reshape(exact.shape))
 
 
+def _least_normal(step: Evaluated, operand: int) -> Array | float:
+    dtype = DTYPES[step.node.inputs[operand].type]
+    if not dtype.element:
+        return 2.0**dtype.min_exponent  # a bare MXINT8 counts in its unit
+    unit = MXINT8_UNIT if dtype.element == "MXINT8" else 2.0**dtype.min_exponent
+    return step.scales(operand) * unit
+
+
 def magnitudes(step: Evaluated, version: str, limits: Limits) -> Array:
     """For each result of a dot product, the sum of its terms' magnitudes."""
-    node, operands = step.node, [np.abs(operand) for operand in step.operands]
+    node, operands = step.node, [np.abs(operand, dtype=np.float64) for operand in step.operands]
     if between(version, _NORMAL_OPERANDS_SINCE):
-        operands = [
-            np.maximum(operand, 2.0 ** DTYPES[value.type].min_exponent)
-            for operand, value in zip(operands, node.inputs, strict=False)
-        ]
+        operands = [np.maximum(x, _least_normal(step, index)) for index, x in enumerate(operands)]
     has_choice = node.op in _CONVOLUTIONS + FOURIER and between(version, _LOCAL_BOUND_SINCE)
     if has_choice and not node.parameters.get("local_bound"):
         for index in range(len(operands) if node.op in FOURIER else 1):

@@ -114,7 +114,7 @@ def carry_test(destination: Destination, found: FoundTest) -> CarriedTest:
         return CarriedTest(found.name, "refused", f"no exact form: {obstacles}")
     except _RefusedError as error:
         return CarriedTest(found.name, "refused", str(error))
-    except (TosaError, OSError, MemoryError) as error:
+    except Exception as error:  # one test never stops the rest
         return CarriedTest(found.name, "failed", reason_for(error))
     return CarriedTest(found.name, "migrated", warning)
 
@@ -132,7 +132,7 @@ def _convert(
     if not test.expected_failure:
         before.raise_for_errors()
     if before.ok and test.awaits_data():
-        raise _RefusedError(f"no data: {missing_data(found)}")
+        raise _RefusedError(f"no data: {missing_data(found.descriptor)}")
     migrated = migrate_with_notes(reading.graph, destination.to, limits).graph
     new = normalize(migrated)
     after = examine(new, limits)
@@ -201,9 +201,8 @@ def _valid(
     if problem and not _fails(test, old, old_inputs, old_stored, limits):
         kind = "its fault is gone" if test.expected_failure else "another result"
         raise _RefusedError(f"{kind}: in {new.version}, {problem}")
-    return Contents(carried, inputs, stored), f"it fails, as it did before: {problem}" * bool(
-        problem
-    )
+    warning = f"it fails, as it did before: {problem}" if problem else ""
+    return Contents(carried, inputs, stored), warning
 
 
 def _with_rules(
@@ -233,9 +232,8 @@ def _problem(
     ours = execute(graph, inputs, None, None, None, limits)
     if test.expected_failure:
         return NO_FAILURE
-    judge = Judge(test, graph, inputs, ours, limits)
-    problems = (judge.problem(test.outputs[index], array) for index, array in stored.items())
-    return next(filter(None, problems), None)
+    by_name = {test.outputs[index].name: array for index, array in stored.items()}
+    return "; ".join(Judge(test, graph, inputs, ours, limits).problems(by_name)) or None
 
 
 def _fails(

@@ -5,15 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_schema.errors import ReadError
-from tosa_schema.executor.compare import difference, first_difference
+from tosa_schema.executor.compare import first_difference
 from tosa_schema.limits import Limits
 from tosa_schema.ops.rescale import is_unsigned
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.bounds import allowed_errors, magnitudes, operator_for, rescale_range, ulp
+from tosa_schema.suites.blocks import any_difference, quantizing_problem
+from tosa_schema.suites.bounds import (
+    allowed_errors,
+    in_range,
+    magnitudes,
+    operator_for,
+    rescale_range,
+    ulp,
+)
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.precision_rules import leeway
-from tosa_schema.suites.reference import Evaluated, may_flush
+from tosa_schema.suites.reference import Evaluated
 
 
 class Standard(NamedTuple):
@@ -33,10 +41,12 @@ class Standard(NamedTuple):
         mode = self.rule.mode
         if mode == "RESCALE_INEXACT":
             return self._inexact_rescale(got)
+        if DTYPES[self.type].element and mode == "ULP":
+            return quantizing_problem(got, self.exact, self.type, self.rule.ulp, self.step)
         if self.type not in ALL_FLOATS:
             if mode != "EXACT":
                 raise ReadError(f"the mode {mode} is for floats, not for {self.type}")
-            return difference(got, self.exact, self.type)
+            return any_difference(got, self.exact, self.type)
         check = {"DOT_PRODUCT": self._dot_product, "FP_SPECIAL": self._special_values}
         return check.get(mode, self._within_bounds)(got.astype(np.float64))
 
@@ -61,7 +71,6 @@ class Standard(NamedTuple):
         return self.rule.mode
 
     def _within_bounds(self, got: Array) -> str | None:
-        """The specification's `tosa_reference_check_fp_bnd`."""
         dtype, size = DTYPES[self.type], np.abs(self.exact)
         inward, outward = allowed_errors(self.rule, self.exact, self.type, self.step)
         if self.rule.mode == "ABS_ERROR" and not self.given:
@@ -72,14 +81,8 @@ class Standard(NamedTuple):
         if leeway(self.version).open_underflow and self.rule.mode != "EXACT":
             least = np.where(least < normal, np.minimum(least, 0), least)
             greatest = np.maximum(greatest, normal)
-        least = np.where(np.abs(least) > dtype.greatest, least * np.inf, least)
-        greatest = np.where(greatest > dtype.greatest, np.inf, greatest)
-        right = ((least <= value) & (value <= greatest)) | ~np.isfinite(outward)
-        if may_flush(self.type):
-            right |= (value == 0) & (least < normal)
-        if not dtype.has_infinity:
-            right |= np.isnan(value) & np.isinf(greatest)
-        right = np.where(np.isnan(self.exact), np.isnan(got), right)
+        right = in_range(got, self.exact, least, greatest, dtype)
+        right |= ~np.isfinite(outward) & ~np.isnan(self.exact)
         return self._first(~right, got, np.where(value < size, inward, outward))
 
     def _magnitudes(self) -> Array:

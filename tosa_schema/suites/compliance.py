@@ -44,6 +44,7 @@ _FORMS = {
     "EXACT": _Form(),
     "FP_SPECIAL": _Form(),
     "PRECOMPUTED": _Form(),
+    "FROM_BLOCK": _Form(),
     "ULP": _Form("ulp_info", ("ulp",), ("ulp_lower",)),
     "DOT_PRODUCT": _Form("dot_product_info", ("s", "ksb"), ("abs_bound", "variance_error_bound")),
     "ABS_ERROR": _Form(

@@ -21,7 +21,10 @@ ORIGIN_TAG = "results-from-tosa-"
 _LARGEST = 1 << 24  # bytes; a larger file is a graph, and need not be read twice
 # One fault that the generators of different releases name differently. They also call a rank
 # wrong that only the level forbids.
-_SYNONYMS = ({"WrongRank", "InputRank1WrongRank", "MAX_RANK"}, {"DimensionMismatch", "BroadcastShapesMismatch"})
+_SYNONYMS = (
+    {"WrongRank", "InputRank1WrongRank", "MAX_RANK"},
+    {"DimensionMismatch", "BroadcastShapesMismatch"},
+)
 
 
 class ExpectedOutput(NamedTuple):
@@ -135,7 +138,10 @@ def _unnamed(folder: Path, name: str, file: str) -> Path | None:
     stem = file.removesuffix(".npy")
     # The generator's prefix tells the model's results from those of a back end under test.
     by_model = ("",) if os.path.split(file)[1].startswith("ref") else ()
-    for candidate in (f"Conformance-{name}", *(stem + suffix for suffix in by_model + MODEL_SUFFIXES)):
+    for candidate in (
+        f"Conformance-{name}",
+        *(stem + suffix for suffix in by_model + MODEL_SUFFIXES),
+    ):
         for path in (f"{folder}/{candidate}.npy", f"{folder}/{candidate}.json"):
             if os.path.lexists(path):
                 return Path(path)

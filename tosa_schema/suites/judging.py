@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from tosa_schema.codec.arrays import with_scales
 from tosa_schema.errors import InputError
-from tosa_schema.executor.compare import difference
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
-from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, dtype_of
+from tosa_schema.spec.dtypes import RANGES, SCALED, dtype_of
 from tosa_schema.spec.tensors import Array
+from tosa_schema.suites.blocks import any_difference, scale_outputs
 from tosa_schema.suites.checks import Standard
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
@@ -84,68 +85,99 @@ class Judge:
         ours: Mapping[str, Array],
         limits: Limits,
     ) -> None:
-        self._graph, self._inputs, self._ours, self._limits = graph, inputs, ours, limits
+        self._graph, self._inputs, self._limits = graph, inputs, limits
+        self._outputs, self._scales = test.outputs, scale_outputs(graph)
         self._origin = test.origin or graph.version
         self._declared = {value.name: value for value in graph.outputs}
+        self._ours = ours
         self._references: dict[bool, Reference] = {}
         self._is_exact = not any(
             node.parameters.get("rounding_mode") == "INEXACT_ROUND"
-            or any(value.type in ALL_FLOATS for value in (*node.inputs, *node.outputs))
+            or any(value.type not in RANGES for value in (*node.inputs, *node.outputs))
             for block in graph.blocks
             for node in block.nodes
         )
 
-    def problem(
-        self, output: ExpectedOutput, stored: Array | None, theirs: Array | None = None
-    ) -> str | None:
-        """What is wrong with the stored result or with a back end's, which is ours by default."""
-        value, ours = self._declared[output.name], self._ours[output.name]
-        got = ours if theirs is None else theirs
-        for what, array in (("the result", got), ("the stored result", stored)):
-            if array is not None and array.shape != ours.shape:
-                shapes = f"{listed(array.shape)}, expected {listed(ours.shape)}"
-                return f"{quoted(output.name)}: the shape of {what} is {shapes}"
-        with np.errstate(all="ignore"):
-            found = self._compare(output, value, got, stored)
-        return found and f"{quoted(output.name)}: {found}"
+    def problems(
+        self, stored: Mapping[str, Array], theirs: Mapping[str, Array] | None = None
+    ) -> list[str]:
+        """What is wrong with the stored results or with a back end's, which are ours by default."""
+        given = {"the result": theirs or {}, "the stored result": stored}
+        found = [
+            f"{quoted(name)}: the shape of {what} is {listed(array.shape)}, "
+            f"expected {listed(self._ours[name].shape)}"
+            for what, arrays in given.items()
+            for name, array in arrays.items()
+            if array.shape != self._ours[name].shape
+        ]
+        if found:
+            return found
+        stored, got = self._joined(stored), self._joined({**self._ours, **(theirs or {})})
+        for output in self._outputs:
+            name = output.name
+            if name in self._scales.values():
+                continue
+            if name in stored or output.precision or theirs:
+                with np.errstate(all="ignore"):
+                    problem = self._compare(output, got[name], stored.get(name), bool(theirs))
+                found += [f"{quoted(name)}: {problem}"] if problem else []
+        return found
+
+    def _joined(self, arrays: Mapping[str, Array]) -> dict[str, Array]:
+        """Values and scales that are two outputs can only be judged as one."""
+        joined = dict(arrays)
+        for name, scales in self._scales.items():
+            if name in arrays or scales in arrays:
+                parts = (arrays.get(part, self._ours[part]) for part in (name, scales))
+                joined[name] = with_scales(next(parts), next(parts), self._type(name))
+        return joined
+
+    def _type(self, name: str) -> str:
+        type = self._declared[name].type
+        return SCALED[type] if name in self._scales else type
+
+    def _difference(self, name: str, got: Array, want: Array | None = None) -> str | None:
+        want = self._joined(self._ours)[name] if want is None else want
+        return any_difference(got, want, self._type(name))
 
     def _compare(
-        self, output: ExpectedOutput, value: Value, got: Array, stored: Array | None
+        self, output: ExpectedOutput, got: Array, stored: Array | None, is_theirs: bool
     ) -> str | None:
-        rule, version, ours = output.precision, self._graph.version, self._ours[output.name]
-        if self._standard(value, rule, version) is None:
-            return difference(got, ours if stored is None else stored, value.type)
+        name, rule, version = output.name, output.precision, self._graph.version
+        if self._standard(name, rule, version) is None:
+            return self._difference(name, got, stored)
         # A stored result is one more implementation's: near the reference, and not it.
-        if stored is not None and output.stored:
-            found = self._breach(value, stored, rule, version)
-            if found and not self._was_expected(value, stored, rule):
-                return f"{found}, in the stored result {printable(output.stored.name)}"
-            if got is not ours and got.tobytes() == stored.tobytes():
+        if stored is not None:
+            found = self._breach(name, stored, rule, version)
+            if found and not self._was_expected(name, stored, rule):
+                file = f" {printable(output.stored.name)}" if output.stored else ""
+                return f"{found}, in the stored result{file}"
+            if is_theirs and got.tobytes() == stored.tobytes():
                 return None
-        return self._breach(value, got, rule, version)
+        return self._breach(name, got, rule, version)
 
-    def _was_expected(self, value: Value, stored: Array, rule: Precision | None) -> bool:
+    def _was_expected(self, name: str, stored: Array, rule: Precision | None) -> bool:
         """Whether a stored result is as good as the model of its own version made them."""
         model = leeway(self._origin)
         rule = rule if self._origin == self._graph.version else None
-        standard = self._standard(value, rule, self._origin)
+        standard = self._standard(name, rule, self._origin)
         if standard is None or (standard.step and standard.step.node.op in model.imprecise):
-            return not difference(stored, self._ours[value.name], value.type)
-        cut_off = value.type in model.truncated
+            return not self._difference(name, stored)
+        cut_off = standard.type in model.truncated
         return not standard.problem(standard.untruncated(stored) if cut_off else stored)
 
-    def _breach(self, value: Value, got: Array, rule: Precision | None, version: str) -> str | None:
-        standard = self._standard(value, rule, version)
+    def _breach(self, name: str, got: Array, rule: Precision | None, version: str) -> str | None:
+        standard = self._standard(name, rule, version)
         if standard is None:
-            return difference(got, self._ours[value.name], value.type)
+            return self._difference(name, got)
         found = standard.problem(got)
         if found and leeway(version).flushed_inputs:
-            flushed = self._standard(value, rule, version, flush=True)
+            flushed = self._standard(name, rule, version, flush=True)
             return found if flushed is None or flushed.problem(got) else None
         return found
 
     def _standard(
-        self, value: Value, rule: Precision | None, version: str, *, flush: bool = False
+        self, name: str, rule: Precision | None, version: str, *, flush: bool = False
     ) -> Standard | None:
         """None where only the bound for networks applies, which for integers is equality."""
         if rule in (None, EXACT) and self._is_exact:
@@ -157,10 +189,10 @@ class Judge:
                 self._graph, self._inputs, self._limits, flush=flush
             )
         reference, given = self._references[flush], rule is not None
-        step = reference.maker(value)
+        step = reference.maker(self._declared[name])
         if rule is None and reference.operators <= 1:
             rule = specified(step, version) if step else None if reference.operators else EXACT
         if rule is None:
             return None
-        exact = reference.outputs[value.name]
-        return Standard(rule, exact, value.type, step, version, given, self._limits)
+        exact = self._joined(reference.outputs)[name]
+        return Standard(rule, exact, self._type(name), step, version, given, self._limits)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.report import Needs
-from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK_SCALED
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS, between, traits
 from tosa_schema.suites.array_folder import FileNames
+from tosa_schema.suites.blocks import scale_outputs
 from tosa_schema.suites.compliance import entry_for
 from tosa_schema.suites.descriptor import ORIGIN_TAG, Descriptor, ExpectedOutput
 from tosa_schema.suites.finding import DESCRIPTOR
@@ -108,6 +109,9 @@ def _add_requirements(
         for name, _, _, rule in (() if test.expected_failure else test.outputs)
         if rule
     }
+    if any(declared[name].type in BLOCK_SCALED or name in scale_outputs(graph) for name in entries):
+        # Such entries refer to each other. A single version has blocks, so they hold as they are.
+        entries = test.fields["meta"]["compliance"]["tensors"]
     if entries:
         number = fields.get("version", "1.0") if is_numbered else "0.1"
         fields["meta"] = {"compliance": {"version": number, "tensors": entries}}

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_schema.ops.rescale import is_unsigned
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, SCALED
 from tosa_schema.spec.versions import NEWEST, OLDEST, between
-from tosa_schema.suites.bounds import DOT_PRODUCTS
+from tosa_schema.suites.bounds import DOT_PRODUCTS, unscales
 from tosa_schema.suites.compliance import Precision, dot_product, early_dot_product
-from tosa_schema.suites.reference import Evaluated
+from tosa_schema.suites.reference import Evaluated, quantizes
 
 EXACT = Precision("EXACT")
 _MIN_DOT_PRODUCTS = 1000
@@ -43,16 +43,17 @@ def leeway(version: str) -> Leeway:
 
 def _terms(step: Evaluated) -> int:
     """KS, the length of the dot product."""
-    parameters, first = step.node.parameters, step.operands[0]
-    if step.node.op == "AVG_POOL2D":
+    parameters, first = step.call.params, step.operands[0]
+    if step.node.op.startswith("MATMUL"):
+        return int(first.shape[-1])
+    if step.node.op.startswith("AVG_POOL2D"):
         return int(prod(parameters["kernel"]))
     if step.node.op == "REDUCE_SUM":
         return int(first.shape[parameters["axis"]])
     if step.node.op in ("FFT2D", "RFFT2D"):
         return len(step.operands) * prod(first.shape[1:])
-    weight = step.operands[1].shape
-    along = {"MATMUL": weight[1:2], "DEPTHWISE_CONV2D": weight[:2]}.get(step.node.op, weight[1:])
-    return prod(along)
+    weight = step.operands[step.node.signature.operands.index("weight")].shape
+    return prod(weight[:2] if step.node.op == "DEPTHWISE_CONV2D" else weight[1:])
 
 
 def _early_dot_product(step: Evaluated) -> Precision:
@@ -60,11 +61,24 @@ def _early_dot_product(step: Evaluated) -> Precision:
     return early_dot_product(_terms(step) + has_bias)
 
 
+def _accumulator(step: Evaluated) -> str:
+    type = step.node.parameters.get("acc_type")
+    return type if type in ALL_FLOATS else step.type
+
+
 def _dot_product(step: Evaluated) -> Precision:
-    output = DTYPES[step.type]
-    accumulator = DTYPES.get(step.node.parameters.get("acc_type", ""), output)
-    spare_bits = accumulator.precision - output.precision
-    return dot_product(ceil(_terms(step) / 2 ** (spare_bits / 2)) + (len(step.operands) == 3))
+    spare_bits = DTYPES[_accumulator(step)].precision - DTYPES[step.type].precision
+    has_bias = "bias" in step.node.signature.operands
+    return dot_product(ceil(_terms(step) / 2 ** (spare_bits / 2)) + has_bias)
+
+
+def _relaxed_dot_product(step: Evaluated) -> Precision:
+    """FP32 may be worked out in BF16 pieces, and small floats summed in less than FP32."""
+    rule, input = _dot_product(step), DTYPES[step.node.inputs[0].type]
+    if (input.element or input.name) in SCALED and _accumulator(step) == "FP32":
+        absolute, variance = (max(rule.ksb, min(rule.ksb, 64) * 2**bits) for bits in (10, 20))
+        return rule._replace(abs_bound=2 * absolute, variance_error_bound=1.6 * variance)
+    return rule._replace(abs_bound=3 * rule.abs_bound) if input.name == "FP32" else rule
 
 
 def _exp_base(step: Evaluated) -> int:
@@ -82,7 +96,13 @@ def _resize(step: Evaluated) -> Precision:
     return Precision("MAX_RELATIVE", max=largest, scale=0.006, ulp_bound=20)
 
 
+def _resize_or_copy(step: Evaluated) -> Precision:
+    return EXACT if step.node.parameters["mode"] == "NEAREST" else _resize(step)
+
+
 def _cast(step: Evaluated) -> Precision:
+    if unscales(step):
+        return Precision("FROM_BLOCK")
     may_truncate = step.node.inputs[0].type in ALL_FLOATS
     return Precision("ULP", ulp=0.5, ulp_lower=1 if may_truncate else 0)
 
@@ -109,8 +129,10 @@ _DOT_PRODUCTS = " ".join(DOT_PRODUCTS)
 # get the first rule for dot products only because the bound for networks is too tight for those.
 _ROWS = (
     _Row("ABS NEGATE CLAMP MAXIMUM MINIMUM MAX_POOL2D REDUCE_MAX REDUCE_MIN", EXACT, "0.60"),
+    _Row("MAX_POOL2D_ADAPTIVE", EXACT, "1.1"),
     _Row("ADD SUB MUL CEIL FLOOR CAST", _ulps(0.5), "0.60"),
-    _Row("CAST", _cast, "1.0"),
+    _Row("ADD SUB MUL", lambda step: _ulps(1 if step.type == "BF16" else 0.5), "1.1"),
+    _Row("CAST CAST_FROM_BLOCK_SCALED", _cast, "1.0"),
     _Row("RECIPROCAL RSQRT", _ulps(1), "0.60"),
     _Row("RSQRT", _ulps(2), "0.90"),
     _Row("SIGMOID TANH POW EXP LOG ERF", _ulps(5), "0.60"),
@@ -127,9 +149,11 @@ _ROWS = (
     _Row("COS", _COSINE, "1.0"),
     _Row("SIN", _sine, "1.0"),
     _Row("RESIZE", _resize, "1.0"),
+    _Row("RESIZE", _resize_or_copy, "1.1"),
     _Row("REDUCE_PRODUCT", _product, "0.60"),
     _Row(_DOT_PRODUCTS, _early_dot_product, OLDEST, "0.90"),
     _Row(_DOT_PRODUCTS, _dot_product, "1.0"),
+    _Row(_DOT_PRODUCTS, _relaxed_dot_product, "1.1"),
 )
 _MOVING_EXACT_SINCE = "0.60"
 _SMALL_SETS_SINCE = "1.0"
@@ -138,6 +162,9 @@ _SMALL_SETS_SINCE = "1.0"
 
 def specified(step: Evaluated, version: str) -> Precision | None:
     """The rule for an operator's results. None where the version has none."""
+    element = DTYPES[step.type].element
+    if quantizes(step.node) or (element and step.node.op == "RESIZE"):
+        return _ulps(2 if (element or step.type) == "FP8E4M3" else 1)
     if step.type not in ALL_FLOATS:
         if step.node.parameters.get("rounding_mode") == "INEXACT_ROUND":
             return Precision("RESCALE_INEXACT", unsigned_data=is_unsigned(step.call, "output"))

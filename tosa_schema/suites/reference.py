@@ -10,19 +10,22 @@ from tosa_schema.executor.plan import PlannedNode
 from tosa_schema.ir import Node, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.ops.declaration import Call
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, BLOCK_SCALED, DTYPES
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.fourier import FOURIER, fourier_sums
 
 # A test of one operator may have these around it, and gains some when it is migrated.
 _SCAFFOLDING = ("CONST", "IDENTITY", "RESHAPE", "COND_IF", "WHILE_LOOP")
 _GROWTH = 8  # from the narrowest float to FP64
+MXINT8_UNIT = 2.0**-6
 
 
 class Evaluated(NamedTuple):
-    """One run of an operator. Floats are FP64."""
+    """One run of an operator. Floats, and block-scaled operands, are FP64."""
 
     call: Call
+    inputs: list[Array]
+    """The operands as they came."""
     operands: list[Array]
     results: list[Array]
     position: int = 0
@@ -35,6 +38,26 @@ class Evaluated(NamedTuple):
     @property
     def type(self) -> str:
         return self.node.outputs[self.position].type
+
+    def scales(self, operand: int) -> Array:
+        """For each element of an operand in blocks, its scale."""
+        if self.node.inputs[operand].type in BLOCK_SCALED:
+            return self.inputs[operand]["scale"].astype(np.float64)
+        return self.operands[operand + 1].repeat(BLOCK, -1)
+
+
+@np.errstate(invalid="ignore")
+def numbers_of(array: Array, type: str) -> Array:
+    """What the elements of a float or block-scaled tensor stand for. Integers stay as they are."""
+    if element := DTYPES[type].element:
+        scales = array["scale"].astype(np.float64) * (MXINT8_UNIT if element == "MXINT8" else 1)
+        return np.asarray(array["value"].astype(np.float64) * scales)
+    return array.astype(np.float64) if type in ALL_FLOATS else array
+
+
+def quantizes(node: Node) -> bool:
+    to_blocks = node.op == "CAST" and node.outputs[0].type in BLOCK_SCALED
+    return to_blocks or node.op == "CAST_TO_BLOCK_SCALED"
 
 
 def may_flush(type: str) -> bool:
@@ -85,7 +108,7 @@ class Reference:
         for position, result in enumerate(last.results if last else ()):
             assert last
             same_type = last.node.outputs[position].type == output.type
-            if same_type and np.array_equal(result.ravel(), elements, equal_nan=True):
+            if same_type and result.tobytes() == elements.tobytes():
                 return last._replace(position=position)
         return None
 
@@ -97,15 +120,18 @@ class Reference:
         count = len(inputs) - len(node.signature.parameters)
         if self._flush and not call.operator.moves_data:
             inputs = list(map(_flushed, inputs, node.inputs))
-        operands = list(map(_wide, inputs[:count], node.inputs))
+        operands = list(map(numbers_of, inputs[:count], (value.type for value in node.inputs)))
         # Before 1.0 PAD and CLAMP have FP32 parameters, which must be rounded to the tensor's type.
         only_picks = call.operator.moves_data or node.op == "CLAMP"
         unrounded = any(array.dtype == np.float64 for array in inputs)
-        if node.outputs[0].type in ALL_FLOATS and (unrounded or not only_picks):
+        to_float = node.outputs and node.outputs[0].type in ALL_FLOATS and not quantizes(node)
+        if to_float and (unrounded or not only_picks):
             results = self._exactly(call, operands)
         else:
             results = compute_step(step, inputs)
-        evaluated = Evaluated(call, operands, list(map(_wide, results, node.outputs)))
+        evaluated = Evaluated(
+            call, inputs[:count], operands, list(map(_wide, results, node.outputs))
+        )
         for position, value in enumerate(node.outputs):
             if value in self._wanted and node.op not in _SCAFFOLDING:
                 self._makers[value] = evaluated._replace(position=position)
@@ -117,7 +143,9 @@ class Reference:
     def _exactly(self, call: Call, operands: list[Array]) -> list[Array]:
         node = call.node
         if node.op == "CAST":
-            return [operands[0].astype(np.float64)]
+            (input,) = operands
+            unsigned = call.params.get("input_unsigned")
+            return [(input.view(f"u{input.itemsize}") if unsigned else input).astype(np.float64)]
         if node.op in FOURIER:
             return fourier_sums(call, operands, self._limits)
         assert call.operator.kernel

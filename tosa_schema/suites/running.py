@@ -68,18 +68,22 @@ def run_test(
         test = require_descriptor(found.descriptor, limits)
         folder = results and _results_folder(results, found)
         return JudgedTest(found.name, *_verdict(test, found, folder, source, limits))
-    except (TosaError, OSError, MemoryError) as error:
+    except Exception as error:  # one test never stops the rest
         return JudgedTest(found.name, "fail", reason_for(error))
 
 
 def reason_for(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{printable(str(error.filename))}: {error.strerror}"
-    return str(error) or "the machine ran out of memory"
+    if isinstance(error, MemoryError):
+        return "the machine ran out of memory"
+    if isinstance(error, TosaError):
+        return str(error)
+    return f"a bug in tosa-schema, which is worth a report: {printable(repr(error))}"
 
 
-def missing_data(found: FoundTest) -> str:
-    folder = printable(shlex.quote(str(found.descriptor.parent)))
+def missing_data(descriptor: Path) -> str:
+    folder = printable(shlex.quote(str(descriptor.parent)))
     return (
         "its data is not stored, but generated from meta.data_gen; "
         f"Arm's `tosa_verif_run_tests -t {folder}` makes it"
@@ -114,7 +118,7 @@ def _verdict(
         graph = prepare(loaded, limits)
         check_level(test, graph, limits)
         if test.awaits_data():
-            return "skip", missing_data(found)
+            return "skip", missing_data(found.descriptor)
         if test.expected_failure and graph.inputs and not test.inputs:
             return "fail", "the test expects a failure, but the graph is valid"
         inputs = load_inputs(graph, test.inputs, limits)
@@ -142,24 +146,23 @@ def _judge_outputs(
     results: Path | None,
     limits: Limits,
 ) -> _Verdict:
-    files, judge = ResultFiles(graph, limits), Judge(test, graph, inputs, ours, limits)
-    problems, unjudged, remarks = [], [], []
+    files, stored, theirs = ResultFiles(graph, limits), {}, {}
+    unjudged, remarks = [], []
     for output in test.outputs:
-        stored, theirs = files.stored(output), None
+        if (array := files.stored(output)) is not None:
+            stored[output.name] = array
         if results:
             if not os.path.lexists(path := _result_file(results, output.file)):
                 raise InputError(f"the result {_shown(path)} for {quoted(output.name)} is missing")
-            theirs = files.read(output.name, path)
+            theirs[output.name] = files.read(output.name, path)
             if output.stored and path.samefile(output.stored):
-                stored = None  # or it would be compared with itself
-        elif stored is None and output.precision:
+                del stored[output.name]  # or it would be compared with itself
+        elif array is None and output.precision:
             remarks = [BY_RULE_ALONE]
-        elif stored is None:
+        elif array is None:
             unjudged.append(quoted(output.name))
-            continue
-        problems.append(judge.problem(output, stored, theirs))
-    if any(problems):
-        return "fail", "; ".join(filter(None, problems))
+    if problems := Judge(test, graph, inputs, ours, limits).problems(stored, theirs):
+        return "fail", "; ".join(problems)
     if unjudged or not test.outputs:
         what = ", ".join(unjudged) or "any output"
         return "skip", f"there is no expected result and no rule for {what}"

@@ -21,7 +21,14 @@ from tosa_schema.report import InvalidGraphError
 from tosa_schema.suites.array_folder import ArrayFolder
 from tosa_schema.suites.descriptor import Descriptor, read_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
-from tosa_schema.suites.running import BY_RULE_ALONE, NO_FAILURE, check_level, other_faults
+from tosa_schema.suites.reference import numbers_of
+from tosa_schema.suites.running import (
+    BY_RULE_ALONE,
+    NO_FAILURE,
+    check_level,
+    missing_data,
+    other_faults,
+)
 from tosa_schema.suites.tensor_files import load_inputs, scale_file
 from tosa_schema.text import counted, quoted
 
@@ -57,7 +64,11 @@ def run(
     else:
         reading = options.read_and_warn(file, source, limits)
     files = {**(test.inputs if test else {}), **inputs}
-    spared = [*files.values(), *filter(Path.exists, map(scale_file, files.values())), *(test.files() if test else ())]
+    spared = [
+        *files.values(),
+        *filter(Path.exists, map(scale_file, files.values())),
+        *(test.files() if test else ()),
+    ]
     # One object for each place, also where -o and --dump name the same.
     folder_at = cache(lambda place: ArrayFolder(place, spared))
     if output and dump and output.resolve() == dump.resolve():
@@ -66,6 +77,8 @@ def run(
         graph = prepare(reading.graph, limits)
         if test:
             check_level(test, graph, limits)
+            if test.awaits_data() and not (inputs or random):
+                raise InputError(missing_data(file))
         arrays = load_inputs(graph, files, limits)
         if random:
             arrays = random_inputs(reading.graph, seed=seed, given=arrays, limits=limits)
@@ -85,7 +98,7 @@ def run(
     for name, array in results.items():
         type = declared[name].type
         saved = f" -> {shown_path(folder.save((name,), array, type))}" if folder else ""
-        say(f"{quoted(name)} {declared[name].describe()}: {_range(array)}{saved}")
+        say(f"{quoted(name)} {declared[name].describe()}: {_range(numbers_of(array, type))}{saved}")
     if test and not _judge(test, graph, arrays, results, limits):
         sys.exit(FINDINGS)
 
@@ -112,12 +125,10 @@ def _execute(
 def _range(array: NDArray[Any]) -> str:
     if array.dtype.kind in "iub":
         return f"{array.min()} to {array.max()}" if array.size else "empty"
-    with np.errstate(invalid="ignore"):
-        wide = array.astype(np.float32)
-    numbers = wide[~np.isnan(wide)]
+    numbers = array[~np.isnan(array)]
     parts = [f"{numbers.min():g} to {numbers.max():g}"] if numbers.size else []
-    if numbers.size < wide.size:
-        parts.append(f"{wide.size - numbers.size:,} NaN")
+    if numbers.size < array.size:
+        parts.append(f"{array.size - numbers.size:,} NaN")
     return ", ".join(parts)
 
 
@@ -128,18 +139,17 @@ def _judge(
         say(f"FAIL: {NO_FAILURE}")
         return False
     files = ResultFiles(graph, limits, any_dtype=True)
-    judge, problems = Judge(test, graph, inputs, results, limits), []
-    for output in test.outputs:
-        if output.stored or output.precision:
-            problems.append(judge.problem(output, files.stored(output)))
+    judged = [output for output in test.outputs if output.stored or output.precision]
+    stored = {one.name: array for one in judged if (array := files.stored(one)) is not None}
+    problems = Judge(test, graph, inputs, results, limits).problems(stored)
     for note in files.notes:
         log(f"warning: {note}")
-    for problem in filter(None, problems):
+    for problem in problems:
         say(f"FAIL: {problem}")
-    if not problems:
+    if not judged:
         log("the descriptor names no expected result, so nothing was compared")
-    elif not any(problems):
-        if not any(output.stored for output in test.outputs):
+    elif not problems:
+        if not stored:
             log(f"note: {BY_RULE_ALONE}")
-        say(f"PASS: {counted(len(problems), 'output')} as expected")
-    return not any(problems)
+        say(f"PASS: {counted(len(judged), 'output')} as expected")
+    return not problems
