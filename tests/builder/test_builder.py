@@ -236,13 +236,15 @@ def test_an_unsigned_pair_that_1_0_lacks_is_split():
 
 
 @every_version
-def test_shape_arithmetic_is_kept_in_0_90_and_folded_elsewhere(version):
+def test_shape_arithmetic_is_kept_in_0_90_and_1_1_and_folded_elsewhere(version):
     b = Builder()
     x = b.input("x", "INT8", [2, 6])
     rows = b.sub_shape(b.add_shape(b.mul_shape(b.dim(x, 0), [2]), [1]), b.const_shape([1]))
     y = b.reshape(x, b.concat_shape([rows, b.div_shape(b.dim(x, 1), [2])]))
     assert y.shape == result(b, y, version, x=np.zeros((2, 6))).shape == (4, 3)
-    assert len(kinds(b.build(version))) == (8 if version == "0.90" else 1)
+    assert len(kinds(b.build(version))) == {"0.90": 8, "1.1": 6}.get(
+        version, 1
+    )  # 1.1: no DIV_SHAPE
 
 
 def test_0_90_gets_no_empty_shape():

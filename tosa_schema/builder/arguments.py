@@ -9,10 +9,14 @@ from numpy.typing import ArrayLike
 
 from tosa_schema import ir
 from tosa_schema.builder.scope import Value, unnamed
-from tosa_schema.errors import UsageError
+from tosa_schema.codec.arrays import with_scales
+from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import conform
-from tosa_schema.spec.dtypes import DTYPES
+from tosa_schema.ops.scaling import quantized
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALED
+from tosa_schema.spec.signatures import Flag
 from tosa_schema.spec.tensors import Array
+from tosa_schema.text import listed
 
 Operand: TypeAlias = Value | ArrayLike
 """A value, or the numbers of a constant."""
@@ -39,9 +43,7 @@ _CHOICES = {
     "rounding_mode": get_args(RoundingMode),
     "acc_type": TENSOR_TYPES,
 }
-_FLAGS = (
-    "input_unsigned", "inverse", "local_bound", "output_unsigned", "per_channel", "round", "scale32"
-)  # fmt: skip
+_FLAGS = get_args(Flag)
 
 
 def choice(name: str, given: object, choices: Sequence[str]) -> str:
@@ -84,18 +86,21 @@ def per_axis(name: str, given: object, count: int) -> tuple[int, ...]:
 
 
 def attribute(name: str, given: object) -> object:
-    """A mode, flag or axis as the file has it. Other parameters pass as they are."""
+    """A mode, flag, axis or count as the file has it. Other parameters pass as they are."""
     if name in _CHOICES and (name != "acc_type" or given is not None):
         return choice(name, given, _CHOICES[name])
     if name in _FLAGS:
         if not isinstance(given, int | np.integer | np.bool_) or given not in (0, 1):
             raise UsageError(f"{name} is {given!r}, expected True or False")
         return bool(given)
-    return integer(name, given) if name == "axis" else given
+    return integer(name, given) if name in ("axis", "row_count") else given
 
 
 def own_type(array: Array) -> str | None:
     """The type that the dtype stands for. Python's numbers and numpy's 64 bits stand for none."""
+    if "value" in (array.dtype.names or ()):
+        element = own_type(array["value"])
+        return SCALED.get("MXINT8" if element == "INT8" else element or "")
     return _TYPES_OF_DTYPES.get(array.dtype.name)
 
 
@@ -106,5 +111,16 @@ def likely_type(array: Array) -> str:
 def constant(what: str, array: Array, type: str) -> ir.Value:
     """Floats are rounded to the type. Any other change of a number raises `InputError`."""
     tensor = unnamed(type, array.shape)
+    if element := DTYPES[type].element:
+        if not array.size or not array.ndim or array.shape[-1] % BLOCK:
+            raise InputError(
+                f"{what} has shape {listed(array.shape)}, but {type} needs a last axis of whole "
+                f"blocks of {BLOCK}"
+            )
+        if array.dtype.names is None:
+            numbers = conform(array, unnamed("FP32", array.shape), what)
+            if not np.isfinite(numbers).all():
+                raise InputError(f"{what} is {type}, which cannot hold NaN or infinity")
+            array = with_scales(*quantized(numbers, element), type)
     tensor.set_array(conform(array, tensor, what) if array.size else array)
     return tensor

@@ -16,8 +16,8 @@ from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.migrations.route import migrate_with_notes, refusal
 from tosa_schema.models import Graph
+from tosa_schema.ops.registry import exists
 from tosa_schema.spec.dtypes import DTYPES
-from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.versions import between, position, traits
 from tosa_schema.text import quoted
@@ -42,7 +42,7 @@ def assemble(main: Scope, names: Mapping[str, Value], to: str) -> Graph:
 
 def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
     """The version nearest to the target that holds every call, or the newest that one needs."""
-    nodes = [node for scope in scopes for node in scope.recorded]
+    nodes = [node for scope in scopes for node in scope.recorded if not _is_assertion(node)]
     holders: list[Block | Node] = [*scopes, *nodes]
     types = {t.type for holder in holders for t in (*holder.inputs, *holder.outputs)}
     usable = [v for v in WRITTEN if all(between(v, DTYPES[type].since) for type in types)]
@@ -60,6 +60,11 @@ def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
     return needed, dict(pair for scope in scopes for pair in _mixed_forms(scope, needed))
 
 
+def _is_assertion(node: Node) -> bool:
+    """It held when it was recorded, so a version that lacks it can do without."""
+    return node.op == "ASSERT_EQUAL_SHAPE"
+
+
 def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[Node]]]:
     """The calls that only an older version takes are migrated, each as a graph of its own."""
     users: dict[Value, list[Node]] = defaultdict(list)
@@ -68,7 +73,7 @@ def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[No
             users[tensor].append(node)
     done: _Forms = {}
     for node in scope.recorded:
-        if node in done:
+        if node in done or _is_assertion(node):
             yield node, ()
         elif form := restated(node, version):
             yield node, [form]
@@ -146,7 +151,7 @@ class _Assembly:
                 role: self.block(branch, self.fresh(role)).name
                 for role, branch in branches_of(form).items()
             }
-            roles = signature(form.op, self.version)
+            roles = form.signature
             stems = dict(enumerate(roles.inputs if roles.parameters else ()))
             operands = list(form.inputs)
             if self.fills_shapes and form.op == "RESHAPE" and not outputs[0].shape:
@@ -157,15 +162,20 @@ class _Assembly:
             return nodes[-1]
 
         block.inputs = tuple(self._declare(block, tensor, "argument") for tensor in scope.inputs)
-        for node, form in ((n, form) for n in scope.recorded for form in self.forms[n]):
+        for node, form in ((n, form) for n in scope.recorded for form in self._forms_of(n)):
             if form.op == "VARIABLE":
                 self._declare(block, form.outputs[0], "", with_data=True)
                 if not (form.outputs[0].producer and between(self.version, form.version)):
                     continue
-            add(form, form.outputs, node.op if len(self.forms[node]) > 1 else form.op)
+            add(form, form.outputs, node.op if len(self._forms_of(node)) > 1 else form.op)
         block.outputs = tuple(map(use, scope.outputs))
         block.nodes = tuple(nodes)
         return block
+
+    def _forms_of(self, node: Node) -> Sequence[Node]:
+        if _is_assertion(node):
+            return [node] if exists(node.op, self.version) else []
+        return self.forms[node]
 
     def _declare(self, block: Block, tensor: Value, stem: str, *, with_data: bool = False) -> Value:
         if tensor not in self.names:
@@ -175,7 +185,7 @@ class _Assembly:
         type = SIGNED.get(tensor.type, tensor.type) if self.signless else tensor.type
         value = block.values[name] = Value(name, type, tensor.shape, version=self.version)
         if with_data:
-            value.data = tensor.data
+            value.data, value.scale_data = tensor.data, tensor.scale_data
             if DTYPES[type].stored_bits(tensor.version) != DTYPES[type].stored_bits(self.version):
                 value.set_array(tensor.array())
             value.constant = tensor.constant

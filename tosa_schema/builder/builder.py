@@ -1,7 +1,7 @@
-"""The builder, with its methods for shapes, variables, CUSTOM and control flow."""
+"""The builder, with its methods for variables, CUSTOM and control flow."""
 
 from collections.abc import Callable, Sequence
-from typing import SupportsIndex, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from tosa_schema import ir
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, Operand
+from tosa_schema.builder.block_scaled import BlockScaledOperators
 from tosa_schema.builder.checking import Request, judging_versions
 from tosa_schema.builder.elementwise import ElementwiseOperators
 from tosa_schema.builder.recorder import UNCOPYABLE
 from tosa_schema.builder.scope import Scope, Value, blank, twin, unnamed
-from tosa_schema.builder.tensor_operators import TensorOperators
+from tosa_schema.builder.shapes import ShapeOperators
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
-from tosa_schema.ops.declaration import Call
 from tosa_schema.ops.registry import operator
 from tosa_schema.text import listed
 
@@ -24,55 +24,11 @@ Branch: TypeAlias = Callable[..., Value | Sequence[Value]]
 """Takes a value for each input of its operator, and describes the branch on the same builder."""
 
 
-class Builder(ElementwiseOperators, TensorOperators):
+class Builder(ElementwiseOperators, BlockScaledOperators, ShapeOperators):
     """Describes a graph once, for any version. Each operator is a method of its name.
 
     A call that breaks a rule raises `InvalidGraphError`, and leaves the builder as it was.
     """
-
-    def const_shape(self, sizes: Integers) -> Value:
-        """A shape, for wherever a method takes a list of sizes."""
-        array = np.array(arguments.integers("the shape", sizes))
-        return self._value(self._constant("the shape", array, "SHAPE"))
-
-    def dim(self, x: Value, axis: SupportsIndex) -> Value:
-        """The size of an axis, as a shape of length 1."""
-        return self._shape_operator("DIM", [x], axis=axis)
-
-    def concat_shape(self, shapes: Sequence[Value | Integers]) -> Value:
-        """The sizes of several shapes, one after the other."""
-        return self._shape_operator("CONCAT_SHAPE", arguments.listed_items("shapes", shapes))
-
-    def add_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
-        """`a + b` on shapes of one length."""
-        return self._shape_operator("ADD_SHAPE", [a, b])
-
-    def sub_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
-        """`a - b` on shapes of one length."""
-        return self._shape_operator("SUB_SHAPE", [a, b])
-
-    def mul_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
-        """`a * b` on shapes of one length."""
-        return self._shape_operator("MUL_SHAPE", [a, b])
-
-    def div_shape(self, a: Value | Integers, b: Value | Integers) -> Value:
-        """`a / b` on shapes of one length, rounded towards zero."""
-        return self._shape_operator("DIV_SHAPE", [a, b])
-
-    def _shape_operator(
-        self, op: str, operands: Sequence[Value | Integers], **parameters: object
-    ) -> Value:
-        """The result is a constant that remembers its node, for the versions that have one."""
-        values = [x if isinstance(x, Value) else self.const_shape(x) for x in operands]
-        attributes = {name: arguments.attribute(name, given) for name, given in parameters.items()}
-        result = unnamed()
-        request = Request(op, list(map(self._owned, values)), attributes, [result])
-        node = result.producer = request.node(self._next_index())
-        call = Call(operator(op, node.version), node)
-        assert call.operator.kernel
-        shapes = [tensor.array() for tensor in node.inputs if tensor.type == "SHAPE"]
-        result.set_array(np.asarray(call.operator.kernel(call, *shapes)))
-        return self._value(result)
 
     def variable(
         self,
@@ -97,7 +53,8 @@ class Builder(ElementwiseOperators, TensorOperators):
                 sizes = f"{listed(array.shape)}, expected {listed(tensor.shape)}"
                 raise InputError(f"the initial value has shape {sizes}")
             filled = np.broadcast_to(array, tensor.shape)
-            tensor.data = arguments.constant("the initial value", filled, tensor.type).data
+            first = arguments.constant("the initial value", filled, tensor.type)
+            tensor.data, tensor.scale_data = first.data, first.scale_data
         self._give_name(tensor, name)
         tensor.variable = tensor.name
         declaration = ir.Node("VARIABLE", judging_versions("VARIABLE")[0], (), (tensor,), {})

@@ -18,8 +18,8 @@ from tosa_schema.ops.registry import exists, operator
 from tosa_schema.ops.rules import PARAMETER_OUT_OF_RANGE, WRONG_PARAMETER_LENGTH
 from tosa_schema.ops.type_matching import match_types
 from tosa_schema.report import InvalidGraphError, Location, Needs, Report
-from tosa_schema.spec.dtypes import RANGES
-from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.dtypes import DTYPES, RANGES, zero_point_type
+from tosa_schema.spec.signatures import Signature, signature
 from tosa_schema.spec.versions import NEWEST, VERSIONS, between, position, traits
 from tosa_schema.text import listed
 from tosa_schema.validator.locating import diagnose
@@ -85,15 +85,16 @@ class Request:
         self.branches = dict(branches or {})
         self.parameters = {**parameters, **dict.fromkeys(self.branches, "")}
 
+    def signature(self, version: str) -> Signature:
+        return self._node(version, [], self.parameters).signature
+
     def types(self) -> dict[str, str]:
         """The type of each operand and output in the first row that fits what is known."""
         for version in judging_versions(self.op):
             call = _call(self._node(version, self.operands, self.parameters))
             match = match_types(call)
             if match.rows and not match.faults:
-                columns = zip(call.operator.columns, match.rows[0].types, strict=True)
-                fixed = {slot: types[0] for slot, types in call.operator.fixed_types.items()}
-                return fixed | {slot: type for slots, type in columns for slot in slots.split()}
+                return call.operator.slot_types(match.rows[0])
         return {}
 
     def node(self, index: int) -> Node:
@@ -107,12 +108,16 @@ class Request:
                 continue
             if isinstance(outcome := self.attempt(version), Node):
                 return outcome
-            if not refusal or (is_older and not any(map(_is_of_version, outcome))):
+            lifted = _is_of_version if is_older else _is_of_form
+            if not refusal or (any(map(lifted, refusal)) and not any(map(lifted, outcome))):
                 refusal = outcome
         refuse(refusal, self.op, index)
 
     def needs_newer_than(self, version: str) -> bool:
-        """Whether the version keeps a parameter in a table that cannot hold it."""
+        """Whether the version lacks a type, or keeps a parameter in a table that cannot hold it."""
+        types = DTYPES.keys() & {tensor.type for tensor in (*self.operands, *self.outputs)}
+        if not all(between(version, DTYPES[type].since) for type in types):
+            return True
         in_operands = signature(self.op, version).parameters
         attributes = {n: given for n, given in self.parameters.items() if n not in in_operands}
         if any(isinstance(given, Value) and not given.constant for given in attributes.values()):
@@ -154,12 +159,11 @@ class Request:
         return node
 
     def _infer_shapes(self, call: Call) -> list[Fault]:
-        assert call.operator.infer
         try:
-            shape = call.operator.infer(call)
+            shapes = call.output_shapes()
         except UnknownError:  # inputs of unequal ranks, which the rules find beside any output
-            shape = self.operands[0].shape
-        for output in self.outputs:
+            shapes = [self.operands[0].shape] * len(self.outputs)
+        for output, shape in zip(self.outputs, shapes, strict=True):
             output.set_shape(shape)
         return declaration_faults(self.outputs[0], "the output")
 
@@ -194,11 +198,13 @@ class Request:
         if side != name:
             like = self.outputs[0] if side == "output" else self.operands[side in ("weight", "b")]
             unsigned = self.parameters.get(f"{side}_unsigned")
-            return UNSIGNED.get(like.type, like.type) if unsigned else like.type
+            return UNSIGNED.get(like.type, like.type) if unsigned else zero_point_type(like.type)
         if name == "multiplier":
             return "INT32" if self.parameters["scale32"] else "INT16"
         if name in ("table", "pad_const", *_BOUNDS):
             return self.operands[0].type
+        if name == "row_count" or self.op == "SLICE_SHAPE":
+            return "INT32"
         return "INT8" if name == "shift" else "SHAPE"
 
 
@@ -229,6 +235,11 @@ def _as_signed(tensor: Value) -> Value:
     signed = twin(tensor)
     signed.type = SIGNED[tensor.type]
     return signed
+
+
+def _is_of_form(fault: Fault) -> bool:
+    """Whether a newer version may take it, with its further rows and ranks."""
+    return fault.code.name == "WrongRank" or fault.code.name.endswith("Type")
 
 
 def _is_of_version(fault: Fault) -> bool:

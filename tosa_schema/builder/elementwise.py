@@ -184,9 +184,10 @@ class ElementwiseOperators(Recorder):
         """Look INT8 up in 256 entries, or interpolate INT16 between 513."""
         return self._apply("TABLE", x, table=table)
 
-    def cast(self, x: Operand, out_type: str) -> Value:
-        """Convert to another type."""
-        return self._apply("CAST", x, out_type=arguments.tensor_type(out_type))
+    def cast(self, x: Operand, out_type: str, *, input_unsigned: bool = False) -> Value:
+        """Convert to another type. With `input_unsigned`, an integer's bits count from 0."""
+        out_type = arguments.tensor_type(out_type)
+        return self._apply("CAST", x, out_type=out_type, input_unsigned=input_unsigned)
 
     def rescale(
         self,

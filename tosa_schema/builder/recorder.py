@@ -14,13 +14,14 @@ from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir.graph import rebindable
 from tosa_schema.models import Graph
-from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST
 from tosa_schema.text import quoted
 from tosa_schema.validator import validate
 
-UNCOPYABLE = ("INT4", "INT48", "UINT8", "UINT16")
+UNCOPYABLE = (
+    "INT4", "INT48", "UINT8", "UINT16", "FP6E2M3", "FP6E3M2", "FP4E2M1", "MXINT8", "FP8UE8M0",
+)  # fmt: skip
 """The types that IDENTITY lacks in some version."""
 
 
@@ -46,7 +47,8 @@ class Recorder:
         """A constant with a copy of `values`. It is written only where it is used.
 
         Without `type` the dtype decides; Python's numbers and 64-bit arrays give INT32 or FP32.
-        Floats are rounded. A number that the type cannot hold raises `InputError`.
+        Floats are rounded, and for a block-scaled type given scales as CAST would. A number that
+        the type cannot hold raises `InputError`.
         """
         array = as_array("the constant", values)
         chosen = arguments.likely_type(array) if type is None else arguments.tensor_type(type)
@@ -164,7 +166,7 @@ class Recorder:
             self._tensor(given, reads) if isinstance(given, Value) else unnamed()
             for given in operands
         ]
-        slots = signature(op, NEWEST).operands
+        slots = request.signature(NEWEST).operands
         arrays = {
             index: as_array(f"operand {index} of {op}", given)
             for index, given in enumerate(operands)
@@ -225,4 +227,4 @@ def _follows(array: Array) -> tuple[bool, bool]:
 
 def _is_repeatable(node: ir.Node) -> bool:
     has_state = any(tensor.variable for tensor in node.inputs + node.outputs)
-    return not (has_state or node.branches or node.op == "CUSTOM")
+    return not (has_state or node.branches or node.op == "CUSTOM" or len(node.outputs) > 1)

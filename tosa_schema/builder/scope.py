@@ -24,7 +24,8 @@ def blank(like: ir.Value) -> ir.Value:
 def twin(constant: ir.Value) -> ir.Value:
     """Another tensor with the same value."""
     other = blank(constant)
-    other.data, other.constant, other.producer = constant.data, constant.constant, constant.producer
+    other.data, other.scale_data = constant.data, constant.scale_data
+    other.constant, other.producer = constant.constant, constant.producer
     return other
 
 

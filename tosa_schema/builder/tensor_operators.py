@@ -108,9 +108,16 @@ class TensorOperators(Recorder):
         """The smallest along the axis, which keeps a size of 1."""
         return self._apply("REDUCE_MIN", x, axis=axis, nan_mode=nan_mode)
 
-    def argmax(self, x: Operand, axis: SupportsIndex, *, nan_mode: NanMode = "PROPAGATE") -> Value:
+    def argmax(
+        self,
+        x: Operand,
+        axis: SupportsIndex,
+        *,
+        nan_mode: NanMode = "PROPAGATE",
+        out_type: str | None = None,
+    ) -> Value:
         """The index of the first largest along the axis, which goes."""
-        return self._apply("ARGMAX", x, axis=axis, nan_mode=nan_mode)
+        return self._apply("ARGMAX", x, axis=axis, nan_mode=nan_mode, out_type=out_type)
 
     def transpose_conv2d(
         self,
@@ -160,12 +167,14 @@ class TensorOperators(Recorder):
     ) -> Value:
         axes = 3 if op == "CONV3D" else 2
         for name, given in geometry.items():
-            parameters[name] = per_axis(name, given, 2 * axes if name.endswith("pad") else axes)
-        if bias is None:
-            shape = self._type_and_shape(weight)[1]
-            channels = shape[2:4] if op == "DEPTHWISE_CONV2D" else shape[:1]
-            bias = np.zeros(prod(channels), np.int64)
-        return self._apply(op, x, weight, bias, **parameters)
+            parameters[name] = _per_axis_or_side(name, given, axes)
+        return self._apply(op, x, weight, self._bias(op, weight, bias), **parameters)
+
+    def _bias(self, op: str, weight: Operand, bias: Operand | None) -> Operand:
+        if bias is not None:
+            return bias
+        shape = self._type_and_shape(weight)[1]
+        return np.zeros(prod(shape[2:4] if op == "DEPTHWISE_CONV2D" else shape[:1]), np.int64)
 
     def matmul(
         self,
@@ -176,8 +185,20 @@ class TensorOperators(Recorder):
         b_zp: Operand = 0,
         out_type: str | None = None,
     ) -> Value:
-        """Multiply [N,H,C] by [N,C,W]."""
+        """Multiply [N,H,C] by [N,C,W]. 1.1 takes any batch axes, and broadcasts them."""
         return self._apply("MATMUL", a, b, a_zp=a_zp, b_zp=b_zp, out_type=out_type)
+
+    def matmul_t(
+        self,
+        a: Operand,
+        b: Operand,
+        *,
+        a_zp: Operand = 0,
+        b_zp: Operand = 0,
+        out_type: str | None = None,
+    ) -> Value:
+        """Multiply [...,H,C] by the transpose of [...,W,C]. The batch axes broadcast."""
+        return self._apply("MATMUL_T", a, b, a_zp=a_zp, b_zp=b_zp, out_type=out_type)
 
     def avg_pool2d(
         self,
@@ -207,6 +228,36 @@ class TensorOperators(Recorder):
     ) -> Value:
         """The largest in each window of [N,H,W,C]."""
         return self._apply("MAX_POOL2D", x, nan_mode=nan_mode, **_window(kernel, stride, pad))
+
+    def avg_pool2d_adaptive(
+        self,
+        x: Operand,
+        kernel: PerAxis | Value,
+        *,
+        stride: PerAxis | Value = 1,
+        pad: PerAxis | Value = 0,
+        input_zp: Operand = 0,
+        output_zp: Operand = 0,
+        acc_type: str | None = None,
+    ) -> Value:
+        """`avg_pool2d` with a window that shapes give."""
+        return self._apply(
+            "AVG_POOL2D_ADAPTIVE", x, input_zp=input_zp, output_zp=output_zp, acc_type=acc_type,
+            **geometry_of(kernel=kernel, stride=stride, pad=pad),
+        )  # fmt: skip
+
+    def max_pool2d_adaptive(
+        self,
+        x: Operand,
+        kernel: PerAxis | Value,
+        *,
+        stride: PerAxis | Value = 1,
+        pad: PerAxis | Value = 0,
+        nan_mode: NanMode = "PROPAGATE",
+    ) -> Value:
+        """`max_pool2d` with a window that shapes give."""
+        window = geometry_of(kernel=kernel, stride=stride, pad=pad)
+        return self._apply("MAX_POOL2D_ADAPTIVE", x, nan_mode=nan_mode, **window)
 
     def fft2d(
         self, real: Operand, imag: Operand, *, inverse: bool = False, local_bound: bool = False
@@ -246,12 +297,15 @@ class TensorOperators(Recorder):
 
     def reshape(self, x: Operand, shape: Integers | Value) -> Value:
         """One size may be -1; it is worked out here, so that every version takes it."""
-        if not isinstance(shape, Value):
-            sizes, count = arguments.integers("shape", shape), prod(self._type_and_shape(x)[1])
-            if sizes.count(-1) == 1 and (others := -prod(sizes)) > 0 and count % others == 0:
-                sizes = tuple(count // others if size == -1 else size for size in sizes)
-            shape = sizes
-        return self._apply("RESHAPE", x, shape=shape)
+        return self._apply("RESHAPE", x, shape=self._new_shape(x, shape))
+
+    def _new_shape(self, x: Operand, shape: Integers | Value) -> Integers | Value:
+        if isinstance(shape, Value):
+            return shape
+        sizes, count = arguments.integers("shape", shape), prod(self._type_and_shape(x)[1])
+        if sizes.count(-1) == 1 and (others := -prod(sizes)) > 0 and count % others == 0:
+            return tuple(count // others if size == -1 else size for size in sizes)
+        return sizes
 
     def reverse(self, x: Operand, axis: SupportsIndex) -> Value:
         """Flip an axis."""
@@ -273,9 +327,25 @@ class TensorOperators(Recorder):
         """The rows of [N,K,C] that [N,W] names."""
         return self._apply("GATHER", values, indices)
 
+    def row_gather(self, values: Operand, indices: Operand, row_count: SupportsIndex) -> Value:
+        """`row_count` successive rows of [N,K,C] from each that [N,W] names."""
+        return self._apply("ROW_GATHER", values, indices, row_count=row_count)
+
     def scatter(self, values: Operand, indices: Operand, updates: Operand) -> Value:
         """[N,K,C] with the rows that [N,W] names replaced by those of [N,W,C]."""
         return self._apply("SCATTER", values, indices, updates)
+
+
+def _per_axis_or_side(name: str, given: PerAxis, axes: int) -> tuple[int, ...]:
+    return per_axis(name, given, 2 * axes if name.endswith("pad") else axes)
+
+
+def geometry_of(**parameters: PerAxis | Value) -> dict[str, tuple[int, ...] | Value]:
+    """For an operator on images that takes these as shapes."""
+    return {
+        name: given if isinstance(given, Value) else _per_axis_or_side(name, given, 2)
+        for name, given in parameters.items()
+    }
 
 
 def _window(kernel: PerAxis, stride: PerAxis, pad: PerAxis) -> dict[str, tuple[int, ...]]:
