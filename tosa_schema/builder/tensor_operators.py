@@ -119,6 +119,17 @@ class TensorOperators(Recorder):
         """The index of the first largest along the axis, which goes."""
         return self._apply("ARGMAX", x, axis=axis, nan_mode=nan_mode, out_type=out_type)
 
+    def argmin(
+        self,
+        x: Operand,
+        axis: SupportsIndex,
+        *,
+        nan_mode: NanMode = "PROPAGATE",
+        out_type: str | None = None,
+    ) -> Value:
+        """The index of the first smallest along the axis, which goes."""
+        return self._apply("ARGMIN", x, axis=axis, nan_mode=nan_mode, out_type=out_type)
+
     def transpose_conv2d(
         self,
         x: Operand,

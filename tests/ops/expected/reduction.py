@@ -1,4 +1,4 @@
-"""ARGMAX and the REDUCE operators."""
+"""ARGMAX, ARGMIN and the REDUCE operators."""
 
 from tests.ops.expected.cases import case
 
@@ -15,6 +15,14 @@ CASES = [
     case("ARGMAX", f"{_NANS} -> INT32 1 0 0 0", axis=1, version="1.0"),
     case("ARGMAX", f"{_NANS} -> INT32 2 1 0 0", axis=1, nan_mode="IGNORE", version="1.0"),
     case("ARGMAX", "FP32 nan -inf -> INT32[] 1", axis=0, nan_mode="IGNORE", version="1.0"),
+
+    case("ARGMIN", f"INT8{_CUBE} -> INT32[3,2] 1 0 1 0 1 0", axis=0),
+    case("ARGMIN", "INT8 MAX -127 MIN MIN -> INT32[] 2", axis=0),  # the first of equals
+    case("ARGMIN", "INT64 -9223372036854775807 MIN 0 -> INT64[] 1", axis=0),
+    case("ARGMIN", "FP8E5M2 0 -0.0 inf -> INT64[] 0", axis=0, out_type="INT64"),
+    case("ARGMIN", f"{_NANS} -> INT32 1 0 0 0", axis=1),
+    case("ARGMIN", f"{_NANS} -> INT32 0 2 0 0", axis=1, nan_mode="IGNORE"),
+    case("ARGMIN", "FP32 nan inf -> INT32[] 1", axis=0, nan_mode="IGNORE"),
 
     case("REDUCE_ALL", f"{_TRUTHS} -> BOOL[3,1] 1 0 0", axis=1),
     case("REDUCE_ALL", "BOOL[2,3] 1 1 0 1 0 0 -> BOOL[1,3] 1 0 0", axis=0),
