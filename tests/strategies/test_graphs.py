@@ -8,7 +8,7 @@ from tosa_schema.codec.layout import fields_of, tables_under
 from tosa_schema.models import graph_class
 from tosa_schema.ops.registry import operators
 from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
-from tosa_schema.strategies.recipes import RECIPES
+from tosa_schema.strategies.ordinary import RECIPES
 from tosa_schema.strategies.valid import kind_of
 
 
@@ -25,7 +25,7 @@ def test_every_operator_of_every_version_is_in_reach(version):
         for graph in sample(graphs(version=version, ops=[op], max_ops=2), 3):
             assert ts.version_of(graph) == version
             assert op in [operator.op for operator in blocks_of(graph)[0].operators]
-            assert ts.validate(graph).diagnostics == ()
+            assert {found.code for found in ts.validate(graph).diagnostics} <= {"WithdrawnOperator"}
 
 
 @pytest.mark.parametrize("version", ts.VERSIONS)

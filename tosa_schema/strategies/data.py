@@ -12,7 +12,7 @@ from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import Graph
-from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.dtypes import ALL_FLOATS, INTS
 from tosa_schema.spec.tensors import Array
 from tosa_schema.strategies.drawing import elements, integers, limits_of
 from tosa_schema.text import quoted
@@ -36,7 +36,7 @@ def _inputs(draw: st.DrawFn, graph: NormalizedGraph) -> Inputs:
     start = draw(st.sampled_from((-1, 4, 2, 1, 0, 0, 0))) % len(fills)
     edits, demanded = [], domains(graph)
     for value in graph.inputs:
-        if value.type != "SHAPE":
+        if value.type != "SHAPE" and not value.block_shape:
             numbers = elements(value.type, *_range(value.type, demanded.get(value, ANY)))
             placed = st.tuples(st.just(value.name), integers(0, value.size - 1), numbers)
             edits += draw(st.lists(placed, max_size=3))
@@ -79,14 +79,21 @@ def _try(graph: NormalizedGraph, given: Inputs) -> None:
         node.inputs[0]
         for block in graph.blocks
         for node in block.nodes
-        if node.op == "CAST"
-        and node.inputs[0].type in ALL_FLOATS
-        and node.outputs[0].type not in ALL_FLOATS
+        if node.op == "CAST" and node.inputs[0].type in ALL_FLOATS and node.outputs[0].type in INTS
+    }
+    # Nor does it say what values a block with a NaN or an infinity gets.
+    quantized = {
+        node.inputs[0]
+        for block in graph.blocks
+        for node in block.nodes
+        if node.op == "CAST_TO_BLOCK_SCALED" or (node.op == "CAST" and node.outputs[0].block_shape)
     }
 
     def watch(block: Block, value: Value, array: Array) -> None:
         if value in truncated and np.isnan(array).any():
             raise UnpredictableError(f"{quoted(value.name)} holds a NaN, and is CAST to an integer")
+        if value in quantized and not np.isfinite(array).all():
+            raise UnpredictableError(f"{quoted(value.name)} is not finite, and is CAST to blocks")
 
     names = [n.parameters.get("operator_name", "") for b in graph.blocks for n in b.nodes]
     copies = dict.fromkeys(names, _copy)

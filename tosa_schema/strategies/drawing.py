@@ -10,7 +10,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tosa_schema.builder import Builder, Value
-from tosa_schema.spec.dtypes import DTYPES, RANGES
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, RANGES, SCALE_TYPE
 from tosa_schema.spec.tensors import Array, Shape
 
 _Choice = TypeVar("_Choice")
@@ -32,7 +32,22 @@ def elements(type: str, least: float, greatest: float) -> st.SearchStrategy[floa
 
 
 def limits_of(type: str) -> tuple[float, float]:
-    return RANGES.get(type, (-LARGEST_FLOAT, LARGEST_FLOAT))
+    if type in RANGES:
+        return RANGES[type]
+    if type == SCALE_TYPE:
+        return 2**-4, 2**4
+    largest = LARGEST_FLOAT if DTYPES[type].element else min(LARGEST_FLOAT, DTYPES[type].greatest)
+    return -largest, largest
+
+
+def grain(type: str, shape: Sequence[int], axis: int) -> int:
+    """What the size of an axis must be a multiple of."""
+    return BLOCK if DTYPES[type].element and axis == len(shape) - 1 else 1
+
+
+def entries(shape: Value) -> Shape:
+    """The builder works out every shape."""
+    return shape._tensor.items() or ()
 
 
 def magnitude(type: str) -> float:
@@ -90,6 +105,10 @@ class Drawing:
 
     def zero_point(self, type: str) -> float:
         return self.number(type) if type == "INT8" else 0
+
+    def scales(self, shape: Sequence[int]) -> Value:
+        """For values of this shape."""
+        return self.operand(SCALE_TYPE, (*shape[:-1], shape[-1] // BLOCK))
 
     def name(self, stem: str) -> str:
         count = self._counts[self.b, stem] = self._counts.get((self.b, stem), -1) + 1

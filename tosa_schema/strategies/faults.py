@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_schema.ir import Value
-from tosa_schema.spec.dtypes import FLOATS
+from tosa_schema.spec.dtypes import BLOCK, BLOCK_SCALED, FLOATS, SCALE_TYPE, dtype_of
 from tosa_schema.spec.tensors import MAX_RANK
 from tosa_schema.spec.versions import NEWEST, OLDEST, traits
 from tosa_schema.strategies.victim import Victim
@@ -25,6 +25,8 @@ class Planting(NamedTuple):
     until: str = NEWEST
     dtypes: tuple[str, ...] | None = None
     least_rank: int = 1
+    fixed_ranks: bool = False
+    """Whether to pass over the operators that take several ranks in the version."""
 
 
 _CONVS = "CONV2D CONV3D DEPTHWISE_CONV2D"
@@ -36,6 +38,7 @@ _WITH_AXIS = f"ARGMAX CONCAT REVERSE {_REDUCTIONS}"
 _BROADCASTING = "ADD SUB MUL MAXIMUM MINIMUM BITWISE_AND LOGICAL_OR EQUAL GREATER POW INTDIV"
 _UNARY = "ABS CEIL CLAMP CLZ EXP LOGICAL_NOT NEGATE SIGMOID TANH"
 _ANY = f"{_UNARY} {_BROADCASTING} {_POOLS} {_REDUCTIONS} ARGMAX PAD SLICE TILE TRANSPOSE"
+_WITH_SCALES = "CAST_FROM_BLOCK_SCALED CONV2D_BLOCK_SCALED MATMUL_T_BLOCK_SCALED"
 _NOT_INT8 = ("INT16", *FLOATS)
 
 
@@ -160,6 +163,29 @@ def _two_variables(v: Victim) -> None:
         v.declare("INT8", (size,)).variable = "planted"
 
 
+def _new(ops: str, edit: Edit, dtypes: tuple[str, ...] | None = None, rank: int = 1) -> Planting:
+    return Planting(ops, edit, "1.1", dtypes=dtypes, least_rank=rank)
+
+
+def _unlike_batches(v: Victim) -> None:
+    for index, size in enumerate((2, 2 + v.some())):
+        v.replace(index, shape=(size, *v.node.inputs[index].shape[-2:]))
+
+
+def _shape_constant(v: Victim, *entries: int) -> Value:
+    return v.editor.constant(v.block, "planted", "SHAPE", np.array(entries, np.int64))
+
+
+def _too_few_scales(v: Victim) -> None:
+    blocks = np.zeros(BLOCK * (1 + v.some()), dtype_of(BLOCK_SCALED[0]))
+    v.block.outputs += (v.editor.constant(v.block, "planted", BLOCK_SCALED[0], blocks),)
+    v.block.outputs[-1].scale_data = b"\x7f"
+
+
+def _stray_scaling(v: Victim) -> None:
+    v.new_input("INT8", (BLOCK,)).stray_scaling = (SCALE_TYPE, "UNKNOWN")
+
+
 PLANTINGS = {
     # Structure
     "NoBlocks": Planting(_UNARY, lambda v: v.graph.set_regions([])),
@@ -193,6 +219,7 @@ PLANTINGS = {
     "WrongRank": Planting(
         f"{_WEIGHTED} {_POOLS} {_FFTS} MATMUL RESIZE GATHER",
         lambda v: v.replace(0, shape=(*v.first.shape, 1)),
+        fixed_ranks=True,
     ),
     "WrongParameterLength": Planting(f"{_CONVS} {_POOLS}", lambda v: v.set(pad=[*v["pad"], 0])),
     "ParameterOutOfRange": Planting(
@@ -201,7 +228,9 @@ PLANTINGS = {
         until="0.90",
         dtypes=("INT8",),
     ),
-    "OperandShapeMismatch": Planting(f"{_WEIGHTED} MATMUL", lambda v: v.resize(0, -1)),
+    "OperandShapeMismatch": Planting(
+        f"{_WEIGHTED} MATMUL", lambda v: v.resize(0, -1), fixed_ranks=True
+    ),
     "OutputShapeMismatch": Planting(f"{_UNARY} CAST REVERSE", _grown()),
     # Elementwise
     "RankMismatch": Planting(f"{_BROADCASTING} PAD SLICE TILE TRANSPOSE", _more_axes),
@@ -323,4 +352,28 @@ PLANTINGS = {
     "InputListBodyGraphOutputMismatch": Planting("WHILE_LOOP", _extra_output("body")),
     "CondGraphOutputNotMatchingBool": Planting("WHILE_LOOP", _loop_test("INT32", ())),
     "CondGraphOutputShapeNotSizeOne": Planting("WHILE_LOOP", _loop_test("BOOL", (4,))),
+    # What 1.1 adds
+    "ArgminOutputRankMismatch": _new("ARGMIN", _more_axes),
+    "ArgminOutputShapeMismatch": _new("ARGMIN", _grown(), rank=2),
+    "CastInputUnsignedInvalidType": _new("CAST", lambda v: v.set(input_unsigned=True), FLOATS),
+    "MatmulInputShapeMismatch": _new("MATMUL MATMUL_T", lambda v: v.resize(0, -1)),
+    "MatmulBatchShapeMismatch": _new("MATMUL MATMUL_T", _unlike_batches),
+    "MatmulOutputShapeMismatch": _new("MATMUL MATMUL_T", _grown()),
+    "ReshapeNewShapeOutputMismatch": _new("RESHAPE", _more_axes),
+    "RowCountSmallerOne": _new("ROW_GATHER", lambda v: v.set(row_count=_not_positive(v))),
+    "ConcatShapeRankZeroInput": _new("CONCAT_SHAPE", lambda v: v.add_input(_shape_constant(v))),
+    "AssertShapesNotEqual": _new(
+        "ASSERT_EQUAL_SHAPE", lambda v: v.set(shape1=[2], shape2=[2 + v.some()])
+    ),
+    "WrongBlockScaling": _new(_ANY, _stray_scaling),
+    "ScaleDataTooShort": _new(_ANY, _too_few_scales),
+    "WrongScaledBlockShapeDimension": _new(
+        "CAST IDENTITY RESHAPE REVERSE", lambda v: v.resize(0, -1), BLOCK_SCALED
+    ),
+    "UnknownBlockSizeEnum": _new(_WITH_SCALES, lambda v: v.set(block_size="UNKNOWN")),
+    "WrongBlockSizeDimension": _new(_WITH_SCALES, lambda v: v.resize(1, -1)),
+    "InputDimensionMismatch": _new(_WITH_SCALES, lambda v: v.resize(1, 0), rank=2),
+    "MatmulTBlockScaledBroadcastShapeMismatch": _new(
+        "MATMUL_T_BLOCK_SCALED", lambda v: v.resize(2, 0, v.first.shape[0] + v.some())
+    ),
 }

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tosa_schema.errors import UsageError
 from tosa_schema.ir.write import write
 from tosa_schema.models import Graph
-from tosa_schema.ops.registry import exists
+from tosa_schema.ops.registry import exists, operator
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.versions import between
 from tosa_schema.strategies.faults import PLANTINGS
@@ -49,6 +49,7 @@ def _invalid_graphs(draw: st.DrawFn, target: str, codes: list[str]) -> tuple[Gra
 def _plan(target: str, code: str) -> Plan:
     version, planting = parse_version(target)[0], PLANTINGS[code]
     ops = [op for op in planting.ops.split() if exists(op, version)]
+    ops = [op for op in ops if operator(op, version).axes or not planting.fixed_ranks]
     last = tuple(
         kind._replace(ranks=range(max(kind.ranks.start, planting.least_rank), kind.ranks.stop))
         for kind in kinds_of(version, ops, planting.dtypes)

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 from tosa_schema.builder import Builder, Value
 from tosa_schema.ir.attributes import parameter_fields
 from tosa_schema.ops.registry import operator
+from tosa_schema.spec.dtypes import BLOCK_SCALED
 from tosa_schema.spec.signatures import signature
 from tosa_schema.strategies.drawing import Drawing, Item, is_wide, magnitude
 
@@ -20,6 +21,12 @@ Types: TypeAlias = Mapping[str, str]
 """One row of an operator, by the names of its operands."""
 Results: TypeAlias = Value | Sequence[Value]
 Make: TypeAlias = Callable[[Drawing, str, Value, Types], Results]
+_OF_BLOCKS = frozenset({*BLOCK_SCALED, "BLOCK_SIZE_32"})
+
+
+def has_blocks(types: Types) -> bool:
+    """Whether the last axis of the first operand must be a whole number of blocks."""
+    return not _OF_BLOCKS.isdisjoint(types.values())
 
 
 def call(d: Drawing, op: str, types: Types, x: Value, *others: object, **given: object) -> Results:
@@ -55,10 +62,12 @@ def ordinary(d: Drawing, op: str, x: Value, types: Types, *, modest: bool = True
     # Lower case gives an axis a name of its own only so that a mismatch has a code of its own.
     axes = {slot: names.upper().split() for slot, names in declared.axes.items()}
     sizes = dict(zip(axes.get(first, ()), x.shape, strict=False))
-    operands = []
+    operands: list[Value] = []
     for slot in slots:
         if slot == first:
             operands.append(x)
+        elif slot.endswith("_scale"):
+            operands.append(d.scales(operands[-1].shape))
         elif types[slot] == "SHAPE":
             operands.append(d.b.const_shape(d.integers(x.shape[0], 1, 8)))
         else:
@@ -91,3 +100,18 @@ class Recipe(NamedTuple):
     """For an operator that declares no types, one whose rows will do."""
     other_types: tuple[str, ...] = ()
     """Those of the further tensors that the recipe makes."""
+
+
+RECIPES: dict[str, Recipe] = {}
+SAFE = Recipe(takes=lambda item, types: True)
+"""For operators that cannot overflow."""
+KEEPS = SAFE._replace(bound=lambda bound, x: bound)
+"""For those whose results are no larger than their operands."""
+
+
+def recipe(ops: str, like: Recipe) -> Callable[[Make], Make]:
+    def register(make: Make) -> Make:
+        RECIPES.update(dict.fromkeys(ops.split(), like._replace(make=make)))
+        return make
+
+    return register

@@ -4,7 +4,7 @@ Operands and parameters are drawn so that modest inputs break no REQUIRE.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -16,10 +16,29 @@ from tosa_schema.ir.attributes import unstorable
 from tosa_schema.ops.data import VARIABLE_TYPES
 from tosa_schema.ops.registry import operator
 from tosa_schema.ops.tables import parameter_names
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES
+from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, RANGES
 from tosa_schema.spec.versions import between, traits
-from tosa_schema.strategies.drawing import MODEST, Drawing, Item, is_wide, limits_of, magnitude
-from tosa_schema.strategies.ordinary import Make, Recipe, Results, Types, call, ordinary
+from tosa_schema.strategies.drawing import (
+    MODEST,
+    Drawing,
+    Item,
+    grain,
+    is_wide,
+    limits_of,
+    magnitude,
+)
+from tosa_schema.strategies.ordinary import (
+    KEEPS,
+    RECIPES,
+    SAFE,
+    Recipe,
+    Results,
+    Types,
+    call,
+    has_blocks,
+    ordinary,
+    recipe,
+)
 from tosa_schema.strategies.wire import TEXTS
 
 
@@ -35,15 +54,10 @@ def _dot_product(bound: float, x: Value) -> float:
     return math.prod(x.shape) * (2 * magnitude(x.type)) ** 2 + MODEST
 
 
-_SAFE = Recipe(takes=lambda item, types: True)
-"""For operators that cannot overflow."""
-_KEEPS = _SAFE._replace(bound=lambda bound, x: bound)
-"""For those whose results are no larger than their operands."""
-_BRANCHING = _SAFE._replace(rows_like="SLICE", bound=lambda bound, x: max(bound, magnitude(x.type)))
+_BRANCHING = SAFE._replace(rows_like="SLICE", bound=lambda bound, x: max(bound, magnitude(x.type)))
 _WEIGHTED = Recipe(weight=4, bound=_dot_product)
-_SHAPES = Recipe(takes=lambda item, types: item.bound < 2**40, bound=lambda bound, x: 9 * bound)
 
-_NEAR = _SAFE._replace(bound=lambda bound, x: max((2 * bound, 32, *x.shape)))
+_NEAR = SAFE._replace(bound=lambda bound, x: max((2 * bound, 32, *x.shape)))
 """For those that give no more than twice an operand, a count of bits or an index."""
 
 # Most of these would be drawn without an entry too. With it they join more other operators.
@@ -52,29 +66,21 @@ _ORDINARY = {
     GREATER GREATER_EQUAL MAXIMUM MINIMUM REDUCE_MAX REDUCE_MIN REVERSE SELECT SIGMOID SIN
     TANH""": _NEAR._replace(make=partial(ordinary, modest=False)),
     "ABS ADD NEGATE REDUCE_SUM SUB": Recipe(bound=lambda bound, x: bound * max((2, *x.shape))),
-    "ADD_SHAPE DIV_SHAPE MUL_SHAPE SUB_SHAPE": _SHAPES,
-    "FFT2D RFFT2D": _KEEPS._replace(takes=_powers_of_two, sizes=(1, 2, 4, 8)),
-    "MATMUL": Recipe(bound=_dot_product),
+    "CAST_FROM_BLOCK_SCALED": SAFE,
+    "CAST_TO_BLOCK_SCALED": SAFE._replace(takes=lambda item, types: item.bound < math.inf),
+    "FFT2D RFFT2D": KEEPS._replace(takes=_powers_of_two, sizes=(1, 2, 4, 8)),
 }
-RECIPES = {op: recipe for ops, recipe in _ORDINARY.items() for op in ops.split()}
+RECIPES.update({op: known for ops, known in _ORDINARY.items() for op in ops.split()})
 
 
-def _recipe(ops: str, recipe: Recipe) -> Callable[[Make], Make]:
-    def register(make: Make) -> Make:
-        RECIPES.update(dict.fromkeys(ops.split(), recipe._replace(make=make)))
-        return make
-
-    return register
-
-
-@_recipe("CLAMP", _KEEPS._replace(weight=2))
+@recipe("CLAMP", KEEPS._replace(weight=2))
 def _clamp(d: Drawing, op: str, x: Value, types: Types) -> Results:
     bounds = sorted([d.number(x.type), d.number(x.type)])
     open_side = d.integer(0, 7)
     return call(d, op, types, x, *(None if open_side == 6 + end else bounds[end] for end in (0, 1)))
 
 
-@_recipe("TABLE", _SAFE._replace(weight=2, bound=lambda bound, x: 2**22))
+@recipe("TABLE", SAFE._replace(weight=2, bound=lambda bound, x: 2**22))
 def _table(d: Drawing, op: str, x: Value, types: Types) -> Results:
     if x.type == "INT8":
         return d.b.table(x, d.array("INT8", [256], *RANGES["INT8"]))
@@ -85,16 +91,19 @@ def _is_castable(item: Item, types: Types) -> bool:
     return item.bound < math.inf or types["output"] in ALL_FLOATS
 
 
-@_recipe("CAST", _KEEPS._replace(takes=_is_castable))
+@recipe("CAST", KEEPS._replace(takes=_is_castable))
 def _cast(d: Drawing, op: str, x: Value, types: Types) -> Results:
     source, result = DTYPES[x.type], DTYPES[types["output"]]
     is_float = result.kind == "float"
     if is_float != (source.kind == "float") or (is_float and not result.has_infinity):
         d.bound = math.inf  # the number may be beyond the type
-    return d.b.cast(x, result.name)
+    unsigned = source.kind == "signed" and "input_unsigned" in parameter_names(op, d.version)
+    if unsigned := unsigned and d.flag():
+        d.bound = math.inf
+    return d.b.cast(x, result.name, input_unsigned=unsigned)
 
 
-@_recipe("RESCALE", _SAFE._replace(weight=6))
+@recipe("RESCALE", SAFE._replace(weight=6))
 def _rescale(d: Drawing, op: str, x: Value, types: Types) -> Results:
     sides = {"input": x.type, "output": types["output"]}
     unsigned = None
@@ -130,7 +139,7 @@ def _rescale(d: Drawing, op: str, x: Value, types: Types) -> Results:
     )
 
 
-@_recipe("MUL", _SAFE._replace(weight=2, bound=lambda bound, x: bound * bound))
+@recipe("MUL", SAFE._replace(weight=2, bound=lambda bound, x: bound * bound))
 def _mul(d: Drawing, op: str, x: Value, types: Types) -> Results:
     other, shift = d.operand(x.type, d.broadcast_shape(x.shape), modest=True), 0
     if x.type == "INT32" and d.flag():
@@ -138,19 +147,19 @@ def _mul(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return d.b.mul(x, other, shift=shift)
 
 
-@_recipe("INTDIV", Recipe(bound=_KEEPS.bound))
+@recipe("INTDIV", Recipe(bound=KEEPS.bound))
 def _intdiv(d: Drawing, op: str, x: Value, types: Types) -> Results:
     divisors = d.choose([(1, 100), (-100, -1)])
     return d.b.intdiv(x, d.own_operand(x.type, d.broadcast_shape(x.shape), *divisors))
 
 
-@_recipe("POW", Recipe(takes=_never))  # only an input is sure to be positive
+@recipe("POW", Recipe(takes=_never))  # only an input is sure to be positive
 def _pow(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return d.b.pow(x, d.own_operand(x.type, d.broadcast_shape(x.shape), -2, 2))
 
 
-@_recipe("ARITHMETIC_RIGHT_SHIFT", _KEEPS)
-@_recipe("LOGICAL_LEFT_SHIFT LOGICAL_RIGHT_SHIFT", _SAFE)
+@recipe("ARITHMETIC_RIGHT_SHIFT", KEEPS)
+@recipe("LOGICAL_LEFT_SHIFT LOGICAL_RIGHT_SHIFT", SAFE)
 def _shift(d: Drawing, op: str, x: Value, types: Types) -> Results:
     amounts = d.own_operand(x.type, d.broadcast_shape(x.shape), 0, DTYPES[x.type].bits - 1)
     return call(d, op, types, x, amounts)
@@ -176,7 +185,7 @@ def _windows(d: Drawing, x: Value, *, is_pool: bool) -> dict[str, Sequence[int]]
     )
 
 
-@_recipe("AVG_POOL2D MAX_POOL2D", _KEEPS._replace(weight=2))
+@recipe("AVG_POOL2D AVG_POOL2D_ADAPTIVE MAX_POOL2D MAX_POOL2D_ADAPTIVE", KEEPS._replace(weight=2))
 def _pool(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return call(d, op, types, x, **_windows(d, x, is_pool=True))
 
@@ -189,7 +198,8 @@ def _transposed_windows(d: Drawing, x: Value) -> dict[str, Sequence[int]]:
     return {"kernel": kernel, "stride": stride, "out_pad": out_pad}
 
 
-@_recipe("CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D FULLY_CONNECTED", _WEIGHTED)
+@recipe("CONV2D_BLOCK_SCALED", _WEIGHTED._replace(weight=1))
+@recipe("CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D FULLY_CONNECTED", _WEIGHTED)
 def _convolution(d: Drawing, op: str, x: Value, types: Types) -> Results:
     geometry: dict[str, Sequence[int]] = {}
     if op != "FULLY_CONNECTED":
@@ -202,10 +212,29 @@ def _convolution(d: Drawing, op: str, x: Value, types: Types) -> Results:
     weight = d.operand(types["weight"], shape)
     length = 1 if between(d.version, since="0.80") and d.flag() else channels
     bias = d.operand(types["bias"], [length], modest=True)
+    if "input_scale" in types:
+        return call(d, op, types, x, d.scales(x.shape), weight, d.scales(shape), bias, **geometry)
     return call(d, op, types, x, weight, bias, **geometry)
 
 
-@_recipe("RESIZE", _SAFE._replace(weight=3, bound=lambda bound, x: 16 * bound))
+@recipe("MATMUL MATMUL_T", Recipe(bound=_dot_product))
+def _matmul(d: Drawing, op: str, x: Value, types: Types) -> Results:
+    if operator(op, d.version).axes:
+        return ordinary(d, op, x, types)
+    batch = d.broadcast_shape(x.shape[:-2])
+    batch = d.choose([batch, batch[1:], (2, *batch)[-4:]])
+    matrix = (x.shape[-1], d.integer(1, 4))
+    other = d.operand(types["b"], (*batch, *(matrix if op == "MATMUL" else matrix[::-1])))
+    return call(d, op, types, x, other)
+
+
+@recipe("MATMUL_T_BLOCK_SCALED", Recipe(bound=_dot_product))
+def _matmul_with_scales(d: Drawing, op: str, x: Value, types: Types) -> Results:
+    shape = (d.choose((x.shape[0], 1)), d.integer(1, 4), x.shape[2])
+    return call(d, op, types, x, d.scales(x.shape), d.operand(x.type, shape), d.scales(shape))
+
+
+@recipe("RESIZE", SAFE._replace(weight=3, bound=lambda bound, x: 16 * bound))
 def _resize(d: Drawing, op: str, x: Value, types: Types) -> Results:
     scale, offset, border = [], [], []
     for size in x.shape[1:3]:
@@ -219,11 +248,12 @@ def _resize(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return call(d, op, types, x, scale, offset=offset, border=border)
 
 
-@_recipe("CONCAT", _KEEPS)
+@recipe("CONCAT", KEEPS)
 def _concat(d: Drawing, op: str, x: Value, types: Types) -> Results:
     axis, values = d.integer(0, len(x.shape) - 1), [x]
     for _ in range(d.integer(0, 2)):
-        size = d.choose((x.shape[axis], 1, 2))
+        least = grain(x.type, x.shape, axis)
+        size = d.choose((x.shape[axis], least, 2 * least))
         values.append(d.operand(x.type, (*x.shape[:axis], size, *x.shape[axis + 1 :])))
     return d.b.concat(values, axis)
 
@@ -236,73 +266,84 @@ def _in_two_axes(d: Drawing, x: Value, idle: int, greatest: int, per_axis: int =
     return amounts
 
 
-@_recipe("PAD", _KEEPS)
+@recipe("PAD", KEEPS)
 def _pad(d: Drawing, op: str, x: Value, types: Types) -> Results:
     d.bound = max(d.bound, magnitude(x.type))
     return d.b.pad(x, _in_two_axes(d, x, 0, 2, per_axis=2), d.number(x.type))
 
 
-@_recipe("TILE", _KEEPS)
+@recipe("TILE", KEEPS)
 def _tile(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return d.b.tile(x, _in_two_axes(d, x, 1, 3))
 
 
-@_recipe("RESHAPE", _KEEPS)
+@recipe("RESHAPE RESHAPE_BLOCK_SCALED", KEEPS)
 def _reshape(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    rest, shape = math.prod(x.shape), []
+    block = BLOCK if has_blocks(types) else 1
+    rest, shape = math.prod(x.shape) // block, []
     for _ in range(d.integer(0, 4)):
         shape.append(d.choose([size for size in range(1, rest + 1) if rest % size == 0]))
         rest //= shape[-1]
-    return d.b.reshape(x, [*shape, rest] if rest > 1 or not d.flag() else shape)
+    if rest * block > 1 or not d.flag():
+        shape.append(rest * block)
+    if op == "RESHAPE_BLOCK_SCALED":
+        return d.b.reshape_block_scaled(x, d.scales(x.shape) if block > 1 else None, shape)
+    return d.b.reshape(x, shape)
 
 
-@_recipe("SLICE", _KEEPS)
+@recipe("SLICE", KEEPS)
 def _slice(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    start = [d.integer(0, size - 1) for size in x.shape]
-    sizes = [d.integer(1, size - first) for size, first in zip(x.shape, start, strict=True)]
-    return d.b.slice(x, start, sizes)
+    grains = np.array([grain(x.type, x.shape, axis) for axis in range(len(x.shape))])
+    counts = (x.shape // grains).tolist()
+    start = [d.integer(0, count - 1) for count in counts]
+    sizes = [d.integer(1, count - first) for count, first in zip(counts, start, strict=True)]
+    return d.b.slice(x, start * grains, sizes * grains)
 
 
-@_recipe("TRANSPOSE", _KEEPS)
+@recipe("TRANSPOSE", KEEPS)
 def _transpose(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    return d.b.transpose(x, d.draw(st.permutations(range(len(x.shape)))))
+    rank = len(x.shape)
+    free = rank - has_blocks(types)
+    return d.b.transpose(x, [*d.draw(st.permutations(range(free))), *range(free, rank)])
 
 
-@_recipe("GATHER", _KEEPS)
+@recipe("GATHER ROW_GATHER ROW_GATHER_BLOCK_SCALED", KEEPS)
 def _gather(d: Drawing, op: str, x: Value, types: Types) -> Results:
     batch, rows, _ = x.shape
-    return d.b.gather(x, d.own_operand("INT32", (batch, d.integer(1, 4)), 0, rows - 1))
+    count = 1 if op == "GATHER" else d.integer(1, rows)
+    indices = d.own_operand(types["indices"], (batch, d.integer(1, 4)), 0, rows - count)
+    if op == "ROW_GATHER_BLOCK_SCALED":
+        scales = d.scales(x.shape) if has_blocks(types) else None
+        return d.b.row_gather_block_scaled(x, scales, indices, count)
+    return d.b.gather(x, indices) if op == "GATHER" else d.b.row_gather(x, indices, count)
 
 
-@_recipe("SCATTER", _KEEPS)
+@recipe("SCATTER", KEEPS)
 def _scatter(d: Drawing, op: str, x: Value, types: Types) -> Results:
     batch, rows, channels = x.shape
     count = d.integer(1, min(rows, 4))
     if d.flag():
         random = np.random.default_rng(d.integer(0, 2**16))
-        indices = d.b.const([random.permutation(rows)[:count] for _ in range(batch)])
+        indices = d.b.const(
+            [random.permutation(rows)[:count] for _ in range(batch)], types["indices"]
+        )
     else:
-        indices = d.input("INT32", (batch, count))
+        indices = d.input(types["indices"], (batch, count))
     return d.b.scatter(x, indices, d.operand(x.type, (batch, count, channels)))
 
 
-@_recipe("CONST", _KEEPS._replace(takes=_never))
+@recipe("CONST", KEEPS._replace(takes=_never))
 def _const(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return x
 
 
-@_recipe("CONST_SHAPE", _KEEPS)
+@recipe("CONST_SHAPE", KEEPS)
 def _const_shape(d: Drawing, op: str, x: Value, types: Types) -> Results:
     # Where a shape cannot be an output, it needs an operator that takes it.
     return x if x.type == "SHAPE" else _reshape(d, op, x, types)
 
 
-@_recipe("CONCAT_SHAPE", _SHAPES)
-def _concat_shape(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    return d.b.concat_shape([x, d.integers(x.shape[0], 1, 8)])
-
-
-@_recipe("CUSTOM", _KEEPS._replace(rows_like="SLICE"))
+@recipe("CUSTOM", KEEPS._replace(rows_like="SLICE"))
 def _custom(d: Drawing, op: str, x: Value, types: Types) -> Results:
     if not parameter_names(op, d.version):
         return d.b.custom([x], [(x.type, x.shape)])
@@ -311,8 +352,8 @@ def _custom(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return d.b.custom([x], [(x.type, x.shape)], implementation_attrs=data, **names)
 
 
-@_recipe("VARIABLE", _KEEPS._replace(rows_like="VARIABLE_READ"))
-@_recipe("IDENTITY VARIABLE_READ VARIABLE_WRITE", _KEEPS)
+@recipe("VARIABLE", KEEPS._replace(rows_like="VARIABLE_READ"))
+@recipe("IDENTITY VARIABLE_READ VARIABLE_WRITE", KEEPS)
 def _copy(d: Drawing, op: str, x: Value, types: Types) -> Results:
     """IDENTITY is also how a variable is read and written without the operators of 1.0."""
     may_be_state = traits(d.version).variables and x.type in VARIABLE_TYPES
@@ -345,12 +386,12 @@ def _either(d: Drawing, condition: Value, x: Value, depth: int) -> Value:
     return d.b.cond_if(condition, branch, branch, [x])[0]
 
 
-@_recipe("COND_IF", _BRANCHING._replace(other_types=("BOOL",)))
+@recipe("COND_IF", _BRANCHING._replace(other_types=("BOOL",)))
 def _cond_if(d: Drawing, op: str, x: Value, types: Types) -> Results:
     return _either(d, d.operand("BOOL", ()), x, 1)
 
 
-@_recipe("WHILE_LOOP", _BRANCHING._replace(other_types=("BOOL", "INT32")))
+@recipe("WHILE_LOOP", _BRANCHING._replace(other_types=("BOOL", "INT32")))
 def _while_loop(d: Drawing, op: str, x: Value, types: Types) -> Results:
     rounds = d.integer(0, 3)
     return d.b.while_loop(

@@ -13,21 +13,22 @@ from tosa_schema.errors import UsageError
 from tosa_schema.models import Graph
 from tosa_schema.ops.declaration import TYPED_ATTRIBUTES
 from tosa_schema.ops.registry import operator, operators
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, canonical
+from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, canonical
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.tensors import MAX_RANK
 from tosa_schema.spec.versions import position, traits
+from tosa_schema.strategies import recipes, shape_recipes  # noqa: F401 (they fill RECIPES)
 from tosa_schema.strategies.drawing import (
     MODEST,
     Drawing,
     Item,
+    entries,
     integers,
     is_wide,
     limits_of,
     magnitude,
 )
-from tosa_schema.strategies.ordinary import Recipe, Types
-from tosa_schema.strategies.recipes import RECIPES
+from tosa_schema.strategies.ordinary import RECIPES, Recipe, Types, has_blocks
 
 ONLY_WHEN_NAMED = ("CONST", "CONST_SHAPE", "CUSTOM", "VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE")
 """Constants come as operands anyway. The rest would keep a graph from running everywhere."""
@@ -88,7 +89,7 @@ def kinds_of(
     version: str, ops: Iterable[str] | None = None, dtypes: Iterable[str] | None = None
 ) -> tuple[Kind, ...]:
     every = {declared.name: kind_of(declared.name, version) for declared in operators(version)}
-    names = [name for name in every if name not in ONLY_WHEN_NAMED]
+    names = [n for n in every if n not in ONLY_WHEN_NAMED and not operator(n, version).withdrawn]
     if ops is not None:
         names = _names("ops", ops, list(every), version)
     if dtypes is None:
@@ -148,13 +149,20 @@ def _ranks(op: str, version: str) -> range:
 def planned_graphs(draw: st.DrawFn, plan: Plan) -> tuple[Graph, str]:
     """A graph, and the name of its final operator."""
     d = Drawing(draw, parse_version(plan.target)[0])
-    count, final = 0, None
+    count, final, has_output = 0, None, False
     while final is None:
         count += 1
         final = draw(_steps(d, plan, count))
     for item in d.pool:
-        if item.is_open and item.value is not None:
+        if not item.is_open or item.value is None:
+            continue
+        if item.type == "SHAPE" and traits(d.version).shape_list:  # where it cannot be an output
+            d.graph.assert_equal_shape(item.value, entries(item.value))
+        else:
             d.graph.output(d.name("result"), item.value)
+            has_output = True
+    if not has_output:
+        d.graph.output(d.name("result"), d.graph.const(True))
     return d.graph.build(plan.target), final
 
 
@@ -196,8 +204,11 @@ def _fits(d: Drawing, kind: Kind) -> Iterator[tuple[Item, Types]]:
     """The earlier results that the operator can take, with a row each. The newest come first."""
     for item in reversed(d.pool):
         if len(item.shape) in kind.ranks and item.size <= _LARGEST_OPERAND:
+            is_whole = bool(item.shape) and item.shape[-1] % BLOCK == 0
             for types in kind.rows:
-                if types["first"] == item.type and kind.recipe.takes(item, types):
+                if types["first"] != item.type or (has_blocks(types) and not is_whole):
+                    continue
+                if kind.recipe.takes(item, types):
                     yield item, types
 
 
@@ -206,6 +217,9 @@ def _new_operand(d: Drawing, kind: Kind) -> tuple[Item, Types]:
     # Ranks 3 and 4 come up more often, since more operators take them.
     rank = d.choose([*kind.ranks, *(rank for rank in (3, 4, 4) if rank in kind.ranks)])
     sizes = kind.recipe.sizes[: 5 if rank < 4 else 4 if rank == 4 else 3]
-    shape = tuple(d.choose(sizes) for _ in range(rank))
+    if has_blocks(types):
+        shape = (*(d.choose(sizes[:2]) for _ in range(rank - 1)), BLOCK * d.integer(1, 2))
+    else:
+        shape = tuple(d.choose(sizes) for _ in range(rank))
     bound = magnitude(types["first"])
     return Item(types["first"], shape, bound if bound <= 2**16 else MODEST), types

@@ -19,7 +19,7 @@ class Victim:
         self.draw, self.graph = draw, normalize(graph)
         self.editor, self.block = Editor(self.graph), self.graph.blocks[0]
         self.node = next(node for node in reversed(self.block.nodes) if node.op == op)
-        self.first, self.result = self.node.inputs[0], self.node.outputs[0]
+        self.first, self.result = self.node.inputs[0], (self.node.outputs or self.node.inputs)[0]
         self.rank = len(self.first.shape)
 
     def __getitem__(self, name: str) -> Any:
