@@ -98,6 +98,8 @@ def _resize(call: Call, input: Array) -> Array:
             continue
         share = share.reshape(-1, *(1,) * (3 - axis))
         values = values.take(lower, axis) * (unit - share) + values.take(upper, axis) * share
+    if type in FP8:  # by way of FP32, where a sum that is nearly a tie is one
+        return values.astype(input.dtype)
     # The weights add up to 2^22 at most, so the output's type holds every integer result.
     return values.astype(dtype_of(type)) if type in RANGES else values
 

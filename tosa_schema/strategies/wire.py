@@ -49,7 +49,8 @@ def _documents(draw: st.DrawFn, version: str, stamp: Stamp | None) -> Graph:
     if stamp is None:
         stamp = release_stamp(version)
         if draw(st.booleans()):
-            stamp = stamp._replace(patch=draw(_integers("int32")), draft=draw(st.booleans()))
+            other = stamp._replace(patch=draw(_integers("int32")), draft=draw(st.booleans()))
+            stamp = other if other.suits(version) else other._replace(draft=True)
     if traits(version).shape_list and stamp.draft:
         # Only a vector of shapes tells a reader that a draft has the layout of 1.0.
         regions = fields["regions"] = fields["regions"] or [{"blocks": None}]
