@@ -30,11 +30,9 @@ def prepare(
     if report.ok or arrays is None or not lacks_only_sizes(report, normalized):
         report.raise_for_errors()
         return normalized
-    from tosa_schema.passes.sizing import make_static  # few graphs need it
+    from tosa_schema.passes.sizing import static_form  # few graphs need it
 
-    normalized = normalize(graph)  # without the parameters that validation has bound
-    make_static(normalized, _shapes_of(normalized, arrays(normalized), state or {}), limits)
-    return normalized
+    return static_form(graph, lambda g: _shapes_of(g, arrays(g), state or {}), limits)[0]
 
 
 def _shapes_of(

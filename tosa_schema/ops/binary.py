@@ -26,7 +26,7 @@ from tosa_schema.ops.numerics import (
     require_negatable,
     require_no_wrap,
 )
-from tosa_schema.ops.unknown_size import UNKNOWN_SIZE
+from tosa_schema.ops.unknown_size import sizes_other_than_one
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array, Shape
@@ -52,14 +52,8 @@ def _broadcast(shapes: list[Shape]) -> Shape | None:
             return shapes[0]
     if len(set(map(len, shapes))) > 1:
         raise UnknownError("ranks")
-    sizes = [_sizes_other_than_one(axis) for axis in zip(*shapes, strict=True)]
+    sizes = [sizes_other_than_one(axis) for axis in zip(*shapes, strict=True)]
     return None if any(len(axis) > 1 for axis in sizes) else tuple(axis[0] for axis in sizes)
-
-
-def _sizes_other_than_one(axis: Shape) -> list[int]:
-    """Or else one size that stands for them all. An unknown size may be 1, and then broadcasts."""
-    known = [size for size in axis if size is not UNKNOWN_SIZE]
-    return list(set(known) - {1}) or [1 if len(known) == len(axis) else UNKNOWN_SIZE]
 
 
 def _shape(call: Call) -> Shape:

@@ -45,6 +45,12 @@ def for_file(shape: Shape) -> Shape:
     return tuple(UNKNOWN_IN_FILE if size is UNKNOWN_SIZE else size for size in shape)
 
 
+def sizes_other_than_one(axis: Shape) -> list[int]:
+    """Or else one size that stands for them all. An unknown size may be 1, and then broadcasts."""
+    known = [size for size in axis if size is not UNKNOWN_SIZE]
+    return list(set(known) - {1}) or [1 if len(known) == len(axis) else UNKNOWN_SIZE]
+
+
 def may_be_equal(first: Shape, second: Shape) -> bool:
     """For shapes as the file has them."""
     return len(first) == len(second) and all(

@@ -1,5 +1,6 @@
 """The walk that finds the shape of every tensor, through branches too. It changes nothing."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
@@ -22,6 +23,7 @@ from tosa_schema.passes.variable_sizes import foresee
 from tosa_schema.report import Diagnostic, InvalidGraphError, Needs, Report
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed, quoted
+from tosa_schema.validator.locating import locate
 from tosa_schema.validator.structure import VARIABLE_MISMATCH
 from tosa_schema.validator.unknown_sizes import (
     OPEN_PARAMETERS,
@@ -34,6 +36,7 @@ from tosa_schema.validator.validation import diagnostics
 _SELECTIONS = ("CONCAT", "CONCAT_SHAPE", "IDENTITY", "SLICE_SHAPE")
 """The operators on shapes that pass their entries on as they are."""
 _FAULTS_SHOWN = 5
+_MOST_FORECASTS = 3  # per block: each walks all its operators, and the last serves the rest
 
 
 @dataclass(eq=False)
@@ -71,10 +74,13 @@ class Inference:
             for name, value in self._declared.items()
             if value in shapes or (not is_open(value) and (value.data or not self._resizing))
         }
+        self.cautions: dict[str, None] = {}
         self._computed: dict[Value, Array] = {}
         """For the twin of a folded shape, which entries are the result of arithmetic."""
         self._done: dict[Hashable, BlockSizes] = {}
         self._visited = 0
+        self._foreseen: dict[str, Shape] = {}
+        self._forecasts: Counter[Block] = Counter()
         assert graph.entry
         self.entry = self._block(graph.entry, {v: twin(v, shapes[v]) for v in graph.inputs})
         for name in self._declared.keys() - self.variables.keys():
@@ -90,18 +96,20 @@ class Inference:
         for place, node in enumerate(block.nodes):
             if node.op in CONSTANTS or node.op == "VARIABLE":
                 continue
-            self._settle_read(node.inputs, block.nodes, place, twins)
+            self._settle_read(node.inputs, block, place, twins)
             inputs = [self._twin(value, twins) for value in node.inputs]
             try:
                 if node.op in BRANCHES:
                     results = self._control_flow(node, inputs, twins, sizes, place)
                 else:
                     results = self._operator(node, inputs, sizes, place)
+                if self._resizing and (doubt := operator_sizes.regrouping(node, inputs)):
+                    self.cautions[f"{locate(block, node, node.outputs[0])}: {doubt}"] = None
                 for value, result in zip(node.outputs, results, strict=True):
                     self._store(value, result, twins)
             except MisfitError as misfit:
                 refuse(diagnostics(list(misfit.faults), node, block))
-        self._settle_read(block.outputs, (), 0, twins)
+        self._settle_read(block.outputs, block, len(block.nodes), twins)
         twins |= {value: self._twin(value, twins) for value in block.outputs}
         sizes.twins = {value.name: result for value, result in twins.items()}
         self._done[key] = sizes
@@ -127,16 +135,23 @@ class Inference:
             raise MisfitError(Fault(VARIABLE_MISMATCH, message))
 
     def _settle_read(
-        self, values: Sequence[Value], nodes: Sequence[Node], place: int, twins: dict[Value, Value]
+        self, values: Sequence[Value], block: Block, place: int, twins: dict[Value, Value]
     ) -> None:
         """Find the shapes of the variables among `values` that nothing has written yet."""
         for value in values:
             if value.variable is not None and value.variable not in self.variables:
-                written = foresee(nodes[place:], twins, self.variables, resizing=self._resizing)
-                self._settle(value.variable, written.get(value.variable))
-                self.variables = {
-                    name: shape for name, shape in written.items() if UNKNOWN_IN_FILE not in shape
-                } | self.variables
+                if self._forecasts[block] < _MOST_FORECASTS:
+                    self._forecasts[block] += 1
+                    self._foresee(block.nodes[place:], twins)
+                if value.variable not in self.variables:
+                    self._settle(value.variable, self._foreseen.get(value.variable))
+
+    def _foresee(self, nodes: Sequence[Node], twins: dict[Value, Value]) -> None:
+        written = foresee(nodes, twins, self.variables, resizing=self._resizing)
+        self._foreseen |= written
+        for name, shape in written.items():
+            if UNKNOWN_IN_FILE not in shape:
+                self.variables.setdefault(name, shape)
 
     def _settle(self, name: str, written: Shape | None) -> None:
         value = self._declared[name]

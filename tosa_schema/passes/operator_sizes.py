@@ -191,6 +191,17 @@ def _check_whole_axes(call: Call, old: Node) -> None:
             raise MisfitError(Fault(find_code("SizeOutputShapeMismatch"), message))
 
 
+def regrouping(old: Node, inputs: Sequence[Value]) -> str | None:
+    """A caution for a sound RESHAPE whose constant shape has outlived that of its input."""
+    stated = old.parameters.get("shape") if OPEN_PARAMETERS.get(old.op) == "shape" else None
+    if not stated or UNKNOWN_IN_FILE in stated or not changes_size(old.inputs[0], inputs[0].shape):
+        return None
+    return (
+        f"the input was {listed(old.inputs[0].shape)} and is now {listed(inputs[0].shape)}, but "
+        f"the shape is still the constant {listed(stated)}; check that this is meant"
+    )
+
+
 def folded(call: Call) -> Array | None:
     """The entries of a SHAPE that sizes and constants decide."""
     node, declared = call.node, call.operator

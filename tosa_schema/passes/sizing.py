@@ -1,23 +1,47 @@
 """Writing the inferred shapes into a normalized graph."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 
 from tosa_schema.errors import LimitError
-from tosa_schema.ir import Block, Node, NormalizedGraph, Value
+from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.edit import Editor
 from tosa_schema.ir.graph import CONSTANTS
+from tosa_schema.ir.read import read_as
 from tosa_schema.limits import Limits
+from tosa_schema.models import Graph
 from tosa_schema.ops.registry import exists
 from tosa_schema.passes.inference import BlockSizes, Inference, refuse
+from tosa_schema.report import InvalidGraphError, Report
 from tosa_schema.spec.tensors import Shape
+from tosa_schema.spec.versions import traits
 from tosa_schema.validator.structure import check_graph
-from tosa_schema.validator.unknown_sizes import is_open
+from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION, is_open
 from tosa_schema.validator.validation import examine
 
+Choose: TypeAlias = Callable[[NormalizedGraph], Mapping[Value, Shape]]
 
-def check_structure(graph: NormalizedGraph, limits: Limits) -> None:
+
+def static_form(graph: Graph, choose: Choose, limits: Limits) -> tuple[NormalizedGraph, list[str]]:
+    """The valid graph with the shapes that `choose` gives its inputs, and cautions about it."""
+    # What a graph needs can depend on its sizes: a MATMUL of 1.0 cannot broadcast its batch.
+    versions = [graph.VERSION]
+    if (stamped := graph.version.stamp.version) and traits(stamped).only_appends:
+        versions += [stamped] * (stamped != graph.VERSION)
+    while True:
+        normalized = read_as(graph, versions.pop(0))
+        _check_structure(normalized, limits)
+        try:
+            return normalized, _make_static(normalized, choose(normalized), limits)
+        except InvalidGraphError as error:
+            _blame_graph(graph, error.report, limits)
+            if not versions:
+                raise
+
+
+def _check_structure(graph: NormalizedGraph, limits: Limits) -> None:
     """Raise `InvalidGraphError` for a graph that cannot be walked, whatever its shapes are."""
     is_sound = all(found.severity != "error" for found in check_graph(graph, limits, []))
     nodes = (node for block in graph.blocks for node in block.nodes)
@@ -25,8 +49,18 @@ def check_structure(graph: NormalizedGraph, limits: Limits) -> None:
         examine(graph, limits).raise_for_errors()
 
 
-def make_static(graph: NormalizedGraph, shapes: Mapping[Value, Shape], limits: Limits) -> None:
-    """Give a graph that has passed `check_structure` these shapes, and validate the result."""
+def _blame_graph(graph: Graph, refusal: Report, limits: Limits) -> None:
+    """Raise the graph's own errors if it had one of those in `refusal` to begin with."""
+    report = examine(normalize(graph), limits)
+    faults = {(error.code, error.location) for error in refusal.errors}
+    own = (error for error in report.errors if error.code != INVALID_DIMENSION.name)
+    if any((error.code, error.location) in faults for error in own):
+        report.raise_for_errors()
+
+
+def _make_static(
+    graph: NormalizedGraph, shapes: Mapping[Value, Shape], limits: Limits
+) -> list[str]:
     assert graph.entry
     editor = Editor(graph)
     try:
@@ -41,6 +75,7 @@ def make_static(graph: NormalizedGraph, shapes: Mapping[Value, Shape], limits: L
         _apply(editor, block, sizes, inference.variables)
     if errors := examine(graph, limits).errors:
         refuse(errors)
+    return list(inference.cautions)
 
 
 def _assign(

@@ -1,0 +1,87 @@
+"""One diagnostic for all unknown sizes, and the hint for what only 1.1 allows."""
+
+import re
+
+import pytest
+
+import tosa_schema as ts
+from tests.passes.test_specialize import ADD, BRANCH, FLATTEN, LOOP, POOL, SHIFT
+from tests.sketch import sketch
+
+MATMUL = """
+    input a FP32[-1,2,3]
+    input b FP32[-1,3,4]
+    const zp FP32[1] 0
+    y FP32[-1,2,4] = MATMUL a b zp zp | MatMul
+    output y
+"""
+GATHER = """
+    input values BOOL[1,4,1]
+    input indices INT32[1,2]
+    y BOOL[1,2,1] = GATHER values indices | Gather
+    output y
+"""
+
+
+def codes(graph, **options):
+    return [found.code for found in ts.validate(graph, **options).diagnostics]
+
+
+@pytest.mark.parametrize("text", [ADD, BRANCH, FLATTEN, LOOP, MATMUL, POOL, SHIFT])
+def test_there_is_one_diagnostic(text):
+    assert codes(sketch("1.1", text), level="8K") == ["InvalidDimension"]
+
+
+def test_it_names_the_inputs_and_the_command():
+    (both,), (one,) = (ts.validate(sketch("1.0", text)).errors for text in (ADD, POOL))
+    assert "the inputs 'a' INT32 [?,2], 'b' INT32 [?,2] and 1 other tensor" in both.message
+    assert "tosa-schema specialize FILE --batch N -o OUT" in both.message
+    assert "tosa-schema specialize FILE --shape x=1,N,4,1 -o OUT" in one.message
+
+
+@pytest.mark.parametrize(
+    ("text", "sound", "faulty", "code"),
+    [
+        (ADD, "y INT32", "y FP32", "WrongOutputType"),
+        (ADD, "b INT32[-1,2]", "b INT32[-1,3]", "BroadcastShapesMismatch"),
+        (ADD, "y INT32[-1,2]", "y INT32[-1,3]", "DimensionMismatch"),
+        (POOL, "y FP32[1,-1,2", "y FP32[1,-1,3", "PoolingOutputShapeMismatch"),
+        (POOL, "x FP32[1,-1,4", "x FP32[1,-1,5", "PoolingOutputShapeNonInteger"),
+        (MATMUL, "y FP32[-1,2,4]", "y FP32[-1,2,5]", "MatmulOutputShapeMismatch"),
+        (FLATTEN, "y FP32[-1,6]", "y FP32[-1,5]", "ReshapeNewShapeOutputMismatch"),
+    ],
+)
+def test_what_does_not_depend_on_them_is_still_checked(text, sound, faulty, code):
+    report = ts.validate(sketch("1.1", text.replace(sound, faulty)))
+    assert [found.code for found in report.errors] == ["InvalidDimension", code]
+    assert "-1," not in report.errors[1].message
+
+
+def test_verify_and_diff_give_a_result():
+    graph = sketch("1.1", SHIFT)
+    result = ts.verify(graph, graph)
+    assert (result.status, "specialize" in result.message) == ("unverified", True)
+    assert ts.diff(graph, graph) == ()
+    assert "[2,?] is now" in ts.diff(graph, ts.specialize(graph, {"x": (2, 5)}))[0].message
+
+
+@pytest.mark.parametrize("version", ["0.90", "1.1"])
+def test_the_size_of_an_unknown_axis_does_not_migrate_as_a_constant(version):
+    text = (
+        SHIFT if version == "1.1" else re.sub(r"\| \w+", "", SHIFT).replace("axis", "| Axis axis")
+    )
+    with pytest.raises(ts.MigrationError, match="DIM"):
+        ts.migrate(sketch(version, text), "1.0")
+
+
+def test_a_file_stamped_1_0_is_judged_so_and_the_hint_names_1_1():
+    content = ts.dumps(sketch("1.0", GATHER))
+    errors = ts.validate(ts.loads(content)).errors
+    assert errors
+    assert all("TOSA 1.1 (draft) allows this" in error.hint for error in errors)
+    assert ts.validate(ts.loads(content, version="1.1")).ok
+
+
+def test_no_hint_names_1_1_for_a_fault_that_it_has_too():
+    graph = sketch("1.0", GATHER.replace("indices INT32", "indices FP32").replace("BOOL", "INT8"))
+    assert ["1.1" in error.hint for error in ts.validate(graph).errors] == [False]
