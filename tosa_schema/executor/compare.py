@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.dtypes import DTYPES, RANGES, SCALE_TYPE
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import listed
 
@@ -38,6 +38,12 @@ def difference(got: Array, want: Array, type: str) -> str | None:
     got, want = np.asarray(got), np.asarray(want)
     if got.shape != want.shape and not (got.size == want.size == 1):
         return f"the shape is {listed(got.shape)}, expected {listed(want.shape)}"
+    if want.dtype.names:  # block-scaled: under a scale of NaN, any value is right
+        defined = ~np.isnan(want["scale"].astype(np.float64))
+        if found := difference(got["scale"], want["scale"], SCALE_TYPE):
+            return f"in the scales, {found}"
+        values = np.where(defined, got["value"], want["value"])
+        return difference(values, want["value"], DTYPES[type].element or type)
     a, b, allowed = got.ravel(), want.ravel(), None
     if type in RANGES:
         if {a.dtype.kind, b.dtype.kind} == {"i", "u"} and a.itemsize == b.itemsize:

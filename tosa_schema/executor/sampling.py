@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_schema.codec.arrays import with_scales
 from tosa_schema.errors import LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.domains import ANY, Domain, domains
 from tosa_schema.executor.execution import execute, prepare
@@ -14,7 +15,8 @@ from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
-from tosa_schema.spec.dtypes import RANGES, dtype_of
+from tosa_schema.ops.scaling import quantized
+from tosa_schema.spec.dtypes import DTYPES, RANGES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.tensors import Array
 
 # Each attempt: the largest integer, the deviation of floats, and whether numbers may be negative.
@@ -106,6 +108,11 @@ def draw(
     """Flat numbers for a value, not yet in its dtype."""
     if domain.exactly is not None and len(domain.exactly) == value.size:
         return np.array(domain.exactly)
+    if element := DTYPES[value.type].element:
+        numbers = draw(random, Value("", "FP32", value.shape), ANY, largest, deviation, signed)
+        return with_scales(*quantized(numbers, element), value.type)
+    if value.type == SCALE_TYPE:  # it has neither sign nor zero
+        return np.exp2(random.integers(-4, 4, value.size))
     if value.type not in RANGES:
         if domain.bounded:
             ends = np.clip([domain.least, domain.greatest], -_FP8_MAX, _FP8_MAX)
