@@ -8,7 +8,7 @@ import numpy as np
 import tosa_schema as ts
 from tosa_schema.suites.descriptor import require_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
-from tosa_schema.suites.tensor_files import load_inputs, npy_bytes
+from tosa_schema.suites.tensor_files import load_inputs, npy_files
 
 
 def verdicts(arm, folder, rng):
@@ -32,10 +32,10 @@ def verdicts(arm, folder, rng):
         result, type = files.read(output.name, path), files.declared(output.name).type
 
         def passes(array, output=output):
-            return judge.problem(output, None, array) is None
+            return not judge.problems({}, {output.name: array})
 
         for change, array in (*_changed(result, passes, rng), ("none", result)):
-            path.write_bytes(npy_bytes(array, type, graph.stamp))
+            path.write_bytes(npy_files(array, type)[".npy"])
             (ours,) = ts.run_tests(folder, results=results)
             yield output.precision.mode, change, ours, _verify(arm, copy, output, path)
 

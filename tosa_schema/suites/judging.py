@@ -85,11 +85,11 @@ class Judge:
         ours: Mapping[str, Array],
         limits: Limits,
     ) -> None:
-        self._graph, self._inputs, self._limits = graph, inputs, limits
-        self._outputs, self._scales = test.outputs, scale_outputs(graph)
+        self._graph, self._inputs, self._ours, self._limits = graph, inputs, ours, limits
+        self._outputs, named = test.outputs, {output.name for output in test.outputs}
+        self._scales = dict(pair for pair in scale_outputs(graph).items() if named.issuperset(pair))
         self._origin = test.origin or graph.version
         self._declared = {value.name: value for value in graph.outputs}
-        self._ours = ours
         self._references: dict[bool, Reference] = {}
         self._is_exact = not any(
             node.parameters.get("rounding_mode") == "INEXACT_ROUND"
