@@ -55,12 +55,14 @@ class Descriptor(NamedTuple):
     fields: dict[str, Any]
     """All that the file holds."""
 
-    def read_graph(self, source: str | None, limits: Limits) -> Reading:
+    def read_graph(
+        self, source: str | None, limits: Limits, partition: int | None = None
+    ) -> Reading:
         _refuse_special(self.graph)
-        reading = read_file(self.graph, source, limits)
+        reading = read_file(self.graph, source, limits, partition=partition)
         if source or reading.stamped or self.version in (None, reading.graph.VERSION):
             return reading
-        return read_file(self.graph, self.version, limits)
+        return read_file(self.graph, self.version, limits, partition=partition)
 
     def awaits_data(self) -> bool:
         return self.generated and not all(map(os.path.lexists, self.inputs.values()))

@@ -65,7 +65,9 @@ class ResultFiles:
         if np.array_equal(narrow.astype(array.dtype), array, equal_nan=True):
             return narrow
         if value.type in RANGES and stored and self._unwrapped:
-            self.notes.append(f"{shown} exceeds {value.type}; its low bits are compared")
+            self.notes.append(
+                f"{printable(path.name)} exceeds {value.type}; its low bits are compared"
+            )
             return narrow
         if value.type in RANGES:
             return array

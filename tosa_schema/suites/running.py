@@ -115,7 +115,7 @@ def _verdict(
 ) -> _Verdict:
     loaded = test.read_graph(source, limits).graph
     try:
-        graph = prepare(loaded, limits)
+        graph = prepare(loaded, limits, lambda declared: load_inputs(declared, test.inputs, limits))
         check_level(test, graph, limits)
         if test.awaits_data():
             return "skip", missing_data(found.descriptor)

@@ -44,6 +44,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("-o", "--output", type=_FOLDER, metavar="DIR", help="Save the outputs as .npy files.")
 @click.option("--dump", type=_FOLDER, metavar="DIR", help="Save every tensor as a .npy file.")
 @options.source
+@options.partition
 @options.limits
 def run(
     file: Path,
@@ -53,16 +54,17 @@ def run(
     output: Path | None,
     dump: Path | None,
     source: str | None,
+    partition: int | None,
     limits: Limits,
 ) -> None:
     """Execute a graph, or a test that a desc.json of Arm's suites describes."""
-    test = read_descriptor(file, limits)
+    test = None if str(file) == "-" else read_descriptor(file, limits)
     if test:
-        reading = test.read_graph(source, limits)
+        reading = test.read_graph(source, limits, partition)
         for warning in reading.warnings:
             log(f"warning: {shown_path(test.graph)}: {warning}")
     else:
-        reading = options.read_and_warn(file, source, limits)
+        reading = options.read_and_warn(file, source, limits, partition)
     files = {**(test.inputs if test else {}), **inputs}
     spared = [
         *files.values(),
@@ -73,15 +75,20 @@ def run(
     folder_at = cache(lambda place: ArrayFolder(place, spared))
     if output and dump and output.resolve() == dump.resolve():
         dump = output
+
+    def arrays_for(graph: NormalizedGraph) -> _Arrays:
+        given = load_inputs(graph, files, limits)
+        return (
+            random_inputs(reading.graph, seed=seed, given=given, limits=limits) if random else given
+        )
+
     try:
-        graph = prepare(reading.graph, limits)
+        graph = prepare(reading.graph, limits, arrays_for)
         if test:
             check_level(test, graph, limits)
             if test.awaits_data() and not (inputs or random):
                 raise InputError(missing_data(file))
-        arrays = load_inputs(graph, files, limits)
-        if random:
-            arrays = random_inputs(reading.graph, seed=seed, given=arrays, limits=limits)
+        arrays = arrays_for(graph)
         results = _execute(graph, arrays, folder_at(dump) if dump else None, limits)
     except (InvalidGraphError, UnpredictableError) as error:
         if not (test and test.expected_failure):
@@ -93,6 +100,7 @@ def run(
     except InputError as error:
         advice = "" if test or inputs or random else "\nPass --input NAME=FILE.npy, or --random."
         raise InputError(f"{error}{advice}") from None
+    reading.check_unchanged()
     declared = {value.name: value for value in graph.outputs}
     folder = folder_at(output) if output else None
     for name, array in results.items():
