@@ -285,3 +285,14 @@ def refuse_tensors(draft: Draft, features: dict[DraftTensor, str]) -> None:
                 draft.refuse(op, features[found[0]])
     for tensor, feature in untouched.items():
         draft.refuse(f"tensor {quoted(tensor.name)}", feature)
+
+
+def refuse_at_interface(draft: Draft, links: Links, features: dict[DraftTensor, str]) -> None:
+    """`refuse_tensors` for those that are variables, or inputs or outputs of a block."""
+    exposed = {}
+    for tensor, feature in features.items():
+        roles = {"variable": tensor.is_variable, "input": tensor in links.inputs}
+        roles["output"] = tensor in links.outputs
+        if role := next(filter(roles.get, roles), None):
+            exposed[tensor] = f"{feature} in the {role} {quoted(tensor.name)}"
+    refuse_tensors(draft, exposed)

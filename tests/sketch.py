@@ -55,10 +55,11 @@ def _add(block, line, version):
         table = table if traits(version).own_tables else ""
         _add(block, f"{_declare(block, version, *rest)} = {kind} | {table}", version)
     else:
-        results, _, call = line.partition(" = ")
+        results, _, call = f" {line}".partition(" = ")
         call, _, attribute = call.partition("|")
         kind, *inputs = call.split()
-        outputs = [_declare(block, version, *result.split()) for result in results.split(", ")]
+        declarations = filter(None, map(str.split, results.split(", ")))
+        outputs = [_declare(block, version, *words) for words in declarations]
         operator = {"op": kind, "inputs": inputs, "outputs": outputs}
         if attribute.strip():
             table, *settings = attribute.split()

@@ -1,34 +1,206 @@
 """Between 1.0 and the draft of 1.1, which only appends. All the work is on the way down."""
 
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft
-from tosa_schema.migrations.editing import refuse_kinds, refuse_tensors
+from tosa_schema.migrations.draft import Draft, DraftOperator
+from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links
+from tosa_schema.migrations.rewrites.block_scaling import AddBlockScaling, AddSeparateScales
+from tosa_schema.migrations.rewrites.composing import (
+    become,
+    computed,
+    constant,
+    converted,
+    drop_constants,
+    flaw_in,
+    is_unsized,
+    is_well_formed,
+    parameter,
+    reshaped,
+    set_aside,
+    work_in,
+)
+from tosa_schema.migrations.rewrites.int64 import AddInt64
+from tosa_schema.migrations.rewrites.matrices import AddMatMulT, BroadcastMatMul
+from tosa_schema.migrations.rewrites.mixed_floats import MixFloatTypes
+from tosa_schema.migrations.rewrites.shape_arithmetic import AddAdaptivePools, AddShapeArithmetic
+from tosa_schema.spec.dtypes import DTYPES, FLOATS, FP8, INTS
+from tosa_schema.text import quoted
 
-_NO_SCALES = {"scale_type": "UNKNOWN", "scale_data": b"", "block_shape": "UNKNOWN"}
-_NEW_OPERATORS = """MATMUL_T_BLOCK_SCALED CAST_FROM_BLOCK_SCALED CAST_TO_BLOCK_SCALED DIM
-    CONCAT_SHAPE ADD_SHAPE SUB_SHAPE MUL_SHAPE SLICE_SHAPE EXP2_SHAPE LOG2_CEIL_SHAPE
-    LOG2_FLOOR_SHAPE MAX_SHAPE MIN_SHAPE MOD_SHAPE DIV_CEIL_SHAPE DIV_FLOOR_SHAPE ASSERT_EQUAL_SHAPE
-    CONV2D_BLOCK_SCALED MAX_POOL2D_ADAPTIVE AVG_POOL2D_ADAPTIVE RESHAPE_BLOCK_SCALED
-    ROW_GATHER_BLOCK_SCALED ROW_GATHER MATMUL_T ARGMIN"""
-_NEW_TYPES = ("INT64", "FP6E2M3", "FP6E3M2", "FP4E2M1", "FP8UE8M0", "MXINT8")
+
+class LoosenAccuracy(Change):
+    """Two rules on rounding change, and one on profiles.
+
+    A float AVG_POOL2D holds its divisor in the accumulator's type, and dot products into FP32 may
+    err more. ARITHMETIC_RIGHT_SHIFT with rounding needs PRO-INT. Nothing is rewritten.
+    """
 
 
-class AddOperatorsAndTypes(Change):
-    """26 operators, INT64, block scaling and CAST's `input_unsigned` are new.
+class AllowUnknownSizes(Change):
+    """Converters write -1 for a size that is known only at run time.
 
-    Down, all are refused.
+    Down, that is refused. `specialize` gives the inputs their shapes, and works out all others.
     """
 
     def down(self, draft: Draft) -> None:
-        refuse_kinds(draft, *_NEW_OPERATORS.split())
-        features = {t: f"the type {t.type}" for t in draft.tensors_of(*_NEW_TYPES)}
-        for tensor in draft.tensors():
-            if [1 for name, blank in _NO_SCALES.items() if tensor.extra.pop(name, blank) != blank]:
-                features[tensor] = "a block-scaled tensor"
-        refuse_tensors(draft, features)
+        if not (unsized := list(filter(is_unsized, draft.tensors()))):
+            return
+        # The others follow from the inputs, so to name them all would bury the cause.
+        inputs = set(map(draft.entry.tensor, draft.entry.inputs)) if draft.entry else set()
+        for tensor in [tensor for tensor in unsized if tensor in inputs] or unsized[:1]:
+            sizes = ",".join("?" if size == -1 else str(size) for size in tensor.dims)
+            what = "an unknown rank" if tensor.is_unranked else f"an unknown size in [{sizes}]"
+            place = f"{'input' if tensor in inputs else 'tensor'} {quoted(tensor.name)}"
+            draft.refuse(place, f"{what}; run `specialize` first")
+
+
+class AddArgMin(Change):
+    """ARGMIN is new.
+
+    Down, it becomes ARGMAX after NEGATE, or after BITWISE_NOT for integers. FP8 is CAST to FP16
+    first.
+    """
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("ARGMIN"):
+            if not is_well_formed(draft, op, 1, table=True):
+                continue
+            source, type, shape = op.inputs[0], op.input(0).type, op.input(0).dims
+            if type in FP8:
+                source = converted(draft, op, "input", source, type := "FP16")
+            if type in FLOATS:
+                zero = constant(draft, op, "zp", type, [0])
+                source = computed(draft, op, "negated", (type, shape), "NEGATE", source, zero, zero)
+            else:
+                source = computed(draft, op, "inverted", (type, shape), "BITWISE_NOT", source)
+            become(op, "ARGMAX", [source], **(op.attrs or {}))
+            draft.note("ARGMIN became ARGMAX of the values in reverse order")
+
+
+class AddRowGather(Change):
+    """ROW_GATHER is new: it takes several successive rows at each index.
+
+    Down, it becomes a GATHER with an index for each row. A row count that is known only at run time
+    is refused.
+    """
+
+    def down(self, draft: Draft) -> None:
+        if not (operators := draft.operators("ROW_GATHER")):
+            return
+        links, counts = Links(draft), [op.input(2) for op in operators]
+        for op in operators:
+            if is_well_formed(draft, op, 3) and (count := parameter(draft, links, op, 2, "INT32")):
+                self._expand(draft, op, *count)
+        drop_constants(draft, links, counts)
+
+    def _expand(self, draft: Draft, op: DraftOperator, count: int) -> None:
+        indices, result, name = op.input(1), op.output(), op.inputs[1]
+        if is_unsized(indices) or is_unsized(result):
+            set_aside(op)
+            return
+        sound = count > 0 and indices.rank == 2 and indices.size > 0
+        if not sound or result.dims[:2] != (indices.dims[0], indices.dims[1] * count):
+            shapes = f"indices {list(indices.dims)} and an output {list(result.dims)}"
+            draft.refuse_fault(op, f"a row_count of {count} with {shapes}")
+            return
+        if count > 1:
+            draft.reserve(BYTES_PER_NUMBER * count)
+            starts = reshaped(draft, op, "starts", name, (*indices.dims, 1))
+            offsets = constant(draft, op, "offsets", "INT32", range(count), (1, 1, count))
+            form = "INT32", (*indices.dims, count)
+            rows = computed(draft, op, "rows", form, "ADD", starts, offsets)
+            name = reshaped(draft, op, "indices", rows, result.dims[:2])
+        become(op, "GATHER", [op.inputs[0], name])
+        draft.note("ROW_GATHER became GATHER")
+
+
+class AddTypesToGatherAndResize(Change):
+    """GATHER and SCATTER take BOOL, and RESIZE takes FP8.
+
+    Down, they work between CASTs: on INT8, and on FP32.
+    """
+
+    def down(self, draft: Draft) -> None:
+        for kind, count, roles, types, through in (
+            ("GATHER", 2, {0: "values"}, ("BOOL",), "INT8"),
+            ("SCATTER", 3, {0: "values", 2: "input"}, ("BOOL",), "INT8"),
+            ("RESIZE", 4, {0: "input"}, FP8, "FP32"),
+        ):
+            for op in draft.operators(kind):
+                type = op.output().type
+                alike = type in types and all(op.input(index).type == type for index in roles)
+                if alike and not flaw_in(op, count):
+                    draft.note(f"{kind} on {type} now works on {through}")
+                    work_in(draft, op, through, roles)
+
+
+class AddCasts(Change):
+    """CAST converts between BOOL and FP32, and can read an integer as unsigned.
+
+    Down, FP32 to BOOL becomes LOGICAL_NOT of EQUAL to 0, and BOOL to FP32 goes through INT8. An
+    unsigned CAST that widens becomes a signed one and BITWISE_AND; from INT32 to a float it is
+    refused.
+    """
+
+    def down(self, draft: Draft) -> None:
         for op in draft.having("Cast"):
-            if op.take("input_unsigned"):
-                draft.refuse(op, "input_unsigned")
+            unsigned = op.take("input_unsigned")
+            if op.kind == "CAST" and unsigned and not flaw_in(op, 1):
+                self._mask(draft, op)
+        for op in draft.operators("CAST"):
+            source, types = op.input(0), (op.input(0).type, op.output().type)
+            if set(types) != {"BOOL", "FP32"} or flaw_in(op, 1):
+                continue
+            draft.note("CAST from {} to {} now takes two steps".format(*types))
+            if source.type == "BOOL":
+                op.inputs[0] = converted(draft, op, "input", op.inputs[0], "INT8")
+            else:
+                zero = constant(draft, op, "zero", "FP32", [0], (1,) * source.rank)
+                form = "BOOL", source.dims
+                is_zero = computed(draft, op, "is_zero", form, "EQUAL", op.inputs[0], zero)
+                become(op, "LOGICAL_NOT", [is_zero])
+
+    def _mask(self, draft: Draft, op: DraftOperator) -> None:
+        source, result = op.input(0), op.output()
+        if source.type not in INTS:
+            draft.refuse_fault(op, f"input_unsigned on {source.type}")
+            return
+        bits = DTYPES[source.type].bits
+        widens = result.type in INTS and DTYPES[result.type].bits > bits
+        if not widens and result.type not in FLOATS:
+            draft.note("an input_unsigned without effect was dropped")
+        elif source.type == "INT32":
+            draft.refuse(op, f"an unsigned CAST from INT32 to {result.type}")
+        elif widens and source.dims != result.dims and not is_unsized(result):
+            draft.refuse_fault(op, "an output of another shape than the input")
+        else:
+            type = result.type if widens else "INT32"
+            signed = converted(draft, op, "input", op.inputs[0], type)
+            mask = constant(draft, op, "mask", type, [2**bits - 1], (1,) * source.rank)
+            if widens:
+                become(op, "BITWISE_AND", [signed, mask])
+            else:
+                form = type, source.dims
+                op.inputs[0] = computed(draft, op, "unsigned", form, "BITWISE_AND", signed, mask)
+            draft.note("an unsigned CAST became a signed one and a mask")
 
 
-STEP = Step("1.0", "1.1", (AddOperatorsAndTypes(),))
+# Down, from the last to the first, each may leave to the next what it has made of an operator.
+STEP = Step(
+    "1.0",
+    "1.1",
+    (
+        LoosenAccuracy(),
+        AddCasts(),
+        AddTypesToGatherAndResize(),
+        AddRowGather(),
+        AddArgMin(),
+        BroadcastMatMul(),
+        AddMatMulT(),
+        AddBlockScaling(),
+        MixFloatTypes(),
+        AddInt64(),
+        AddSeparateScales(),
+        AddAdaptivePools(),
+        AddShapeArithmetic(),
+        AllowUnknownSizes(),
+    ),
+)

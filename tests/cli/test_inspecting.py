@@ -56,7 +56,7 @@ def test_validate_against_a_target(cli):
 def test_info_says_what_cannot_be_reached_and_why(cli):
     ts.save(sketch("0.90", "input x FP32[2]\ny FP32[2] = ERF x\noutput y"), "a.tosa")
     text = cli("info a.tosa").stdout
-    assert "can reach:    0.80, 0.90, 1.0\n" in text
+    assert "can reach:    0.80, 0.90, 1.0, 1.1\n" in text
     assert "cannot reach: 0.41, 0.50, 0.60, 0.70: ERF (operator 0" in text
 
 

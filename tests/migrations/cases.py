@@ -1,31 +1,11 @@
 """Small graphs, each for one rewrite or one refusal."""
 
-from typing import NamedTuple
+from tests.migrations import cases_1_1
+from tests.migrations.case_types import Refusal, Rewrite, unary
 
 POINTWISE = "pad=[0,0,0,0] stride=[1,1] dilation=[1,1]"
 UNIT = "multiplier=[1288490189] shift=[31] scale32=True"
 BRANCHES = "then_branch=a else_branch=b"
-
-
-class Rewrite(NamedTuple):
-    """A valid graph, its operators in the target, and whether it comes back as it was."""
-
-    source: str
-    target: str
-    text: str
-    kinds: str
-    returns: bool = False
-
-
-class Refusal(NamedTuple):
-    source: str
-    target: str
-    text: str
-    feature: str
-
-
-def unary(before, call, after=None):
-    return f"input x {before}\ny {after or before} = {call}\noutput y\n"
 
 
 def rescale(before, after, settings=""):
@@ -406,3 +386,7 @@ LOST_FAULTS = [
         "1.0", "0.90", convolution("FP16", "FP32", _HALF_CONV, zero_points=True), "an FP32 output"
     ),
 ]
+
+REWRITES |= cases_1_1.REWRITES
+REFUSALS += cases_1_1.REFUSALS
+LOST_FAULTS += cases_1_1.LOST_FAULTS

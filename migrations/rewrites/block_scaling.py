@@ -1,0 +1,186 @@
+"""Block-scaled tensors, in which 32 neighbours share a power of two."""
+
+from typing import cast
+
+import numpy as np
+
+from tosa_schema.codec import arrays
+from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
+from tosa_schema.migrations.editing import Links, decode, refuse_at_interface, refuse_tensors
+from tosa_schema.migrations.rewrites.composing import (
+    become,
+    computed,
+    drop_constants,
+    flaw_in,
+    is_scaled,
+    is_sound_constant,
+    is_unsized,
+    is_well_formed,
+    moved_operands,
+)
+from tosa_schema.migrations.rewrites.shapes import shape_value
+from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, FLOATS, FP8, SCALE_TYPE, SCALED
+from tosa_schema.spec.tensors import Array
+from tosa_schema.text import quoted
+
+SCALED_PRODUCTS = ("CONV2D", "CONV3D", "TRANSPOSE_CONV2D", "MATMUL_T")
+_PARTS = (*(type for type in SCALED if type not in FP8), SCALE_TYPE)
+"""The types that exist only for the values and scales of blocks."""
+_WITH_BLOCK_SIZE_1 = {
+    "RESHAPE_BLOCK_SCALED": ("RESHAPE", 2),
+    "ROW_GATHER_BLOCK_SCALED": ("ROW_GATHER", 3),
+}
+_ALWAYS_SCALED = ("CAST_TO_BLOCK_SCALED", "CONV2D_BLOCK_SCALED", "MATMUL_T_BLOCK_SCALED")
+_FEATURE = "a block-scaled tensor"
+
+
+def dequantized(tensor: DraftTensor) -> Array | None:
+    """The numbers of a block-scaled constant as FP32, if it has all its values and scales."""
+    values, scales = decode(tensor, "1.1"), cast("bytes", tensor.extra.get("scale_data", b""))
+    if values is None or values.size % BLOCK or len(scales) * BLOCK < values.size:
+        return None
+    numbers = values.astype(np.float32).reshape(-1, BLOCK)
+    if tensor.type == "MXINT8":
+        numbers /= 64
+    exponents = np.frombuffer(scales, np.uint8, len(numbers))
+    with np.errstate(all="ignore"):
+        np.ldexp(numbers, exponents.astype(np.int32)[:, None] - 127, out=numbers)
+    numbers[exponents == 255] = np.nan
+    return numbers
+
+
+class AddSeparateScales(Change):
+    """Six operators named `*_BLOCK_SCALED` take values and their scales as separate tensors.
+
+    Down, those with a block size of 1 become RESHAPE and ROW_GATHER, and CAST_FROM_BLOCK_SCALED of
+    constants becomes a CAST of one block-scaled constant. All others are refused.
+    """
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators(*_WITH_BLOCK_SIZE_1, *_ALWAYS_SCALED):
+            plain, count = _WITH_BLOCK_SIZE_1.get(op.kind, (None, 0))
+            if not plain or op["block_size"] != "BLOCK_SIZE_1":
+                draft.refuse(op, f"the operator {op.kind}")
+            elif any(map(is_scaled, op.operands())):
+                draft.refuse_fault(op, f"{_FEATURE} with a block size of 1")
+            elif is_well_formed(draft, op, count):
+                draft.note(f"{op.kind} became {plain}")
+                become(op, plain, op.inputs)
+        if operators := draft.operators("CAST_FROM_BLOCK_SCALED"):
+            self._join_constants(draft, operators)
+
+    def _join_constants(self, draft: Draft, operators: list[DraftOperator]) -> None:
+        links = Links(draft)
+        joined: dict[tuple[DraftTensor, DraftTensor], str] = {}
+        for op in operators:
+            if not is_well_formed(draft, op, 2, table=True):
+                continue
+            values, scales = pair = op.input(0), op.input(1)
+            if not all(is_sound_constant(links, tensor) for tensor in pair):
+                draft.refuse(op, f"the operator {op.kind} on operands that are not constant")
+            elif not _dequantizes_soundly(op):
+                draft.refuse_fault(op, "types, shapes or a block size that do not go together")
+            else:
+                if pair not in joined:
+                    joined[pair] = computed(
+                        draft, op, "values", (values.type, values.dims), "CONST"
+                    )
+                    tensor = op.block.tensor(joined[pair])
+                    tensor.data = values.data
+                    tensor.extra.update(
+                        scale_type=SCALE_TYPE, block_shape=BLOCK_SHAPE, scale_data=scales.data
+                    )
+                become(op, "CAST", [joined[pair]])
+        drop_constants(draft, links, [tensor for pair in joined for tensor in pair])
+
+
+def _dequantizes_soundly(op: DraftOperator) -> bool:
+    values, scales, result = op.operands()
+    return (
+        (op["block_size"], scales.type) == ("BLOCK_SIZE_32", SCALE_TYPE)
+        and values.type in SCALED
+        and result.type in ("BF16", "FP32")
+        and not any(map(is_scaled, op.operands()))
+        and scales.rank > 0
+        and values.dims == (*scales.dims[:-1], scales.dims[-1] * BLOCK)
+    )
+
+
+class AddBlockScaling(Change):
+    """A tensor may be block-scaled, and its parts may be FP6, FP4, MXINT8 and FP8UE8M0.
+
+    Down, a block-scaled constant becomes FP32 if it is at most rearranged or gathered from before a
+    CAST, a convolution or MATMUL_T reads its numbers. Quantizing is refused, and so is an input,
+    output or variable of these types.
+    """
+
+    def down(self, draft: Draft) -> None:
+        tensors = draft.tensors()
+        if scaled := list(filter(is_scaled, tensors)):
+            self._dequantize(draft, scaled)
+        for tensor in tensors:
+            for field in ("scale_type", "scale_data", "block_shape"):
+                tensor.extra.pop(field, None)
+        if parts := draft.tensors_of(*_PARTS):
+            drop_constants(draft, Links(draft), parts)
+            refuse_tensors(draft, {t: f"the type {t.type}" for t in draft.tensors_of(*_PARTS)})
+
+    def _dequantize(self, draft: Draft, tensors: list[DraftTensor]) -> None:
+        links = Links(draft)
+        for tensor in tensors:
+            if fault := _fault_in(tensor):
+                draft.refuse_fault(f"tensor {quoted(tensor.name)}", fault)
+        touching = {op for t in tensors for op in (*links.producers[t], *links.users[t])}
+        operators = [op for op in draft.operators() if op in touching]
+        for op in operators:
+            if op.kind == "CAST" and is_scaled(op.output()):
+                draft.refuse(op, f"quantizing to {_FEATURE}")
+            elif op.kind != "CONST" and not _needs_numbers_only(op, links):
+                draft.refuse(op, _FEATURE)
+        refuse_at_interface(draft, links, dict.fromkeys(tensors, "block scaling"))
+        for op in operators:
+            if op.kind == "CONST" and not (op.refused or _fault_in(op.output())):
+                _write_numbers(draft, links, op)
+            elif op.kind == "CAST" and op.output().type == "FP32" and not op.refused:
+                become(op, "IDENTITY", op.inputs)
+        for tensor in tensors:
+            tensor.type = "FP32"
+
+
+def _fault_in(tensor: DraftTensor) -> str | None:
+    scaling = tensor.extra.get("scale_type"), tensor.extra.get("block_shape")
+    if tensor.type not in SCALED or scaling != (SCALE_TYPE, BLOCK_SHAPE):
+        return "{} with scale_type {} and block_shape {}".format(tensor.type, *scaling)
+    if not is_unsized(tensor) and (not tensor.dims or tensor.dims[-1] % BLOCK):
+        return f"the shape {list(tensor.dims)}, which has no whole blocks"
+    return None
+
+
+def _needs_numbers_only(op: DraftOperator, links: Links) -> bool:
+    """Whether FP32 will do in place of the block-scaled operands, and hides no fault."""
+    scaled = list(map(is_scaled, op.operands()))
+    if op.kind == "CAST":
+        sound = not (flaw_in(op, 1) or op["input_unsigned"])
+        return sound and op.output().type in FLOATS + FP8
+    if op.kind in SCALED_PRODUCTS:  # mixed_floats.py has checked their types
+        return not any(scaled[2:])
+    if op.kind == "TRANSPOSE" and (op["perms"] or ())[-1:] != (op.input(0).rank - 1,):
+        return False
+    if op.kind == "SLICE" and sum((shape_value(links, op.input(1)) or ())[-1:]) % BLOCK:
+        return False
+    gathers = op.kind in ("GATHER", "ROW_GATHER")
+    moved = [op.input(0), op.output()] if gathers else moved_operands(op)
+    alike = all(is_scaled(tensor) and tensor.type == moved[0].type for tensor in moved)
+    return alike and sum(scaled) == len(moved)
+
+
+def _write_numbers(draft: Draft, links: Links, op: DraftOperator) -> None:
+    tensor = op.output()
+    if is_sound_constant(links, tensor):
+        draft.reserve(4 * tensor.size)
+        if (numbers := dequantized(tensor)) is not None:
+            tensor.data = arrays.pack(numbers, "FP32", draft.target)
+            draft.note("a block-scaled constant became FP32")
+            return
+    draft.refuse_fault(op, flaw_in(op, 0) or "a constant without all its values and scales")

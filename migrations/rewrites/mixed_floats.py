@@ -1,0 +1,167 @@
+"""Convolutions and matrix products on the combinations of float types that 1.1 adds."""
+
+from functools import cache
+
+import numpy as np
+
+from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
+from tosa_schema.migrations.editing import CONVOLUTIONS, Links
+from tosa_schema.migrations.rewrites.block_scaling import dequantized
+from tosa_schema.migrations.rewrites.composing import (
+    become,
+    constant,
+    converted,
+    drop_constants,
+    flaw_in,
+    hoisted,
+    is_scaled,
+    is_sound_constant,
+    is_unsized,
+    reshaped,
+    set_aside,
+)
+from tosa_schema.spec.dtypes import DTYPES, FLOATS, FP8, SCALED
+from tosa_schema.spec.versions import between
+from tosa_schema.text import quoted
+
+_SCALED = "block-scaled"
+_NARROW = {*FP8, _SCALED}
+_MATMUL_T_AS_IN_1_0 = {
+    ("INT8", "INT8", "INT32"),
+    ("INT16", "INT16", "INT48"),
+    ("FP16", "FP16", "FP16"),
+    *((type, type, "FP32") for type in FLOATS),
+}
+
+
+class MixFloatTypes(Change):
+    """Convolutions and matrix products take more combinations of float types.
+
+    Down, the operands are CAST to the output's type, which loses nothing. A convolution on
+    block-scaled constants that accumulates in FP32 and narrows becomes one to FP32 without bias, a
+    CAST and an ADD. Accumulation in BF16 is refused: FP32 is more accurate, but differs.
+    """
+
+    def down(self, draft: Draft) -> None:
+        for op in draft.operators("AVG_POOL2D", *CONVOLUTIONS):
+            if op["acc_type"] in DTYPES and not between("1.0", DTYPES[op["acc_type"]].since):
+                draft.refuse_fault(op, f"acc_type {op['acc_type']}")
+        mixed = []
+        for op in draft.operators("MATMUL", "MATMUL_T", *CONVOLUTIONS):
+            is_matmul = op.kind.startswith("MATMUL")
+            flaw = flaw_in(op, 4 if is_matmul else 5, table=not is_matmul)
+            a, b, result = types = _types(op)
+            if flaw or not _is_new_row(op):
+                # Left alone, an operator of 1.0 keeps its fault, unless its operands change type.
+                unknown = op.kind == "MATMUL_T" and types not in _MATMUL_T_AS_IN_1_0
+                if unknown or _SCALED in types:
+                    draft.refuse_fault(op, flaw or f"{a} and {b} operands with a {result} output")
+            elif _accumulator(op) == "BF16":
+                draft.refuse(op, f"{a} and {b} operands accumulated in BF16")
+            else:
+                mixed.append(op)
+        if mixed:
+            widening = _Widening(draft)
+            for op in mixed:
+                widening.rewrite(op)
+            drop_constants(draft, widening.links, widening.zero_points)
+
+
+def _types(op: DraftOperator) -> tuple[str, ...]:
+    tensors = op.input(0), op.input(1), op.output()
+    return tuple(_SCALED if is_scaled(tensor) else tensor.type for tensor in tensors)
+
+
+def _accumulator(op: DraftOperator) -> str:
+    return op["acc_type"] or op.output().type
+
+
+def _is_new_row(op: DraftOperator) -> bool:
+    """Whether 1.1 takes the types of the operands, the output and the accumulator, and 1.0 not."""
+    a, b, result = types = _types(op)
+    factors, accumulator = {a, b}, _accumulator(op)
+    if result not in FLOATS or accumulator not in (result, "FP32"):
+        return False
+    if a == b and a in FP8 and result == accumulator == "FP16":
+        return False
+    match op.kind:
+        case "MATMUL":
+            return factors <= set(FP8) and result != "BF16"
+        case "DEPTHWISE_CONV2D":
+            return a == b and a in FP8 and result == "FP32"
+        case "MATMUL_T" if result == "BF16":
+            return factors <= {"FP16", "BF16", *_NARROW} and factors != {"FP16"}
+        case "MATMUL_T":
+            known = types in _MATMUL_T_AS_IN_1_0
+            return result == "FP32" and factors <= {*FLOATS, *_NARROW} and not known
+    wide = FLOATS if result == "FP32" else (result,)
+    return factors <= {*wide, *_NARROW} and (factors != {result} or accumulator == "BF16")
+
+
+class _Widening:
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.links = draft, Links(draft)
+        self.zero_points: list[DraftTensor] = []
+        self._fits_fp16 = cache(self._is_fp16_constant)  # many operators may share large weights
+
+    def rewrite(self, op: DraftOperator) -> None:
+        draft, result = self.draft, op.output().type
+        scaled = [tensor for tensor in op.operands()[:2] if is_scaled(tensor)]
+        # Every FP8 number is one of FP16 and BF16 too. One with a scale need not be.
+        type = _accumulator(op) if scaled else result
+        if type == "FP16" and not all(map(self._fits_fp16, scaled)):
+            draft.refuse(
+                op, "a block-scaled operand accumulated in FP16, unless a constant that fits"
+            )
+            return
+        first_zero_point = len(op.inputs) - 2
+        for index, role in enumerate("ab" if op.kind.startswith("MATMUL") else ("input", "weight")):
+            factor = op.input(index)
+            self._retype_zero_point(op, first_zero_point + index, f"{role}_zp", factor, type)
+            if op.refused:
+                return
+            if not (is_scaled(factor) and type == "FP32"):  # that one becomes FP32 by itself
+                op.inputs[index] = converted(draft, op, role, op.inputs[index], type)
+        draft.note(f"the operands of {op.kind} are now {type}")
+        if type != result:
+            self._narrow_afterwards(op)
+
+    def _is_fp16_constant(self, tensor: DraftTensor) -> bool:
+        if tensor.type not in SCALED or not is_sound_constant(self.links, tensor):
+            return False
+        self.draft.limits.check("memory_bytes", 12 * tensor.size, "reading block-scaled weights")
+        if (numbers := dequantized(tensor)) is None:
+            return False
+        with np.errstate(all="ignore"):
+            return np.array_equal(numbers, numbers.astype(np.float16), equal_nan=True)
+
+    def _retype_zero_point(
+        self, op: DraftOperator, index: int, role: str, factor: DraftTensor, type: str
+    ) -> None:
+        tensor, own = op.input(index), "FP32" if is_scaled(factor) else factor.type
+        if tensor.type != own or is_scaled(tensor):
+            self.draft.refuse_fault(op, f"a zero point of type {tensor.type}, not {own}")
+        elif own == type:
+            return
+        elif not self.links.is_constant(tensor):
+            op.inputs[index] = converted(self.draft, op, role, op.inputs[index], type)
+        elif tensor.dims != (1,) or self.links.numbers(tensor) != (0,):
+            self.draft.refuse_fault(op, f"the zero point {quoted(tensor.name)} is not a single 0")
+        else:
+            self.zero_points.append(tensor)
+            op.inputs[index] = constant(self.draft, op, role, type, [0])
+
+    def _narrow_afterwards(self, op: DraftOperator) -> None:
+        """The bias is added after narrowing."""
+        draft, bias, result = self.draft, op.input(2), op.output()
+        if is_unsized(bias) or is_unsized(result):
+            set_aside(op)
+            return
+        if bias.rank != 1 or bias.size not in (1, *result.dims[-1:]):
+            draft.refuse_fault(op, f"a bias of shape {list(bias.dims)}")
+            return
+        row = reshaped(draft, op, "bias", op.inputs[2], (1,) * (result.rank - 1) + bias.dims)
+        op.inputs[2] = constant(draft, op, "zero_bias", "FP32", [0])
+        wide = hoisted(draft, op, "fp32", "FP32", result.dims)
+        become(op, "ADD", [converted(draft, op, "sums", wide, result.type), row])
