@@ -15,6 +15,7 @@ _SCALAR_WRITERS = {
     "bool": flatbuffers.Builder.PrependBoolSlot,
     "int32": flatbuffers.Builder.PrependInt32Slot,
     "uint32": flatbuffers.Builder.PrependUint32Slot,
+    "uint64": flatbuffers.Builder.PrependUint64Slot,
     "tag": flatbuffers.Builder.PrependUint8Slot,
     "offset": flatbuffers.Builder.PrependUOffsetTRelativeSlot,
 }

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import tosa_schema as ts
+from tests.codec.plain_writer import written_by_the_runtime
 from tests.codec.raw import binary
 from tests.codec.test_binary import graph_of
 from tests.samples import draft_tour
@@ -71,3 +72,12 @@ def test_an_offset_past_the_end_of_the_file_is_refused(slot, offset, size):
     tensor = {0: "x", 2: 18, 9: 16, 11: 32, slot: ("u64", offset), slot + 1: ("u64", size)}
     with pytest.raises(ts.ReadError, match="past the end of the file"):
         ts.loads(binary(graph_of(tensors=[tensor])))
+
+
+@pytest.mark.parametrize("length", [1, 5])
+def test_the_features_are_aligned_as_the_runtime_aligns_them(length):
+    """Arm's reader refuses a file in which a 64-bit field is not on a multiple of 8."""
+    fields = draft_tour().model_dump()
+    fields["regions"][0]["blocks"][0]["shapes"] = [{"name": "x" * length}]  # written last
+    graph = draft_tour().model_validate(fields)
+    assert ts.dumps(graph) == written_by_the_runtime(graph)

@@ -139,7 +139,7 @@ class _Writer:
         children = [(slot, w) for slot, field in enumerate(fields) if (w := self._write(field))]
         floats = [slot for slot, field in enumerate(fields) if field.kind == "float"]
         encodings: dict[tuple[object, ...], tuple[bytes, int, int]] = {}
-        append, phases = self._chunks.append, self._alignment - 1 if moves_data else 3
+        append, phases = self._chunks.append, 7 if any(f.wire == "uint64" for f in fields) else 3
 
         def write_table(source: Table) -> int:
             start = self.size
@@ -176,6 +176,8 @@ class _Writer:
                 values |= {name: None, offset: start, size: len(data)}
                 self._outlying += [padding, data]
                 self._data_end = start + len(data)
+        if any(field.wire == "uint64" and values.get(field.name) for field in fields):
+            self._alignment = 8
         return [values.get(field.name) for field in fields]
 
     def _write(self, field: Field) -> _Write | None:
