@@ -37,6 +37,7 @@ __all__ = [
     "Verification",
     "diff",
     "dumps",
+    "extract",
     "load",
     "loads",
     "migrate",
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from tosa_schema.loading import load, loads
     from tosa_schema.migrations import migrate
     from tosa_schema.models import VERSIONS, Graph, version_of
+    from tosa_schema.passes.extract import extract
     from tosa_schema.passes.specialize import specialize
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
@@ -80,6 +82,7 @@ else:
         "passes.specialize": ("specialize",),
         "suites.carrying": ("CarriedTest", "migrate_tests"),
         "suites.running": ("JudgedTest", "run_tests"),
+        "passes.extract": ("extract",),
         "validator": ("Diagnostic", "Report", "validate"),
     }
 

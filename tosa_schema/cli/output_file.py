@@ -19,6 +19,8 @@ def output_format(by_suffix: Format | None, reading: Reading) -> Format:
 
 def check_output(target: Path | None, overwrite: bool, *, is_binary: bool = False) -> None:
     """Refuse before the work is done."""
+    if target and target.suffix.lower() == ".pte" and not target.exists():
+        raise UsageError(f"{shown_path(target)}: no ExecuTorch program is written; name it .tosa")
     if target and not overwrite and would_overwrite(target):
         raise _exists(target)
     if target is None and is_binary and sys.stdout.isatty():

@@ -114,23 +114,23 @@ class Editor:
         A variable needs no operator: name in `keep` those that write one and are to stay.
         """
         wanted = [*keep, *producers(block.outputs)]
-        needed = set(dependencies_first(wanted, lambda node: producers(_taken(node)))[0])
+        needed = set(dependencies_first(wanted, lambda node: producers(taken_by(node)))[0])
         block.nodes = tuple(node for node in block.nodes if node in needed)
         used = {*block.inputs, *block.outputs}
-        used.update(value for node in block.nodes for value in (*_taken(node), *node.outputs))
+        used.update(value for node in block.nodes for value in (*taken_by(node), *node.outputs))
         block.values = {name: value for name, value in block.values.items() if value in used}
         block.duplicates = [name for name in block.duplicates if name in block.values]
 
         entry = [self.graph.entry] if self.graph.entry else []
-        called = set(dependencies_first(entry, _callees)[0])
+        called = set(dependencies_first(entry, callees)[0])
         self.graph.set_regions([[b for b in r if b in called] for r in self.graph.regions])
 
 
-def _taken(node: Node) -> list[Value]:
+def taken_by(node: Node) -> list[Value]:
     return [*node.inputs, *(outer for _, outer in node.captures)]
 
 
-def _callees(block: Block) -> list[Block]:
+def callees(block: Block) -> list[Block]:
     return [branch for node in block.nodes for branch in node.branches.values()]
 
 

@@ -34,6 +34,11 @@ class Source:
         self.partitions = tuple(self._binaries)
         """Empty unless the file is an ExecuTorch program."""
 
+    @property
+    def text(self) -> str | None:
+        """None if the file is a binary."""
+        return self._content if isinstance(self._content, str) else None
+
     def name_of(self, partition: Partition | None) -> str:
         """What messages call a graph of this file."""
         return ", ".join(str(part) for part in (self.name, partition) if part)
