@@ -8,6 +8,7 @@ import subprocess
 import numpy as np
 
 import tosa_schema as ts
+from tests.sketch import kinds
 from tosa_schema.suites.array_folder import ArrayFolder
 from tosa_schema.suites.tensor_files import load_array
 
@@ -63,7 +64,7 @@ class ArmTools:
         return (self.scratch / "b.tosa").read_bytes()
 
     def command_for(self, graph, inputs):
-        """Write a 1.0 graph and its inputs as a test; return the command that runs it."""
+        """Write a 1.x graph and its inputs as a test; return the command that runs it."""
         ts.save(graph, self.scratch / "graph.tosa")
         names = [value.name for value in ts.normalize(graph).outputs]
         folder = ArrayFolder(self.scratch)
@@ -79,7 +80,8 @@ class ArmTools:
             "ofm_file": [f"out{index}.npy" for index in range(len(names))],
         }
         (self.scratch / "desc.json").write_text(json.dumps(descriptor))
-        return [self.model, "--test_desc", self.scratch / "desc.json", "--tosa_level", "NONE"]
+        level = "EIGHTK" if "EXP2_SHAPE" in kinds(graph) else "NONE"  # which that operator needs
+        return [self.model, "--test_desc", self.scratch / "desc.json", "--tosa_level", level]
 
     def run(self, graph, inputs):
         self.call(*self.command_for(graph, {name: np.asarray(a) for name, a in inputs.items()}))

@@ -137,7 +137,9 @@ def test_rows_fit_their_columns_and_do_not_overlap(version):
         assert len({row.types for row in op.rows}) == len(op.rows), op.name
         for row in op.rows:
             assert all(
-                t in DTYPES for t, c in zip(row.types, op.columns, strict=True) if c != "mode"
+                t in DTYPES
+                for t, c in zip(row.types, op.columns, strict=True)
+                if c not in ("mode", "block_size")
             )
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 import tosa_schema as ts
-from tests.validator.examples import ABS, CONST, EXAMPLES
+from tests.ops.boundaries.draft import PAIRS
+from tests.validator.examples import ABS, CONST, EXAMPLES, Example
 from tosa_schema.validator.explain import explain, summaries
 
 
@@ -19,11 +20,14 @@ def without_inputs(graph):
     return type(graph).model_validate(document)
 
 
+SCALED = Example("1.1", "const c BS32_FP8UE8M0_FP4E2M1[64] 1; output c")
 # Faults that the text of a sketch cannot express.
 EDITS = {
     "ConstantDataTooLong": (CONST, lambda graph: edit_tensor(graph, 0, data=bytes(9))),
     "NeverProduced": (ABS, without_inputs),
     "NoBlocks": (ABS, lambda graph: type(graph)()),
+    "ScaleDataTooShort": (SCALED, lambda graph: edit_tensor(graph, 0, scale_data=b"\x7f")),
+    "WrongBlockScaling": (SCALED, lambda graph: edit_tensor(graph, 0, scale_type="FP32")),
     "UnrankedTensor": (ABS, lambda graph: edit_tensor(graph, 0, shape=None, is_unranked=True)),
 }
 # Where one edit makes two faults, or spoils two tensors.
@@ -35,7 +39,9 @@ COMPANIONS = {
 
 
 def test_every_code_has_an_example():
-    assert sorted([*EXAMPLES, *EDITS]) == list(summaries())
+    """Those of 1.1 are among the bounds of its operators."""
+    bounds = {"WithdrawnOperator", *(pair.code for pair in PAIRS)}
+    assert sorted({*EXAMPLES, *EDITS, *bounds}) == list(summaries())
 
 
 @pytest.mark.parametrize("code", EXAMPLES)

@@ -3,7 +3,9 @@
 import pytest
 
 import tosa_schema as ts
-from tests.ops.boundaries import elementwise, tensors, windows
+from tests.ops.boundaries import draft, elementwise, tensors, windows
+from tests.sketch import kinds
+from tosa_schema.ops.registry import OPERATORS, exists, operators
 
 # Where one wrong value may break a second rule.
 COMPANIONS = {
@@ -18,12 +20,29 @@ COMPANIONS = {
 
 
 @pytest.mark.parametrize(
-    "pair", [*elementwise.PAIRS, *tensors.PAIRS, *windows.PAIRS], ids=lambda pair: pair.code
+    "pair",
+    [*draft.PAIRS, *elementwise.PAIRS, *tensors.PAIRS, *windows.PAIRS],
+    ids=lambda pair: pair.code,
 )
 def test_bound(pair):
     def codes(valid):
         report = ts.validate(pair.graph(valid=valid), **pair.options)
-        return [found.code for found in report.diagnostics]
+        return [found.code for found in report.diagnostics if found.code != "WithdrawnOperator"]
 
     assert codes(valid=True) == [], pair.text
     assert set(codes(valid=False)) - {COMPANIONS.get(pair.code)} == {pair.code}, pair.text
+
+
+def test_every_operator_that_1_1_adds_has_a_bound():
+    met = {kind for pair in draft.PAIRS for kind in kinds(pair.graph(valid=True))}
+    assert {op.name for op in operators("1.1") if not exists(op.name, "1.0")} <= met
+
+
+def test_the_withdrawn_operators_warn_and_no_others():
+    warned = {
+        found.location.operator
+        for pair in draft.PAIRS
+        for found in ts.validate(pair.graph(valid=True)).diagnostics
+        if (found.code, found.severity) == ("WithdrawnOperator", "warning")
+    }
+    assert warned == {"ROW_GATHER", *(name for name in OPERATORS if "BLOCK_SCALED" in name)}

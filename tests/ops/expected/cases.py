@@ -5,6 +5,7 @@
 The operands become inputs of the graph, and go to the builder's method for the operator along with
 any keywords. A tensor without a shape is a vector. `1..4` is `1 2 3 4`, `7*3` is `7 7 7`, and MIN
 and MAX are the ends of an integer type. `-> unpredictable` says that the data breaks a REQUIRE.
+In a block-scaled tensor, the scales follow the values after `@`.
 """
 
 import re
@@ -15,10 +16,12 @@ from typing import NamedTuple
 import numpy as np
 
 import tosa_schema as ts
+from tests.sketch import operator
 from tosa_schema.builder import Builder
+from tosa_schema.codec.arrays import with_scales
 from tosa_schema.ops.registry import operators
-from tosa_schema.spec.dtypes import dtype_of
-from tosa_schema.spec.versions import LATEST
+from tosa_schema.spec.dtypes import DTYPES, SCALE_TYPE, dtype_of
+from tosa_schema.spec.versions import LATEST, traits
 
 
 class Tensor(NamedTuple):
@@ -49,6 +52,15 @@ class Case(NamedTuple):
 
     def graphs(self):
         """In the case's version; without one, in the newest release and the oldest that can."""
+        if self.version:
+            return [self._graph(self.version)]
+        *older, newest = _versions_with(self.op)
+        for version in older:
+            with suppress(ts.MigrationError):
+                return [self._graph(newest), self._graph(version)]
+        return [self._graph(newest)]
+
+    def _graph(self, version):
         b = Builder()
         values = [
             b.const_shape(array) if type == "SHAPE" else b.input(f"x{n}", type, array.shape)
@@ -57,14 +69,21 @@ class Case(NamedTuple):
         call = self.call or getattr(Builder, self.op.lower())
         results = call(b, *values, **self.parameters)
         for n, result in enumerate(results if isinstance(results, tuple) else [results]):
+            if result.type == "SHAPE" and traits(version).shape_list:  # no output can be one
+                b.assert_equal_shape(result, result)
+                result = b.const(0)
             b.output(f"y{n}", result)
-        if self.version:
-            return [b.build(self.version)]
-        *older, newest = _versions_with(self.op)
-        for version in older:
-            with suppress(ts.MigrationError):
-                return [b.build(newest), b.build(version)]
-        return [b.build(newest)]
+        return b.build(version)
+
+    def run(self, graph):
+        """The outputs or, where a shape cannot be one, the result of the case's operator."""
+        seen = {}
+        outputs = ts.run(
+            graph, self.inputs(), custom=self.custom, on_tensor=lambda _, n, a: seen.update({n: a})
+        )
+        if "-> SHAPE" not in self.text or not traits(graph.VERSION).shape_list:
+            return list(outputs.values())
+        return [seen[name] for name in operator(graph, self.op).outputs]
 
 
 def case(op, text, *, version=None, call=None, within=0.0, custom=None, **parameters):
@@ -86,6 +105,10 @@ def _tensors(text):
 
 def _tensor(declaration, *words):
     type, sizes = re.fullmatch(r"(\w+)(?:\[(.*)\])?", declaration).groups()
+    if element := DTYPES[type].element:
+        at = words.index("@")
+        values = _tensor(declaration.replace(type, element), *words[:at]).array
+        return Tensor(type, with_scales(values, _tensor(SCALE_TYPE, *words[at + 1 :]).array, type))
     numbers = [number for word in words for number in _numbers(word, type)]
     shape = [-1] if sizes is None else [int(size) for size in sizes.split(",") if size]
     return Tensor(type, np.array(numbers).astype(dtype_of(type)).reshape(shape))

@@ -8,6 +8,8 @@ from tests.ops.expected import (
     binary,
     conversion,
     convolution,
+    draft,
+    draft_scaling,
     layout,
     pooling,
     reduction,
@@ -17,7 +19,18 @@ from tests.ops.expected import (
 from tests.sketch import blocks_of
 from tosa_schema.ops.registry import OPERATORS
 
-FAMILIES = (binary, conversion, convolution, layout, pooling, reduction, stateful, unary)
+FAMILIES = (
+    binary,
+    conversion,
+    convolution,
+    draft,
+    draft_scaling,
+    layout,
+    pooling,
+    reduction,
+    stateful,
+    unary,
+)
 CASES = [case for family in FAMILIES for case in family.CASES]
 
 
@@ -27,6 +40,9 @@ def name(case):
 
 def assert_equal(got, want, within):
     assert (got.dtype, got.shape) == (want.dtype, want.shape)
+    if want.dtype.names:
+        assert_equal(got["scale"], want["scale"], 0)
+        got, want = got["value"], want["value"]
     if want.dtype.kind not in "biu":
         got, want = got.astype(np.float64), want.astype(np.float64)
     if within:
@@ -48,6 +64,5 @@ def test_result(case):
             with pytest.raises(ts.UnpredictableError):
                 ts.run(graph, case.inputs())
             continue
-        outputs = ts.run(graph, case.inputs(), custom=case.custom)
-        for got, want in zip(outputs.values(), results, strict=True):
+        for got, want in zip(case.run(graph), results, strict=True):
             assert_equal(got, want.array, case.within)

@@ -1,0 +1,61 @@
+"""Block scaling. A block's scale is the least power of two under which no value overflows."""
+
+from tests.ops.expected.draft import case
+from tosa_schema.spec.dtypes import SCALED
+
+_FP4, _BYTES, _E4M3 = SCALED["FP4E2M1"], SCALED["MXINT8"], SCALED["FP8E4M3"]
+_TWO_ROWS = f"{_FP4}[1,2,32] 1*32 -3*32 @ 2 8"
+_TWO_BLOCKS = f"{_FP4}[64] 1 2*31 3*32 @ 4 8"
+
+
+def _quantized(numbers, element, values):
+    type = SCALED[element]
+    return case("CAST", f"FP32 {numbers} -> {type} {values}", out_type=type)
+
+
+def _without_scales(method):
+    return lambda b, x, *others, **more: getattr(b, method)(x, None, *others, **more)
+
+
+# fmt: off
+CASES = [
+    # FP4 has 0, 0.5, 1, 1.5, 2, 3, 4 and 6. A tie goes to 0, 1, 2 or 4, and 7 would overflow.
+    _quantized("6.9 5 2.5 -1.25 0.25 0.3 0*26", "FP4E2M1", "6 4 2 -1 0 0.5 0*26 @ 1"),
+    _quantized("7 1 0*30 48 0*31", "FP4E2M1", "4 0.5 0*30 6 0*31 @ 2 8"),
+    _quantized("0*32", "FP4E2M1", f"0*32 @ {2.0**-127}"),
+    _quantized("7.7 0.125 0*30 7.75 0*31", "FP6E2M3", "7.5 0.125 0*30 4 0*31 @ 1 2"),
+    _quantized("29 0.0625 0*30 30 0*31", "FP6E3M2", "28 0.0625 0*30 16 0*31 @ 1 2"),
+    # The tie at 464 rounds down to 448, which is even; that at 61440 would round up.
+    _quantized("464 0*31 465 0*31", "FP8E4M3", "448 0*31 240 0*31 @ 1 2"),
+    _quantized("61439 0*31 61440 0*31", "FP8E5M2", "57344 0*31 32768 0*31 @ 1 2"),
+    _quantized("1.5 -0.25 0*30 -2 0*31", "MXINT8", "96 -16 0*30 -64 0*31 @ 1 2"),  # in 64ths
+    case("CAST", f"{_TWO_BLOCKS} -> FP32 4 8*31 24*32", out_type="FP32"),
+    case("CAST", f"{_BYTES} -128 1 0*30 @ 4 -> BF16 -8 0.0625 0*30", out_type="BF16"),
+    case("CAST", f"{_E4M3} 1*32 448*32 @ nan 256 -> FP16 nan*32 inf*32", out_type="FP16"),
+
+    case("REVERSE", f"{_TWO_BLOCKS} -> {_FP4} 3*32 2*31 1 @ 8 4", axis=0),
+    case("SLICE", f"{_TWO_BLOCKS} -> {_FP4} 3*32 @ 8", start=[32], size=[32]),
+    case("RESHAPE", f"{_TWO_ROWS} -> {_FP4} 1*32 -3*32 @ 2 8", shape=[64]),
+    case("GATHER", f"{_TWO_ROWS}; INT32[1,1] 1 -> {_FP4}[1,1,32] -3*32 @ 8"),
+    case("MATMUL_T", f"{_TWO_ROWS}; FP16[1,32] 1 2 0*30 -> FP32[1,2,1] 6 -72", out_type="FP32"),
+    case("CONV2D", f"BF16[1,1,1,64] 1*64; {_TWO_BLOCKS.replace('[', '[1,1,1,')}; FP32 0.5"
+         " -> FP32[1,1,1,1] 1020.5", out_type="FP32"),
+
+    case("CAST_TO_BLOCK_SCALED", "BF16[2,32] 7 1 0*30 48 0*31"
+         " -> FP4E2M1[2,32] 4 0.5 0*30 6 0*31; FP8UE8M0[2,1] 2 8", out_type="FP4E2M1"),
+    case("CAST_FROM_BLOCK_SCALED", "MXINT8 64*32 -32*32; FP8UE8M0 0.5 4 -> FP32 0.5*32 -2*32"),
+    case("MATMUL_T_BLOCK_SCALED", "FP6E2M3[2,1,64] 1*64 2*64; FP8UE8M0[2,1,2] 1 2 4 8;"
+         "FP6E2M3[1,1,64] 1 0*62 3; FP8UE8M0[1,1,2] 1 0.5 -> FP32[2,1,1] 4 32"),
+    # The first window covers the padding and the one pixel; the second, the pixel and padding.
+    case("CONV2D_BLOCK_SCALED", "FP4E2M1[1,1,1,32] 1*32; FP8UE8M0[1,1,1,1] 2;"
+         "FP4E2M1[1,1,2,32] 1*32 3*32; FP8UE8M0[1,1,2,1] 1 4; FP32 0.5"
+         " -> FP32[1,1,2,1] 768.5 64.5", pad=[0, 0, 1, 1]),
+    case("RESHAPE_BLOCK_SCALED", "MXINT8 1..64; FP8UE8M0 2 4 -> MXINT8[2,32] 1..64;"
+         "FP8UE8M0[2,1] 2 4", shape=[2, 32]),
+    case("RESHAPE_BLOCK_SCALED", "INT8 1..6 -> INT8[3,2] 1..6", shape=[3, 2],
+         call=_without_scales("reshape_block_scaled")),
+    case("ROW_GATHER_BLOCK_SCALED", "MXINT8[1,3,32] 1..96; FP8UE8M0[1,3,1] 1 2 4; INT32[1,1] 1"
+         " -> MXINT8[1,2,32] 33..96; FP8UE8M0[1,2,1] 2 4", row_count=2),
+    case("ROW_GATHER_BLOCK_SCALED", "BOOL[1,3,1] 0 1 0; INT64[1,1] 1 -> BOOL[1,2,1] 1 0",
+         row_count=2, call=_without_scales("row_gather_block_scaled")),
+]
