@@ -5,8 +5,9 @@ from itertools import groupby
 from textwrap import fill
 
 from tosa_schema.models import VERSIONS
-from tosa_schema.ops.declaration import Code, Operator
+from tosa_schema.ops.declaration import Code, Operator, any_of
 from tosa_schema.ops.registry import OPERATORS, exists
+from tosa_schema.spec.dtypes import BLOCK_SCALED
 from tosa_schema.spec.versions import between
 from tosa_schema.validator.catalogue import OTHER_NAMES, all_codes, find_code, scope
 
@@ -72,13 +73,22 @@ def rules_page() -> str:
     return "\n".join(lines) + "\n"
 
 
+def _combination(types: tuple[str, ...]) -> str:
+    """A bar, which parts the alternatives in a declaration, would end the table's cell."""
+    columns = (type.replace(any_of(*BLOCK_SCALED), "BS").split("|") for type in types)
+    return "/".join(c[0] if len(c) == 1 else f"({' or '.join(c)})" for c in columns)
+
+
 def _type_rows(op: Operator) -> str:
     groups: dict[str, list[str]] = {}
     for row in op.rows:
         span = [v for v in VERSIONS if exists(op.name, v) and between(v, row.since, row.until)]
         if span:
             whole = span == [v for v in VERSIONS if exists(op.name, v)]
-            groups.setdefault("" if whole else f"{_ranges(span)}: ", []).append("/".join(row.types))
+            heading = "" if whole else f"{_ranges(span)}: "
+            groups.setdefault(heading, []).append(_combination(row.types))
+    if not groups and op.fixed_types:
+        return "/".join(types[0] for types in op.fixed_types.values())
     return "<br>".join(span + ", ".join(types) for span, types in sorted(groups.items())) or "any"
 
 
@@ -104,12 +114,16 @@ def operators_page() -> str:
         "The operators of each version, with their inputs and the types that they take. All of",
         "them are validated and run. In a combination such as INT8/INT32, the types are those of",
         "the names under *Types of*. An output that is not named there has the first type.",
+        "BS is any block-scaled type, in which each 32 values along the last axis share a scale:",
+        f"{', '.join(BLOCK_SCALED)}.",
+        "An operator marked *withdrawn* is gone from later drafts of 1.1, and gets a warning.",
         "",
         "| Operator | Versions | Inputs | Types of | Combinations |",
         "|---|---|---|---|---|",
     ]
     for name, op in sorted(OPERATORS.items()):
         versions = _ranges(version for version in VERSIONS if exists(name, version))
-        heads = "/".join(column.split()[0] for column in op.columns)
+        versions += ", withdrawn" if op.withdrawn else ""
+        heads = "/".join(column.split()[0] for column in op.columns or op.fixed_types)
         lines.append(f"| {name} | {versions} | {_inputs(op)} | {heads} | {_type_rows(op)} |")
     return "\n".join(lines) + "\n"

@@ -27,7 +27,7 @@ def _sliced(code, start, size, length):
 
 def _asserted(code, first, second, broadcast):
     call = _call("ASSERT_EQUAL_SHAPE", "a b", f"allow_broadcast={broadcast}")
-    return pair(code, f"const a SHAPE{first}; const b SHAPE{second}; {call}")
+    return pair(code, f"const a SHAPE{first}; const b SHAPE{second}; = {call}")
 
 
 def _pools(code, kernel="2 2", stride="1 1", pad="0", y="[1,2,2,1]", lengths=2):
