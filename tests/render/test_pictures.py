@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 import tosa_schema as ts
-from tests.samples import INVALID, tour
+from tests.samples import INVALID, ROOT, tour
 from tests.sketch import sketch
 from tosa_schema.ir.write import write
 from tosa_schema.render.dot import dot
@@ -100,3 +100,13 @@ def test_only_svg_needs_graphviz(monkeypatch):
     assert source(INVALID).startswith("digraph")
     with pytest.raises(ts.UsageError, match=r"tosa-schema\[svg\]"):
         svg([outline_of(INVALID, ts.Limits())])
+
+
+def test_the_picture_in_the_manual_is_up_to_date():
+    """`tosa-schema show examples/residual.tosa -o docs/residual.svg --force` renews it."""
+
+    def texts(picture):
+        return [text.text for text in ElementTree.fromstring(picture).iter(f"{SVG}text")]
+
+    fresh = svg([outline_of(ts.load(ROOT / "examples" / "residual.tosa"), ts.Limits())])
+    assert texts((ROOT / "docs" / "residual.svg").read_text()) == texts(fresh)
