@@ -1,4 +1,4 @@
-"""Arm's reference model takes generated 1.0 graphs, and computes what our executor does.
+"""Arm's reference model takes generated 1.x graphs, and computes what our executor does.
 
 TOSA_GRAPHS=2000 makes the long run; with `-s`, pytest shows the tally.
 """
@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import tosa_schema as ts
 from tests.drawn import computing_nodes, sample
+from tosa_schema.builder import Builder
 from tosa_schema.executor.compare import BOUNDS, difference
 from tosa_schema.ir.edit import Editor
 from tosa_schema.ir.write import write
@@ -23,6 +24,14 @@ pytestmark = pytest.mark.arm
 
 GRAPHS = int(os.environ.get("TOSA_GRAPHS", "100"))
 AGREES = "agrees"
+# What the model says of a file, and what we say of one that it wrote.
+_CUT_ROWS = ("Buffer size does not match numpy file size", "is packed into")
+
+versions = pytest.mark.parametrize("version", ["1.0", "1.1"])
+
+
+def runnable(version):
+    return [op.name for op in operators(version) if op.name not in ONLY_WHEN_NAMED]
 
 
 def distinct_cases(strategy, wanted):
@@ -59,7 +68,18 @@ def alone(graph, node):
     return write(editor.graph)
 
 
-def reason(node, operands, theirs, ours):
+def summed_in_fp32(node, operands):
+    """A convolution or matrix product of the same numbers, with an FP32 result."""
+    b = Builder()
+    data = [b.const(operands[n], node.inputs[n].type) for n in (0, 1)]
+    data += [operands[2].astype(np.float32)] if "bias" in node.operands else []
+    names = node.parameters.keys() & {"stride", "pad", "dilation", "out_pad"}
+    geometry = {name: node.parameters[name] for name in names}
+    b.output("y", getattr(b, node.op.lower())(*data, out_type="FP32", **geometry))
+    return b.build("1.1")
+
+
+def reason(arm, node, operands, theirs, ours):
     """Why the specification lets the two differ on one operator, if it does."""
     if node.parameters.get("rounding_mode") == "INEXACT_ROUND":
         # Computed in FP32, the result is off by a few of its 24 bits, and then rounded.
@@ -71,20 +91,40 @@ def reason(node, operands, theirs, ours):
         terms = sum(np.abs(operand).sum((1, 2), keepdims=True) for operand in operands)
         if (np.abs(theirs - ours) <= BOUNDS["FP32"] * terms).all():
             return "the terms of a Fourier transform cancel, and FP32 leaves a residue"
+    accumulator = node.parameters.get("acc_type", node.outputs[0].type)
+    is_narrow = accumulator in ("FP16", "BF16") and ("CONV" in node.op or "MATMUL" in node.op)
+    if is_narrow and not compare(arm, summed_in_fp32(node, operands), {}):
+        return "the model rounds each partial sum to a 16-bit accumulator; in FP32 the two agree"
     return f"UNEXPLAINED {node.op} {node.inputs[0].type}: {theirs.ravel()[:8]} {ours.ravel()[:8]}"
 
 
+def ends_within_a_byte(value):
+    return value.type.startswith(("FP4", "FP6")) and value.shape[-1:] != () and value.shape[-1] % 4
+
+
 def verdict(arm, graph, given):
-    if not compare(arm, graph, given):
-        return AGREES
+    try:
+        if not compare(arm, graph, given):
+            return AGREES
+    except (AssertionError, ts.InputError) as error:
+        normalized = ts.normalize(graph)
+        is_cut = any(map(ends_within_a_byte, normalized.inputs + normalized.outputs))
+        if is_cut and any(sign in str(error) for sign in _CUT_ROWS):
+            return "it loads, but the model's .npy files cut off a row that ends within a byte"
+        raise
     tensors = dict(given)
     ts.run(graph, given, on_tensor=lambda block, name, array: tensors.setdefault(name, array))
     for node in ts.normalize(graph).entry.nodes:
-        if node.inputs and not any(value.variable for value in node.inputs + node.outputs):
+        gives_tensors = node.outputs and node.outputs[0].type != "SHAPE"
+        if (
+            gives_tensors
+            and node.inputs
+            and not any(v.variable for v in node.inputs + node.outputs)
+        ):
             part = alone(graph, node)
             operands = {value.name: tensors[value.name] for value in ts.normalize(part).inputs}
             for theirs, ours in compare(arm, part, operands):
-                return reason(node, [tensors[value.name] for value in node.inputs], theirs, ours)
+                return reason(arm, node, [tensors[v.name] for v in node.inputs], theirs, ours)
     chain = " ".join(node.op for node in computing_nodes(graph))
     return f"each operator agrees within its bound, and a later one magnifies the rest: {chain}"
 
@@ -96,14 +136,15 @@ def check(arm, cases):
     return tally
 
 
-def test_graphs_of_several_operators(arm):
-    tally = check(arm, distinct_cases(graphs(), GRAPHS))
+@versions
+def test_graphs_of_several_operators(arm, version):
+    tally = check(arm, distinct_cases(graphs(version=version, ops=runnable(version)), GRAPHS))
     assert tally.total() == GRAPHS
     assert tally[AGREES] >= 0.95 * GRAPHS
 
 
-def test_each_operator_alone(arm):
-    ops = [op.name for op in operators("1.0") if op.name not in ONLY_WHEN_NAMED]
-    each = max(2, GRAPHS // 50)
-    cases = [case for op in ops for case in distinct_cases(graphs(ops=[op], max_ops=1), each)]
+@versions
+def test_each_operator_alone(arm, version):
+    strategies = [graphs(version=version, ops=[op], max_ops=1) for op in runnable(version)]
+    cases = [case for one in strategies for case in distinct_cases(one, max(2, GRAPHS // 50))]
     assert check(arm, cases)[AGREES] >= 0.95 * len(cases)

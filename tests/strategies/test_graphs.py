@@ -126,3 +126,34 @@ def test_a_graph_that_is_never_defined_has_no_inputs():
     text = "input a INT32[1]\nz INT32[1] = SUB a a\ny INT32[1] = INTDIV a z\noutput y"
     with pytest.raises(ts.UnpredictableError, match="no inputs were found"):
         sample(inputs(sketch("0.80", text)), 1)
+
+
+def test_graphs_of_1_1_use_what_it_adds_and_warn_of_nothing():
+    drawn = sample(graphs(version="1.1"), 150)
+    assert all(ts.validate(graph, level="8K").diagnostics == () for graph in drawn)
+    operands = [v for graph in drawn for node in computing_nodes(graph) for v in node.inputs]
+    assert any(value.type == "INT64" for value in operands)
+    assert any(value.block_shape and not value.constant and value.producer for value in operands)
+    assert any(value.type == "SHAPE" and not value.constant for value in operands)
+
+
+def test_the_batches_of_a_product_vary_in_rank_and_size():
+    drawn = sample(graphs(version="1.1", ops=["MATMUL"], max_ops=1), 60)
+    batches = [[v.shape[:-2] for v in computing_nodes(g)[0].inputs[:2]] for g in drawn]
+    assert {np.sign(len(a) - len(b)) for a, b in batches} == {-1, 0, 1}
+    assert any(len(a) == len(b) and a != b for a, b in batches)
+
+
+def test_inputs_of_blocks_have_finite_scales_and_vary():
+    text = """input x BS32_FP8UE8M0_FP4E2M1[64]
+        input v MXINT8[32]
+        input s FP8UE8M0[1]
+        y FP32[64] = CAST x | Cast
+        z FP32[32] = CAST_FROM_BLOCK_SCALED v s | CastFromBlockScaled block_size=BLOCK_SIZE_32
+        output y z"""
+    graph = sketch("1.1", text)
+    results = [ts.run(graph, given) for given in sample(inputs(graph), 20)]
+    for name in "yz":
+        numbers = np.array([result[name] for result in results])
+        assert np.isfinite(numbers).all()
+        assert len(np.unique(numbers)) > 20
