@@ -129,7 +129,7 @@ def test_a_graph_that_is_never_defined_has_no_inputs():
 
 
 def test_graphs_of_1_1_use_what_it_adds_and_warn_of_nothing():
-    drawn = sample(graphs(version="1.1"), 150)
+    drawn = [graph for seed in range(10) for graph in sample(graphs(version="1.1"), 15, seed)]
     assert all(ts.validate(graph, level="8K").diagnostics == () for graph in drawn)
     operands = [v for graph in drawn for node in computing_nodes(graph) for v in node.inputs]
     assert any(value.type == "INT64" for value in operands)
