@@ -1,5 +1,6 @@
 """MATMUL_T, and matrix products with any number of batch axes."""
 
+from collections.abc import Iterator
 from math import prod
 
 from tosa_schema.migrations.change import Change
@@ -13,6 +14,7 @@ from tosa_schema.migrations.rewrites.composing import (
     hoisted,
     is_unsized,
     is_well_formed,
+    refuse_as_new,
     reshaped,
     set_aside,
 )
@@ -52,11 +54,15 @@ class BroadcastMatMul(Change):
     unless it has rank 3.
     """
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("MATMUL"):
+    def up(self, draft: Draft) -> None:
+        for op in _beyond_1_0(draft):
             tensors = a, b, result = op.input(0), op.input(1), op.output()
-            if a.rank == b.rank == result.rank == 3 and a.dims[0] == b.dims[0]:
-                continue
+            if any(map(is_unsized, tensors)) or _is_product(a.dims, b.dims, result.dims):
+                refuse_as_new(draft, op, f"operands of {list(a.dims)} and {list(b.dims)}")
+
+    def down(self, draft: Draft) -> None:
+        for op in _beyond_1_0(draft):
+            tensors = a, b, result = op.input(0), op.input(1), op.output()
             sound = not flaw_in(op, 4) and _is_product(a.dims, b.dims, result.dims)
             unsized = any(map(is_unsized, tensors))
             if (sound or unsized) and result.type == "INT48" and result.rank not in (0, 3):
@@ -65,6 +71,14 @@ class BroadcastMatMul(Change):
                 set_aside(op)
             elif sound:  # any other is just as faulty in 1.0
                 _to_rank_3(draft, op)
+
+
+def _beyond_1_0(draft: Draft) -> Iterator[DraftOperator]:
+    """Each MATMUL with a rank other than 3, or with two batch sizes."""
+    for op in draft.operators("MATMUL"):
+        a, b = op.input(0), op.input(1)
+        if not a.rank == b.rank == op.output().rank == 3 or len({a.dims[0], b.dims[0]} - {-1}) > 1:
+            yield op
 
 
 def _padded(shape: Shape, rank: int) -> Shape:

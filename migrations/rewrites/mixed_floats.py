@@ -18,6 +18,7 @@ from tosa_schema.migrations.rewrites.composing import (
     is_scaled,
     is_sound_constant,
     is_unsized,
+    refuse_as_new,
     reshaped,
     set_aside,
 )
@@ -42,6 +43,12 @@ class MixFloatTypes(Change):
     block-scaled constants that accumulates in FP32 and narrows becomes one to FP32 without bias, a
     CAST and an ADD. Accumulation in BF16 is refused: FP32 is more accurate, but differs.
     """
+
+    def up(self, draft: Draft) -> None:
+        for op in draft.operators("MATMUL", *CONVOLUTIONS):
+            if _is_new_row(op):
+                a, b, _ = _types(op)
+                refuse_as_new(draft, op, f"{a} and {b} operands accumulated in {_accumulator(op)}")
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators("AVG_POOL2D", *CONVOLUTIONS):

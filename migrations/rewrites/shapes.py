@@ -98,7 +98,8 @@ def _evaluate(op: DraftOperator, links: Links) -> list[int] | None:
     if op.kind == "DIM":
         source = op.input(0)
         sound = op.has("Axis") and len(inputs) == 1 and source.type in _MEASURABLE
-        return [source.dims[op["axis"]]] if sound and 0 <= op["axis"] < source.rank else None
+        known = sound and 0 <= op["axis"] < source.rank and source.dims[op["axis"]] > 0
+        return [source.dims[op["axis"]]] if known else None
     if sum(max(tensor.size, 0) for tensor in inputs) > _MOST_VALUES:
         return None
     operands = [values for tensor in inputs if (values := shape_value(links, tensor)) is not None]

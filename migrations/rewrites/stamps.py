@@ -7,6 +7,7 @@ from tosa_schema.migrations.rewrites.isolation import copy_captured_constants, p
 from tosa_schema.migrations.rewrites.shared_branches import separate_branches
 from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.stamps import Stamp, release_stamp
+from tosa_schema.spec.versions import traits
 
 TWO_LAYOUTS = "0.80"
 """The version whose first patch release added fields."""
@@ -43,6 +44,11 @@ def isolate_branches(draft: Draft) -> None:
     """Turn a graph with such a stamp into one of the 1.0 release."""
     if not free_names(draft):
         return
+    if traits(draft.source).always_draft:  # here the stamp is no excuse
+        draft.caution(
+            f"a branch uses tensors of its caller, which {draft.source} forbids; "
+            "it now receives them as inputs"
+        )
     gather_blocks(draft)
     separate_branches(draft)
     copy_captured_constants(draft)

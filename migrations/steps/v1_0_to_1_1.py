@@ -1,4 +1,9 @@
-"""Between 1.0 and the draft of 1.1, which only appends. All the work is on the way down."""
+"""Between 1.0 and the draft of 1.1, which only appends. All rewriting is on the way down.
+
+On the way up, a change refuses the faults that it would make legal.
+"""
+
+from collections.abc import Iterator
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
@@ -14,6 +19,7 @@ from tosa_schema.migrations.rewrites.composing import (
     is_unsized,
     is_well_formed,
     parameter,
+    refuse_as_new,
     reshaped,
     set_aside,
     work_in,
@@ -35,10 +41,14 @@ class LoosenAccuracy(Change):
 
 
 class AllowUnknownSizes(Change):
-    """Converters write -1 for a size that is known only at run time.
+    """A size may be -1 and a tensor unranked, where they are known only at run time.
 
-    Down, that is refused. `specialize` gives the inputs their shapes, and works out all others.
+    Down, both are refused. `specialize` gives the inputs their shapes, and works out all others.
     """
+
+    def up(self, draft: Draft) -> None:
+        if tensor := next((tensor for tensor in draft.tensors() if tensor.is_unranked), None):
+            refuse_as_new(draft, f"tensor {quoted(tensor.name)}", "an unknown rank")
 
     def down(self, draft: Draft) -> None:
         if not (unsized := list(filter(is_unsized, draft.tensors()))):
@@ -118,7 +128,17 @@ class AddTypesToGatherAndResize(Change):
     Down, they work between CASTs: on INT8, and on FP32.
     """
 
+    def up(self, draft: Draft) -> None:
+        for op, _, _ in self._on_new_types(draft):
+            refuse_as_new(draft, op, f"{op.kind} on {op.output().type}")
+
     def down(self, draft: Draft) -> None:
+        for op, through, roles in self._on_new_types(draft):
+            draft.note(f"{op.kind} on {op.output().type} now works on {through}")
+            work_in(draft, op, through, roles)
+
+    def _on_new_types(self, draft: Draft) -> Iterator[tuple[DraftOperator, str, dict[int, str]]]:
+        """Each with the type that 1.0 has in its place, and the inputs that hold data."""
         for kind, count, roles, types, through in (
             ("GATHER", 2, {0: "values"}, ("BOOL",), "INT8"),
             ("SCATTER", 3, {0: "values", 2: "input"}, ("BOOL",), "INT8"),
@@ -128,8 +148,7 @@ class AddTypesToGatherAndResize(Change):
                 type = op.output().type
                 alike = type in types and all(op.input(index).type == type for index in roles)
                 if alike and not flaw_in(op, count):
-                    draft.note(f"{kind} on {type} now works on {through}")
-                    work_in(draft, op, through, roles)
+                    yield op, through, roles
 
 
 class AddCasts(Change):
@@ -140,16 +159,18 @@ class AddCasts(Change):
     refused.
     """
 
+    def up(self, draft: Draft) -> None:
+        for op in self._between_bool_and_fp32(draft):
+            refuse_as_new(draft, op, f"CAST from {op.input(0).type} to {op.output().type}")
+
     def down(self, draft: Draft) -> None:
         for op in draft.having("Cast"):
             unsigned = op.take("input_unsigned")
             if op.kind == "CAST" and unsigned and not flaw_in(op, 1):
                 self._mask(draft, op)
-        for op in draft.operators("CAST"):
-            source, types = op.input(0), (op.input(0).type, op.output().type)
-            if set(types) != {"BOOL", "FP32"} or flaw_in(op, 1):
-                continue
-            draft.note("CAST from {} to {} now takes two steps".format(*types))
+        for op in self._between_bool_and_fp32(draft):
+            source = op.input(0)
+            draft.note(f"CAST from {source.type} to {op.output().type} now takes two steps")
             if source.type == "BOOL":
                 op.inputs[0] = converted(draft, op, "input", op.inputs[0], "INT8")
             else:
@@ -157,6 +178,11 @@ class AddCasts(Change):
                 form = "BOOL", source.dims
                 is_zero = computed(draft, op, "is_zero", form, "EQUAL", op.inputs[0], zero)
                 become(op, "LOGICAL_NOT", [is_zero])
+
+    def _between_bool_and_fp32(self, draft: Draft) -> Iterator[DraftOperator]:
+        for op in draft.operators("CAST"):
+            if {op.input(0).type, op.output().type} == {"BOOL", "FP32"} and not flaw_in(op, 1):
+                yield op
 
     def _mask(self, draft: Draft, op: DraftOperator) -> None:
         source, result = op.input(0), op.output()

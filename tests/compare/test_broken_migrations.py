@@ -5,11 +5,13 @@ import contextlib
 import pytest
 
 import tosa_schema as ts
+from tests.migrations import cases_1_1
 from tests.migrations.cases import REWRITES
 from tests.samples import tour
 from tests.sketch import sketch
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.route import STEPS, steps_between
+from tosa_schema.migrations.rewrites.composing import become
+from tosa_schema.migrations.route import STEPS, finish, set_out, steps_between, take
 
 _HALVES = [
     pytest.param(step, type(change), half, id=f"{type(change).__name__}.{half}")
@@ -82,3 +84,54 @@ def test_a_change_that_spoils_what_it_touches_is_caught(step, change, half, monk
         if caught == 2:
             break
     assert caught
+
+
+def taken_down(graph, changes):
+    draft = set_out(graph, ts.Limits())
+    take(STEPS[-1]._replace(changes=changes), draft, up=False)
+    return draft
+
+
+_LIKE_OPERATORS = {
+    "ADD": "SUB",
+    "BITWISE_AND": "BITWISE_OR",
+    "BITWISE_NOT": "IDENTITY",
+    "LOGICAL_NOT": "IDENTITY",
+}
+
+
+def spoil_alone(op):
+    if op.kind in _LIKE_OPERATORS:
+        become(op, _LIKE_OPERATORS[op.kind], op.inputs)
+    elif op.kind == "CONST" and op.output().data == bytes(4):  # its last bit is lost in any sum
+        op.output().data = b"\0\0\x80\x3f"
+    elif op["nan_mode"] and op.input(0).type.startswith("FP"):
+        op["nan_mode"] = "IGNORE" if op["nan_mode"] == "PROPAGATE" else "PROPAGATE"
+    else:
+        return bool(op.attrs or not op.inputs) and spoil(op)
+    return True
+
+
+def test_each_spoilt_operator_or_constant_of_a_form_in_1_0_is_caught():
+    caught = 0
+    for name, case in cases_1_1.REWRITES.items():
+        graph = sketch("1.1", case.text)
+        for index in range(len(taken_down(graph, STEPS[-1].changes).operators())):
+            draft = taken_down(graph, STEPS[-1].changes)
+            if spoil_alone(op := draft.operators()[index]):
+                assert not ts.verify(graph, finish(draft, "1.0", None)).ok, (name, op.outputs)
+                caught += 1
+    assert caught > 100
+
+
+def test_the_forms_in_1_0_leave_no_change_out():
+    """Without any one change that rewrites, some case must fail to arrive."""
+    changes = STEPS[-1].changes
+    graphs = [sketch("1.1", case.text) for case in cases_1_1.REWRITES.values()]
+
+    def arrives(graph, left_out):
+        draft = taken_down(graph, [change for change in changes if change is not left_out])
+        return (result := finish(draft, "1.0", None)) and ts.validate(result).ok
+
+    idle = [type(c).__name__ for c in changes if all(arrives(graph, c) for graph in graphs)]
+    assert idle == ["LoosenAccuracy", "AllowUnknownSizes"]

@@ -105,13 +105,15 @@ _ALL_ARITHMETIC = """
     most SHAPE[2] = MAX_SHAPE less below | MaxShape
     m SHAPE[2] = MIN_SHAPE most b | MinShape
 """
+# Arm's model aborts on an assertion whose operand has another user.
 _MEASURED = """
     rows SHAPE[1] = DIM x | Dim axis=0
     all SHAPE[5] = CONCAT_SHAPE a rows b | ConcatShape
     const start INT32[1] 2\nconst size INT32[1] 1\nconst two INT32[1] 2
     m SHAPE[2] = SLICE_SHAPE all start two | SliceShape
     one SHAPE[1] = SLICE_SHAPE all start size | SliceShape
-    = ASSERT_EQUAL_SHAPE one rows | AssertEqualShape
+    const also SHAPE[1] 2
+    = ASSERT_EQUAL_SHAPE one also | AssertEqualShape
 """
 _ONLY_MEASURED = """
     input like FP32[3,2]\nrows SHAPE[1] = DIM like | Dim axis=0
@@ -225,6 +227,7 @@ _FORMS = {
     "unsigned and widening": (unsigned("INT8", "INT16"), "CAST BITWISE_AND"),
     "unsigned to a float": (unsigned("INT16", "FP16"), "CAST BITWISE_AND CAST"),
     "nearest FP8": (resize(E5, "NEAREST"), "CAST RESIZE CAST"),
+    "bilinear FP8": (resize(E4, "BILINEAR"), "CAST RESIZE CAST"),
     "constant INT64 indices": (gather("FP32", _CONSTANT_INDICES), "GATHER"),
     "INT64 indices from a CAST": (
         gather("FP32", "input j INT32[2,3]\ni INT64[2,3] = CAST j | Cast"),
@@ -297,6 +300,14 @@ _FAULTS = {
     "acc_type INT64": convolution("FP32", "FP32", "FP32", "INT64"),
 }
 LOST_FAULTS = [Refusal("1.1", "1.0", text, feature) for feature, text in _FAULTS.items()]
+_LEGAL_IN_1_1 = {
+    "CAST from FP32 to BOOL": cast("FP32", "BOOL"),
+    "GATHER on BOOL": gather("BOOL", "input i INT32[2,3]"),
+    "RESIZE on FP8E5M2": resize(E5, "NEAREST"),
+    "FP16 and BF16 operands": convolution("FP16", "BF16", "FP32", "FP32"),
+    "operands of": product("MATMUL", "FP32[2,3,4]", "FP32[1,4,5]", "FP32[2,3,5]"),
+}
+LOST_FAULTS += [Refusal("1.0", "1.1", text, feature) for feature, text in _LEGAL_IN_1_1.items()]
 
 HIDDEN_BY_A_NEW_TYPE = {
     "a CAST from INT64 to INT8": "const c INT64[2] 1\ny INT8[2] = CAST c | Cast\noutput y",

@@ -18,14 +18,17 @@ from tests.mutation import mutate
 from tests.sketch import sketch
 
 
-def _is_lifted_limit(error):
+def _is_lifted_limit(error, source, target):
     """Rank 4, no -1 in a declared shape, and no CAST between floats."""
+    if ts.VERSIONS.index(target) < ts.VERSIONS.index(source):
+        return False
     return (
         (error.code == "WrongRank" and "to 4" in error.message)
-        or (error.code == "InvalidDimension" and "-1" in error.message)
+        or (error.code == "InvalidDimension" and ("-1" in error.message or "?" in error.message))
         or (
             error.code in ("WrongInputType", "WrongOutputType")
             and error.location.operator == "CAST"
+            and source == "0.41"
         )
     )
 
@@ -56,9 +59,10 @@ def complaints(graph, targets, *, run=False):
         except (ts.MigrationError, ts.LimitError):
             continue
         after = ts.validate(migrated)
+        lifted = any(_is_lifted_limit(error, graph.VERSION, target) for error in before.errors)
         if before.ok and not after.ok:
             yield f"invalid in {target}: {after.errors[0]}"
-        elif after.ok and before.errors and not any(map(_is_lifted_limit, before.errors)):
+        elif after.ok and before.errors and not lifted:
             yield f"valid in {target}, despite: {before.errors[0]}"
         elif results and (found := _runs(migrated)) != results:
             yield f"in {target}: {found}, expected {results}"

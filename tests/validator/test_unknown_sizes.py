@@ -70,7 +70,7 @@ def test_the_size_of_an_unknown_axis_does_not_migrate_as_a_constant(version):
     text = (
         SHIFT if version == "1.1" else re.sub(r"\| \w+", "", SHIFT).replace("axis", "| Axis axis")
     )
-    with pytest.raises(ts.MigrationError, match="DIM"):
+    with pytest.raises(ts.MigrationError, match=r"DIM|specialize"):
         ts.migrate(sketch(version, text), "1.0")
 
 
