@@ -212,6 +212,27 @@ def test_a_shared_branch_takes_the_shapes_of_each_caller(version, condition):
         np.testing.assert_array_equal(outputs[name], np.tile(part, 2))
 
 
+def test_callers_with_equal_shapes_share_one_copy():
+    again = "w INT32[-1] = COND_IF c b | CondIf then_graph=twice else_graph=other\noutput y z w"
+    graph = sketch("1.0", BRANCH.replace("output y z", again))
+    static = ts.specialize(graph, {"a": (2,), "b": (3,)})
+    assert len(ts.normalize(static).blocks) == 5
+    assert ts.run(static, {"c": [True], "a": ints(2), "b": ints(3)})["w"].tolist() == [0, 1, 2] * 2
+
+
+def test_a_branch_takes_the_shapes_of_the_tensors_that_it_captures():
+    text = """
+        input c BOOL[]
+        input a INT32[-1]
+        y INT32[-1] = COND_IF c | CondIf then_branch=both else_branch=both
+        output y
+        block both
+        u INT32[-1] = CONCAT a a | Axis axis=0
+        output u
+    """
+    assert ts.run(sketch("0.60", text), {"c": True, "a": ints(2)})["y"].tolist() == [0, 1, 0, 1]
+
+
 def test_branches_must_agree():
     graph = sketch("1.0", BRANCH.replace("times SHAPE[1] 2", "times SHAPE[1] 3"))
     assert "'y' is [4] in then_graph, but [6] in else_graph" in refusal(graph, {}, batch=2)

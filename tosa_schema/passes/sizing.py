@@ -85,17 +85,29 @@ def _assign(
     assigned: dict[Block, BlockSizes],
     limits: Limits,
 ) -> None:
-    """Give a copy of a shared branch to each caller that needs it with other shapes."""
+    """Copy a shared branch for each other set of shapes that the block calls it with."""
     assigned[block] = sizes
+    copied: dict[BlockSizes, tuple[Node, str]] = {}
     for (place, role), wanted in sizes.branches.items():
         node = block.nodes[place]
+        if wanted in copied:
+            _call_like(node, role, *copied[wanted])
         branch = node.branches[role]
         if assigned.get(branch, wanted) is not wanted:
             branch = editor.copy_branch(node, role)
+            copied[wanted] = node, role
             count = sum(len(other.nodes) + len(other.values) for other in editor.graph.blocks)
             limits.check("tables", count, "the graph with a branch for each shape")
         if branch not in assigned:
             _assign(editor, branch, wanted, assigned, limits)
+
+
+def _call_like(node: Node, role: str, other: Node, other_role: str) -> None:
+    old, new = node.branches[role], other.branches[other_role]
+    node.parameters[role], node.branches[role] = other.parameters[other_role], new
+    node.branch_captures[new] = other.branch_captures[new]
+    if old not in node.branches.values():
+        node.branch_captures.pop(old, None)
 
 
 def _apply(editor: Editor, block: Block, sizes: BlockSizes, variables: Mapping[str, Shape]) -> None:
