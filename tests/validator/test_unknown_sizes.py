@@ -57,6 +57,11 @@ def test_what_does_not_depend_on_them_is_still_checked(text, sound, faulty, code
     assert "-1," not in report.errors[1].message
 
 
+def test_a_minus_one_in_a_branch_of_a_static_graph_is_a_mismatch():
+    text = LOOP.replace("-1", "5").replace("cx INT32[5]", "cx INT32[-1]")
+    assert codes(sketch("1.0", text)) == ["InvalidDimension", "InputListCondGraphMismatch"]
+
+
 def test_verify_and_diff_give_a_result():
     graph = sketch("1.1", SHIFT)
     result = ts.verify(graph, graph)

@@ -32,6 +32,10 @@ def differ(a: Value, b: Value) -> bool:
     return a.has_shape and b.has_shape and not may_be_equal(a.shape, b.shape)
 
 
+def _shapes_differ(a: Value, b: Value) -> bool:
+    return a.has_shape and b.has_shape and a.shape != b.shape
+
+
 def _lists_match(code: str, first: str, second: str) -> Rule:
     summary = f"The {first} and the {second} differ in number, type or shape."
 
@@ -41,7 +45,7 @@ def _lists_match(code: str, first: str, second: str) -> Rule:
         if len(these) != len(those):
             return f"the {first} are {counted(len(these), 'tensor')}, the {second} {len(those)}"
         for a, b in zip(these, those, strict=True):
-            if differ(a, b):
+            if differ(a, b) or (call.is_static and _shapes_differ(a, b)):
                 return (
                     f"{quoted(a.name)} of the {first} is {a.describe()}, "
                     f"but {quoted(b.name)} of the {second} is {b.describe()}"

@@ -33,7 +33,17 @@ _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 class Call:
     """What is known of one node, by the names of its operands, outputs and parameters."""
 
-    __slots__ = ("arrays", "node", "operator", "params", "ranks", "read_data", "shapes", "types")
+    __slots__ = (
+        "arrays",
+        "is_static",
+        "node",
+        "operator",
+        "params",
+        "ranks",
+        "read_data",
+        "shapes",
+        "types",
+    )
 
     def __init__(self, operator: Operator, node: Node) -> None:
         self.operator = operator
@@ -45,6 +55,8 @@ class Call:
         self.params.node = self.types.node = self.shapes.node = self.ranks.node = node
         self.arrays: Mapping[str, Array] = _NOTHING
         """The operands' values, during a run."""
+        self.is_static = False
+        """Whether the main block is known to have every size, so that no branch can lack one."""
         self.read_data = False
         """Whether a rule has asked for the elements of a constant."""
         for name, value in zip(node.signature.inputs, node.inputs, strict=False):
