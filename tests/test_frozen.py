@@ -12,10 +12,10 @@ FROZEN = Path(__file__).parent / "frozen"
 RESULTS = json.loads((FROZEN / "results.json").read_text())
 
 
-@pytest.mark.parametrize("version", ts.VERSIONS)
-def test_a_frozen_binary_holds_what_it_held(version):
-    graph, text = ts.load(FROZEN / f"{version}.tosa"), (FROZEN / f"{version}.json").read_bytes()
-    assert ts.version_of(graph) == version
+@pytest.mark.parametrize("name", [*ts.VERSIONS, "1.1-features"])
+def test_a_frozen_binary_holds_what_it_held(name):
+    graph, text = ts.load(FROZEN / f"{name}.tosa"), (FROZEN / f"{name}.json").read_bytes()
+    assert ts.version_of(graph) == name.removesuffix("-features")
     assert ts.loads(text) == graph
     assert ts.dumps(graph, "json") == text
 

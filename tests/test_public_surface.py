@@ -14,15 +14,17 @@ from tosa_schema.ops.registry import OPERATORS
 FUNCTIONS = {
     "diff": "a b limits",
     "dumps": "graph format",
-    "load": "path version limits",
-    "loads": "content version limits",
+    "extract": "graph inputs outputs operator block",
+    "load": "path version limits partition mapped",
+    "loads": "content version limits partition",
     "migrate": "graph to limits",
     "migrate_tests": "paths output to version force limits",
     "normalize": "graph",
     "run": "graph inputs state custom on_tensor limits",
     "run_tests": "paths results version limits",
     "save": "graph path format",
-    "validate": "graph level profile extensions limits",
+    "specialize": "graph shapes batch limits",
+    "validate": "graph level profile extensions ignore limits",
     "verify": "a b inputs seed custom limits",
     "version_of": "graph",
 }
@@ -30,7 +32,10 @@ ERRORS = (
     "InputError InvalidGraphError LimitError MigrationError ReadError TosaError "
     "UnpredictableError UsageError"
 )
-OTHERS = "VERSIONS CarriedTest Diagnostic Graph JudgedTest Limits Report TosaWarning Verification"
+OTHERS = (
+    "VERSIONS CarriedTest Diagnostic Difference Graph JudgedTest Limits Report TosaWarning "
+    "Verification"
+)
 STRATEGIES = {
     "documents": "version",
     "graphs": "version ops dtypes max_ops",
@@ -38,12 +43,17 @@ STRATEGIES = {
     "invalid_graphs": "version code",
 }
 COMMANDS = {
-    "migrate": "--to --from -o --output --format --in-place --force --verify --input --seed "
-    "--strict --tests -j --jobs --limit",
-    "validate": "--level --profile --extension --from --strict --json -j --jobs --limit",
-    "run": "--input --random --seed -o --output --dump --from --limit",
+    "migrate": "--to --from --partition -o --output --format --in-place --force --verify --input "
+    "--seed --strict --tests -j --jobs --limit",
+    "validate": "--level --profile --extension --ignore --from --partition --strict --json "
+    "-j --jobs --limit",
+    "run": "--input --random --seed -o --output --dump --from --partition --limit",
     "test": "--results --json --junit --from -j --jobs --limit",
-    "info": "--from --limit",
+    "info": "--from --partition --limit",
+    "show": "--around --steps --block -n --numbers --format -o --output --force --from --partition "
+    "--limit",
+    "extract": "--input --output --operator --block -o --format --force --from --partition --limit",
+    "specialize": "--shape --batch -o --output --format --force --from --partition --limit",
     "diff": "--from --second-from --partition --second-partition --json --limit",
     "explain": "",
     "changes": "",

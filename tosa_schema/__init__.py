@@ -1,4 +1,4 @@
-"""Read, migrate, validate and run TOSA files of every version from 0.41 to 1.0."""
+"""Read, migrate, validate and run TOSA files of every version from 0.41 to 1.1."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

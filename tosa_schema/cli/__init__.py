@@ -63,7 +63,7 @@ def _failures_in_one_line() -> Iterator[None]:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tosa-schema")
 def command_line() -> None:
-    """Read, migrate, validate and run TOSA files of every version from 0.41 to 1.0.
+    """Read, migrate, validate and run TOSA files of every version from 0.41 to 1.1.
 
     Exit code 0: done and clean. 1: findings. 2: could not run.
     """
