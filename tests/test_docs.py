@@ -52,7 +52,12 @@ def test_the_commands_print_what_the_page_shows(page, beside_examples):
             )
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {"", *(re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings)}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\(([\w./-]+\.md)[#)]", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        assert anchor in anchors(page.parent / file if file else page), (file, anchor)
