@@ -33,9 +33,9 @@ class ArmTools:
         assert done.returncode in codes, (done.stdout + done.stderr).decode(errors="replace")
         return done.returncode
 
-    def run_test(self, folder, *flags, codes=(0,)):
+    def run_test(self, folder, *flags, level="NONE", codes=(0,)):
         """Run a test from its own descriptor. The model writes its results beside it."""
-        command = [self.model, "--test_desc", folder / "desc.json", "--tosa_level", "NONE"]
+        command = [self.model, "--test_desc", folder / "desc.json", "--tosa_level", level]
         return self.call(*command, *flags, codes=codes)
 
     def generate(self, *flags):
