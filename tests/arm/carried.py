@@ -14,7 +14,7 @@ def outcome(arm, folder):
     descriptor = json.loads((folder / "desc.json").read_text())
     code = arm.run_test(folder, level="EIGHTK", codes=range(-64, 256))
     if code not in (0, 1, 2):
-        return f"the model crashes on a {'negative' if descriptor['expected_failure'] else 'valid'} test"
+        return "a crash"
     if descriptor["expected_failure"]:
         return REJECTED if code else "a negative test runs"
     if code:

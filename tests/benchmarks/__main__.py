@@ -18,7 +18,7 @@ from pathlib import Path
 
 import tosa_schema as ts
 from tests.arm.tools import QUIET, ArmTools
-from tests.benchmarks import scale
+from tests.benchmarks import scale, suites
 from tests.benchmarks.networks import chain, mobilenet, wide_layer
 from tests.migrations.cases import REWRITES
 from tests.samples import EXAMPLE, ROOT
@@ -135,7 +135,7 @@ def row(work, ours, other, unit="s"):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="default: a built MobileNetV2")
-    parser.add_argument("--cases", type=Path, help="a folder with small 1.0 binaries")
+    parser.add_argument("--cases", type=Path, help="a suite of small 1.0 tests")
     parser.add_argument("--small", type=Path, default=EXAMPLE, help="the file to time start-up on")
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
@@ -150,6 +150,7 @@ def main():
         for name, graph in (graphs or {"int8": mobilenet(True), "fp32": mobilenet(False)}).items():
             bench.model(name, graph)
         bench.small_files(arguments.cases)
+        row(*suites.cells(bench, COMMAND, arguments.cases))
         bench.start_up(arguments.small.resolve())
         for cells in scale.rows(bench, COMMAND):
             row(*cells)

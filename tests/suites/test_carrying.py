@@ -102,6 +102,8 @@ def test_no_exact_form_and_a_fault_that_is_gone():
     text = "input x FP32[1]\ny BOOL[1] = CAST x | Cast\noutput y"
     write_test("cast", "1.0", text, {"x": np.float32([1])}, expected_failure=True)
     assert carried("cast", "out", "1.1")[1].startswith("its fault is gone: ")
+    write_test("older", "0.80", text.replace("| Cast", ""), {}, expected_failure=True)
+    assert "Arm's current model runs it" in carried("older", "out")[1]
     assert not Path("out").exists()
 
 

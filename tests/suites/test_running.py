@@ -158,6 +158,8 @@ def test_unknown_sizes_come_from_the_inputs(cli):
     write_test("a", "1.0", text, {"x": np.int32([-1, 2])}, {"y": np.int32([1, 2])})
     assert verdict("a") == ("pass", "")
     assert "PASS" in cli("run a/desc.json").stdout
+    change("a", expected_failure=True, error_if="InvalidDimension")
+    assert verdict("a") == ("pass", "")
 
 
 def test_a_pipe_in_place_of_a_file_does_not_block():

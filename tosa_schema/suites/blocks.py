@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tosa_schema.executor.compare import difference, first_difference
+from tosa_schema.executor.compare import first_difference
 from tosa_schema.ir import NormalizedGraph
-from tosa_schema.spec.dtypes import DTYPES, SCALE_TYPE
+from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.bounds import in_range, ulp
 from tosa_schema.suites.reference import MXINT8_UNIT, Evaluated, numbers_of, quantizes
@@ -22,16 +22,6 @@ def scale_outputs(graph: NormalizedGraph) -> dict[str, str]:
     }
 
 
-def any_difference(got: Array, want: Array, type: str) -> str | None:
-    """`difference`, for block-scaled types too. Under a scale of NaN, values mean nothing."""
-    if not (element := DTYPES[type].element):
-        return difference(got, want, type)
-    if found := difference(got["scale"], want["scale"], SCALE_TYPE):
-        return f"of the scales, {found}"
-    values = np.where(np.isnan(want["scale"]), want["value"], got["value"])
-    return difference(values, want["value"], element)
-
-
 def quantizing_problem(
     got: Array, want: Array, type: str, ulps: float, step: Evaluated | None
 ) -> str | None:
@@ -41,7 +31,7 @@ def quantizing_problem(
     scales, wanted = got["scale"].astype(np.float64), want["scale"].astype(np.float64)
     free = np.isnan(wanted)
     if (wrong := ~(free | ((wanted / 2 <= scales) & (scales <= wanted * 2)))).any():
-        return f"of the scales, {first_difference(wrong, scales, wanted)}, or half or twice that"
+        return f"in the scales, {first_difference(wrong, scales, wanted)}, or half or twice that"
     unrounded = step.operands[0] if step and quantizes(step.node) else numbers_of(want, type)
     exact, values = unrounded.reshape(got.shape) / scales, numbers_of(got, type) / scales
     if element == "MXINT8":

@@ -20,13 +20,16 @@ from tosa_schema.errors import (
 from tosa_schema.executor.execution import execute
 from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.ir.read import read_as
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.models import Graph
 from tosa_schema.report import Report
 from tosa_schema.spec.dtypes import DTYPES, dtype_of
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import VERSIONS, position, traits
 from tosa_schema.suites.descriptor import Descriptor, require_descriptor
 from tosa_schema.suites.finding import FoundTest, PathName, as_paths, find_tests, suite_folder
 from tosa_schema.suites.judging import Judge, ResultFiles
@@ -141,6 +144,8 @@ def _convert(
         contents, warning = _valid(test, old, new, limits)
     else:
         _require_same_fault(test, before, after, new.version)
+        if new.version != old.version:
+            _require_rejection(migrated, limits)
         contents, warning = _invalid(test, old, new, limits), ""
     return pack(contents, new, after.needs, b"".join(encode(migrated, "binary"))), warning
 
@@ -155,6 +160,15 @@ def _require_same_fault(test: Descriptor, before: Report, after: Report, version
         raise _RefusedError(f"its fault is gone: the graph is valid {version}")
     if (others := other_faults(test, after)) and not other_faults(test, before):
         raise _RefusedError(f"its fault is gone: in {version}, {others}")
+
+
+def _require_rejection(graph: Graph, limits: Limits) -> None:
+    """A model that knows a later version with the same files follows that, whatever the stamp."""
+    for later in VERSIONS[position(graph.VERSION) + 1 :][:1]:
+        if traits(later).only_appends and examine(read_as(graph, later), limits).ok:
+            raise _RefusedError(
+                f"its fault is gone: {later} allows the graph, and so Arm's current model runs it"
+            )
 
 
 def _invalid(

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_schema.errors import ReadError
-from tosa_schema.executor.compare import first_difference
+from tosa_schema.executor.compare import difference, first_difference
 from tosa_schema.limits import Limits
 from tosa_schema.ops.rescale import is_unsigned
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.blocks import any_difference, quantizing_problem
+from tosa_schema.suites.blocks import quantizing_problem
 from tosa_schema.suites.bounds import (
     allowed_errors,
     in_range,
@@ -46,7 +46,7 @@ class Standard(NamedTuple):
         if self.type not in ALL_FLOATS:
             if mode != "EXACT":
                 raise ReadError(f"the mode {mode} is for floats, not for {self.type}")
-            return any_difference(got, self.exact, self.type)
+            return difference(got, self.exact, self.type)
         check = {"DOT_PRODUCT": self._dot_product, "FP_SPECIAL": self._special_values}
         return check.get(mode, self._within_bounds)(got.astype(np.float64))
 

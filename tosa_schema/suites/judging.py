@@ -7,11 +7,12 @@ import numpy as np
 
 from tosa_schema.codec.arrays import with_scales
 from tosa_schema.errors import InputError
+from tosa_schema.executor.compare import difference
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.spec.dtypes import RANGES, SCALED, dtype_of
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.blocks import any_difference, scale_outputs
+from tosa_schema.suites.blocks import scale_outputs
 from tosa_schema.suites.checks import Standard
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
@@ -140,7 +141,7 @@ class Judge:
 
     def _difference(self, name: str, got: Array, want: Array | None = None) -> str | None:
         want = self._joined(self._ours)[name] if want is None else want
-        return any_difference(got, want, self._type(name))
+        return difference(got, want, self._type(name))
 
     def _compare(
         self, output: ExpectedOutput, got: Array, stored: Array | None, is_theirs: bool

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -11,6 +11,7 @@ from tosa_schema.errors import InputError, TosaError, UnpredictableError, UsageE
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.models import Graph
 from tosa_schema.report import InvalidGraphError, Report
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import traits
@@ -90,6 +91,18 @@ def missing_data(descriptor: Path) -> str:
     )
 
 
+def prepare_test(
+    test: Descriptor,
+    loaded: Graph,
+    limits: Limits,
+    arrays: Callable[[NormalizedGraph], dict[str, Array]],
+) -> NormalizedGraph:
+    """Unknown sizes come from the `arrays`. But Arm's generator may build a fault from a -1."""
+    graph = prepare(loaded, limits, None if test.expected_failure and test.fault else arrays)
+    check_level(test, graph, limits)
+    return graph
+
+
 def check_level(test: Descriptor, graph: NormalizedGraph, limits: Limits) -> None:
     """Arm's suites are written for the lowest level, and beyond it a graph is unpredictable."""
     if test.expected_failure and traits(graph.version).levels:
@@ -115,8 +128,7 @@ def _verdict(
 ) -> _Verdict:
     loaded = test.read_graph(source, limits).graph
     try:
-        graph = prepare(loaded, limits, lambda declared: load_inputs(declared, test.inputs, limits))
-        check_level(test, graph, limits)
+        graph = prepare_test(test, loaded, limits, lambda it: load_inputs(it, test.inputs, limits))
         if test.awaits_data():
             return "skip", missing_data(found.descriptor)
         if test.expected_failure and graph.inputs and not test.inputs:

@@ -25,9 +25,9 @@ from tosa_schema.suites.reference import numbers_of
 from tosa_schema.suites.running import (
     BY_RULE_ALONE,
     NO_FAILURE,
-    check_level,
     missing_data,
     other_faults,
+    prepare_test,
 )
 from tosa_schema.suites.tensor_files import load_inputs, scale_file
 from tosa_schema.text import counted, quoted
@@ -83,9 +83,10 @@ def run(
         )
 
     try:
-        graph = prepare(reading.graph, limits, arrays_for)
-        if test:
-            check_level(test, graph, limits)
+        if test is None:
+            graph = prepare(reading.graph, limits, arrays_for)
+        else:
+            graph = prepare_test(test, reading.graph, limits, arrays_for)
             if test.awaits_data() and not (inputs or random):
                 raise InputError(missing_data(file))
         arrays = arrays_for(graph)
