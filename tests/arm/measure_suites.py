@@ -7,8 +7,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 import tosa_schema as ts
-from tests.arm import carried
+from tests.arm import carried, generating, verdicts
 from tests.arm.tools import ArmTools
 
 
@@ -38,6 +40,32 @@ def carry(arm, suites):
         shutil.rmtree(back)
 
 
+def generate(arm, folders, version="1.0"):
+    """Fill a folder with a suite in both layouts, and run them."""
+    (folder,) = folders
+    for operator in generating.operators(arm, version):
+        if not (made := folder / "generated" / operator).exists():
+            generating.generate(arm, version, operator, made.parent)
+            for test in generating.tests_in(made):
+                generating.publish(arm, test, folder / "published" / operator / test.name)
+    for layout in ("generated", "published"):
+        tests = ts.run_tests(folder / layout)
+        print(*(f"  {t.test}: {t.reason}" for t in tests if t.status != "pass"), sep="\n")
+        show(layout, Counter(test.status for test in tests))
+
+
+def judge(arm, suites):
+    """Judge changed results of Arm's model, beside tosa_verify."""
+    tally, rng = Counter(), np.random.default_rng(0)
+    for test in (test for suite in suites for test in generating.tests_in(suite)):
+        for mode, change, ours, arms in verdicts.verdicts(arm, test, rng):
+            agree = "agree" if ours.status == arms else "differ"
+            tally.update([agree, f"{agree}: {mode}", f"{agree}, changed: {change}"])
+            if ours.status != arms:
+                print(f"  {test.name}, {mode}, {change}: Arm's {arms}; {ours.reason}")
+    show("verdicts", tally)
+
+
 def show(title, tally):
     print(
         title,
@@ -48,7 +76,7 @@ def show(title, tally):
 
 
 def main():
-    jobs = {job.__name__: job for job in (carry,)}
+    jobs = {job.__name__: job for job in (carry, generate, judge)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "job", choices=jobs, help=" ".join(f"{n}: {j.__doc__}" for n, j in jobs.items())

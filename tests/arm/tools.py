@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 
 import numpy as np
@@ -37,21 +36,6 @@ class ArmTools:
         """Run a test from its own descriptor. The model writes its results beside it."""
         command = [self.model, "--test_desc", folder / "desc.json", "--tosa_level", level]
         return self.call(*command, *flags, codes=codes)
-
-    def generate(self, *flags):
-        """Small 1.0 tests. Unbounded, the generator can take all of a machine's memory."""
-        (library,) = self.model.parent.parent.glob("*/libtosa_reference_generate_lib.*")
-        folder = self.scratch / "generated"
-        command = ["tosa_verif_build_tests", "--tosa-version", "1.0.0", "-o", folder]
-        subprocess.run(
-            [*command, "--generate-lib-path", library, "--tensor-dim-range", "2,5", *flags],
-            env={"PATH": str(self.environment / "bin"), "OPENBLAS_NUM_THREADS": "1"},
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30)),
-            capture_output=True,
-            timeout=600,
-            check=True,
-        )
-        return folder
 
     def to_json(self, schema, binary):
         (self.scratch / "a.tosa").write_bytes(binary)

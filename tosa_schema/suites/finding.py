@@ -35,9 +35,10 @@ def find_tests(paths: list[Path], avoided: Path | None = None) -> list[FoundTest
         path.stat()  # a mistyped path must not shrink a run in silence
     seen = {os.path.realpath(avoided)} if avoided else set()
     roots = [os.path.normpath(suite_folder(path).absolute()) for path in paths]
+    common = os.path.commonpath(roots) if roots else ""
     found: dict[str, FoundTest] = {}
     for path, root in zip(paths, roots, strict=True):
-        top = Path(root).relative_to(os.path.commonpath(roots))
+        top = Path(root).relative_to(common)
         if path.is_dir():
             tests = [
                 FoundTest(path / below / DESCRIPTOR, str(path / below), top / below)

@@ -1,0 +1,63 @@
+"""Small suites from Arm's generator, which unbounded can take all of a machine's memory."""
+
+import resource
+import subprocess
+
+SHAPES = ("5", "3,4", "2,4,8", "1,6,6,3", "1,3,4,4,2")
+BLOCK_SHAPES = ("64", "2,3,32", "1,4,4,32")
+_MEMORY, _FILE, _OPERATOR = 2_500_000 << 10, 100_000 << 10, 100 << 20  # bytes
+
+
+def _capped():
+    resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (_FILE, _FILE))
+
+
+def _call(arm, *command):
+    done = subprocess.run(
+        list(map(str, command)),
+        env={"PATH": str(arm.environment / "bin"), "OPENBLAS_NUM_THREADS": "1"},
+        preexec_fn=_capped,
+        cwd=arm.scratch,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def _build_tests(arm, version, *flags):
+    (library,) = arm.model.parent.parent.glob("*/libtosa_reference_generate_lib.*")
+    common = ("--tosa-version", version, "--generate-lib-path", library)
+    return _call(arm, "tosa_verif_build_tests", *common, *flags)
+
+
+def operators(arm, version):
+    return _build_tests(arm, version, "--list-operators").split()
+
+
+def generate(arm, version, operator, folder, *flags, most=2, shapes=SHAPES):
+    """For one operator, `most` valid tests of each rank and type, and one for each fault."""
+    _build_tests(
+        arm,
+        version,
+        *("--filter", f"{operator}$", "-o", folder, "--test-type", "both"),
+        *("--test-selection-criteria", "default", "--maximum-tests", most),
+        *("--tensor-dim-range", "2,5", "--max-resize-output-dim", 16),
+        *(f"--target-shape={shape}" for shape in shapes),
+        *flags,
+    )
+    size = sum(path.stat().st_size for path in (folder / operator).rglob("*"))
+    assert size < _OPERATOR, f"the tests of {operator} have {size:,} bytes"
+    return tests_in(folder / operator)
+
+
+def tests_in(folder):
+    return sorted(path.parent for path in folder.rglob("desc.json"))
+
+
+def publish(arm, test, folder):
+    paths = ("--schema-path", arm.schema, "--flatc-path", arm.flatc, "--output-directory", folder)
+    _call(arm, "tosa_convert2conformance", test, *paths)
