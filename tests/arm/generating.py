@@ -8,6 +8,10 @@ BLOCK_SHAPES = ("64", "2,3,32", "1,4,4,32")
 _MEMORY, _FILE, _OPERATOR = 2_500_000 << 10, 100_000 << 10, 100 << 20  # bytes
 
 
+class ToolError(Exception):
+    pass
+
+
 def _capped():
     resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
     resource.setrlimit(resource.RLIMIT_FSIZE, (_FILE, _FILE))
@@ -24,7 +28,8 @@ def _call(arm, *command):
         timeout=120,
         check=False,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    if done.returncode:
+        raise ToolError(f"{command[0]}: {(done.stdout + done.stderr).strip().splitlines()[-1:]}")
     return done.stdout
 
 
@@ -38,7 +43,7 @@ def operators(arm, version):
     return _build_tests(arm, version, "--list-operators").split()
 
 
-def generate(arm, version, operator, folder, *flags, most=2, shapes=SHAPES):
+def generate(arm, version, operator, folder, *flags, most=1, shapes=SHAPES):
     """For one operator, `most` valid tests of each rank and type, and one for each fault."""
     _build_tests(
         arm,

@@ -13,6 +13,12 @@ import tosa_schema as ts
 from tests.arm import carried, generating, verdicts
 from tests.arm.tools import ArmTools
 
+NEW_RULES = (
+    *("cast", "cast_from_block_scaled", "cast_to_block_scaled", "resize", "reverse", "add"),
+    *("matmul", "matmul_t", "matmul_t_block_scaled", "conv2d", "conv2d_block_scaled"),
+    "avg_pool2d_adaptive",
+)
+
 
 def carry(arm, suites):
     """Carry each suite to 1.0, run it on Arm's model, and carry it back."""
@@ -40,14 +46,27 @@ def carry(arm, suites):
         shutil.rmtree(back)
 
 
-def generate(arm, folders, version="1.0"):
-    """Fill a folder with a suite in both layouts, and run them."""
-    (folder,) = folders
-    for operator in generating.operators(arm, version):
-        if not (made := folder / "generated" / operator).exists():
-            generating.generate(arm, version, operator, made.parent)
-            for test in generating.tests_in(made):
+def generate(arm, folders):
+    """Fill a folder with a 1.0 suite in both layouts, and run them."""
+    _generate(arm, *folders, "1.0", generating.operators(arm, "1.0"), generating.SHAPES)
+
+
+def blocks(arm, folders):
+    """The same for the operators that 1.1 gives new rules of precision."""
+    _generate(arm, *folders, "1.1", NEW_RULES, generating.BLOCK_SHAPES)
+
+
+def _generate(arm, folder, version, operators, shapes):
+    for operator in operators:
+        if (folder / "generated" / operator).exists():
+            continue
+        try:
+            for test in generating.generate(
+                arm, version, operator, folder / "generated", shapes=shapes
+            ):
                 generating.publish(arm, test, folder / "published" / operator / test.name)
+        except generating.ToolError as error:
+            print(f"  {operator}: {error}", flush=True)
     for layout in ("generated", "published"):
         tests = ts.run_tests(folder / layout)
         print(*(f"  {t.test}: {t.reason}" for t in tests if t.status != "pass"), sep="\n")
@@ -76,7 +95,7 @@ def show(title, tally):
 
 
 def main():
-    jobs = {job.__name__: job for job in (carry, generate, judge)}
+    jobs = {job.__name__: job for job in (carry, generate, blocks, judge)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "job", choices=jobs, help=" ".join(f"{n}: {j.__doc__}" for n, j in jobs.items())
