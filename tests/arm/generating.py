@@ -6,6 +6,13 @@ import subprocess
 SHAPES = ("5", "3,4", "2,4,8", "1,6,6,3", "1,3,4,4,2")
 BLOCK_SHAPES = ("64", "2,3,32", "1,4,4,32")
 _MEMORY, _FILE, _OPERATOR = 2_500_000 << 10, 100_000 << 10, 100 << 20  # bytes
+_CONVERT = """
+import os, sys
+from tosa_tools.convert2conformance.convert2conformance import main
+schema, flatc, folder, *tests = sys.argv[1:]
+places = [os.path.join(folder, os.path.basename(test)) for test in tests]
+sys.exit(any([main([t, schema, flatc, "--output-directory", p]) for t, p in zip(tests, places)]))
+"""
 
 
 class ToolError(Exception):
@@ -63,6 +70,7 @@ def tests_in(folder):
     return sorted(path.parent for path in folder.rglob("desc.json"))
 
 
-def publish(arm, test, folder):
-    paths = ("--schema-path", arm.schema, "--flatc-path", arm.flatc, "--output-directory", folder)
-    _call(arm, "tosa_convert2conformance", test, *paths)
+def publish(arm, tests, folder):
+    """`tosa_convert2conformance` on each test, in one process."""
+    paths = (f"--schema-path={arm.schema}", f"--flatc-path={arm.flatc}")
+    _call(arm, "python", "-c", _CONVERT, *paths, folder, *tests)

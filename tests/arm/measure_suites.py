@@ -61,10 +61,8 @@ def _generate(arm, folder, version, operators, shapes):
         if (folder / "generated" / operator).exists():
             continue
         try:
-            for test in generating.generate(
-                arm, version, operator, folder / "generated", shapes=shapes
-            ):
-                generating.publish(arm, test, folder / "published" / operator / test.name)
+            tests = generating.generate(arm, version, operator, folder / "generated", shapes=shapes)
+            generating.publish(arm, tests, folder / "published" / operator)
         except generating.ToolError as error:
             print(f"  {operator}: {error}", flush=True)
     for layout in ("generated", "published"):
