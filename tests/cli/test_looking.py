@@ -114,3 +114,22 @@ def test_git_shows_a_change_to_a_binary_as_lines(cli):
     git("add", "a.tosa")
     ts.save(sketch("0.80", text.replace("ABS", "CLZ")), "a.tosa")
     assert "-  y: INT32[2] = ABS(x)\n+  y: INT32[2] = CLZ(x)\n" in git("diff")
+
+
+def test_a_fault_that_depends_on_the_caller_is_not_lost_in_silence(cli):
+    text = """
+        input c BOOL[]
+        input x INT32[4]
+        const start SHAPE[1] 3
+        y INT32[2] = COND_IF c x start | CondIf then_branch=cut else_branch=cut
+        output y
+        block cut
+        input x INT32[4]
+        input start SHAPE[1]
+        const size SHAPE[1] 2
+        y INT32[2] = SLICE x start size
+        output y
+    """
+    ts.save(sketch("0.90", text), "bad.tosa")
+    result = cli("extract bad.tosa --block cut --operator 1 -o bug.tosa")
+    assert "StartSizeOutsideBounds needs more of the graph" in result.stderr

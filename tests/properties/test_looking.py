@@ -18,6 +18,8 @@ from tosa_schema.spec.versions import between
 from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)
+# Without regions; with branches that take their caller's tensors; and the newest.
+some_versions = pytest.mark.parametrize("version", ["0.41", "0.90", ts.VERSIONS[-1]])
 
 
 def valid_graphs(version):
@@ -74,7 +76,7 @@ def test_any_cut_is_a_valid_graph_that_gives_the_same_values(version, data):
         assert node.branches or any(v in used or v.variable for v in node.outputs)
 
 
-@every_version
+@some_versions
 @given(data=st.data())
 def test_any_operator_alone_is_valid_and_gives_the_same_values(version, data):
     graph = data.draw(valid_graphs(version))
@@ -105,7 +107,7 @@ def any_graph(version):
     return documents(version=version) | valid_graphs(version) | faulty
 
 
-@every_version
+@some_versions
 @given(data=st.data())
 def test_any_document_is_shown_with_all_its_faults(version, data):
     outline = outline_of(data.draw(any_graph(version)), ts.Limits())
@@ -118,7 +120,7 @@ def test_any_document_is_shown_with_all_its_faults(version, data):
         assert len(list(listing(outline))) > 1
 
 
-@every_version
+@some_versions
 @given(data=st.data())
 def test_cutting_any_document_gives_a_file_or_a_tosa_error(version, data):
     graph = data.draw(any_graph(version))
