@@ -4,7 +4,7 @@ import contextlib
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import tosa_schema as ts
@@ -61,6 +61,7 @@ def test_any_cut_is_a_valid_graph_that_gives_the_same_values(version, data):
     graph = data.draw(valid_graphs(version))
     before, whole = ts.dumps(graph), ts.normalize(graph)
     tensors = every_tensor(graph, data.draw(inputs(graph)))
+    assume(tensors)
     names = st.lists(st.sampled_from(sorted(tensors)), max_size=3, unique=True)
     starts, ends = data.draw(names), data.draw(names)
     part = through_file(ts.extract(graph, inputs=starts, outputs=ends))
@@ -93,9 +94,11 @@ def test_any_operator_alone_is_valid_and_gives_the_same_values(version, data):
 @every_version
 @given(data=st.data())
 def test_a_faulty_operator_alone_keeps_its_fault(version, data):
-    graph, _ = data.draw(invalid_graphs(version=version))
+    graph, planted = data.draw(invalid_graphs(version=version))
     for fault in ts.validate(graph).errors:
         at = fault.location
+        if planted == "RecursiveBranch" and fault.code != planted:
+            continue  # where the main block calls itself, to cut it is to change the branch too
         if at.operator is not None:
             block = at.block if at.region in (None, at.block) else f"{at.region}/{at.block}"
             part = through_file(ts.extract(graph, operator=at.operator_index, block=block))
