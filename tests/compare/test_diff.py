@@ -10,6 +10,7 @@ from tests.executor.graphs import COUNTDOWN, CUSTOM, TOTAL
 from tests.samples import tour
 from tests.sketch import sketch
 from tests.validator import examples
+from tosa_schema.builder import Builder
 from tosa_schema.cli import command_line
 
 
@@ -118,3 +119,18 @@ def test_the_command(tmp_path):
     (entry,) = json.loads(result.stdout)
     assert (result.exit_code, entry["first"], entry["second"]["operator_index"]) == (1, None, 1)
     assert run(a, str(tmp_path / "missing")).exit_code == 2
+
+
+def test_a_side_branch_is_named_with_the_operator_that_takes_it():
+    def network(body):
+        b = Builder()
+        b.output("y", b.abs(body(b, b.input("x", "FP32", [4]))))
+        return b.build()
+
+    plain = network(lambda b, x: b.clamp(x, 0, 9))
+    swish = network(lambda b, x: b.mul(b.mul(x, b.clamp(b.add(x, 3), 0, 6)), 1 / 6))
+    gated = network(lambda b, x: b.mul(b.clamp(x, 0, 9), b.sigmoid(b.exp(x))))
+    assert [d.message for d in ts.diff(plain, swish)] == [
+        "CLAMP is replaced by ADD + CLAMP + MUL + MUL"
+    ]
+    assert [d.message for d in ts.diff(gated, plain)] == ["EXP + SIGMOID + MUL is removed"]

@@ -95,6 +95,16 @@ class Alignment:
                 self.matched.append((a, b))
                 push(zip(a.operands, b.operands, strict=True), (a, b))
 
+    def whole_parts(self) -> Iterator[Part]:
+        """The parts, each with the operators that lead only to it and have no counterpart."""
+        these = {*self.first.paired, *(term for part in self.parts for term in part.these)}
+        those = {*self.second.paired, *(term for part in self.parts for term in part.those)}
+        for part in self.parts:
+            yield part._replace(
+                these=_with_side_branches(part.these, these, self.second),
+                those=_with_side_branches(part.those, those, self.first),
+            )
+
     def _part(self, a: Term, b: Term, user: Pair | None) -> Part | None:
         """None if the two do the same work."""
         if not self._same_work(a, b):
@@ -251,6 +261,16 @@ class Alignment:
         # One sure pair is enough: an operator that was added may bring operands of its own.
         unsure = len(left) + len(right) + sum(doubt >= _WEAK for doubt in doubts)
         return pairs, min(doubts) + min(unsure, 4) / 2
+
+
+def _with_side_branches(taken: Sequence[Term], placed: set[Term], other: _Side) -> list[Term]:
+    terms = list(taken)
+    for term in terms:
+        for operand in _open(term.operands):
+            if operand.node and operand not in placed and operand.key not in other.keys:
+                placed.add(operand)
+                terms.append(operand)
+    return sorted(terms, key=lambda term: -term.height)
 
 
 def _without_changed_start(part: Part) -> Part:

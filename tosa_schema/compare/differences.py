@@ -44,7 +44,7 @@ def diff(a: Graph, b: Graph, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Differ
     if any(this.key != that.key for this, that in roots):
         alignment = Alignment(*map(ancestors, zip(*roots, strict=True)), runnable=False)
         alignment.align(roots)
-        inner += [*map(describe, alignment.parts), *map(_new_form, alignment.matched)]
+        inner += [*map(describe, alignment.whole_parts()), *map(_new_form, alignment.matched)]
     return tuple(dict.fromkeys([*found, *sorted(filter(None, inner), key=_place)]))
 
 
