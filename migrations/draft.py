@@ -320,10 +320,11 @@ class Draft:
         """Tell the user of something that they may have to act on."""
         self.cautions[what] = None
 
-    def refuse(self, place: DraftOperator | str, feature: str) -> None:
+    def refuse(self, place: DraftOperator | str, feature: str, remedy: str = "") -> None:
         """Record a feature that the target of this step cannot hold."""
         end = "newest" if self.going_up else "oldest"
-        self._obstruct(place, feature, f"{self.source} is the {end} version that can hold it")
+        stop = f"{self.source} is the {end} version that can hold it"
+        self._obstruct(place, feature, remedy or stop)
 
     def refuse_fault(self, place: DraftOperator | str, fault: str) -> None:
         """Record a broken rule that would vanish, or change the meaning, in the target."""

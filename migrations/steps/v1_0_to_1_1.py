@@ -59,7 +59,7 @@ class AllowUnknownSizes(Change):
             sizes = ",".join("?" if size == -1 else str(size) for size in tensor.dims)
             what = "an unknown rank" if tensor.is_unranked else f"an unknown size in [{sizes}]"
             place = f"{'input' if tensor in inputs else 'tensor'} {quoted(tensor.name)}"
-            draft.refuse(place, f"{what}; run `specialize` first")
+            draft.refuse(place, what, "run `specialize` first")
 
 
 class AddArgMin(Change):

@@ -170,7 +170,7 @@ def test_a_partition_becomes_a_file_of_its_own(cli):
     assert re.findall(r"partition (\d)", cli("info a.pte --partition 1").stdout) == ["1"]
     assert "--partition" in cli("migrate a.pte", 2).stderr
     cli("migrate a.pte --partition 1 --to 0.80")
-    assert ts.load("a-0.80.tosa") == ts.migrate(graphs[1], "0.80")
+    assert ts.load("a-partition1-0.80.tosa") == ts.migrate(graphs[1], "0.80")
     assert "never overwritten" in cli("migrate a.pte --partition 1 --in-place", 2).stderr
 
 
@@ -258,3 +258,17 @@ def test_an_output_never_replaces_another_input(cli):
 def test_what_cannot_run_exits_with_2(line, message, cli):
     assert message in cli(f"migrate {line}", 2).stderr
     assert files() == ["old.json"]
+
+
+def test_common_slips_get_a_hint(cli):
+    assert "put -o before new.tosa" in cli("migrate old.json new.tosa", 2).stderr
+    assert "migrate --verify" in cli("verify old.json old-1.0.json", 2).stderr
+    Path("desc.json").write_text('{"tosa_file": "old.json", "version": "0.50"}')
+    assert "`tosa-schema test`" in cli("migrate desc.json", 2).stderr
+
+
+def test_a_stamp_of_another_version_is_told(cli):
+    fields = ts.migrate(OLD).model_dump()
+    fields["version"] |= {"minor": 1, "draft": True}
+    ts.save(ts.migrate(OLD).model_validate(fields), "today.tosa")
+    assert "1.0 (stamped 1.1.0-draft) -> 1.0.0" in cli("migrate today.tosa").stdout

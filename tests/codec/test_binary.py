@@ -87,7 +87,7 @@ CONV_WITH_ACCUMULATOR = {0: 3, 1: ("u8", 2), 2: {5: 6}}
         (graph_of(RELEASED, tensors=[{2: 17}]), "1.0 has no DType 17; INT64 came with 1.1"),
         (graph_of(RELEASED, tensors=[{10: b"\1"}]), "block-scaled tensor"),
         (graph_of(RELEASED, [{0: 65, 1: ("u8", 65), 2: {0: ("u8", 1)}}]), "input_unsigned on CAST"),
-        (graph_of(operators=[{0: 102}]), "TOSA 1.1 has no Op 102"),
+        (graph_of(operators=[{0: 250}]), "TOSA 1.1 has no Op 250"),
         (graph_of({**TODAY, 3: {1: ("u64", 8)}}), "demands feature 3"),
         (graph_of(tensors=[{14: 1}]), "tensors[0]: slot 14 is in use"),
         (graph_of(DRAFT, [{0: 14}]), "first draft layout"),

@@ -200,7 +200,8 @@ def test_a_broken_file_names_place_and_cause(old, new, message, tmp_path):
     [
         (b"", "empty"),
         (b"[{}]", "JSON list"),
-        (b'{"tosa_file": "test.tosa"}', "not a TOSA graph"),
+        (b'{"name": "test"}', "not a TOSA graph"),
+        (b'{"tosa_file": "test.tosa"}', "the descriptor of a test"),
         (b"plain words", "neither JSON"),
         (b"\x93NUMPY\x01\x00v\x00", "neither JSON"),
         (TEXT[:-9].encode(), "ends in the middle"),

@@ -125,7 +125,7 @@ def test_each_spoilt_operator_or_constant_of_a_form_in_1_0_is_caught():
 
 
 def test_the_forms_in_1_0_leave_no_change_out():
-    """Without any one change that rewrites, some case must fail to arrive."""
+    """Without any one change, some case must fail to arrive, or to be refused."""
     changes = STEPS[-1].changes
     graphs = [sketch("1.1", case.text) for case in cases_1_1.REWRITES.values()]
 
@@ -133,5 +133,10 @@ def test_the_forms_in_1_0_leave_no_change_out():
         draft = taken_down(graph, [change for change in changes if change is not left_out])
         return (result := finish(draft, "1.0", None)) and ts.validate(result).ok
 
-    idle = [type(c).__name__ for c in changes if all(arrives(graph, c) for graph in graphs)]
-    assert idle == ["LoosenAccuracy", "AllowUnknownSizes"]
+    def refuses(case, left_out):
+        draft = taken_down(sketch("1.1", case.text), [c for c in changes if c is not left_out])
+        return bool(draft.obstacles)
+
+    idle = [c for c in changes if all(arrives(graph, c) for graph in graphs)]
+    idle = [c for c in idle if all(refuses(case, c) for case in cases_1_1.REFUSALS)]
+    assert [type(change).__name__ for change in idle] == ["LoosenAccuracy", "AllowUnknownSizes"]

@@ -30,6 +30,8 @@ class _Commands(click.Group):
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "verify" and not ctx.resilient_parsing:  # the library has it
+            ctx.fail("`migrate --verify` proves a migration, and `diff` compares any two files")
         if cmd_name not in self.list_commands(ctx):
             return None
         module = import_module(f"{commands.__name__}.{cmd_name}")

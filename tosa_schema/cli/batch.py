@@ -54,7 +54,8 @@ def find_graphs(paths: Iterable[Path], output: str | None = None) -> tuple[list[
                 else:
                     others += 1
     if not found:
-        raise UsageError(f"found no TOSA file in {', '.join(map(str, paths))}")
+        places = ", ".join(map(str, paths))
+        raise UsageError(f"found no TOSA file in {places}; a .pte file is read only if it is named")
     return _told_apart(list(found.values())), others
 
 

@@ -120,6 +120,8 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     reading.check_unchanged()
     write_output(job.target, encode(migration.graph, format, reading.style), settings.overwrite)
     origin = old.VERSION if reading.stamped else f"{old.VERSION} ({reading.evidence})"
+    if reading.stamped and own.version != old.VERSION:
+        origin += f" (stamped {own})"
     place = shown_path(job.target or "standard output")
     outcome.summary = [
         f"{outcome.name}: {origin} -> {migration.graph.version.stamp}, written to {place}",

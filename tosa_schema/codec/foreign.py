@@ -1,4 +1,4 @@
-"""Models in other formats, which people mistake for TOSA files."""
+"""Models in other formats, and other files that people mistake for TOSA files."""
 
 import re
 
@@ -35,6 +35,8 @@ def refuse_foreign_text(text: str) -> None:
     """For a text that is no graph."""
     if re.search(_MLIR_TEXT, text[:_HEAD]):
         raise _not_tosa(f"MLIR text; {_FROM_MLIR}")
+    if re.search(r'"tosa_file"\s*:', text[:_HEAD]):
+        raise _not_tosa("the descriptor of a test, which `tosa-schema test` runs")
 
 
 def _not_tosa(what: str) -> FileFault:

@@ -116,10 +116,10 @@ def _read_text(text: str, version: str | None, limits: Limits) -> Reading:
     try:
         document = parse_json(text)
         reader = JsonReader(document.root, limits)
+        graph, evidence, stamped = detect(reader, version)
     except FileFault:
         refuse_foreign_text(text)
         raise
-    graph, evidence, stamped = detect(reader, version)
     style = JsonStyle(document.quoted_keys, reader.defaults_spelled > reader.defaults_omitted)
     format: Format = "json" if document.one_line and document.quoted_keys else "flatc"
     return Reading(graph, format, style, evidence, stamped, document.warnings)

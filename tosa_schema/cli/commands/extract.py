@@ -37,7 +37,7 @@ from tosa_schema.validator.validation import examine
 )
 @click.option(
     "--operator",
-    type=click.IntRange(min=0),
+    type=int,
     metavar="N",
     help="Cut out this operator alone, with its faults. `validate` and `show -n` give numbers.",
 )

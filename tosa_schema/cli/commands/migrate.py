@@ -97,7 +97,8 @@ def migrate(
     elif output == "-":
         targets = [None]
     elif output is None or many or _is_folder(output):
-        targets = [_derived_path(item, output, str(stamp or version), format) for item in found]
+        label = str(stamp or version)
+        targets = [_derived_path(item, output, label, format, partition) for item in found]
     else:
         targets, by_suffix = [Path(output)], format_for(Path(output))
     only_version_changes = output is None and format is None
@@ -121,6 +122,8 @@ def migrate(
         code = max(code, outcome.code)
     if many:
         say(summary(tally, others))
+    if len(paths) == 2 and output is None and not os.path.lexists(paths[1]):
+        log(f"hint: to name the output, put -o before {shown_path(paths[1])}")
     sys.exit(code)
 
 
@@ -144,11 +147,13 @@ def _conflicts(
             yield None
 
 
-def _derived_path(item: Found, folder: str | None, label: str, format: Format | None) -> Path:
+def _derived_path(
+    item: Found, folder: str | None, label: str, format: Format | None, partition: int | None
+) -> Path:
     """In a folder a file keeps its name, for the `desc.json` that names it; else it is labelled."""
     name, suffix = item.path.name, item.path.suffix
     suffix = suffix if suffix[1:2].isalpha() else ""  # "model-0.80" has none
-    stem = name.removesuffix(suffix)
+    stem = name.removesuffix(suffix) + ("" if partition is None else f"-partition{partition}")
     if format or suffix == ".pte":  # a partition is written as a file of its own
         suffix = SUFFIXES[format or "binary"]
     if folder is not None:
