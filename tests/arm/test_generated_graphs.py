@@ -91,7 +91,14 @@ def reason(arm, node, operands, theirs, ours):
         terms = sum(np.abs(operand).sum((1, 2), keepdims=True) for operand in operands)
         if (np.abs(theirs - ours) <= BOUNDS["FP32"] * terms).all():
             return "the terms of a Fourier transform cancel, and FP32 leaves a residue"
+    if node.op == "TANH" and (np.abs(theirs - ours) <= 2**-23).all():
+        return "TANH near 0 may err by a step of 1.0"
     accumulator = node.parameters.get("acc_type", node.outputs[0].type)
+    if "AVG_POOL2D" in node.op and accumulator == "FP16":
+        largest = np.abs(operands[0].astype(np.float64)).max() * np.prod(node.parameters["kernel"])
+        finite = np.isfinite(theirs)
+        if largest > 65504 and not difference(theirs[finite], ours[finite], node.outputs[0].type):
+            return "the sum of a window overflows the model's FP16 accumulator"
     is_narrow = accumulator in ("FP16", "BF16") and ("CONV" in node.op or "MATMUL" in node.op)
     if is_narrow and not compare(arm, summed_in_fp32(node, operands), {}):
         return "the model rounds each partial sum to a 16-bit accumulator; in FP32 the two agree"
