@@ -17,6 +17,7 @@ from tosa_schema.executor.compare import BOUNDS, difference
 from tosa_schema.ir.edit import Editor
 from tosa_schema.ir.write import write
 from tosa_schema.ops.registry import operators
+from tosa_schema.spec.dtypes import FP8
 from tosa_schema.strategies import graphs, inputs
 from tosa_schema.strategies.valid import ONLY_WHEN_NAMED
 
@@ -79,6 +80,13 @@ def summed_in_fp32(node, operands):
     return b.build("1.1")
 
 
+def resized_in_fp32(node, image):
+    b = Builder()
+    parameters = {name: node.parameters[name] for name in ("scale", "offset", "border", "mode")}
+    b.output("y", b.resize(image.astype(np.float32), **parameters))
+    return b.build()
+
+
 def reason(arm, node, operands, theirs, ours):
     """Why the specification lets the two differ on one operator, if it does."""
     if node.parameters.get("rounding_mode") == "INEXACT_ROUND":
@@ -93,6 +101,10 @@ def reason(arm, node, operands, theirs, ours):
             return "the terms of a Fourier transform cancel, and FP32 leaves a residue"
     if node.op == "TANH" and (np.abs(theirs - ours) <= 2**-23).all():
         return "TANH near 0 may err by a step of 1.0"
+    if node.op == "RESIZE" and node.outputs[0].type in FP8:
+        steps = np.abs(theirs.view(np.uint8).astype(int) - ours.view(np.uint8))
+        if steps.max() == 1 and not compare(arm, resized_in_fp32(node, operands[0]), {}):
+            return "RESIZE agrees in FP32, and the last bit there decides a tie in FP8"
     accumulator = node.parameters.get("acc_type", node.outputs[0].type)
     if "AVG_POOL2D" in node.op and accumulator == "FP16":
         largest = np.abs(operands[0].astype(np.float64)).max() * np.prod(node.parameters["kernel"])
@@ -155,3 +167,17 @@ def test_each_operator_alone(arm, version):
     strategies = [graphs(version=version, ops=[op], max_ops=1) for op in runnable(version)]
     cases = [case for one in strategies for case in distinct_cases(one, max(2, GRAPHS // 50))]
     assert check(arm, cases)[AGREES] >= 0.95 * len(cases)
+
+
+def test_graphs_of_1_1_verify_wherever_they_reach_1_0():
+    tally = Counter()
+    for graph, _ in distinct_cases(graphs(version="1.1", ops=runnable("1.1")), GRAPHS):
+        try:
+            result = ts.verify(graph, ts.migrate(graph, "1.0"))
+        except ts.MigrationError:
+            tally["refused"] += 1
+            continue
+        assert result.ok, result.message
+        tally["proved" if result.proved else "tested"] += 1
+    print(tally)
+    assert tally["refused"] < GRAPHS / 2
