@@ -40,21 +40,19 @@ def _call(arm, *command):
     return done.stdout
 
 
-def _build_tests(arm, version, *flags):
+def _build_tests(arm, *flags):
     (library,) = arm.model.parent.parent.glob("*/libtosa_reference_generate_lib.*")
-    common = ("--tosa-version", version, "--generate-lib-path", library)
-    return _call(arm, "tosa_verif_build_tests", *common, *flags)
+    return _call(arm, "tosa_verif_build_tests", "--generate-lib-path", library, *flags)
 
 
-def operators(arm, version):
-    return _build_tests(arm, version, "--list-operators").split()
+def operators(arm):
+    return _build_tests(arm, "--list-operators").split()
 
 
-def generate(arm, version, operator, folder, *flags, most=1, shapes=SHAPES):
+def generate(arm, operator, folder, *flags, most=1, shapes=SHAPES):
     """For one operator, `most` valid tests of each rank and type, and one for each fault."""
     _build_tests(
         arm,
-        version,
         *("--filter", f"{operator}$", "-o", folder, "--test-type", "both"),
         *("--test-selection-criteria", "default", "--maximum-tests", most),
         *("--tensor-dim-range", "2,5", "--max-resize-output-dim", 16),

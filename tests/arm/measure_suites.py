@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -47,28 +48,48 @@ def carry(arm, suites):
 
 
 def generate(arm, folders):
-    """Fill a folder with a 1.0 suite in both layouts, and run them."""
-    _generate(arm, *folders, "1.0", generating.operators(arm, "1.0"), generating.SHAPES)
+    """Fill a folder with a suite in both layouts, and run them."""
+    _generate(arm, *folders, generating.operators(arm), generating.SHAPES)
 
 
 def blocks(arm, folders):
-    """The same for the operators that 1.1 gives new rules of precision."""
-    _generate(arm, *folders, "1.1", NEW_RULES, generating.BLOCK_SHAPES)
+    """The same with shapes that hold blocks, for the operators with new rules in 1.1."""
+    _generate(arm, *folders, NEW_RULES, generating.BLOCK_SHAPES)
 
 
-def _generate(arm, folder, version, operators, shapes):
+def _generate(arm, folder, operators, shapes):
+    generated, published = folder / "generated", folder / "published"
     for operator in operators:
-        if (folder / "generated" / operator).exists():
-            continue
-        try:
-            tests = generating.generate(arm, version, operator, folder / "generated", shapes=shapes)
-            generating.publish(arm, tests, folder / "published" / operator)
-        except generating.ToolError as error:
-            print(f"  {operator}: {error}", flush=True)
-    for layout in ("generated", "published"):
-        tests = ts.run_tests(folder / layout)
-        print(*(f"  {t.test}: {t.reason}" for t in tests if t.status != "pass"), sep="\n")
-        show(layout, Counter(test.status for test in tests))
+        # The generator cannot build every fault on these shapes. What it did build is kept.
+        if not (generated / operator).exists():
+            with _reported(operator):
+                generating.generate(arm, operator, generated, shapes=shapes)
+        if not (published / operator).exists():
+            with _reported(operator):
+                tests = generating.tests_in(generated / operator)
+                generating.publish(arm, tests, published / operator)
+    for layout in (generated, published):
+        tally = Counter()
+        for test in ts.run_tests(layout):
+            tally[f"{_version(Path(test.test))}: {test.status}"] += 1
+            if test.status != "pass":
+                print(f"  {test.test}: {test.reason}")
+        show(layout.name, tally)
+
+
+@contextmanager
+def _reported(operator):
+    try:
+        yield
+    except generating.ToolError as error:
+        print(f"  {operator}: {error}", flush=True)
+
+
+def _version(test):
+    try:
+        return ts.version_of(ts.load(next(test.glob("test.*"))))
+    except ts.TosaError:
+        return "unreadable"
 
 
 def judge(arm, suites):
