@@ -4,7 +4,6 @@ import resource
 import subprocess
 
 SHAPES = ("5", "3,4", "2,4,8", "1,6,6,3", "1,3,4,4,2")
-BLOCK_SHAPES = ("64", "2,3,32", "1,4,4,32")
 _MEMORY, _FILE, _OPERATOR = 2_500_000 << 10, 100_000 << 10, 100 << 20  # bytes
 _CONVERT = """
 import os, sys

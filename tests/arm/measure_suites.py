@@ -14,11 +14,14 @@ import tosa_schema as ts
 from tests.arm import carried, generating, verdicts
 from tests.arm.tools import ArmTools
 
-NEW_RULES = (
-    *("cast", "cast_from_block_scaled", "cast_to_block_scaled", "resize", "reverse", "add"),
-    *("matmul", "matmul_t", "matmul_t_block_scaled", "conv2d", "conv2d_block_scaled"),
-    "avg_pool2d_adaptive",
-)
+# The generator writes the mode DOT_PRODUCT only for 1,000 results or more.
+DOT_PRODUCTS = {
+    "matmul reduce_sum fft2d rfft2d": "32,32,4",
+    "avg_pool2d avg_pool2d_adaptive depthwise_conv2d transpose_conv2d": "1,24,24,3",
+    "conv3d": "1,10,10,10,2",
+    "matmul_t matmul_t_block_scaled": "16,32,32",
+    "conv2d conv2d_block_scaled": "1,24,24,32",
+}
 
 
 def carry(arm, suites):
@@ -48,22 +51,25 @@ def carry(arm, suites):
 
 
 def generate(arm, folders):
-    """Fill a folder with a suite in both layouts, and run them."""
-    _generate(arm, *folders, generating.operators(arm), generating.SHAPES)
+    """Fill a folder with a 1.0 suite in both layouts, and run them."""
+    _generate(arm, *folders, "1.0", dict.fromkeys(generating.operators(arm), generating.SHAPES))
 
 
-def blocks(arm, folders):
-    """The same with shapes that hold blocks, for the operators with new rules in 1.1."""
-    _generate(arm, *folders, NEW_RULES, generating.BLOCK_SHAPES)
+def dot_products(arm, folders):
+    """The same with larger dot products, stamped 1.1."""
+    shapes = {name: [shape] for names, shape in DOT_PRODUCTS.items() for name in names.split()}
+    _generate(arm, *folders, "1.1", shapes)
 
 
-def _generate(arm, folder, operators, shapes):
+def _generate(arm, folder, version, operators):
     generated, published = folder / "generated", folder / "published"
-    for operator in operators:
+    for operator, shapes in operators.items():
         # The generator cannot build every fault on these shapes. What it did build is kept.
         if not (generated / operator).exists():
             with _reported(operator):
-                generating.generate(arm, operator, generated, shapes=shapes)
+                generating.generate(
+                    arm, operator, generated, f"--tosa-version={version}", shapes=shapes
+                )
         if not (published / operator).exists():
             with _reported(operator):
                 tests = generating.tests_in(generated / operator)
@@ -71,9 +77,11 @@ def _generate(arm, folder, operators, shapes):
     for layout in (generated, published):
         tally = Counter()
         for test in ts.run_tests(layout):
-            tally[f"{_version(Path(test.test))}: {test.status}"] += 1
-            if test.status != "pass":
-                print(f"  {test.test}: {test.reason}")
+            # Asked for 1.0, the generator puts that stamp on its tests for 1.1 too.
+            (again,) = [test] if test.status == "pass" else ts.run_tests(test.test, version="1.1")
+            tally[again.status if again is test else f"{again.status} with --from 1.1"] += 1
+            if again.status != "pass":
+                print(f"  {again.test}: {again.reason}")
         show(layout.name, tally)
 
 
@@ -83,13 +91,6 @@ def _reported(operator):
         yield
     except generating.ToolError as error:
         print(f"  {operator}: {error}", flush=True)
-
-
-def _version(test):
-    try:
-        return ts.version_of(ts.load(next(test.glob("test.*"))))
-    except ts.TosaError:
-        return "unreadable"
 
 
 def judge(arm, suites):
@@ -114,7 +115,7 @@ def show(title, tally):
 
 
 def main():
-    jobs = {job.__name__: job for job in (carry, generate, blocks, judge)}
+    jobs = {job.__name__: job for job in (carry, generate, dot_products, judge)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "job", choices=jobs, help=" ".join(f"{n}: {j.__doc__}" for n, j in jobs.items())

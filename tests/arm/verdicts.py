@@ -6,7 +6,7 @@ import numpy as np
 
 import tosa_schema as ts
 from tosa_schema.codec.arrays import block_scales, with_scales
-from tosa_schema.spec.dtypes import BLOCK, DTYPES, RANGES, SCALED
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALED
 from tosa_schema.suites.blocks import scale_outputs
 from tosa_schema.suites.descriptor import require_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
@@ -17,15 +17,16 @@ def verdicts(arm, folder, rng):
     """Yields the mode, how the model's result was changed, our verdict and Arm's."""
     limits, copy, results = ts.Limits(), arm.scratch / "test", arm.scratch / "results"
     test = require_descriptor(folder / "desc.json", limits)
-    if test.expected_failure:
+    if test.expected_failure or all(
+        map(_is_exact_integer, test.fields["meta"]["compliance"]["tensors"].values())
+    ):
         return
-    loaded = ts.load(test.graph)
+    version = None if ts.run_tests(folder)[0].status == "pass" else "1.1"  # whatever its stamp
+    loaded = ts.load(test.graph, version=version)
     graph = ts.normalize(loaded)
     files, pairs = ResultFiles(graph, limits), scale_outputs(graph)
     outputs = {output.name: output for output in test.outputs}
     types = {name: files.declared(name).type for name in outputs}
-    if all(types[name] in RANGES and o.precision.mode == "EXACT" for name, o in outputs.items()):
-        return
     for place in (copy, results):
         shutil.rmtree(place, ignore_errors=True)
         shutil.copytree(folder, place)
@@ -45,8 +46,12 @@ def verdicts(arm, folder, rng):
             for part, array in (models | changed).items():
                 for suffix, content in npy_files(array, types[part]).items():
                     (results / outputs[part].file.replace(".npy", suffix)).write_bytes(content)
-            (ours,) = ts.run_tests(folder, results=results)
+            (ours,) = ts.run_tests(folder, results=results, version=version)
             yield outputs[name].precision.mode, change, ours, _verify(arm, copy, test, name, paths)
+
+
+def _is_exact_integer(entry):
+    return entry["mode"] == "EXACT" and not entry["data_type"].startswith(("FP", "BF"))
 
 
 def _verify(arm, folder, test, name, paths):
