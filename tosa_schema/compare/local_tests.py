@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -14,17 +15,25 @@ from tosa_schema.compare.cutting import Cutout, result_of
 from tosa_schema.compare.identities import same_numbers
 from tosa_schema.compare.known_differences import is_rewritten, known_difference
 from tosa_schema.compare.meaning import is_unsized
-from tosa_schema.compare.samples import BYTES_PER_ELEMENT, is_narrow, samples, telling_values
-from tosa_schema.compare.terms import Term
+from tosa_schema.compare.samples import (
+    BYTES_PER_ELEMENT,
+    is_narrow,
+    samples,
+    special_values,
+    telling_values,
+)
+from tosa_schema.compare.terms import Term, operator_names
 from tosa_schema.errors import LimitError, UnpredictableError
 from tosa_schema.executor.domains import ANY, domains
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
-from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES
 from tosa_schema.spec.tensors import Array, Shape
 
 _MOST_TRIED = 1 << 22  # elements, when every input is tried
 _LEAST_ROUNDS = 2
+_MOST_LANDMARKS, _LARGEST_SEARCHED = 32, 1 << 16
+_COMPARISONS = operator_names("EQUAL GREATER GREATER_EQUAL")
 
 
 class PartResult(NamedTuple):
@@ -100,9 +109,13 @@ class LocalTest:
             for names, side in zip(self.names[::-1], (self.second, self.first), strict=True)
             for term in side.borders
         }
-        choices = [telling_values(type) for type in types.values()]
-        batch = (prod(map(len, choices)), *places)
         affordable = min(_MOST_TRIED, self.limits.memory_bytes // (4 * BYTES_PER_ELEMENT))
+        # Two inputs of 16 bits have too many combinations, but their extremes still make ties.
+        for choose, landmarks in product((telling_values, special_values), (self._landmarks(), ())):
+            choices = [choose(type, landmarks) for type in types.values()]
+            batch = (prod(map(len, choices)), *places)
+            if prod(batch) <= affordable:
+                break
         if not types or prod(batch) > affordable:
             return None
         columns = [grid.ravel() for grid in np.meshgrid(*choices)]
@@ -117,7 +130,7 @@ class LocalTest:
             return None
         want, got = np.broadcast_to(want, batch), np.broadcast_to(got, batch)
         if not (wrong := self._tolerance().exceeded(got, want, None)).any():
-            if not all(map(is_narrow, types.values())):
+            if choose is not telling_values or not all(map(is_narrow, types.values())):
                 return None
             return PartResult("close" if unequal(got, want).any() else "proved")
         at = int(wrong.argmax())
@@ -126,6 +139,20 @@ class LocalTest:
         }
         witness = {t: np.full(t.value.shape, x) for t, x in self._witness(found).items()}
         return PartResult("differs", _disagreement(got, want, at), witness)
+
+    def _landmarks(self) -> list[float]:
+        """The numbers in the constants of a part that compares: it may single those out."""
+        sides = (self.first, self.second)
+        if not any(term.op in _COMPARISONS for side in sides for term in side.operators):
+            return []
+        numbers: dict[float, None] = {}
+        values = (term.value for side in sides for term in side.constants())
+        for value in sorted(values, key=lambda value: value.size):
+            plain = value.type in RANGES or value.type in ALL_FLOATS
+            if plain and value.size <= _LARGEST_SEARCHED and (array := value.array()) is not None:
+                array = array if value.type in RANGES else numbers_of(array)
+                numbers |= dict.fromkeys(array.ravel().tolist())
+        return list(numbers)[:_MOST_LANDMARKS]
 
     def _tolerance(self) -> Tolerance:
         return Tolerance(self.first.operators, self.second.operators, self.first.root.form[0])
@@ -140,7 +167,8 @@ class LocalTest:
                 if value.is_input:
                     demands[inputs[value.name]] = demands.get(inputs[value.name], ANY).meet(domain)
         tolerance, rounds, exact = self._tolerance(), 0, True
-        for drawn in samples(list(inputs.values()), demands, random, repeats, ordinary=ordinary):
+        values, marks = list(inputs.values()), self._landmarks()
+        for drawn in samples(values, demands, random, repeats, ordinary=ordinary, landmarks=marks):
             arrays = {value.name: array for value, array in drawn.items()}
             try:
                 want = result_of(first, arrays, limits)

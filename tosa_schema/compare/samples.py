@@ -27,6 +27,8 @@ class _Style(NamedTuple):
     """The share of elements that are extremes, NaN, infinities or zeros."""
     alike: float = 0.0
     """The share of elements that are the same, which a long REDUCE_ALL or a tie needs."""
+    end: int = 0
+    """With -1 or 1, integers are the two least or the two greatest, which saturation makes tie."""
 
 
 # A part may overflow or saturate on the bold ones, so tamer ones follow. None is all zeros.
@@ -43,6 +45,7 @@ _STYLES = (
     _Style(15, 4.0, alike=0.98),
     _Style(2, 0.05, signed=False),
 )
+_ENDS = (_Style(2, 1.0, end=-1), _Style(2, 1.0, end=1))
 _FEW_ELEMENTS = 512  # inputs with fewer get several rounds of each style
 
 
@@ -53,14 +56,27 @@ def samples(
     most_repeats: int,
     *,
     ordinary: bool = False,
+    landmarks: Sequence[float] = (),
 ) -> Iterator[dict[Value, Array]]:
-    """Arrays for the values. If `ordinary`, floats are finite and within their domains."""
+    """Arrays for the values. If `ordinary`, floats are finite and within their domains.
+
+    `landmarks` are numbers at which a result may jump, and which chance would never hit.
+    """
     smallest = min((value.size for value in values), default=_FEW_ELEMENTS)
     total = sum(value.size for value in values)
     repeats = min(most_repeats, _FEW_ELEMENTS // max(smallest, 1), 2**16 // max(total, 1))
+    free = [v for v in values if domains.get(v, ANY) == ANY and not v.block_shape]
+    styles = _STYLES + _ENDS * any(value.type in RANGES for value in free)
+    marks = {v: near for v in free if (near := around(landmarks, v.type)).size}
+
+    def drawn(style: _Style) -> dict[Value, Array]:
+        return {v: _sample(random, v, domains.get(v, ANY), style, ordinary) for v in values}
+
     for _ in range(max(repeats, 1)):
-        for style in _STYLES if values else _STYLES[:1]:
-            yield {v: _sample(random, v, domains.get(v, ANY), style, ordinary) for v in values}
+        yield from map(drawn, styles if values else styles[:1])
+        if marks:
+            chosen = {v: random.choice(near, v.size).reshape(v.shape) for v, near in marks.items()}
+            yield drawn(_STYLES[0]) | chosen
 
 
 def _sample(
@@ -86,6 +102,9 @@ def _sample(
             numbers = numbers * np.exp2(random.uniform(*exponents, value.size))
         else:
             numbers = numbers >> random.integers(0, dtype.bits, value.size) * (value.type != "BOOL")
+    if style.end and domain == ANY and not is_float:
+        ends = _edges(value.type)[:: -style.end][:2]
+        numbers = random.choice(ends, value.size)
     if style.alike and value.size and not (domain.distinct or domain.exactly):
         common = numbers.max()
         numbers = np.where(random.random(value.size) < style.alike, common, numbers)
@@ -104,15 +123,36 @@ def _edges(type: str) -> Array:
     return np.array([*sizes, *(-float(size) for size in sizes), np.nan])
 
 
+def around(numbers: Sequence[float], type: str) -> Array:
+    """The finite numbers that a type can hold, each with the value before it and after it."""
+    dtype = DTYPES[type]
+    kept = [number for number in numbers if dtype.least <= number <= dtype.greatest]
+    if type in RANGES:
+        near = {int(number) + step for number in kept for step in (-1, 0, 1)}
+        return np.array(
+            sorted(n for n in near if dtype.least <= n <= dtype.greatest), dtype_of(type)
+        )
+    bits = np.array(kept, np.float64).astype(dtype_of(type)).view(f"u{dtype_of(type).itemsize}")
+    floats = np.unique([bits - 1, bits, bits + 1]).view(dtype_of(type))
+    with np.errstate(invalid="ignore"):
+        return floats[np.isfinite(floats.astype(np.float64))] if dtype.bits >= 8 else floats[:0]
+
+
 def is_narrow(type: str) -> bool:
     return DTYPES[type].bits <= 16
 
 
-def telling_values(type: str) -> Array:
-    """All that a narrow type can hold, and the extremes of any other."""
+def special_values(type: str, landmarks: Sequence[float] = ()) -> Array:
+    """The extremes of a type, and what it holds near the landmarks."""
+    with np.errstate(all="ignore"):
+        return np.concatenate([_edges(type).astype(dtype_of(type)), around(landmarks, type)])
+
+
+def telling_values(type: str, landmarks: Sequence[float] = ()) -> Array:
+    """All that a narrow type can hold, and the `special_values` of any other."""
     bits = DTYPES[type].bits
     if not is_narrow(type):
-        return _edges(type).astype(dtype_of(type))
+        return special_values(type, landmarks)
     if type in RANGES:
         return np.arange(RANGES[type][0], RANGES[type][1] + 1).astype(dtype_of(type))
     return np.arange(2**bits, dtype=f"u{dtype_of(type).itemsize}").view(dtype_of(type))
