@@ -16,6 +16,7 @@ from tosa_schema.migrations.rewrites.stamps import (
     apply_stamp,
     is_early_1_x,
     isolate_branches,
+    warn_of_unknown_sizes,
 )
 from tosa_schema.migrations.steps import (
     v0_41_to_0_50,
@@ -85,6 +86,7 @@ def set_out(graph: Graph, limits: Limits) -> Draft:
     draft = thaw(graph, limits)
     drop_idle_tables(draft)
     if is_early_1_x(graph.version.stamp):
+        warn_of_unknown_sizes(draft)
         isolate_branches(draft)
     elif traits(graph.VERSION).captures:
         separate_branches(draft)

@@ -41,9 +41,9 @@ def set_aside(op: DraftOperator) -> None:
     op.refused = True
 
 
-def refuse_as_new(draft: Draft, place: DraftOperator | str, fault: str) -> None:
+def refuse_as_new(draft: Draft, op: DraftOperator, fault: str) -> None:
     """On the way up: a fault of 1.0 that is none in 1.1."""
-    draft.refuse_fault(place, f"{fault}; to read a 1.0 file as 1.1, pass --from 1.1")
+    draft.refuse_fault(op, f"{fault}; to read a 1.0 file as 1.1, pass --from 1.1")
 
 
 def flaw_in(op: DraftOperator, inputs: int, *, outputs: int = 1, table: bool = False) -> str | None:

@@ -2,6 +2,7 @@
 
 from tosa_schema.migrations.draft import Draft
 from tosa_schema.migrations.rewrites.captures import free_names
+from tosa_schema.migrations.rewrites.composing import is_unsized
 from tosa_schema.migrations.rewrites.control_flow import gather_blocks, spread_blocks
 from tosa_schema.migrations.rewrites.isolation import copy_captured_constants, pass_captures
 from tosa_schema.migrations.rewrites.shared_branches import separate_branches
@@ -38,6 +39,12 @@ def _needs_0_80_1(draft: Draft) -> bool:
 def is_early_1_x(stamp: Stamp) -> bool:
     """Whether the stamp is one under which converters let branches see their callers."""
     return stamp.major == 1 and stamp.draft and stamp.patch == 0
+
+
+def warn_of_unknown_sizes(draft: Draft) -> None:
+    """For an export that is read as 1.0, since they are all that it has of 1.1."""
+    if any(map(is_unsized, draft.tensors())):
+        draft.caution("the result is invalid, as it has unknown sizes; run `specialize` first")
 
 
 def isolate_branches(draft: Draft) -> None:

@@ -161,7 +161,8 @@ class AddNanMode(Change):
     """ARGMAX, MAX_POOL2D, CLAMP and the minimum and maximum operators get `nan_mode`.
 
     Up, it is PROPAGATE, on integers too. Down, IGNORE on floats is refused. No rewrite makes
-    ARGMAX agree on data with NaN: 1.0 gives the first NaN, and earlier versions differ.
+    ARGMAX agree on data with NaN: 1.0 gives the first NaN, and earlier versions differ. So an
+    ARGMIN on floats, which comes down from 1.1 as an ARGMAX, goes no further.
     """
 
     def up(self, draft: Draft) -> None:
@@ -178,6 +179,8 @@ class AddNanMode(Change):
                 draft.refuse_fault(op, "nan_mode UNKNOWN")
             elif mode == "IGNORE" and op.input(0).type in FILE_FLOATS:
                 draft.refuse(op, "nan_mode IGNORE on floats")
+            elif op.origin.kind == "ARGMIN" and op.input(0).type in FILE_FLOATS:
+                draft.refuse(op, "ARGMIN on floats, which gives the first NaN")
             draft.note("nan_mode was dropped")
         warn_of_argmax_over_nan(draft)
 

@@ -40,15 +40,11 @@ class LoosenAccuracy(Change):
     """
 
 
-class AllowUnknownSizes(Change):
-    """A size may be -1 and a tensor unranked, where they are known only at run time.
+class RefuseUnknownSizes(Change):
+    """Converters write -1, or no rank, where a size is known only at run time.
 
     Down, both are refused. `specialize` gives the inputs their shapes, and works out all others.
     """
-
-    def up(self, draft: Draft) -> None:
-        if tensor := next((tensor for tensor in draft.tensors() if tensor.is_unranked), None):
-            refuse_as_new(draft, f"tensor {quoted(tensor.name)}", "an unknown rank")
 
     def down(self, draft: Draft) -> None:
         if not (unsized := list(filter(is_unsized, draft.tensors()))):
@@ -227,6 +223,6 @@ STEP = Step(
         AddSeparateScales(),
         AddAdaptivePools(),
         AddShapeArithmetic(),
-        AllowUnknownSizes(),
+        RefuseUnknownSizes(),
     ),
 )

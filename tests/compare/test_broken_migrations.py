@@ -138,5 +138,6 @@ def test_the_forms_in_1_0_leave_no_change_out():
         return bool(draft.obstacles)
 
     idle = [c for c in changes if all(arrives(graph, c) for graph in graphs)]
-    idle = [c for c in idle if all(refuses(case, c) for case in cases_1_1.REFUSALS)]
-    assert [type(change).__name__ for change in idle] == ["LoosenAccuracy", "AllowUnknownSizes"]
+    refusals = [case for case in cases_1_1.REFUSALS if case.target == "1.0"]
+    idle = [c for c in idle if all(refuses(case, c) for case in refusals)]
+    assert [type(change).__name__ for change in idle] == ["LoosenAccuracy", "RefuseUnknownSizes"]

@@ -139,6 +139,11 @@ _SEPARATE_SCALES = f"""
     const v FP6E2M3[2,32] {_WEIGHTS}\nconst s FP8UE8M0[2,1] 0.25 8
     w FP32[2,32] = CAST_FROM_BLOCK_SCALED v s | CastFromBlockScaled block_size=BLOCK_SIZE_32
 """
+_NEGATED = """
+    input x FP16[4,5]\nconst zp FP16[1] 0\nsize FP16[4,5] = ABS x | Abs
+    less FP16[4,5] = NEGATE size zp zp | Negate
+    y INT32[4] = ARGMIN less | ArgMin axis=1 nan_mode=PROPAGATE\noutput y
+"""
 _CONSTANT_INDICES = "const i INT64[2,3] 4 0 2 1"
 _PLAIN_ROWS = "ROW_GATHER_BLOCK_SCALED x i n | RowGatherBlockScaled block_size=BLOCK_SIZE_1"
 _PLAIN_RESHAPE = "RESHAPE_BLOCK_SCALED x s | ReshapeBlockScaled block_size=BLOCK_SIZE_1"
@@ -153,6 +158,7 @@ _FORMS = {
     "adaptive average of FP8": (pool(f"{_AVG_POOL}FP16", E5), "AVG_POOL2D"),
     "ARGMIN of integers": (argmin("INT8"), "BITWISE_NOT ARGMAX"),
     "ARGMIN of floats": (argmin("FP32"), "NEGATE ARGMAX"),
+    "ARGMIN after NEGATE": (_NEGATED, "ABS NEGATE NEGATE ARGMAX"),
     "ARGMIN of FP8": (argmin(E4, "IGNORE"), "CAST NEGATE ARGMAX"),
     "MATMUL_T": (
         product("MATMUL_T", "INT8[2,3,4]", "INT8[2,5,4]", "INT32[2,3,5]"),
@@ -278,6 +284,7 @@ _OBSTACLES = {
     ),
 }
 REFUSALS = [Refusal("1.1", "1.0", text, feature) for feature, text in _OBSTACLES.items()]
+REFUSALS.append(Refusal("1.1", "0.90", argmin("FP32"), "ARGMIN on floats"))
 
 _FAULTS = {
     "the unequal shapes": tiled_by(_MEASURED + " = ASSERT_EQUAL_SHAPE a b | AssertEqualShape"),

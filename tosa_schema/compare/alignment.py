@@ -222,6 +222,16 @@ class Alignment:
         )
         return term.form if is_new else term
 
+    def _is_elsewhere(self, a: Term, b: Term) -> bool:
+        """Whether a name says that one of the two has another counterpart, however like they look.
+
+        A rewrite may begin with the operator that precedes it, as with NEGATE before ARGMIN.
+        """
+        if not self.runnable or a.key == b.key or a.value.name == b.value.name:
+            return False
+        here, there = (a.value.name, a.form), (b.value.name, b.form)
+        return here in self.second.names or there in self.first.names
+
     def _can_take(self, term: Term) -> bool:
         return term.kind != "free" and not (self.runnable and term.kind == "opaque")
 
@@ -251,7 +261,8 @@ class Alignment:
                     b = candidates.pop()
                     del left[a.key], right[b.key]
                     pairs.append((a, b))
-                    doubts.append(doubt + 0.15 * (a.height != b.height) + 2.5 * (a.form != b.form))
+                    unlike = 0.15 * (a.height != b.height) + 2.5 * (a.form != b.form)
+                    doubts.append(doubt + unlike + _OF_KNOWN_WORK * self._is_elsewhere(a, b))
             if not (left and right):
                 break
         if not pairs:
