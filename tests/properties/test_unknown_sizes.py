@@ -17,17 +17,12 @@ some_versions = pytest.mark.parametrize("version", ["0.50", "0.80", "0.90", "1.0
 
 def rubbed_out(graph, random):
     normalized = ts.normalize(graph)
-    # A branch has unknown sizes only if the main block has.
     for block in normalized.blocks:
-        if block is not normalized.entry and not any(
-            -1 in value.shape for value in normalized.entry.values.values()
-        ):
-            continue
         for value in block.values.values():
             is_custom = value.producer and value.producer.op == "CUSTOM"
             if not (value.constant or value.type == "SHAPE" or value.variable or is_custom):
                 value.set_shape(tuple(random.choice((size, -1)) for size in value.shape))
-    return write(normalized)
+    return write(normalized) if any(-1 in value.shape for value in normalized.inputs) else graph
 
 
 def assert_same(graph, found, expected):

@@ -62,6 +62,15 @@ def test_a_minus_one_in_a_branch_of_a_static_graph_is_a_mismatch():
     assert codes(sketch("1.0", text)) == ["InvalidDimension", "InputListCondGraphMismatch"]
 
 
+def test_with_static_inputs_a_minus_one_is_wrong_where_it_first_appears():
+    text = "input x INT32[3]\ny INT32[-1] = ABS x | Abs\nz INT32[3] = ABS y | Abs\noutput z"
+    graph = sketch("1.0", text)
+    assert codes(graph) == ["InvalidDimension", "OutputShapeMismatch"]
+    with pytest.raises(ts.InvalidGraphError):
+        ts.run(graph, {"x": [1, 2, 3]})
+    assert ts.validate(ts.specialize(graph)).ok
+
+
 def test_verify_and_diff_give_a_result():
     graph = sketch("1.1", SHIFT)
     result = ts.verify(graph, graph)

@@ -56,7 +56,7 @@ class Call:
         self.arrays: Mapping[str, Array] = _NOTHING
         """The operands' values, during a run."""
         self.is_static = False
-        """Whether the main block is known to have every size, so that no branch can lack one."""
+        """Whether the graph's inputs are known to have every size, as its branches then must."""
         self.read_data = False
         """Whether a rule has asked for the elements of a constant."""
         for name, value in zip(node.signature.inputs, node.inputs, strict=False):

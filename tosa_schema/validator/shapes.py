@@ -19,12 +19,12 @@ _MOST_CONTEXTS = 32  # per branch; nested sharing could multiply them, and a run
 
 
 def check_with_shapes(
-    node: Node, shapes: dict[Value, Array], *, dynamic: bool = False, static: bool = False
+    node: Node, shapes: dict[Value, Array], *, dynamic: bool = False
 ) -> tuple[Call, list[Fault]]:
     """Bind the node's operands that `shapes` has, check it, and add the shape that it computes."""
     bind_shapes(node, shapes)
     call = Call(operator(node.op, node.version), with_unknown_sizes(node, dynamic=dynamic))
-    call.is_static = static
+    call.is_static = not dynamic
     faults = check(call)
     if not faults and node.inputs and node.outputs and node.outputs[0].type == "SHAPE":
         _work_out_shape(call, shapes)

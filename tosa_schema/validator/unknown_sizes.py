@@ -128,8 +128,11 @@ def _summary(
 def with_unknown_sizes(node: Node, *, dynamic: bool) -> Node:
     """The node as its rules are to see it: itself, or a copy that has no -1 to calculate with.
 
-    Only in a `dynamic` graph does a -1 in one of the `OPEN_PARAMETERS` stand for a size.
+    Only in a `dynamic` graph does a -1 in one of the `OPEN_PARAMETERS` stand for a size. In any
+    other, the operator at which the first -1 appears has declared a wrong output.
     """
+    if not dynamic and not any(UNKNOWN_IN_FILE in value.shape for value in node.inputs):
+        return node
     name = OPEN_PARAMETERS.get(node.op) if dynamic else None
     has_open_parameter = name is not None and UNKNOWN_IN_FILE in node.parameters.get(name, ())
     if node.branches or not (

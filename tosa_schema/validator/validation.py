@@ -33,7 +33,6 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
     found = list(check_graph(graph, limits, left_open))
     found[:0] = report_open(graph, left_open)
     dynamic = bool(left_open) and is_dynamic(graph)
-    static = all(block is not graph.entry for block, _ in left_open)
     sound: set[Hashable] = set()
     for block in graph.blocks:
         target.add_block(block)
@@ -47,7 +46,7 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
                     found.append(diagnose(UNKNOWN_OPERATOR, locate(block, node), message))
                     continue
                 before = len(target.diagnostics)
-                call, faults = check_with_shapes(node, shapes, dynamic=dynamic, static=static)
+                call, faults = check_with_shapes(node, shapes, dynamic=dynamic)
                 target.add_call(call, block)
                 if faults:
                     found += diagnostics(faults, node, block)
