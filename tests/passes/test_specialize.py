@@ -5,6 +5,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.sketch import kinds, sketch, tensor
+from tosa_schema.builder import Builder
 from tosa_schema.executor import random_inputs
 from tosa_schema.passes import operator_sizes
 
@@ -274,6 +275,22 @@ def test_a_constant_that_fixes_the_old_size_is_named():
     assert "the constant 's' [4,6] fixes the size" in refusal(static, {"x": (8, 2, 3)})
     with pytest.warns(ts.TosaWarning, match=r"still the constant \[4,6\]"):
         assert shapes(ts.specialize(static, {"x": (2, 4, 3)})) == [(4, 6)]
+
+
+@pytest.mark.parametrize("version", ["0.50", "1.0"])
+@pytest.mark.parametrize(
+    ("layer", "caution"),
+    [
+        (lambda b, x: b.avg_pool2d(x, 4), "kernel .* covered all of axis 1"),
+        (lambda b, x: b.max_pool2d(x, (1, 4)), "kernel .* covered all of axis 2"),
+        (lambda b, x: b.slice(x, [0, 0, 1, 0], [1, 2, 3, 2]), "size .* reached the end of axis 2"),
+    ],
+)
+def test_a_constant_that_spanned_the_old_size_gets_a_warning(layer, caution, version):
+    b = Builder()
+    b.output("y", layer(b, b.input("x", "FP32", [1, 4, 4, 2])))
+    with pytest.warns(ts.TosaWarning, match=caution):
+        ts.specialize(b.build(version), {"x": (1, 8, 8, 2)})
 
 
 def test_a_slice_of_a_whole_axis_does_not_drop_new_elements():

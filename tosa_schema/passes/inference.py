@@ -103,7 +103,7 @@ class Inference:
                     results = self._control_flow(node, inputs, twins, sizes, place)
                 else:
                     results = self._operator(node, inputs, sizes, place)
-                if self._resizing and (doubt := operator_sizes.regrouping(node, inputs)):
+                if self._resizing and (doubt := operator_sizes.outlived(node, inputs)):
                     self.cautions[f"{locate(block, node, node.outputs[0])}: {doubt}"] = None
                 for value, result in zip(node.outputs, results, strict=True):
                     self._store(value, result, twins)

@@ -191,15 +191,34 @@ def _check_whole_axes(call: Call, old: Node) -> None:
             raise MisfitError(Fault(find_code("SizeOutputShapeMismatch"), message))
 
 
-def regrouping(old: Node, inputs: Sequence[Value]) -> str | None:
-    """A caution for a sound RESHAPE whose constant shape has outlived that of its input."""
-    stated = old.parameters.get("shape") if OPEN_PARAMETERS.get(old.op) == "shape" else None
-    if not stated or UNKNOWN_IN_FILE in stated or not changes_size(old.inputs[0], inputs[0].shape):
+def outlived(old: Node, inputs: Sequence[Value]) -> str | None:
+    """A caution for a sound operator with a constant that seems made for its input's old size."""
+    if not inputs or not changes_size(old.inputs[0], inputs[0].shape):
         return None
+    was, now = old.inputs[0].shape, inputs[0].shape
+    if not (found := _made_for(old, was, now)):
+        return None
+    name, meaning = found
     return (
-        f"the input was {listed(old.inputs[0].shape)} and is now {listed(inputs[0].shape)}, but "
-        f"the shape is still the constant {listed(stated)}; check that this is meant"
+        f"the input was {listed(was)} and is now {listed(now)}, but the {name} is still the "
+        f"constant {listed(old.parameters[name])}{meaning}; check that this is meant"
     )
+
+
+def _made_for(old: Node, was: Shape, now: Shape) -> tuple[str, str] | None:
+    """The parameter, and what it did at the old size."""
+    stated, name = old.parameters, OPEN_PARAMETERS.get(old.op)
+    if name == "shape" and stated.get(name) and UNKNOWN_IN_FILE not in stated[name]:
+        return name, ""
+    if name == "size":
+        axes = zip(stated.get("start", ()), stated.get(name, ()), was, now, strict=False)
+        for axis, (start, size, before, after) in enumerate(axes):
+            if start + size == before < after:
+                return name, f", which reached the end of axis {axis}"
+    for axis, size in enumerate(stated.get("kernel", ()), 1):
+        if 1 < size == was[axis] != now[axis] and old.outputs[0].shape[axis : axis + 1] == (1,):
+            return "kernel", f", which covered all of axis {axis}"
+    return None
 
 
 def folded(call: Call) -> Array | None:
