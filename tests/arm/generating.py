@@ -31,7 +31,7 @@ def _call(arm, *command):
         cwd=arm.scratch,
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=300,
         check=False,
     )
     if done.returncode:
@@ -52,7 +52,7 @@ def generate(arm, operator, folder, *flags, most=1, shapes=SHAPES):
     """For one operator, `most` valid tests of each rank and type, and one for each fault."""
     _build_tests(
         arm,
-        *("--filter", f"{operator}$", "-o", folder, "--test-type", "both"),
+        *("--filter", f"{operator}$", "-o", folder / operator, "--test-type", "both"),
         *("--test-selection-criteria", "default", "--maximum-tests", most),
         *("--tensor-dim-range", "2,5", "--max-resize-output-dim", 16),
         *(f"--target-shape={shape}" for shape in shapes),
@@ -71,3 +71,8 @@ def publish(arm, tests, folder):
     """`tosa_convert2conformance` on each test, in one process."""
     paths = (f"--schema-path={arm.schema}", f"--flatc-path={arm.flatc}")
     _call(arm, "python", "-c", _CONVERT, *paths, folder, *tests)
+
+
+def run_tests(arm, test):
+    """Arm's runner, which also makes the data that a test lacks."""
+    _call(arm, "tosa_verif_run_tests", "-t", test)

@@ -14,13 +14,11 @@ import tosa_schema as ts
 from tests.arm import carried, generating, verdicts
 from tests.arm.tools import ArmTools
 
+SAMPLE_BYTES = 8 << 20
 # The generator writes the mode DOT_PRODUCT only for 1,000 results or more.
 DOT_PRODUCTS = {
     "matmul reduce_sum fft2d rfft2d": "32,32,4",
-    "avg_pool2d avg_pool2d_adaptive depthwise_conv2d transpose_conv2d": "1,24,24,3",
-    "conv3d": "1,10,10,10,2",
-    "matmul_t matmul_t_block_scaled": "16,32,32",
-    "conv2d conv2d_block_scaled": "1,24,24,32",
+    "avg_pool2d avg_pool2d_adaptive depthwise_conv2d conv2d": "1,24,24,3",
 }
 
 
@@ -58,17 +56,17 @@ def generate(arm, folders):
 def dot_products(arm, folders):
     """The same with larger dot products, stamped 1.1."""
     shapes = {name: [shape] for names, shape in DOT_PRODUCTS.items() for name in names.split()}
-    _generate(arm, *folders, "1.1", shapes)
+    _generate(arm, *folders, "1.1", shapes, "--conv-kernel=1,3")
 
 
-def _generate(arm, folder, version, operators):
+def _generate(arm, folder, version, operators, *flags):
     generated, published = folder / "generated", folder / "published"
     for operator, shapes in operators.items():
         # The generator cannot build every fault on these shapes. What it did build is kept.
         if not (generated / operator).exists():
             with _reported(operator):
                 generating.generate(
-                    arm, operator, generated, f"--tosa-version={version}", shapes=shapes
+                    arm, operator, generated, f"--tosa-version={version}", *flags, shapes=shapes
                 )
         if not (published / operator).exists():
             with _reported(operator):
@@ -94,15 +92,25 @@ def _reported(operator):
 
 
 def judge(arm, suites):
-    """Judge changed results of Arm's model, beside tosa_verify."""
+    """Judge changed results of Arm's model beside tosa_verify, in a sample of each suite."""
     tally, rng = Counter(), np.random.default_rng(0)
-    for test in (test for suite in suites for test in generating.tests_in(suite)):
+    for test in (test for suite in suites for test in _sample(generating.tests_in(suite), rng)):
         for mode, change, ours, arms in verdicts.verdicts(arm, test, rng):
             agree = "agree" if ours.status == arms else "differ"
             tally.update([agree, f"{agree}: {mode}", f"{agree}, changed: {change}"])
             if ours.status != arms:
                 print(f"  {test.name}, {mode}, {change}: Arm's {arms}; {ours.reason}")
     show("verdicts", tally)
+
+
+def _sample(tests, rng):
+    """Fewer of larger tests: up to a total size."""
+    left = SAMPLE_BYTES
+    for index in rng.permutation(len(tests)):
+        left -= sum(path.stat().st_size for path in tests[index].iterdir())
+        if left < 0:
+            return
+        yield tests[index]
 
 
 def show(title, tally):

@@ -24,6 +24,7 @@ _LARGEST = 1 << 24  # bytes; a larger file is a graph, and need not be read twic
 _SYNONYMS = (
     {"WrongRank", "InputRank1WrongRank", "MAX_RANK"},
     {"DimensionMismatch", "BroadcastShapesMismatch"},
+    {"AxisRankEqualsLength", "AxisLargerRank"},
 )
 
 
