@@ -32,6 +32,9 @@ CASES = [
     case("SUB", "INT64 0; INT64 MIN -> unpredictable"),
     case("MUL", f"INT64 {_BIG} {2**31 + 1}; INT64 2 {2**31 - 1} -> INT64 MIN {_BIG - 1}"),
     case("INTDIV", f"INT64 MAX -7; INT64 2 2 -> INT64 {_BIG - 1} -3"),
+    # Towards zero with every pair of signs: with a rest, without one, and below 1
+    case("INTDIV", "INT64[1,7] 7 -7 6 -6 1 -1 0; INT64[2,1] 2 -2"
+         " -> INT64[2,7] 3 -3 3 -3 0 0 0 -3 3 -3 3 0 0 0"),
     case("INTDIV", "INT64 MIN; INT64 -1 -> unpredictable"),
     case("ABS", f"INT64 {-_BIG - 1} -> INT64 {_BIG + 1}"),
     case("ABS", "INT64 MIN -> unpredictable"),

@@ -13,6 +13,10 @@ def _quantized(numbers, element, values):
     return case("CAST", f"FP32 {numbers} -> {type} {values}", out_type=type)
 
 
+def _in_64ths(*numbers):
+    return " ".join(str(number / 64) for number in numbers)
+
+
 def _without_scales(method):
     return lambda b, x, *others, **more: getattr(b, method)(x, None, *others, **more)
 
@@ -29,6 +33,11 @@ CASES = [
     _quantized("464 0*31 465 0*31", "FP8E4M3", "448 0*31 240 0*31 @ 1 2"),
     _quantized("61439 0*31 61440 0*31", "FP8E5M2", "57344 0*31 32768 0*31 @ 1 2"),
     _quantized("1.5 -0.25 0*30 -2 0*31", "MXINT8", "96 -16 0*30 -64 0*31 @ 1 2"),  # in 64ths
+    # MXINT8 rounds to the nearest 64th, a tie to the even one. The tie at 127.5 would overflow.
+    _quantized(_in_64ths(96, 0.5, 1.5, 2.5, -1.5, -2.5, 0.75, -0.75, 1.25, -1.25) + " 0*22",
+               "MXINT8", "96 0 2 2 -2 -2 1 -1 1 -1 0*22 @ 1"),
+    _quantized(f"{_in_64ths(127.25)} 0*31 {_in_64ths(127.5)} 0*31",
+               "MXINT8", "127 0*31 64 0*31 @ 1 2"),
     case("CAST", f"{_TWO_BLOCKS} -> FP32 4 8*31 24*32", out_type="FP32"),
     case("CAST", f"{_BYTES} -128 1 0*30 @ 4 -> BF16 -8 0.0625 0*30", out_type="BF16"),
     case("CAST", f"{_E4M3} 1*32 448*32 @ nan 256 -> FP16 nan*32 inf*32", out_type="FP16"),
