@@ -64,6 +64,21 @@ def test_padding_to_eight_bytes_is_no_fault():
     assert ts.validate(edit_tensor(CONST.twin(), 0, data=bytes(8))).diagnostics == ()
 
 
+@pytest.mark.parametrize(
+    ("fields", "codes"),
+    [
+        ({}, []),
+        ({"data": b"", "scale_data": b""}, []),
+        ({"data": bytes(31)}, ["ConstantDataTooShort"]),
+        ({"scale_data": b"\x7f"}, ["ScaleDataTooShort"]),
+        ({"scale_data": b""}, ["ScaleDataTooShort"]),
+    ],
+)
+def test_the_initial_value_of_a_variable_is_whole_or_absent(fields, codes):
+    graph = Example("1.1", "variable v BS32_FP8UE8M0_FP4E2M1[64] 1").twin()
+    assert [found.code for found in ts.validate(edit_tensor(graph, 0, **fields)).errors] == codes
+
+
 def test_an_old_bf16_constant_must_have_no_low_bits():
     graph = edit_tensor(CONST.twin(), 0, type="BF16", shape=[1], data=b"\x01\x00\x80\x3f")
     assert [found.code for found in ts.validate(graph).errors] == ["ConstantDataOutOfRange"]

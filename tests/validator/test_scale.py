@@ -12,6 +12,7 @@ from tests.samples import tour
 from tests.sketch import sketch
 from tests.validator.examples import Example
 from tosa_schema.codec.arrays import pack
+from tosa_schema.ops.numerics import PIECE
 from tosa_schema.validator import validation
 
 COUNT = 1 << 21
@@ -65,6 +66,20 @@ def test_a_large_constant_is_scanned_to_its_end_without_a_copy(version, type, us
     tracemalloc.stop()
     assert message in report.diagnostics[0].message
     assert peak < COUNT // 2
+
+
+@pytest.mark.parametrize(("batches", "updates"), [(PIECE + 1, 2), (3, PIECE + 1)])
+@pytest.mark.parametrize("share", [None, 0, 0.5, 1])
+def test_a_repeated_index_is_found_in_any_batch_of_a_large_scatter(batches, updates, share):
+    shape = f"[{batches},{updates},1]"
+    text = f"input x INT8{shape}; const i INT32[{batches},{updates}]; y INT8{shape} = SCATTER x i x"
+    graph = ts.normalize(Example("0.80", text).twin())
+    indices = np.tile(np.arange(updates, dtype=np.int32), (batches, 1))
+    if share is not None:
+        indices[int(share * (batches - 1)), -1] = 0
+    graph.entry.values["i"].data = pack(indices, "INT32", "0.80")
+    codes = [found.code for found in validation.examine(graph, ts.Limits()).diagnostics]
+    assert codes == ([] if share is None else ["RepeatedIndex"])
 
 
 def test_the_padding_after_an_odd_number_of_nibbles_is_no_element():

@@ -133,6 +133,11 @@ PAIRS = [
     pair(_SPLIT, f"x FP32[<32|48>]; y {_FP4}[<32|48>] = CAST x | Cast"),
     pair(_SPLIT, f"x {_FP4}[64]; const a SHAPE[1] <32|31>; const n SHAPE[1] 32;"
          f"y {_FP4}[32] = SLICE x a n | Slice"),
+    # Only the last axis holds blocks, so the others may start anywhere, and move.
+    pair(_SPLIT, f"x {_FP4}[2,64]; const a SHAPE[2] 1 <32|31>; const n SHAPE[2] 1 32;"
+         f"y {_FP4}[1,32] = SLICE x a n | Slice"),
+    pair(_SPLIT, f"x {_FP4}[32,32,32]; y {_FP4}[32,32,32] = TRANSPOSE x"
+         " | Transpose perms=<1,0,2|0,2,1>"),
     pair(_SPLIT, f"x {_FP4}[32,32]; y {_FP4}[32,32] = TRANSPOSE x | Transpose perms=<0,1|1,0>"),
     _dequantized("WrongBlockSizeDimension", "[<64|65>]", "[2]"),
     _dequantized("WrongBlockSizeDimension", "[64]", "[<2|1>]"),
@@ -144,6 +149,9 @@ PAIRS = [
     pair("MatmulTBlockScaledBroadcastShapeMismatch",
          "a MXINT8[3,1,32]; s FP8UE8M0[3,1,1]; b MXINT8[<1|2>,1,32]; t FP8UE8M0[<1|2>,1,1];"
          "y FP32[3,1,1] = " + _call("MATMUL_T_BLOCK_SCALED", "a s b t", _BLOCKS)),
+    pair("MatmulTBlockScaledBroadcastShapeMismatch",  # unlike in MATMUL_T, a is never repeated
+         "a MXINT8[<2|1>,1,32]; s FP8UE8M0[<2|1>,1,1]; b MXINT8[2,1,32]; t FP8UE8M0[2,1,1];"
+         "y FP32[<2|1>,1,1] = " + _call("MATMUL_T_BLOCK_SCALED", "a s b t", _BLOCKS)),
     _convolved("StrideSmallerOne", stride="<1|0>"),
     _convolved("ConvBiasShapeMismatch", bias="<2|3>"),
     _convolved("WrongInputType", type="<FP8E5M2|MXINT8>"),
