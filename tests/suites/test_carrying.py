@@ -99,11 +99,9 @@ def test_no_exact_form_and_a_fault_that_is_gone():
     text = "input x FP8E4M3[1]\ny FP8E4M3[1] = IDENTITY x | Identity\noutput y"
     write_test("small", "1.0", text, {"x": typed("FP8E4M3", [1])})
     assert carried("small", "out", "0.80")[1].startswith("no exact form: ")
-    text = "input x FP32[1]\ny BOOL[1] = CAST x | Cast\noutput y"
-    write_test("cast", "1.0", text, {"x": np.float32([1])}, expected_failure=True)
-    assert carried("cast", "out", "1.1")[1].startswith("its fault is gone: ")
-    write_test("older", "0.80", text.replace("| Cast", ""), {}, expected_failure=True)
-    assert "Arm's current model runs it" in carried("older", "out")[1]
+    text = "input x FP32[1]\ny BOOL[1] = CAST x\noutput y"
+    write_test("cast", "0.80", text, {}, expected_failure=True)
+    assert carried("cast", "out")[1].startswith("its fault is gone: 1.1 allows the graph")
     assert not Path("out").exists()
 
 

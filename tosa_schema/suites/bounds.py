@@ -13,7 +13,7 @@ from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.fourier import FOURIER, fourier_sums
-from tosa_schema.suites.reference import Evaluated, may_flush
+from tosa_schema.suites.reference import MXINT8_UNIT, Evaluated, may_flush
 
 _CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
 DOT_PRODUCTS = (
@@ -155,9 +155,12 @@ def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | N
     return Errors(error.reshape(exact.shape), error.reshape(exact.shape))
 
 
-def _least_normal(step: Evaluated, operand: int) -> float:
-    """The specification names none for a block-scaled type, which Arm's tools take for FP32."""
-    type = step.node.inputs[operand].type
+def _least_normal(step: Evaluated, operand: int) -> Array | float:
+    """The specification names none for values in blocks. Arm's tools take FP32's, once scaled."""
+    type, names = step.node.inputs[operand].type, step.node.signature.operands
+    if f"{names[operand]}_scale" in names:
+        unit = MXINT8_UNIT if type == "MXINT8" else 1
+        return 2.0 ** DTYPES["FP32"].min_exponent / (step.scales(operand) * unit)
     return float(2.0 ** DTYPES["FP32" if type in BLOCK_SCALED else type].min_exponent)
 
 
