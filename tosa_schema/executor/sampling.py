@@ -93,7 +93,8 @@ def draws(
                 array = np.array((flags[value] + number) % 2)
             else:
                 array = draw(random, value, demanded.get(value, ANY), *attempt)
-            drawn[value.name] = array.astype(dtype_of(value.type)).reshape(value.shape)
+            array = array.astype(dtype_of(value.type))  # which frees the wide numbers
+            drawn[value.name] = array.reshape(value.shape)
         yield {value.name: drawn[value.name] for value in graph.inputs}
 
 
@@ -117,8 +118,12 @@ def draw(
         if domain.bounded:
             ends = np.clip([domain.least, domain.greatest], -_FP8_MAX, _FP8_MAX)
             return random.uniform(ends[0], ends[1], value.size)
-        numbers = random.standard_normal(value.size) * deviation
-        return numbers if signed and domain.least < 0 else np.abs(numbers) + max(domain.least, 0)
+        numbers = random.standard_normal(value.size)
+        numbers *= deviation  # in place, as the limit on memory allows for one wide array
+        if not (signed and domain.least < 0):
+            np.abs(numbers, out=numbers)
+            numbers += max(domain.least, 0)
+        return numbers
 
     least, greatest = RANGES[value.type]
     low, high = max(least, math.ceil(domain.least)), min(greatest, math.floor(domain.greatest))
@@ -130,7 +135,9 @@ def draw(
         centre = min(max(0, low), high)
         low, high = max(low, centre - largest * signed), min(high, centre + largest)
     integers = random.integers(low, high, value.size, endpoint=True)
-    return np.where(integers == 0, 1, integers) if domain.not_zero else integers
+    if domain.not_zero:
+        integers[integers == 0] = 1
+    return integers
 
 
 def _distinct(random: np.random.Generator, choices: int, value: Value) -> Array:
