@@ -205,7 +205,8 @@ _OF_PRO_FP = ALL_FLOATS.union(SCALED, SCALED.values())
 
 
 def _profile(types: Sequence[str]) -> str | None:
-    if not _OF_PRO_FP.isdisjoint(types):
+    # A float among alternatives counts too, or `Row.expanded` would give it to either profile.
+    if not _OF_PRO_FP.isdisjoint(any_of(*types).split("|")):
         return "PRO-FP"
     return None if "INT64" in types else "PRO-INT"
 
