@@ -7,6 +7,7 @@ import pytest
 import tosa_schema as ts
 from tests.passes.test_specialize import ADD, BRANCH, FLATTEN, LOOP, POOL, SHIFT
 from tests.sketch import sketch
+from tests.validator.test_rules import edit_tensor
 
 MATMUL = """
     input a FP32[-1,2,3]
@@ -99,3 +100,59 @@ def test_a_file_stamped_1_0_is_judged_so_and_the_hint_names_1_1():
 def test_no_hint_names_1_1_for_a_fault_that_it_has_too():
     graph = sketch("1.0", GATHER.replace("indices INT32", "indices FP32").replace("BOOL", "INT8"))
     assert ["1.1" in error.hint for error in ts.validate(graph).errors] == [False]
+
+
+def message(*declarations):
+    lines = [f"input x{n} {text}" for n, text in enumerate(declarations)]
+    (error,) = ts.validate(sketch("1.1", "\n".join(lines))).errors
+    return error.message
+
+
+def test_batch_is_suggested_only_if_it_settles_every_input():
+    assert "FILE --shape x0=N,2 --shape x1=2,N -o" in message("FP32[-1,2]", "FP32[2,-1]")
+
+
+def test_eight_inputs_are_named_and_the_rest_counted():
+    eight, ten = (message(*["FP32[1,-1]"] * count) for count in (8, 10))
+    assert "'x7' FP32 [1,?] have" in eight
+    assert "--shape x7=1,N -o" in eight
+    assert "'x7' FP32 [1,?] and 2 more have" in ten
+    assert "--shape x7=1,N ... -o" in ten
+
+
+def test_with_static_inputs_the_first_open_tensor_is_named_and_no_option():
+    text = "input x INT32[3]\ny INT32[-1] = ABS x | Abs\nz INT32[-1] = ABS y | Abs"
+    found = ts.validate(sketch("1.1", text)).errors[0].message
+    assert found.startswith("'y' INT32 [?] and 1 other tensor have")
+    assert "specialize FILE -o OUT" in found
+
+
+def test_an_input_of_unknown_rank_needs_its_whole_shape():
+    graph = edit_tensor(sketch("1.1", "input x FP32[1]"), 0, shape=None, is_unranked=True)
+    (error,) = ts.validate(graph).errors
+    assert "'x' FP32 of any rank" in error.message
+    assert "--shape x=N,... -o" in error.message
+
+
+@pytest.mark.parametrize("line", ["input x FP32[-1,0]", "input x FP32[-1,-2]", "const x FP32[-1]"])
+def test_specialize_is_not_offered_where_it_cannot_help(line):
+    errors = ts.validate(sketch("1.1", line)).errors
+    assert "InvalidDimension" in [error.code for error in errors]
+    assert not any("specialize" in error.message for error in errors)
+
+
+def test_one_open_input_among_static_ones_makes_the_graph_dynamic():
+    assert codes(sketch("1.1", f"input other INT8[1]\n{FLATTEN}")) == ["InvalidDimension"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "input x BS32_FP8UE8M0_FP4E2M1[2,-1]",
+        BRANCH.replace("c BOOL[1]", "c BOOL[-1,1]"),
+        LOOP.replace("cx INT32[-1]", "cx INT32[5]"),
+    ],
+    ids=["blocks", "condition", "branch"],
+)
+def test_an_unknown_size_may_be_the_one_that_is_demanded(text):
+    assert codes(sketch("1.1", text)) == ["InvalidDimension"]

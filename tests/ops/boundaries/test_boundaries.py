@@ -16,6 +16,7 @@ COMPANIONS = {
     "ReshapeOutputSizeNonInteger": "TensorSizeInputOutputMismatch",
     "ResizeOutputShapeNonInteger": "ResizeOutputShapeMismatch",
     "TensorSizeInputOutputMismatch": "TransposePermsOutputShapeMismatch",
+    "WrongBlockSizeDimension": "OutputShapeMismatch",
 }
 
 

@@ -28,14 +28,20 @@ CASES = [
     # INT64, with numbers that FP64 cannot hold
     case("ADD", f"INT64 {_BIG} MIN; INT64 {_BIG - 1} MAX -> INT64 MAX -1"),
     case("ADD", f"INT64 {_BIG}; INT64 {_BIG} -> unpredictable"),
+    case("ADD", "INT64[2,1] 0 MIN; INT64[1,3] 1 -1 0 -> unpredictable"),  # one sum of six
+    case("ADD", f"INT64 {2**64 // 3}; INT64 {2**64 // 3} -> unpredictable"),  # every bit flips
     case("SUB", "INT64 -1 -1; INT64 MAX MIN -> INT64 MIN MAX"),
     case("SUB", "INT64 0; INT64 MIN -> unpredictable"),
+    case("SUB", "INT64[1,3] 0 MAX 1; INT64[2,1] 0 -1 -> unpredictable"),
+    case("SUB", "INT64 0 MIN; INT64 1 -> unpredictable"),
     case("MUL", f"INT64 {_BIG} {2**31 + 1}; INT64 2 {2**31 - 1} -> INT64 MIN {_BIG - 1}"),
     case("INTDIV", f"INT64 MAX -7; INT64 2 2 -> INT64 {_BIG - 1} -3"),
     # Towards zero with every pair of signs: with a rest, without one, and below 1
     case("INTDIV", "INT64[1,7] 7 -7 6 -6 1 -1 0; INT64[2,1] 2 -2"
          " -> INT64[2,7] 3 -3 3 -3 0 0 0 -3 3 -3 3 0 0 0"),
     case("INTDIV", "INT64 MIN; INT64 -1 -> unpredictable"),
+    case("INTDIV", "INT64 MIN MIN 5; INT64 1 MIN -1 -> INT64 MIN 1 -5"),
+    case("INTDIV", "INT64 1 1; INT64 1 0 -> unpredictable"),
     case("ABS", f"INT64 {-_BIG - 1} -> INT64 {_BIG + 1}"),
     case("ABS", "INT64 MIN -> unpredictable"),
     case("NEGATE", f"INT64 MAX -> INT64 {1 - 2**63}"),
@@ -45,9 +51,18 @@ CASES = [
     case("LOGICAL_LEFT_SHIFT", "INT64 3; INT64 64 -> unpredictable"),
     case("LOGICAL_RIGHT_SHIFT", "INT64 -1 -1; INT64 1 63 -> INT64 MAX 1"),
     case("ARITHMETIC_RIGHT_SHIFT", f"INT64 MAX MIN; INT64 1 63 -> INT64 {_BIG} -1", round=True),
+    case("ARITHMETIC_RIGHT_SHIFT", "INT64 -3 -3 5 MAX; INT64 0 1 2 63 -> INT64 -3 -1 1 1",
+         round=True),
+    case("MAXIMUM", f"INT64 {_BIG} MIN; INT64 {_BIG + 1} -1 -> INT64 {_BIG + 1} -1"),
+    case("EQUAL", f"INT64 {_BIG + 1} {_BIG}; INT64 {_BIG} -> BOOL 0 1"),
     case("GREATER", f"INT64 {_BIG + 1} {_BIG}; INT64 {_BIG} -> BOOL 1 0"),
     case("REDUCE_SUM", f"INT64 {_BIG} 1 -3 -> INT64 {_BIG - 2}", axis=0),
     case("REDUCE_SUM", "INT64 MAX 1 -1 -> unpredictable", axis=0),
+    case("REDUCE_SUM", "INT64[2,3] MAX -1 1 MAX MIN -3 -> INT64[2,1] MAX -4", axis=1),
+    case("REDUCE_SUM", "INT64[2,4] 0*4 1 1 1 MAX -> unpredictable", axis=1),
+    case("REDUCE_SUM", "INT64[2,2] 0 MIN 0 -1 -> unpredictable", axis=0),
+    case("REDUCE_SUM", "INT64[2,2] MAX 1 MIN 2 -> INT64[1,2] -1 3", axis=0),
+    case("ARGMIN", f"INT64 0 {1 - 2**63} MIN MIN -> INT64[] 2", axis=0),
     case("ARGMAX", f"INT64 {_BIG} {_BIG + 1} 0 -> INT64[] 1", axis=0),
     case("PAD", "INT64 1 -> INT64 MAX 1", padding=[1, 0], pad_const=2**63 - 1),
 
@@ -61,6 +76,7 @@ CASES = [
     case("CAST", "INT32 -1 -> FP32 4294967296", out_type="FP32", input_unsigned=True),
     case("CAST", "INT16 -1 -> FP16 inf", out_type="FP16", input_unsigned=True),
     case("CAST", "INT16 -2 -> INT8 -2", out_type="INT8", input_unsigned=True),
+    case("CAST", "INT32 3 257 259 -> BF16 3 256 260", out_type="BF16", input_unsigned=True),
     # 2^31 + 2^23 is a tie in BF16, and FP32 loses the 1 that breaks it.
     case("CAST", f"INT32 {-2**31 + 2**23 + 1} -> BF16 {2**31 + 2**24}", out_type="BF16",
          input_unsigned=True),
@@ -93,6 +109,8 @@ CASES = [
 
     case("MATMUL", "FP32[1,2] 1 2; FP32[2,2] 3..6 -> FP32[1,2] 13 16"),
     case("MATMUL", "INT8[2,1,1,1] 2 3; INT8[3,1,1] 1 10 -1 -> INT32[2,3,1,1] 2 20 -2 3 30 -3"),
+    case("MATMUL", "INT8[3,1,1] 1..3; INT8[1,2] 1 10 -> INT32[3,1,2] 1 10 2 20 3 30"),
+    case("MATMUL", "INT8[1,1] 2; INT8[1,1,1,2] 1 10 -> INT32[1,1,1,2] 2 20"),
     case("MATMUL", "FP8E4M3[1,1,2] 448 1; FP8E5M2[1,2,1] 57344 2 -> FP32[1,1,1] 25690114",
          out_type="FP32"),
     case("MATMUL_T", "FP32[1,2] 1 2; FP32[2,2] 3..6 -> FP32[1,2] 11 17"),
@@ -106,6 +124,12 @@ CASES = [
          " -> FP32[1,1,1,1] 200705", out_type="FP32"),
     case("RESIZE", "FP8E4M3[1,1,2,1] 1 1.125 -> FP8E4M3[1,1,3,1] 1 1 1.125", scale=[1, 1, 2, 1],
          mode="BILINEAR"),  # the tie goes to the even one
+    # The weights are FP32: 4/9 and 8/9, though FP8E5M2 has no 9.
+    case("RESIZE", "FP8E5M2[1,1,2,1] 0 1 -> FP8E5M2[1,1,3,1] 0 0.4375 0.875", scale=[1, 1, 9, 4],
+         border=[0, -1], mode="BILINEAR"),
+    # So is the sum, which makes a sixth of the way the tie 1.0625.
+    case("RESIZE", "FP8E4M3[1,1,2,1] 1 1.375 -> FP8E4M3[1,1,2,1] 1 1", scale=[1, 1, 6, 1],
+         border=[0, -5], mode="BILINEAR"),
 
     case("GATHER", "BOOL[1,3,1] 0 0 1; INT64[1,2] 2 0 -> BOOL[1,2,1] 1 0"),
     case("GATHER", f"INT8{_ROWS}; INT64[2,1] 0 {2**32} -> unpredictable"),
