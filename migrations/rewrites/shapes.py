@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links, drop_unused, encode, reshape_input
-from tosa_schema.spec.dtypes import FLOATS, INTS
+from tosa_schema.spec.dtypes import FLOATS, INTS, RANGES
 from tosa_schema.spec.tensors import Shape
 
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
@@ -31,6 +31,9 @@ def resolve_inferred_sizes(draft: Draft) -> None:
         size, result = op.input(0).size, op.output()
         new_shape = _resolved(op["new_shape"] or (), size)
         if new_shape is None or not infers_a_size(op):
+            continue
+        if max(new_shape, default=0) > RANGES["INT32"][1]:
+            draft.refuse(op, "a -1 for a size that does not fit in 32 bits")
             continue
         op["new_shape"] = new_shape
         if -1 in result.dims and (declared := _resolved(result.dims, size)):

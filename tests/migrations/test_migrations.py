@@ -275,3 +275,13 @@ def test_a_bound_of_minus_zero_is_not_taken_for_an_earlier_zero():
     text = f"input x FP32[1]\na FP32[1] = {clamp.format(0.0)}b FP32[1] = {clamp.format(-0.0)}"
     (block,) = blocks_of(ts.migrate(sketch("0.60", text), "0.50"))
     assert [str(op.attribute.min_fp) for op in block.operators] == ["0.0", "-0.0"]
+
+
+@pytest.mark.parametrize("target", ["0.60", "0.90"])
+@pytest.mark.parametrize("sizes", ["65536,32768", f"{2**30},{2**30},{2**30}"])
+def test_an_inferred_size_that_no_file_can_hold_is_refused(sizes, target):
+    graph = sketch(
+        "0.80", f"input x INT8[{sizes}]\ny INT8[-1] = RESHAPE x | Reshape new_shape=[-1]"
+    )
+    with pytest.raises(ts.MigrationError, match="does not fit in 32 bits"):
+        ts.migrate(graph, target)
