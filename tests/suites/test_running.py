@@ -8,6 +8,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.suites.cases import change, save, verdict, write_abs, write_faulty, write_test
+from tosa_schema.loading import sources
 from tosa_schema.suites import running
 
 LAZY = {"meta": {"data_gen": {"tensors": {}}}}
@@ -166,3 +167,15 @@ def test_a_pipe_in_place_of_a_file_does_not_block():
     (write_abs("a") / "x.npy").unlink()
     os.mkfifo("a/x.npy")
     assert "not a regular file" in verdict("a")[1]
+
+
+def test_commands_map_a_large_graph_and_the_library_does_not(cli, monkeypatch):
+    mapped = []
+    monkeypatch.setattr(sources.MappedFile, "of", lambda *_: mapped.append(True))
+    write_abs("suite/a")
+    ts.run_tests("suite")
+    ts.migrate_tests("suite", "by_library")
+    assert not mapped
+    for line in ("test suite", "run suite/a/desc.json", "migrate suite --tests -o by_command"):
+        cli(line)
+        assert mapped.pop()

@@ -26,7 +26,7 @@ def migrate_tests(
     """Returns the exit code."""
     if output is None or output == "-":
         raise UsageError("--tests needs -o with a folder for the new suite")
-    destination = Destination(Path(output), to, source, force, limits)
+    destination = Destination(Path(output), to, source, force, limits, mapped=True)
     tests = tests_to_carry(paths, destination)
     tally: Counter[str] = Counter()
     refusals: Counter[str] = Counter()

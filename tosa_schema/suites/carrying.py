@@ -68,6 +68,7 @@ class Destination(NamedTuple):
     source: str | None
     force: bool
     limits: Limits
+    mapped: bool = False
 
 
 class _RefusedError(TosaError):
@@ -127,7 +128,7 @@ def _convert(
 ) -> tuple[dict[str, bytes], str]:
     """The files of the new test, and a warning."""
     limits = destination.limits
-    reading = test.read_graph(destination.source, limits)
+    reading = test.read_graph(destination.source, limits, mapped=destination.mapped)
     if reading.doubt:
         raise ReadError(reading.doubt)
     old = normalize(reading.graph)
@@ -147,7 +148,12 @@ def _convert(
         if new.version != old.version:
             _require_rejection(migrated, limits)
         contents, warning = _invalid(test, old, new, limits), ""
-    return pack(contents, new, after.needs, b"".join(encode(migrated, "binary"))), warning
+    binary = bytearray()
+    for piece in encode(migrated, "binary"):
+        limits.check("memory_bytes", 2 * (len(binary) + len(piece)), "the new graph")
+        binary += piece
+    reading.check_unchanged()
+    return pack(contents, new, after.needs, bytes(binary)), warning
 
 
 def _converted_inputs(inputs: dict[str, Array], new: NormalizedGraph) -> dict[str, Array]:

@@ -57,13 +57,14 @@ class Descriptor(NamedTuple):
     """All that the file holds."""
 
     def read_graph(
-        self, source: str | None, limits: Limits, partition: int | None = None
+        self, source: str | None, limits: Limits, partition: int | None = None, *, mapped: bool
     ) -> Reading:
+        """`mapped` is for commands: it ends the process if the file shrinks."""
         _refuse_special(self.graph)
-        reading = read_file(self.graph, source, limits, partition=partition)
+        reading = read_file(self.graph, source, limits, partition=partition, mapped=mapped)
         if source or reading.stamped or self.version in (None, reading.graph.VERSION):
             return reading
-        return read_file(self.graph, self.version, limits, partition=partition)
+        return read_file(self.graph, self.version, limits, partition=partition, mapped=mapped)
 
     def awaits_data(self) -> bool:
         return self.generated and not all(map(os.path.lexists, self.inputs.values()))

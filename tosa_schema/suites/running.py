@@ -63,12 +63,20 @@ def tests_to_run(paths: PathName | Iterable[PathName], results: Path | None) -> 
 
 
 def run_test(
-    results: Path | None, source: str | None, limits: Limits, found: FoundTest
+    results: Path | None,
+    source: str | None,
+    limits: Limits,
+    found: FoundTest,
+    *,
+    mapped: bool = False,
 ) -> JudgedTest:
     try:
         test = require_descriptor(found.descriptor, limits)
         folder = results and _results_folder(results, found)
-        return JudgedTest(found.name, *_verdict(test, found, folder, source, limits))
+        reading = test.read_graph(source, limits, mapped=mapped)
+        verdict = _verdict(test, reading.graph, found, folder, limits)
+        reading.check_unchanged()
+        return JudgedTest(found.name, *verdict)
     except Exception as error:  # one test never stops the rest
         return JudgedTest(found.name, "fail", reason_for(error))
 
@@ -124,9 +132,8 @@ def other_faults(test: Descriptor, fault: Report | InvalidGraphError | Unpredict
 
 
 def _verdict(
-    test: Descriptor, found: FoundTest, results: Path | None, source: str | None, limits: Limits
+    test: Descriptor, loaded: Graph, found: FoundTest, results: Path | None, limits: Limits
 ) -> _Verdict:
-    loaded = test.read_graph(source, limits).graph
     try:
         graph = prepare_test(test, loaded, limits, lambda it: load_inputs(it, test.inputs, limits))
         if test.awaits_data():

@@ -60,7 +60,7 @@ def run(
     """Execute a graph, or a test that a desc.json of Arm's suites describes."""
     test = None if str(file) == "-" else read_descriptor(file, limits)
     if test:
-        reading = test.read_graph(source, limits, partition)
+        reading = test.read_graph(source, limits, partition, mapped=True)
         for warning in reading.warnings:
             log(f"warning: {shown_path(test.graph)}: {warning}")
     else:

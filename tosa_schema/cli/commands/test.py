@@ -51,7 +51,7 @@ def test(
     found = tests_to_run(paths, results)
     tally: Counter[str] = Counter()
     judged = []
-    for one in work_through(partial(run_test, results, source, limits), found, jobs):
+    for one in work_through(partial(run_test, results, source, limits, mapped=True), found, jobs):
         judged.append(one)
         tally[one.status] += 1
         is_routine = one.reason == BY_RULE_ALONE or (
