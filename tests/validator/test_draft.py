@@ -9,7 +9,7 @@ SHIFT = "x {0}[1]; y {0}[1] = ARITHMETIC_RIGHT_SHIFT x x | ArithmeticRightShift 
 GATHER = "x {0}[1,2,1]; i {1}[1,1]; y {0}[1,1,1] = GATHER x i | Gather"
 LEAST = "x {0}[2]; y {1}[] = ARGMIN x | ArgMin axis=0 nan_mode=IGNORE"
 RESHAPE = "x BOOL[2]; n SHAPE[1] = DIM x | Dim axis=0; y BOOL[2] = RESHAPE x n | Reshape"
-ROWS = "x BOOL[1,2,1]; i INT32[1,1]; {} INT32[1]; y BOOL[1,1,1] = ROW_GATHER x i n | RowGather"
+ROWS = "x BOOL[1,2,1]; i INT32[1,1]; {}; y BOOL[1,1,1] = ROW_GATHER x i n | RowGather"
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,8 @@ ROWS = "x BOOL[1,2,1]; i INT32[1,1]; {} INT32[1]; y BOOL[1,1,1] = ROW_GATHER x i
         (LEAST.format("INT8", "INT32"), "PRO-INT EXT-ARGMIN"),
         (LEAST.format("FP16", "INT64"), "PRO-FP EXT-ARGMIN EXT-INT64"),
         (RESHAPE, "EXT-SHAPE"),  # a compiler can work a shape out, but not a tensor
-        (ROWS.format("n"), "EXT-DYNAMIC"),
+        (ROWS.format("n INT32[1]"), "EXT-DYNAMIC"),
+        (ROWS.format("m INT32[1]; n INT32[1] = IDENTITY m | Identity"), "EXT-DYNAMIC"),
     ],
 )
 def test_needs(text, needs):

@@ -79,6 +79,19 @@ def test_the_initial_value_of_a_variable_is_whole_or_absent(fields, codes):
     assert [found.code for found in ts.validate(edit_tensor(graph, 0, **fields)).errors] == codes
 
 
+@pytest.mark.parametrize(
+    ("version", "declaration", "fields", "code"),
+    [
+        ("0.80", "BF16[1]", {"data": b"\x01\x00\x80\x3f"}, "ConstantDataOutOfRange"),
+        ("1.1", "BS32_FP8UE8M0_FP4E2M1[64]", {"scale_data": b"\x7f"}, "ScaleDataTooShort"),
+        ("1.1", "FP4E2M1[64]", {"scale_type": "FP8UE8M0"}, "WrongBlockScaling"),
+    ],
+)
+def test_a_sound_constant_does_not_vouch_for_the_next(version, declaration, fields, code):
+    graph = Example(version, f"const a {declaration} 1; const b {declaration} 1").twin()
+    assert [found.code for found in ts.validate(edit_tensor(graph, 1, **fields)).errors] == [code]
+
+
 def test_an_old_bf16_constant_must_have_no_low_bits():
     graph = edit_tensor(CONST.twin(), 0, type="BF16", shape=[1], data=b"\x01\x00\x80\x3f")
     assert [found.code for found in ts.validate(graph).errors] == ["ConstantDataOutOfRange"]

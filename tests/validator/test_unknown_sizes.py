@@ -156,3 +156,9 @@ def test_one_open_input_among_static_ones_makes_the_graph_dynamic():
 )
 def test_an_unknown_size_may_be_the_one_that_is_demanded(text):
     assert codes(sketch("1.1", text)) == ["InvalidDimension"]
+
+
+def test_a_minus_one_in_a_shape_operand_is_a_size_only_in_a_dynamic_graph():
+    static = FLATTEN.replace("[-1,", "[4,")
+    assert codes(sketch("1.1", f"input other INT8[-1]\n{static}")) == ["InvalidDimension"]
+    assert "ReshapeNewShapeOutputMismatch" in codes(sketch("1.1", static))

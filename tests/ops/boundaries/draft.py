@@ -146,6 +146,7 @@ PAIRS = [
     _least("AxisLargerRank", "INT8[2,2]", "INT32[2]", "<1|2>"),
     _least("ArgminOutputRankMismatch", "INT8[2,3]", "INT32[2<|,1>]", 1),
     _least("ArgminOutputRankMismatch", "INT8[2,3]", "INT32[<2|>]", 1),
+    _least("AxisLargerRank", "INT8[1,1,1,1,1]", "INT32[1,1,1,1]", "<4|5>"),
     _least("ArgminOutputShapeMismatch", "INT8[2,3]", "INT32[<2|3>]", 1),
     _least("WrongOutputType", "INT32[2]", "INT<64|32>[]", 0),
     _product("WrongRank", "MATMUL", "[<1,|>2]", "[2,3]", "[1,3]"),
@@ -210,6 +211,11 @@ PAIRS = [
     _quantized("WrongBlockSizeDimension", "[<32|48>]", "[32]", "[1]"),
     pair("WrongBlockSizeDimension", "x MXINT8[<32|>]; s FP8UE8M0[<1|>]; const n SHAPE[1] <32|1>;"
          "y MXINT8[<32|1>], t FP8UE8M0[1] = " + _call("RESHAPE_BLOCK_SCALED", "x s n", _BLOCKS)),
+    _dequantized("WrongRank", "[<32|>]", "[<1|>]")._replace(
+        options={"ignore": "WrongBlockSizeDimension"}),
+    _dequantized("WrongBlockSizeDimension", "[<32|>]", "[<1|>]")._replace(
+        options={"ignore": "WrongRank"}),
+    _dequantized("RankMismatch", "[32]", "[<1|>]"),
     _quantized("OutputShapeMismatch", "[2,32]", "[2,32]", "[<2|3>,1]"),
     _multiplied("InputDimensionMismatch", a_scale="[1,<2|3>,1]"),
     _multiplied("InputDimensionMismatch", b_scale="[1,<3|2>,1]"),

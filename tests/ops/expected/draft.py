@@ -59,6 +59,7 @@ CASES = [
     case("REDUCE_SUM", f"INT64 {_BIG} 1 -3 -> INT64 {_BIG - 2}", axis=0),
     case("REDUCE_SUM", "INT64 MAX 1 -1 -> unpredictable", axis=0),
     case("REDUCE_SUM", "INT64[2,3] MAX -1 1 MAX MIN -3 -> INT64[2,1] MAX -4", axis=1),
+    case("REDUCE_SUM", "INT64 -1 MAX 5 -> unpredictable", axis=0),
     case("REDUCE_SUM", "INT64[2,4] 0*4 1 1 1 MAX -> unpredictable", axis=1),
     case("REDUCE_SUM", "INT64[2,2] 0 MIN 0 -1 -> unpredictable", axis=0),
     case("REDUCE_SUM", "INT64[2,2] MAX 1 MIN 2 -> INT64[1,2] -1 3", axis=0),
