@@ -7,7 +7,6 @@ division that has left its branch now also runs when the divisor is 0.
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.terms import BlockWork, Flow, Term, operator_names
 from tosa_schema.ops.registry import operator
 from tosa_schema.spec.dtypes import ALL_FLOATS
@@ -25,8 +24,8 @@ _TOTAL = operator_names(
 def _can_fail(term: Term) -> bool:
     if term.kind != "operator" or term.node is None:
         return term.op != "COND_IF"
-    if term.is_assertion or any(is_unsized(x.value) for x in (term, *term.operands)):
-        return True  # the sizes may turn out not to fit
+    if term.is_assertion:
+        return True
     declaration = operator(term.node.op, term.node.version)
     if term.node.unbound() or (declaration.requires and not _requires_only_parameters(term)):
         return True

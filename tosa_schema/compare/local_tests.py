@@ -14,7 +14,6 @@ from tosa_schema.compare.contents import numbers_of
 from tosa_schema.compare.cutting import Cutout, result_of
 from tosa_schema.compare.identities import same_numbers
 from tosa_schema.compare.known_differences import is_rewritten, known_difference
-from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.samples import (
     BYTES_PER_ELEMENT,
     is_narrow,
@@ -37,11 +36,8 @@ _COMPARISONS = operator_names("EQUAL GREATER GREATER_EQUAL")
 
 
 class PartResult(NamedTuple):
-    verdict: Literal["proved", "exact", "close", "differs", "untested", "unsized"]
-    """Samples gave the same bits if it is "exact", and agreed within rounding if "close".
-
-    An "unsized" part can be run only once the whole graphs have been given their sizes.
-    """
+    verdict: Literal["proved", "exact", "close", "differs", "untested"]
+    """Samples gave the same bits if it is "exact", and agreed within rounding if "close"."""
     reason: str = ""
     witness: Mapping[Term, Array] = {}
     """Values for the borders of the first side on which the two differ."""
@@ -61,14 +57,10 @@ class LocalTest:
 
     def run(self, random: np.random.Generator, repeats: int, *, ordinary: bool) -> PartResult:
         """With `ordinary`, only on the inputs about which all versions agree."""
-        unsized = any(is_unsized(term.value) for term in self.first.terms + self.second.terms)
-        if not (ordinary or unsized) and same_numbers(
-            self.first.root, self.second.root, self.names
-        ):
+        if not ordinary and same_numbers(self.first.root, self.second.root, self.names):
             return PartResult("proved")
         try:
-            finding = PartResult("unsized") if unsized else None
-            finding = finding or (None if ordinary else self._try_in_one_batch())
+            finding = None if ordinary else self._try_in_one_batch()
             finding = finding or self._sample(random, repeats, ordinary)
             settled = finding.verdict == "proved" and is_rewritten(self.first, self.second)
             if finding.verdict != "differs" and not settled:

@@ -11,7 +11,6 @@ from tosa_schema.compare.differences import describe
 from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
-from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.terms import Term, ancestors
 from tosa_schema.compare.version_gaps import Gap, gaps_between
 from tosa_schema.limits import Limits
@@ -55,7 +54,7 @@ class Proof:
         if self.accounts.new_risk():
             self._align_unused(alignment)
         for part in sorted(alignment.parts, key=lambda part: part.first.height):
-            if sum(doubt.finding.verdict != "unsized" for doubt in self.doubts) == _MOST_DOUBTS:
+            if len(self.doubts) == _MOST_DOUBTS:
                 self.bit_exact = False
                 break
             self._test(part)
@@ -102,8 +101,7 @@ class Proof:
     def _test(self, part: Part) -> None:
         place = describe(part)
         a, b = part.first, part.second
-        fit = a.form == b.form or is_unsized(a.value) or is_unsized(b.value)
-        if not (part.these or part.those) or not fit or a.is_assertion:
+        if not (part.these or part.those) or a.form != b.form or a.is_assertion:
             self.doubts.append(Doubt(place, PartResult("differs")))
             return
         test = LocalTest(part, self.versions, self.limits)
@@ -112,7 +110,7 @@ class Proof:
         self.left_out.update(gaps)
         if is_rewritten(test.first, test.second) and finding.verdict not in ("proved", "exact"):
             self.bit_exact = False
-        if finding.verdict in ("differs", "untested", "unsized"):
+        if finding.verdict in ("differs", "untested"):
             self.doubts.append(Doubt(place, finding))
         else:
             sides = (test.first.operators, test.second.operators)
@@ -141,5 +139,5 @@ class Proof:
             if finding.verdict == "differs":
                 place = Difference(a.location(), b.location(), "the two versions disagree on it")
                 self.doubts.append(Doubt(place, finding))
-            elif finding.verdict not in ("untested", "unsized"):
+            elif finding.verdict != "untested":
                 self.sampled[f"{b.op} under both versions"] += 1
