@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli.console import log
+from tosa_schema.codec.writing import FORMATS
 from tosa_schema.errors import UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, Source, open_input
@@ -63,6 +64,11 @@ limits = click.option(
     multiple=True,
     callback=_parse_limits,
     help=f"Change a safety limit: {', '.join(_LIMIT_NAMES)}.",
+)
+format = click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="Default: by the extension of OUT, or else that of the input.",
 )
 jobs = click.option(
     "-j",

@@ -9,7 +9,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import log, say, shown_path
 from tosa_schema.cli.output_file import check_output, output_format, write_output
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import FORMATS, encode, format_for
+from tosa_schema.codec.writing import encode, format_for
 from tosa_schema.errors import ReadError
 from tosa_schema.ir import NormalizedGraph, Value, normalize
 from tosa_schema.ir.edit import taken_by
@@ -43,11 +43,7 @@ from tosa_schema.validator.validation import examine
 )
 @click.option("--block", metavar="NAME", help="Cut from this branch.")
 @click.option("-o", "out", required=True, metavar="OUT", help="A file, or - for standard output.")
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
-    help="Default: by the extension of OUT, or else that of the input.",
-)
+@options.format
 @click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
 @options.source
 @options.partition

@@ -14,7 +14,7 @@ from tosa_schema.cli.batch import Found, find_graphs, summary, work_through
 from tosa_schema.cli.console import log, say, shown_path
 from tosa_schema.cli.migrate_file import STANDARD_INPUT, Job, Settings, migrate_file
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import FORMATS, SUFFIXES, format_for
+from tosa_schema.codec.writing import SUFFIXES, format_for
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.spec.stamps import parse_version
@@ -33,11 +33,7 @@ from tosa_schema.spec.stamps import parse_version
 @options.source
 @options.partition
 @click.option("-o", "--output", metavar="OUT", help="A file, a folder, or - for standard output.")
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
-    help="Default: by the extension of OUT, or else that of the input.",
-)
+@options.format
 @click.option("--in-place", is_flag=True, help="Replace each input file.")
 @click.option("--force", is_flag=True, help="Overwrite output files that exist.")
 @click.option("--verify", is_flag=True, help="Prove, or else test, that the results are the same.")

@@ -9,7 +9,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import log, say, shown_path
 from tosa_schema.cli.output_file import check_output, output_format, write_output
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import FORMATS, encode, format_for
+from tosa_schema.codec.writing import encode, format_for
 from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.passes.specialize import Specialization, specialize_with_notes
@@ -55,11 +55,7 @@ def _parse_shapes(
 @click.option(
     "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
 )
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
-    help="Default: by the extension of OUT, or else that of the input.",
-)
+@options.format
 @click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
 @options.source
 @options.partition
