@@ -60,6 +60,27 @@ def test_a_changed_field_plants_the_fault_and_no_other(code):
     assert [found.code for found in ts.validate(edit(example.twin())).diagnostics] == [code]
 
 
+@pytest.mark.parametrize("version", ["0.41", "0.80", "1.0", "1.1"])
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("input y INT32[2]; y = IDENTITY x", ["MultipleProducers"]),
+        ("y INT32[2] = IDENTITY x; y = IDENTITY x", ["MultipleProducers"]),
+        ("input y INT32[2]; y = CONST", []),
+        ("const y INT32[2] 1; y = CONST", ["MultipleProducers"]),
+    ],
+)
+def test_a_tensor_has_one_source_unless_an_input_feeds_a_constant(version, text, codes):
+    graph = Example(version, f"input x INT32[2]; {text}; output y").twin()
+    assert [found.code for found in ts.validate(graph).errors] == codes
+
+
+def test_a_constant_with_data_cannot_be_an_input_too():
+    graph = Example("0.80", "input c INT32[2]; c = CONST; output c").twin()
+    report = ts.validate(edit_tensor(graph, 0, data=bytes(8)))
+    assert [found.code for found in report.errors] == ["MultipleProducers"]
+
+
 def test_padding_to_eight_bytes_is_no_fault():
     assert ts.validate(edit_tensor(CONST.twin(), 0, data=bytes(8))).diagnostics == ()
 
