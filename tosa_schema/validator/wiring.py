@@ -28,7 +28,8 @@ NEVER_PRODUCED = graph_code(
 )
 MULTIPLE_PRODUCERS = graph_code(
     "MultipleProducers",
-    "A tensor is the output of two operators, or both an operator's output and a block input.",
+    "A tensor is the output of two operators, or both an operator's output and a block input. "
+    "Variables are exempt, and so is an input that gives a CONST without data its value.",
     "Give each result a tensor of its own.",
 )
 CYCLE = graph_code(
