@@ -5,16 +5,23 @@ from tosa_schema.limits import Limits
 from tosa_schema.migrations import route
 from tosa_schema.migrations.conversion import sample_of
 from tosa_schema.models import Graph
-from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS
+from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS, position, traits
 
 Hindrance = MigrationError | LimitError | None
 
 
-def hindrances(graph: Graph, limits: Limits) -> dict[str, Hindrance]:
-    """By version, the error that `migrate` would raise, or None."""
+def hindrances(graph: Graph, limits: Limits, *, is_valid: bool = False) -> dict[str, Hindrance]:
+    """By version, the error that `migrate` would raise, or None.
+
+    A graph that is known to be valid needs no walk up to versions that only append.
+    """
     found = {graph.VERSION: _by_migrating(graph, graph.VERSION, limits)}
-    for end in (OLDEST, NEWEST):
-        found |= _on_the_way(graph, end, limits)
+    found |= _on_the_way(graph, OLDEST, limits)
+    later = VERSIONS[position(graph.VERSION) + 1 :]
+    if is_valid and all(traits(version).only_appends for version in later):
+        found |= dict.fromkeys(later)
+    else:
+        found |= _on_the_way(graph, NEWEST, limits)
     return {version: found[version] for version in VERSIONS}
 
 

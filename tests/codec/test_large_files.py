@@ -13,7 +13,7 @@ import tosa_schema as ts
 from tests.samples import tour
 from tests.sketch import blocks_of, sketch
 from tosa_schema.codec import binary_reader, mapping, sizes
-from tosa_schema.codec.sizes import size_obstacle
+from tosa_schema.codec.sizes import too_large_for
 from tosa_schema.codec.writing import FORMATS, encode, write_atomically
 from tosa_schema.loading import read_file
 from tosa_schema.models.v1_0 import TosaTensor
@@ -139,7 +139,7 @@ def small_flatbuffers(monkeypatch):
 def test_data_goes_behind_a_flatbuffer_that_cannot_hold_it(small_flatbuffers, tmp_path):
     contents = [WEIGHTS[:-3], None, b"", b"hello", WEIGHTS[:1001]]
     graph = with_data("1.0", *contents)
-    assert size_obstacle(graph, "1.0") is None
+    assert not too_large_for(graph, ["1.0"])
     content = ts.dumps(graph)
     assert content.endswith(WEIGHTS[:-3] + b"\0\0\0hello\0\0\0" + WEIGHTS[:1001])
     assert content.index(WEIGHTS[:99]) in range(0, 5000, 8)
@@ -150,14 +150,14 @@ def test_data_goes_behind_a_flatbuffer_that_cannot_hold_it(small_flatbuffers, tm
 
 def test_older_versions_refuse_before_and_when_they_are_written(small_flatbuffers):
     graph = with_data("1.0", bytes(5001))
-    assert "more than 2 GiB (needs 1.0 or later)" in str(size_obstacle(graph, "0.90"))
+    assert too_large_for(graph, ["0.90", "1.0"]) == ["0.90"]
     with pytest.raises(ts.LimitError, match=r"2 GiB needs 1\.0"):
         encode(ts.migrate(graph, "0.90"), "binary")
 
 
 def test_data_is_counted_at_the_width_of_the_target(small_flatbuffers):
-    assert size_obstacle(with_data("1.0", bytes(3000)), "0.90") is None
-    assert size_obstacle(with_data("1.0", bytes(3000), type="BF16"), "0.90")
+    assert not too_large_for(with_data("1.0", bytes(3000)), ["0.90"])
+    assert too_large_for(with_data("1.0", bytes(3000), type="BF16"), ["0.90"])
 
 
 def test_tables_alone_can_be_too_large(small_flatbuffers):

@@ -87,7 +87,7 @@ def test_a_change_deals_with_each_operator_and_type_that_one_side_lacks(step):
 
 def assert_reach_agrees(graph, limits=None):
     limits = limits or ts.Limits()
-    for version, hindrance in hindrances(graph, limits).items():
+    for version, hindrance in hindrances(graph, limits, is_valid=ts.validate(graph).ok).items():
         try:
             ts.migrate(graph, version, limits=limits)
         except ts.MigrationError as error:

@@ -73,8 +73,8 @@ def command_line() -> None:
 
 def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # finding them reads every package
-    # Start-up makes some 100,000 objects and no garbage; the default would scan them many times.
-    gc.set_threshold(200_000)
+    # A long graph is a million objects and no garbage; the default would scan them many times.
+    gc.set_threshold(2_000_000)
     for number in ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, signal.default_int_handler)  # so that temporary files go

@@ -1,10 +1,12 @@
 """Finding the graphs under some paths, and working through them."""
 
+import gc
 import json
 import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -105,11 +107,19 @@ def work_through(
     if workers is None:
         workers = (os.cpu_count() or 1) if len(jobs) >= _WORTH_WORKERS else 1
     workers = min(workers, len(jobs))
-    results = in_workers(work, jobs, workers) if workers > 1 else map(work, jobs)
     if len(jobs) <= 1:
-        yield from results
+        yield from map(work, jobs)
         return
+    work = partial(_leaving_no_garbage, work)
+    results = in_workers(work, jobs, workers) if workers > 1 else map(work, jobs)
     with progress_bar() as advance:
         for result in results:
             yield result
             advance("", len(jobs))
+
+
+def _leaving_no_garbage(work: Callable[[_Job], _Result], job: _Job) -> _Result:
+    """A normalized graph has cycles, which would keep its weights until some later collection."""
+    result = work(job)
+    gc.collect(0)
+    return result

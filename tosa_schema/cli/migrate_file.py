@@ -7,7 +7,7 @@ from tosa_schema.cli.console import CLEAN, FINDINGS, describe, exit_code_for, sh
 from tosa_schema.cli.options import open_argument
 from tosa_schema.cli.output_file import check_output, output_format, write_output
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.sizes import size_obstacle
+from tosa_schema.codec.sizes import too_large, too_large_for
 from tosa_schema.codec.writing import encode
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
 from tosa_schema.ir import NormalizedGraph, normalize
@@ -105,8 +105,8 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
         raise UsageError(job.conflict)
     format = settings.format or output_format(job.format_by_suffix, reading)
     check_output(job.target, settings.overwrite, is_binary=format == "binary")
-    if format == "binary" and (obstacle := size_obstacle(old, version)):
-        raise refusal(f"cannot migrate from {old.VERSION} to {version}", [obstacle])
+    if format == "binary" and too_large_for(old, [version]):
+        raise refusal(f"cannot migrate from {old.VERSION} to {version}", [too_large()])
     before = _examined(old, settings.limits)
     _check_input(settings, reading, before.report, outcome)
     migration = migrate_with_notes(old, settings.to, settings.limits)

@@ -1,6 +1,7 @@
 """Graphs that are too large for a FlatBuffer."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 
 from tosa_schema.codec.layout import readable_fields, tables_under
@@ -29,17 +30,17 @@ def too_large() -> Obstacle:
     return Obstacle("graph", "a binary of more than 2 GiB", f"needs {first} or later")
 
 
-def size_obstacle(graph: Graph, version: str) -> Obstacle | None:
-    """Why the graph, migrated to `version`, cannot be saved as a binary. This touches no data.
+def too_large_for(graph: Graph, versions: Iterable[str]) -> list[str]:
+    """The versions in which the graph, once migrated, cannot be a binary. This touches no data.
 
     It counts the tensors' data alone. Where the tables tip the balance, the writer refuses.
     """
-    if sum(_data_sizes(graph, version)) <= FLATBUFFER_BYTES or takes_outlying_data(version):
-        return None
-    return too_large()
-
-
-def _data_sizes(graph: Graph, version: str) -> Iterator[int]:
+    by_type: Counter[str] = Counter()
     for _, tensor in items_of(graph, "tensors"):
-        if tensor.data and (dtype := DTYPES.get(canonical(tensor.type))):
-            yield len(tensor.data) * dtype.stored_bits(version) // dtype.stored_bits(graph.VERSION)
+        by_type[tensor.type] += len(tensor.data or b"")
+    held = [(d, size) for type, size in by_type.items() if (d := DTYPES.get(canonical(type)))]
+
+    def size_in(version: str) -> int:
+        return sum(n * d.stored_bits(version) // d.stored_bits(graph.VERSION) for d, n in held)
+
+    return [v for v in versions if size_in(v) > FLATBUFFER_BYTES and not takes_outlying_data(v)]

@@ -23,7 +23,7 @@ def is_whole(value: Value) -> bool:
 def digest(value: Value) -> bytes:
     """Equal for constants of one type and size just if their elements have the same bits."""
     scales = _scales(value)
-    return _digest(value) + (b"" if scales is None else _digest(scales))
+    return _digest(value) if scales is None else _digest(value) + _digest(scales)
 
 
 def number_digest(value: Value) -> bytes:
@@ -47,12 +47,13 @@ def _scales(value: Value) -> Value | None:
 
 
 def _digest(value: Value) -> bytes:
-    if not is_whole(value):
+    needed = value.bytes_needed()
+    if needed is None or needed > len(value.data):
         return b"?" + hashlib.sha256(value.data).digest()
     dtype = DTYPES[value.type]
     as_in_memory = dtype.bits in (8, 16, 32, 64) and dtype.kind != "bool"
     if as_in_memory and dtype.stored_bits(value.version) == dtype.bits:
-        return hashlib.sha256(memoryview(value.data)[: value.bytes_needed()]).digest()
+        return hashlib.sha256(memoryview(value.data)[:needed]).digest()
     hasher = hashlib.sha256()
     for piece in _pieces(value):
         hasher.update(piece.tobytes())

@@ -120,6 +120,10 @@ class _Lowering:
         for value, term in zip(block.inputs, inputs, strict=False):
             self._store(run, value, self._as_declared(run, value, term))
         for node in block.nodes:
+            if len(node.outputs) == 1 and node.op in CONSTANTS and node.outputs[0].constant:
+                # Most nodes of a 1.0 graph are these, so they take a short cut.
+                run.terms[node.outputs[0]] = Term("constant", block, node, node.outputs[0])
+                continue
             for value, term in zip(node.outputs, self._results(run, node), strict=False):
                 self._store(run, value, term)
         run.outputs = [self._load(run, value) for value in block.outputs]

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import gc
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -107,6 +108,7 @@ def fuzz(
     """
     if not timeout > 0:  # NaN passes a range
         raise click.BadParameter("give a number of seconds", param_hint="--timeout")
+    gc.set_threshold(100_000)  # unlike other commands, this one makes garbage as it goes
     with tempfile.TemporaryDirectory(prefix="tosa-fuzz-") as scratch:
         subject: Subject = OwnCodecs((format,) if format else FORMATS)
         if command is not None:

@@ -7,7 +7,7 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import say
-from tosa_schema.codec.sizes import size_obstacle
+from tosa_schema.codec.sizes import too_large, too_large_for
 from tosa_schema.errors import LimitError, MigrationError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
@@ -45,7 +45,7 @@ def _rows(name: str, reading: Reading, limits: Limits) -> dict[str, list[str]]:
     graph = reading.graph
     normalized = normalize(graph)
     report = examine(normalized, limits)
-    obstacles = _obstacles(reading, limits)
+    obstacles = _obstacles(reading, report.ok, limits)
     blocked: dict[str, list[str]] = {}
     for version, obstacle in obstacles.items():
         if obstacle:
@@ -75,15 +75,14 @@ def _operator_counts(graph: NormalizedGraph) -> Counter[str]:
     return Counter(node.op for nodes in in_file_order for node in nodes)
 
 
-def _obstacles(reading: Reading, limits: Limits) -> dict[str, str | None]:
+def _obstacles(reading: Reading, is_valid: bool, limits: Limits) -> dict[str, str | None]:
     """By version, why `migrate` would write nothing."""
     if reading.doubt:
         return dict.fromkeys(VERSIONS, "the file's layout is in doubt; pass --from")
-    errors = hindrances(reading.graph, limits)
+    errors = hindrances(reading.graph, limits, is_valid=is_valid)
     found = {version: _in_brief(error) if error else None for version, error in errors.items()}
     if reading.format == "binary":
-        sizes = ((version, size_obstacle(reading.graph, version)) for version in VERSIONS)
-        found |= {version: obstacle.feature for version, obstacle in sizes if obstacle}
+        found |= {v: too_large().feature for v in too_large_for(reading.graph, VERSIONS)}
     return found
 
 
