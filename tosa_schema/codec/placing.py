@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from tosa_schema.codec.programs import is_program
 from tosa_schema.errors import UsageError
@@ -15,6 +16,7 @@ from tosa_schema.text import printable
 
 _DESCRIPTOR_FOLDER = r"/dev/fd|/proc/\d+(/task/\d+)?/fd"
 _MOST_LINKS = 40
+_MOST_WAITING = 16 << 20
 _ACCESS_LIST = "system.posix_acl_access"
 
 
@@ -82,7 +84,7 @@ def _write_beside(path: Path, pieces: Iterable[bytes | memoryview], exclusive: b
     mode = 0o600 if path.exists() else 0o666
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.writelines(pieces)
+            _write_through(file, pieces)
             if not exclusive and path.exists():
                 file.flush()
                 _copy_access(path, temporary)
@@ -93,6 +95,16 @@ def _write_beside(path: Path, pieces: Iterable[bytes | memoryview], exclusive: b
             temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _write_through(file: BinaryIO, pieces: Iterable[bytes | memoryview]) -> None:
+    """Has the disk take large data while more is written, so that little of it waits in memory."""
+    waiting = 0
+    for piece in pieces:
+        waiting += file.write(piece)
+        if waiting > _MOST_WAITING and hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            waiting = 0
 
 
 def _copy_access(old: Path, new: Path) -> None:

@@ -1,8 +1,8 @@
 """`tosa-schema fuzz`. Hypothesis is imported only once a search starts."""
 
+import gc
 import shlex
 import sys
-import gc
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
