@@ -5,6 +5,8 @@ tables are named here, and a test fails if a version has one more.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from operator import attrgetter
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -26,6 +28,8 @@ from tosa_schema.models.construction import assemble
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.stamps import Stamp
 from tosa_schema.spec.versions import Traits, traits
+
+_Item = TypeVar("_Item", DraftOperator, DraftTensor)
 
 
 def thaw(graph: Graph, limits: Limits) -> Draft:
@@ -83,7 +87,7 @@ def _operator_key(op: DraftOperator) -> Hashable:
 
 
 def _tensor_key(tensor: DraftTensor) -> Hashable:
-    return tensor.type, tensor.shape, *tensor.extra.items()
+    return tensor.type, tensor.shape, tuple(tensor.extra.items()) if tensor.extra else ()
 
 
 class _Tables:
@@ -96,7 +100,7 @@ class _Tables:
         classes = {table.__name__: table for table in tables_under(graph_class(version), fields_of)}
         self._operator, self._tensor = classes["TosaOperator"], classes["TosaTensor"]
         self._has_locations = traits(version).locations
-        self._checked: dict[Hashable, Table] = {}
+        self._checked: dict[Hashable, tuple[Fields, set[str]]] = {}
 
     def operator(self, op: DraftOperator) -> Table | Fields:
         own: Fields = {"inputs": tuple(op.inputs), "outputs": tuple(op.outputs)}
@@ -105,7 +109,7 @@ class _Tables:
         if self._has_locations:
             own["location"] = op.origin.location
         if like := self._checked.get(key := _operator_key(op)):
-            return assemble(self._operator, vars(like) | own, like.model_fields_set)
+            return assemble(self._operator, like[0] | own, like[1])
         tag = op.table if op.table == "NONE" else f"{op.table}Attribute"
         shared = {"op": op.kind, "attribute_type": tag, "attribute": op.attrs}
         return self._check(self._operator, key, shared | own)
@@ -113,16 +117,17 @@ class _Tables:
     def tensor(self, tensor: DraftTensor) -> Table | Fields:
         own: Fields = {"name": tensor.name, "data": tensor.data}
         if like := self._checked.get(key := _tensor_key(tensor)):
-            return assemble(self._tensor, vars(like) | own, like.model_fields_set)
+            return assemble(self._tensor, like[0] | own, like[1])
         shared = {"shape": tensor.shape, "type": tensor.type, **tensor.extra}
         return self._check(self._tensor, key, shared | own)
 
     def _check(self, table: type[Table], key: Hashable, fields: Fields) -> Table | Fields:
         try:
-            self._checked[key] = table.model_validate(fields)
+            made = table.model_validate(fields)
         except ValidationError:
             return fields
-        return self._checked[key]
+        self._checked[key] = vars(made), made.model_fields_set
+        return made
 
 
 def freeze(draft: Draft, version: str, stamp: Stamp) -> Graph | None:
@@ -172,10 +177,18 @@ def sample_of(draft: Draft) -> Draft:
 
     The models check each table alone, so this freezes if and only if the whole draft does.
     """
-    blocks = draft.blocks
-    operators = {_operator_key(op): op for block in blocks for op in block.operators}
-    tensors = {_tensor_key(tensor): tensor for block in blocks for tensor in block.tensors}
+    every = [op for block in draft.blocks for op in block.operators]
+    operators = _distinct([op for op in every if op.attrs is not None], "attrs", "kind", "table")
+    operators += {(op.kind, op.table): op for op in every if op.attrs is None}.values()
+    tensors = _distinct(draft.tensors(), "extra", "type", "shape")
     sample = DraftBlock(None)
-    sample.operators = [op.copy(sample) for op in operators.values()]
-    sample.set_tensors([tensor.copy(tensor.name) for tensor in tensors.values()])
+    sample.operators = [op.copy(sample) for op in operators]
+    sample.set_tensors([tensor.copy(tensor.name) for tensor in tensors])
     return Draft([Region(None, [sample])], draft.target, draft.limits)
+
+
+def _distinct(items: list[_Item], fields: str, *names: str) -> list[_Item]:
+    """One item for each value of the named attributes and of the dict `fields`, all in C."""
+    dicts: list[Fields] = list(map(attrgetter(fields), items))
+    parts = map(attrgetter(*names), items), map(tuple, dicts), map(tuple, map(dict.values, dicts))
+    return list(dict(zip(zip(*parts, strict=True), items, strict=True)).values())

@@ -182,7 +182,9 @@ class DraftBlock:
 
     def tensor(self, name: Name) -> DraftTensor:
         """What a name means here; a blank that nothing else refers to if it is undeclared."""
-        scope: DraftBlock | None = self
+        if name is not None and (own := self.declared.get(name)):
+            return own
+        scope = self.caller
         while scope is not None and name is not None:
             if tensor := scope.declared.get(name):
                 return tensor

@@ -77,6 +77,8 @@ def migrate_with_notes(
         change.arrive(draft)
         draft.settle()
     if migrated := finish(draft, target, stamp):
+        for block in draft.blocks:
+            block.operators.clear()  # each refers to its block, and would keep it in memory
         return Migration(migrated, draft.notes, tuple(draft.cautions))
     raise refusal_of(draft, source, target)
 

@@ -119,7 +119,7 @@ class MakeParametersOperands(Change):
             if len(op.inputs) != count + len(parameters):
                 draft.refuse_fault(op, f"{len(op.inputs)} inputs for {count + len(parameters)}")
                 continue
-            operands = [op.block.tensor(name) for name in op.inputs[count:]]
+            operands = list(map(op.block.tensor, op.inputs[count:]))
             for parameter, tensor in zip(parameters, operands, strict=True):
                 if (values := self._values(draft, op, parameter, tensor, links)) is not None:
                     self._to_attribute(draft, op, parameter, tensor.type, values)

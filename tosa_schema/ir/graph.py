@@ -231,7 +231,9 @@ class Node:
     def set_inputs(self, inputs: Sequence[Value]) -> None:
         """Also binds the parameters that constant operands carry, and forgets the others."""
         self.inputs = tuple(inputs)
-        self.operands: dict[str, Value] = dict(zip(self.signature.inputs, inputs, strict=False))
+        self.operands: dict[str, Value] = (
+            dict(zip(self.signature.inputs, inputs, strict=False)) if inputs else {}
+        )
         """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
         for name in self.signature.parameters:
             self.parameters.pop(name, None)  # the operand wins over a leftover attribute

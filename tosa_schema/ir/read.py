@@ -61,7 +61,7 @@ def read_as(graph: Graph, version: str) -> NormalizedGraph:
 
 def _declarations(table: Any, version: str) -> Iterable[Value]:
     for tensor in table.tensors or ():
-        fields = vars(tensor)
+        fields = tensor.__dict__
         type = canonical(fields["type"])
         shape = None if fields.get("is_unranked") else fields["shape"] or ()
         value = Value(fields["name"] or "", type, shape, fields["data"], version)
@@ -97,9 +97,11 @@ def _block(table: Any, region: str | None, version: str) -> Block:
         if values.setdefault(value.name, value) is not value:
             block.duplicates.append(value.name)
 
-    def use(names: Iterable[str] | None) -> tuple[Value, ...]:
+    def use(names: Sequence[str] | None) -> tuple[Value, ...]:
         if not names:
             return ()
+        if len(names) == 1:
+            return (values.get(names[0]) or _use(block, names[0]),)
         return tuple([values.get(name) or _use(block, name) for name in names])
 
     block.inputs, block.outputs = use(table.inputs), use(table.outputs)
@@ -113,8 +115,10 @@ def _block(table: Any, region: str | None, version: str) -> Block:
                 # A CONST whose output is a block input gets its data at run time.
                 value.constant = not value.is_input and value.variable is None
     block.nodes = tuple(
-        _node(operator, index, use(operator["inputs"]), use(operator["outputs"]), version)
-        for index, operator in enumerate(operators)
+        [
+            _node(operator, index, use(operator["inputs"]), use(operator["outputs"]), version)
+            for index, operator in enumerate(operators)
+        ]
     )
     return block
 
@@ -126,7 +130,7 @@ def _node(
     tag = "NONE" if table is None else operator["attribute_type"]
     attributes: dict[str, object] = {}
     undecodable: tuple[str, ...] = ()
-    if table is not None and vars(table) and tag == signature(op, version).table:
+    if table is not None and table.__dict__ and tag == signature(op, version).table:
         attributes, undecodable = read_attributes(op, table, element_type(inputs, outputs), version)
     node = Node(op, version, inputs, outputs, attributes, index)
     node.table, node.undecodable = tag, undecodable
