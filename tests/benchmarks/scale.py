@@ -8,7 +8,7 @@ import tosa_schema as ts
 from tosa_schema.builder import Builder
 
 PRIVATE_KILOBYTES = 400 << 10  # a file that is mapped to be read is not private memory
-SHELL = shutil.which("sh")
+SHELL, COPY, SYNC = map(shutil.which, ("sh", "cp", "sync"))  # commands run without a PATH
 
 
 def heavy():
@@ -44,7 +44,7 @@ def rows(bench, command):
     capped = f"ulimit -d {PRIVATE_KILOBYTES}; OPENBLAS_NUM_THREADS=1 {command}"
     start_up = seconds(f"OPENBLAS_NUM_THREADS=1 {command} explain WrongRank")
     ts.save(heavy(), bench.scratch / "heavy.tosa")
-    copy = seconds("cp --reflink=never heavy.tosa copy.tosa; sync copy.tosa", "copy.tosa")
+    copy = seconds(f"{COPY} --reflink=never heavy.tosa copy.tosa && {SYNC} copy.tosa", "copy.tosa")
     migrated = seconds(f"{capped} migrate heavy.tosa -o new.tosa", "new.tosa")
     yield "migrate 537 MB (peer: a copy and start-up)", migrated, copy + start_up
     for verb in ("validate", "info"):
