@@ -19,8 +19,8 @@ from tosa_schema.text import counted
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 _TEXT_SUFFIXES = ("", ".json", ".json5", ".jsonc", ".txt")
-_GRAPH_KEY = re.compile(r"""\b(?:_m(?:aj|in)or|operators|tensors)["']?\s*:\s*[\[\d]""")
-_ROOT_KEY = re.compile(r"""\b(?:version["']?\s*:\s*\{|(?:blocks|regions)["']?\s*:\s*\[)""")
+_GRAPH_KEY = r"""\b(?:_m(?:aj|in)or|operators|tensors)["']?\s*:\s*[\[\d]"""
+_ROOT_KEY = r"""\b(?:version["']?\s*:\s*\{|(?:blocks|regions)["']?\s*:\s*\[)"""
 _HEAD_BYTES = 1 << 20
 _WORTH_WORKERS = 50  # files
 
@@ -90,7 +90,7 @@ def _may_be_graph(folder: str, name: str) -> bool:
     except OSError:
         return suffix in (".tosa", ".json")
     text = head.decode(json.detect_encoding(head), "replace")
-    return is_binary(head) or bool(_ROOT_KEY.search(text) and _GRAPH_KEY.search(text))
+    return is_binary(head) or bool(re.search(_ROOT_KEY, text) and re.search(_GRAPH_KEY, text))
 
 
 def summary(tally: Counter[str], others: int) -> str:

@@ -7,11 +7,9 @@ from collections.abc import Callable
 from tosa_schema.models.wire import float32_bits, float32_from_bits
 
 _INTEGER = re.compile(r"[+-]?(?:0[xX](?P<hex>[0-9a-fA-F]{1,32})|[0-9]{1,64})")
-_FLOAT = re.compile(
-    r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity)", re.I
-)
-_HEX_FLOAT = re.compile(r"[+-]?0x(?:[0-9a-f]++\.?[0-9a-f]*+|\.[0-9a-f]++)p[+-]?[0-9]++", re.I)
-_NAN = re.compile(r"([+-]?)nan(?:\(0x([0-7]?[0-9a-f]{1,5})\))?", re.I)
+_FLOAT = r"(?i)[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity)"
+_HEX_FLOAT = r"(?i)[+-]?0x(?:[0-9a-f]++\.?[0-9a-f]*+|\.[0-9a-f]++)p[+-]?[0-9]++"
+_NAN = r"(?i)([+-]?)nan(?:\(0x([0-7]?[0-9a-f]{1,5})\))?"
 _QUIET = 0x400000
 _MANTISSA = 0x7FFFFF
 
@@ -29,15 +27,15 @@ def parse_number(text: str) -> int | float | None:
         return -0.0
     if match := _INTEGER.fullmatch(text):
         return int(text, 16 if match["hex"] else 10)
-    if match := _NAN.fullmatch(text):
+    if match := re.fullmatch(_NAN, text):
         payload = int(match[2] or "0", 16) or _QUIET
         return float32_from_bits((match[1] == "-") << 31 | 0xFF << 23 | payload)
-    if _HEX_FLOAT.fullmatch(text):
+    if re.fullmatch(_HEX_FLOAT, text):
         try:
             return float.fromhex(text)
         except OverflowError:
             return None
-    return float(text) if _FLOAT.fullmatch(text) else None
+    return float(text) if re.fullmatch(_FLOAT, text) else None
 
 
 def evaluate(functions: list[str], number: float) -> float:

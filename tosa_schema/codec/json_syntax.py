@@ -43,7 +43,7 @@ _TOKEN = re.compile(
 _LEADING_GAP = re.compile(_GAP)
 _ROOT_KEY = r"(?:\$schema|version|blocks|regions|software_version|compatibility)"
 _OPENING = re.compile(rf"""\{{\s*+(?:["']?{_ROOT_KEY}["']?\s*+:|/[/*])""")
-_ESCAPE = re.compile(r"((?:\\x[0-9a-fA-F]{2})+)|\\(?s:.)")
+_ESCAPE = r"((?:\\x[0-9a-fA-F]{2})+)|\\(?s:.)"
 _UNCLOSED = {'"': "a string", "'": "a string", "/*": "a comment"}
 
 
@@ -171,7 +171,7 @@ def _result_of(call: str, text: str, at: int) -> str:
 
 def _strict_string(token: str, text: str, at: int) -> str:
     try:
-        token = _ESCAPE.sub(_decode_byte_escapes, token)
+        token = re.sub(_ESCAPE, _decode_byte_escapes, token)
         try:
             return json.dumps(json.loads(token))
         except json.JSONDecodeError:

@@ -138,12 +138,13 @@ def wire_only_fields(table: type[Table]) -> tuple[Field, ...]:
     return tuple(field for field in readable_fields(table) if field.name not in table.model_fields)
 
 
+@cache
 def tables_under(
     root: type[Table], fields: Callable[[type[Table]], tuple[Field, ...]]
-) -> list[type[Table]]:
+) -> tuple[type[Table], ...]:
     """The root and every table that its fields lead to, each after the tables that it uses."""
     used = (table for field in fields(root) for table in field.tables.values())
-    return list(dict.fromkeys([*(t for table in used for t in tables_under(table, fields)), root]))
+    return tuple(dict.fromkeys([*(t for table in used for t in tables_under(table, fields)), root]))
 
 
 def _describe(table: type[Table], name: str) -> Field:

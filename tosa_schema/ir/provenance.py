@@ -5,22 +5,21 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_PYTHON_FRAME = re.compile(r'\s*File "(.+?)", line (\d{1,9})\b')
+# Few files have locations, so these are compiled on first use and not at every start.
+_PYTHON_FRAME = r'\s*File "(.+?)", line (\d{1,9})\b'
 # Every string is consumed, even one that never ends, so that none is searched twice.
-_MLIR_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"?(?::(\d{1,9})\b)?')
-_MLIR_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
-_PLAIN = re.compile(r"([^\n]+?\.\w{1,8}):(\d{1,9})(?::\d+)?")
+_MLIR_STRING = r'"((?:[^"\\]|\\.)*+)"?(?::(\d{1,9})\b)?'
+_MLIR_ESCAPE = rb"\\([0-9A-Fa-f]{2}|.)"
+_PLAIN = r"([^\n]+?\.\w{1,8}):(\d{1,9})(?::\d+)?"
 
-_FRAMEWORK = re.compile(
-    r"""-packages/(torch|torchao|torch_mlir|executorch|tensorflow|(tf_)?keras|jax|flax|absl)/
+_FRAMEWORK = r"""(?x)
+    -packages/(torch|torchao|torch_mlir|executorch|tensorflow|(tf_)?keras|jax|flax|absl)/
     # In a checkout the name alone says too little: users call their folders so, too.
     | (^|/)(torch/(nn|fx|ao|export|utils|_\w+) | executorch/(src/executorch/)?(backends|exir)
            | tensorflow/(python|lite|compiler) | keras/src | jax/_src)/
     | /lib/python[\d.]+/(?!(site|dist)-packages/)
-    | ^<(eval_with_key|frozen|string)""",
-    re.VERBOSE,
-)
-_LAYERS = re.compile(r"(^|/)(torch/nn|layers)/")
+    | ^<(eval_with_key|frozen|string)"""
+_LAYERS = r"(^|/)(torch/nn|layers)/"
 
 
 class SourceLine(NamedTuple):
@@ -38,22 +37,23 @@ def source_line(location: str | None) -> SourceLine | None:
 
     def remoteness(frame: SourceLine) -> tuple[bool, bool]:
         path = frame.file.replace("\\", "/")
-        in_framework = bool(_FRAMEWORK.search(path))
-        return in_framework, in_framework and not _LAYERS.search(path)
+        in_framework = bool(re.search(_FRAMEWORK, path))
+        return in_framework, in_framework and not re.search(_LAYERS, path)
 
     return min(frames, key=remoteness, default=None)
 
 
 def _innermost_first(text: str) -> list[SourceLine]:
-    text = text.strip()
+    if not (text := text.strip()):
+        return []
     if text.startswith("{"):
         text = _executorch_trace(text)
     elif text.startswith("loc("):  # callsite(callee at caller)
-        places = _MLIR_STRING.findall(text)
+        places = re.findall(_MLIR_STRING, text)
         return [SourceLine(_unescaped(file), int(line)) for file, line in places if file and line]
-    elif plain := _PLAIN.fullmatch(text):
+    elif plain := re.fullmatch(_PLAIN, text):
         return [SourceLine(plain[1], int(plain[2]))]
-    frames = filter(None, map(_PYTHON_FRAME.match, reversed(text.split("\n"))))
+    frames = filter(None, (re.match(_PYTHON_FRAME, line) for line in reversed(text.split("\n"))))
     return [SourceLine(frame[1], int(frame[2])) for frame in frames]
 
 
@@ -67,7 +67,8 @@ def _executorch_trace(text: str) -> str:
 
 def _unescaped(text: str) -> str:
     """MLIR writes each byte beyond ASCII as a backslash and two hexadecimal digits."""
-    raw = _MLIR_ESCAPE.sub(
+    raw = re.sub(
+        _MLIR_ESCAPE,
         lambda found: bytes.fromhex(found[1].decode()) if len(found[1]) == 2 else found[1],
         text.encode(errors="replace"),
     )

@@ -4,11 +4,9 @@ As in a `.fbs` file, a field's slot is its position in the class, a subclass app
 the number of an enum value or union member is its position in the list.
 """
 
-from __future__ import annotations
-
 import math
 import struct
-from typing import Annotated, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import core_schema
@@ -88,13 +86,20 @@ def _frozen_bytes(view: memoryview) -> memoryview:
     return view
 
 
+# Pydantic would resolve a forward reference again for each of some 200 subclasses.
+if TYPE_CHECKING:
+    _AnyTable: TypeAlias = "Table"
+else:
+    _AnyTable = BaseModel
+
+
 class Table(BaseModel):
     """A FlatBuffers table. `None` is an absent vector, string or table; `()` is an empty vector."""
 
     # A run meets few of the tables, and building a validator for each would slow every start.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    APPENDED: ClassVar[type[Table] | None] = None
+    APPENDED: ClassVar[type[_AnyTable] | None] = None
     """The last slots on the wire. The codec deals with those that the model has no field for."""
     WRITES_APPENDED: ClassVar[bool] = False
     """Whether those slots belong to this version, and not to newer writers alone."""

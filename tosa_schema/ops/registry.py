@@ -31,8 +31,6 @@ _FAMILIES = (
     layout, matrix, pooling, reduction, reordering, rescale, resize, shapes, unary,
 )  # fmt: skip
 OPERATORS: dict[str, Operator] = {op.name: op for family in _FAMILIES for op in family.OPERATORS}
-for _declaration in OPERATORS.values():
-    _declaration.check_names()
 
 
 @cache
@@ -46,6 +44,7 @@ def exists(name: str, version: str) -> bool:
 @cache
 def operator(name: str, version: str) -> Operator:
     """An operator as one version has it."""
+    OPERATORS[name].check_names()
     return OPERATORS[name].at(version)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from tosa_schema.errors import UsageError
@@ -20,18 +21,10 @@ _PROFILES = {
     "MT": ("PRO-INT", "PRO-FP"),
 }
 DYNAMIC = "EXT-DYNAMIC"
-EXTENSIONS = sorted(
-    {DYNAMIC}.union(
-        *(row.extensions for op in OPERATORS.values() for row in op.rows),
-        *(op.mode_extensions.values() for op in OPERATORS.values()),
-        (op.extension for op in OPERATORS.values() if op.extension),
-        (dtype.extension for dtype in DTYPES.values() if dtype.extension),
-    )
-)
 _SHORT_FORMS = {"CF": "CONTROLFLOW", "EIGHTK": "8K", "VAR": "VARIABLE"}
 # Parts of ExecuTorch's spelling that restrict nothing here: the version, as a graph is judged
 # under its own, and the subset of one processor, which TOSA does not define.
-_UNCHECKED = re.compile(r"\d+(\.\d+)+|U55")
+_UNCHECKED = r"\d+(\.\d+)+|U55"
 
 
 class Choice(NamedTuple):
@@ -41,6 +34,18 @@ class Choice(NamedTuple):
     """A position in `LEVELS`."""
     profiles: set[str] | None
     extensions: set[str] | None
+
+
+@cache
+def _extensions() -> list[str]:
+    return sorted(
+        {DYNAMIC}.union(
+            *(row.extensions for op in OPERATORS.values() for row in op.rows),
+            *(op.mode_extensions.values() for op in OPERATORS.values()),
+            (op.extension for op in OPERATORS.values() if op.extension),
+            (dtype.extension for dtype in DTYPES.values() if dtype.extension),
+        )
+    )
 
 
 def words(names: Names) -> list[str]:
@@ -67,9 +72,11 @@ def _choose(kind: str, given: Iterable[str], choices: Iterable[str]) -> set[str]
 
 def read_choice(level: str | None, profile: Names, extensions: Names) -> Choice:
     """`profile` may hold a whole target, such as TOSA-1.0+INT+int16+8k."""
-    given = words(profile)
-    parts = [word for word in given if not _UNCHECKED.fullmatch(_key(word))]
-    named = _choose("profile, extension or level", parts, [*_PROFILES, *EXTENSIONS, *LEVELS])
+    if level is None and profile is None and extensions is None:
+        return Choice(None, None, None)
+    given, known = words(profile), _extensions()
+    parts = [word for word in given if not re.fullmatch(_UNCHECKED, _key(word))]
+    named = _choose("profile, extension or level", parts, [*_PROFILES, *known, *LEVELS])
     profiles = {part for name in named for part in _PROFILES.get(name, ())}
     if given and not profiles:
         choices = ", ".join(_PROFILES)
@@ -77,7 +84,7 @@ def read_choice(level: str | None, profile: Names, extensions: Names) -> Choice:
     levels = _choose("level", words(level), LEVELS) | named.intersection(LEVELS)
     if len(levels) > 1 or (level is not None and not levels):
         raise UsageError(f"choose one level from {', '.join(LEVELS)}")
-    allowed = _choose("extension", words(extensions), EXTENSIONS) | named.intersection(EXTENSIONS)
+    allowed = _choose("extension", words(extensions), known) | named.intersection(known)
     return Choice(
         LEVELS.index(levels.pop()) if levels else None,
         profiles or None,

@@ -10,7 +10,7 @@ from tosa_schema.ops.type_matching import match_types
 from tosa_schema.report import Diagnostic, Needs
 from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.versions import NEWEST, between, traits
-from tosa_schema.validator.choices import DYNAMIC, EXTENSIONS, LEVELS, Names, read_choice
+from tosa_schema.validator.choices import DYNAMIC, LEVELS, Names, read_choice
 from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import diagnose, locate
 
@@ -89,7 +89,7 @@ class Target:
         if not self._has_extensions:
             profiles = ("MI",) if "PRO-FP" in profiles else ("BI",)
         level = (*LEVELS, None)[self._needed_level] if self._limits else None
-        return Needs(profiles, tuple(name for name in EXTENSIONS if name in self._needed), level)
+        return Needs(profiles, tuple(sorted(self._needed - {"PRO-INT", "PRO-FP"})), level)
 
     def add_block(self, block: Block) -> None:
         self._measure("MAX_NESTING", "the depth of control flow", block.depth, block)
