@@ -5,12 +5,12 @@ import json
 import pytest
 
 import tosa_schema as ts
-from tests.codec.plain_writer import written_by_the_runtime
 from tests.codec.raw import binary
 from tests.codec.test_binary import graph_of
 from tests.samples import draft_tour
 from tests.sketch import blocks_of, sketch
 from tosa_schema.codec import sizes
+from tosa_schema.codec.buffer import FlatBuffer
 
 ADD = "input x FP32[2]\ny FP32[2] = ADD x x | Add\noutput y"
 SCALED = "const a BS32_FP8UE8M0_MXINT8[32,32] 1 2 3\noutput a"
@@ -75,9 +75,11 @@ def test_an_offset_past_the_end_of_the_file_is_refused(slot, offset, size):
 
 
 @pytest.mark.parametrize("length", [1, 5])
-def test_the_features_are_aligned_as_the_runtime_aligns_them(length):
+def test_the_features_are_aligned(length):
     """Arm's reader refuses a file in which a 64-bit field is not on a multiple of 8."""
     fields = draft_tour().model_dump()
     fields["regions"][0]["blocks"][0]["shapes"] = [{"name": "x" * length}]  # written last
-    graph = draft_tour().model_validate(fields)
-    assert ts.dumps(graph) == written_by_the_runtime(graph)
+    file = FlatBuffer(memoryview(ts.dumps(draft_tour().model_validate(fields))))
+    compatibility = file.child(file.root(), 3)
+    features = compatibility + file.slots(compatibility)[1]
+    assert (features % 8, file.number(features, "Q")) == (0, 6)

@@ -35,6 +35,6 @@ def assemble(table: type[_Table], values: dict[str, object], given: set[str]) ->
 def defaults_of(table: type[Table]) -> dict[str, object]:
     """The values of a table that is given none. Copy them to change them."""
     return {
-        name: field.get_default(call_default_factory=True)
+        name: field.get_default(call_default_factory=True, validated_data={})
         for name, field in table.model_fields.items()
     }
