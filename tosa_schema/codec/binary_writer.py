@@ -138,8 +138,9 @@ class _Writer:
         by_name = moves_data or table.WRITES_APPENDED
         children = [(slot, w) for slot, field in enumerate(fields) if (w := self._write(field))]
         floats = [slot for slot, field in enumerate(fields) if field.kind == "float"]
+        wide = [slot for slot, field in enumerate(fields) if field.wire == "uint64"]
         encodings: dict[tuple[object, ...], tuple[bytes, int, int]] = {}
-        append, phases = self._chunks.append, 7 if any(f.wire == "uint64" for f in fields) else 3
+        append, phases = self._chunks.append, 7 if wide else 3
 
         def write_table(source: Table) -> int:
             start = self.size
@@ -152,6 +153,8 @@ class _Writer:
             size = self.size
             key = (size & phases, size - start, *row)
             if (encoding := encodings.get(key)) is None:
+                if any(row[slot] for slot in wide):
+                    self._alignment = 8
                 body, vtable = _encode(table, *key)
                 is_new, position = vtable not in self._vtables, size + len(body) + 4
                 shared = self._vtables.setdefault(vtable, position + len(vtable))
@@ -176,8 +179,6 @@ class _Writer:
                 values |= {name: None, offset: start, size: len(data)}
                 self._outlying += [padding, data]
                 self._data_end = start + len(data)
-        if any(field.wire == "uint64" and values.get(field.name) for field in fields):
-            self._alignment = 8
         return [values.get(field.name) for field in fields]
 
     def _write(self, field: Field) -> _Write | None:
