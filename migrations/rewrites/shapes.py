@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links, drop_unused, encode, reshape_input
+from tosa_schema.migrations.rewrites.composing import LONGEST_SHAPE
 from tosa_schema.spec.dtypes import FLOATS, INTS, RANGES
 from tosa_schema.spec.tensors import Shape
 
@@ -16,7 +17,6 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "DIV_SHAPE": operator.floordiv,
 }
 SHAPE_OPERATORS = ("DIM", "CONCAT_SHAPE", *_ARITHMETIC)
-_MOST_VALUES = 4096  # far beyond any rank, and each CONCAT_SHAPE could double a length
 _MEASURABLE = ("BOOL", *INTS, *FLOATS)
 
 
@@ -103,7 +103,7 @@ def _evaluate(op: DraftOperator, links: Links) -> list[int] | None:
         sound = op.has("Axis") and len(inputs) == 1 and source.type in _MEASURABLE
         known = sound and 0 <= op["axis"] < source.rank and source.dims[op["axis"]] > 0
         return [source.dims[op["axis"]]] if known else None
-    if sum(max(tensor.size, 0) for tensor in inputs) > _MOST_VALUES:
+    if sum(max(tensor.size, 0) for tensor in inputs) > LONGEST_SHAPE:
         return None
     operands = [values for tensor in inputs if (values := shape_value(links, tensor)) is not None]
     if not inputs or len(operands) != len(inputs):

@@ -8,7 +8,7 @@ import click
 
 from tosa_schema.cli.console import log
 from tosa_schema.codec.writing import FORMATS
-from tosa_schema.errors import UsageError
+from tosa_schema.errors import ReadError, UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, Source, open_input
 from tosa_schema.spec.stamps import parse_version
@@ -70,6 +70,7 @@ format = click.option(
     type=click.Choice(FORMATS, case_sensitive=False),
     help="Default: by the extension of OUT, or else that of the input.",
 )
+force = click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
 jobs = click.option(
     "-j",
     "--jobs",
@@ -107,6 +108,18 @@ def read_and_warn(
     """Large `data` may be a view of the file: call `check_unchanged` before giving a result."""
     opened = open_argument(path, limits)
     reading = opened.read(source, partition)
+    warn_about(reading, opened)
+    return reading
+
+
+def read_to_rewrite(
+    path: Path, source: str | None, limits: Limits, partition: int | None
+) -> Reading:
+    """`read_and_warn`, but a layout in doubt is refused: the new file would hide the doubt."""
+    opened = open_argument(path, limits)
+    reading = opened.read(source, partition)
+    if reading.doubt:
+        raise ReadError(f"{opened.name}: {reading.doubt}; nothing was written")
     warn_about(reading, opened)
     return reading
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tosa_schema.cli.console import shown_path
 from tosa_schema.codec.placing import would_overwrite, write_atomically
 from tosa_schema.codec.reading import Format, Reading
+from tosa_schema.codec.writing import format_for
 from tosa_schema.errors import UsageError
 
 
@@ -25,6 +26,16 @@ def check_output(target: Path | None, overwrite: bool, *, is_binary: bool = Fals
         raise _exists(target)
     if target is None and is_binary and sys.stdout.isatty():
         raise UsageError("a binary would garble the terminal; redirect it, or pass --format flatc")
+
+
+def choose_output(
+    given: str, format: Format | None, reading: Reading, overwrite: bool
+) -> tuple[Path | None, Format]:
+    """The checked target and the format, from -o and --format."""
+    target = None if given == "-" else Path(given)
+    format = format or output_format(format_for(Path(given)), reading)
+    check_output(target, overwrite, is_binary=format == "binary")
+    return target, format
 
 
 def write_output(target: Path | None, pieces: Iterable[bytes], overwrite: bool) -> None:

@@ -14,12 +14,6 @@ from tosa_schema.text import listed
 _PIECE = 1 << 14  # elements; a multiple of 8, so that packed types split between bytes
 
 
-def is_whole(value: Value) -> bool:
-    """Whether `data` holds all elements. In a faulty graph it need not."""
-    needed = value.bytes_needed()
-    return needed is not None and needed <= len(value.data)
-
-
 def digest(value: Value) -> bytes:
     """Equal for constants of one type and size just if their elements have the same bits."""
     scales = _scales(value)
@@ -91,7 +85,7 @@ def describe_change(first: Value, second: Value) -> str:
 
 
 def _data_change(first: Value, second: Value) -> str:
-    if not (is_whole(first) and is_whole(second)):
+    if not (first.is_whole() and second.is_whole()):
         return f"has other data: {len(first.data):,} bytes, now {len(second.data):,}"
     pairs = zip(_pieces(first), _pieces(second), strict=True)
     return describe_elements(pairs, first.shape)

@@ -9,7 +9,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec.arrays import pack
-from tosa_schema.compare.contents import is_whole
 from tosa_schema.compare.meaning import form_of, is_unsized, meant_operator, meant_parameters
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.errors import LimitError
@@ -159,7 +158,7 @@ class _Lowering:
             return [
                 Term("constant", run.block, node, value)
                 for value in node.outputs
-                if value.constant or (value.variable is not None and is_whole(value))
+                if value.constant or (value.variable is not None and value.is_whole())
             ]
         inputs = [self._load(run, value) for value in node.inputs]
         if node.op == "VARIABLE":

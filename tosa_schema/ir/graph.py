@@ -137,6 +137,11 @@ class Value:
             return None
         return byte_count(self.type, self.size, self.version)
 
+    def is_whole(self) -> bool:
+        """Whether `data` holds all elements. In a faulty graph it need not."""
+        needed = self.bytes_needed()
+        return needed is not None and needed <= len(self.data)
+
     def _has_data(self) -> bool:
         needed = self.bytes_needed()
         if needed is None or needed > len(self.data) or (needed == 0 and self.shape != (0,)):

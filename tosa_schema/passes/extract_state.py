@@ -7,6 +7,7 @@ from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.edit import callees, taken_by
 from tosa_schema.ir.graph import producers
 from tosa_schema.ir.order import dependencies_first
+from tosa_schema.validator.unknown_sizes import variables_of
 
 
 def _variables(values: Iterable[Value]) -> set[str]:
@@ -51,12 +52,7 @@ class VariableUse:
 
 def initial_values(graph: NormalizedGraph) -> dict[str, Value]:
     """By variable, the first of its tensors that has data, which a run starts from."""
-    found: dict[str, Value] = {}
-    for block in graph.blocks:
-        for value in block.values.values():
-            if value.variable is not None and value.data:
-                found.setdefault(value.variable, value)
-    return found
+    return {name: value for name, value in variables_of(graph).items() if value.data}
 
 
 def restore_initial_values(graph: NormalizedGraph, initial: dict[str, Value]) -> None:

@@ -46,12 +46,7 @@ def opaque(data: bytes | memoryview) -> str:
 def is_small(value: Value) -> bool:
     """Whether all its elements are there, and few enough to be shown."""
     most = _MOST_IN_A_SHAPE if value.type == "SHAPE" else MOST_IN_FULL
-    return _is_whole(value) and value.size <= most and not value.block_shape
-
-
-def _is_whole(value: Value) -> bool:
-    needed = value.bytes_needed()
-    return needed is not None and needed <= len(value.data)
+    return value.is_whole() and value.size <= most and not value.block_shape
 
 
 def elements(value: Value) -> str:
@@ -64,7 +59,7 @@ def contents(value: Value, *, with_checksum: bool = True) -> str:
     if is_small(value):
         return elements(value)
     data, scales = memoryview(value.data), memoryview(value.scale_data)
-    if _is_whole(value) and value.size:
+    if value.is_whole() and value.size:
         data = data[: value.bytes_needed()]
         parts = [_range(_pieces(data, value.type, value.size, value.version))]
         if value.block_shape and (scales := scales[: value.size // BLOCK]):

@@ -7,10 +7,9 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import log, say, shown_path
-from tosa_schema.cli.output_file import check_output, output_format, write_output
+from tosa_schema.cli.output_file import choose_output, write_output
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import encode, format_for
-from tosa_schema.errors import ReadError
+from tosa_schema.codec.writing import encode
 from tosa_schema.ir import NormalizedGraph, Value, normalize
 from tosa_schema.ir.edit import taken_by
 from tosa_schema.ir.graph import CONSTANTS
@@ -44,7 +43,7 @@ from tosa_schema.validator.validation import examine
 @click.option("--block", metavar="NAME", help="Cut from this branch.")
 @click.option("-o", "out", required=True, metavar="OUT", help="A file, or - for standard output.")
 @options.format
-@click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
+@options.force
 @options.source
 @options.partition
 @options.limits
@@ -66,14 +65,8 @@ def extract(
     It keeps only the constants, branches and variables that it needs. With nothing named, the
     whole graph is written: that takes a partition out of an ExecuTorch program.
     """
-    target = None if out == "-" else Path(out)
-    opened = options.open_argument(file, limits)
-    reading = opened.read(source, partition)
-    if reading.doubt:
-        raise ReadError(f"{opened.name}: {reading.doubt}; nothing was written")
-    options.warn_about(reading, opened)
-    format = format or output_format(format_for(Path(out)), reading)
-    check_output(target, force, is_binary=format == "binary")
+    reading = options.read_to_rewrite(file, source, limits, partition)
+    target, format = choose_output(out, format, reading, force)
     part = extraction.extract(
         reading.graph, inputs=inputs, outputs=outputs, operator=operator, block=block
     )

@@ -38,7 +38,7 @@ _BY_SUFFIX = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".txt": "text"}
     help="Default: by the extension of OUT, or else text. svg needs tosa-schema[svg].",
 )
 @click.option("-o", "--output", default="-", metavar="OUT", help="Default: standard output.")
-@click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
+@options.force
 @options.source
 @options.partition
 @options.limits

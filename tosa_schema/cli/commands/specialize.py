@@ -7,10 +7,9 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import log, say, shown_path
-from tosa_schema.cli.output_file import check_output, output_format, write_output
+from tosa_schema.cli.output_file import choose_output, write_output
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import encode, format_for
-from tosa_schema.errors import ReadError
+from tosa_schema.codec.writing import encode
 from tosa_schema.limits import Limits
 from tosa_schema.passes.specialize import Specialization, specialize_with_notes
 from tosa_schema.spec.tensors import Shape
@@ -56,7 +55,7 @@ def _parse_shapes(
     "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
 )
 @options.format
-@click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
+@options.force
 @options.source
 @options.partition
 @options.limits
@@ -76,14 +75,8 @@ def specialize(
     The inputs get the given shapes, and all other shapes follow. A 1.1 graph becomes 1.0 unless it
     needs 1.1 for another reason; any other keeps its version.
     """
-    target = None if output == "-" else Path(output)
-    opened = options.open_argument(file, limits)
-    reading = opened.read(source, partition)
-    if reading.doubt:
-        raise ReadError(f"{opened.name}: {reading.doubt}; nothing was written")
-    options.warn_about(reading, opened)
-    format = format or output_format(format_for(Path(output)), reading)
-    check_output(target, force, is_binary=format == "binary")
+    reading = options.read_to_rewrite(file, source, limits, partition)
+    target, format = choose_output(output, format, reading, force)
     result = specialize_with_notes(reading.graph, shapes, batch, limits)
     reading.check_unchanged()
     write_output(target, encode(result.graph, format, reading.style), force)
