@@ -12,11 +12,13 @@ from jsonschema import Draft202012Validator
 
 import tosa_schema as ts
 from tests.codec.plain_writer import written_by_the_runtime
-from tests.samples import ROOT
+from tests.samples import ROOT, tour
 from tosa_schema.codec.json_syntax import parse_json
 from tosa_schema.codec.json_writer import JsonStyle
+from tosa_schema.codec.layout import readable_fields
 from tosa_schema.codec.writing import FORMATS, encode
 from tosa_schema.fuzzing.differences import differences
+from tosa_schema.models import models_of
 from tosa_schema.strategies import documents
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)
@@ -39,6 +41,40 @@ def test_each_format_round_trips_every_document(version, data):
 def test_the_writer_gives_the_bytes_of_the_flatbuffers_runtime(version, data):
     document = data.draw(documents(version=version))
     assert ts.dumps(document) == written_by_the_runtime(document)
+
+
+def with_operators_repeated(table, order):
+    """The same graph, but each block has these of its operators, and so their very tables."""
+    fields = vars(table)
+    if operators := fields.get("operators"):
+        repeated = tuple(operators[index % len(operators)] for index in order)
+        return table.model_copy(update={"operators": repeated})
+    nested = {
+        name: tuple(with_operators_repeated(item, order) for item in fields[name])
+        for name in ("regions", "blocks")
+        if fields.get(name)
+    }
+    return table.model_copy(update=nested)
+
+
+@every_version
+@given(data=st.data(), order=st.lists(st.integers(0, 3), min_size=8, max_size=24))
+def test_so_it_does_where_operators_share_their_tables(version, data, order):
+    document = with_operators_repeated(data.draw(documents(version=version)), order)
+    assert ts.dumps(document) == written_by_the_runtime(document)
+
+
+@every_version
+def test_so_it_does_for_a_block_of_many_operators(version):
+    graph = with_operators_repeated(tour(version), range(1100))
+    assert ts.dumps(graph) == written_by_the_runtime(graph)
+
+
+@every_version
+def test_no_attribute_table_has_a_table_inside(version):
+    """The writer repeats the bytes of one, and mends only the offset of its own vtable."""
+    members = models_of(version).TosaOperator.attribute_tables().values()
+    assert [field for table in members for field in readable_fields(table) if field.tables] == []
 
 
 @given(any_document)

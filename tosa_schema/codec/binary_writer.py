@@ -39,6 +39,7 @@ _SCALAR_WRITERS = {
     "uint64": flatbuffers.Builder.PrependUint64Slot,
 }
 _OUTLYING_ALIGNMENT = 8
+_TABLES_PER_PIECE = 512  # so that their chunks are joined while the processor's cache has them
 _u32 = struct.Struct("<I").pack
 _i32 = struct.Struct("<i").pack
 _ZEROS = tuple(map(bytes, range(8)))
@@ -98,6 +99,7 @@ class _Writer:
         self._data_end = data_start
         self._outlying: list[_Piece] = []
         self._vtables: dict[bytes, int] = {}
+        self._attributes: dict[tuple[int, int], tuple[bytes, int, int]] = {}
         self._writers = _Memo(self._writer_of)
         self._strings = _Memo(_string)
         self._heads = _Memo(_head_of_vector)
@@ -131,6 +133,30 @@ class _Writer:
 
     def _table(self, table: Table) -> int:
         return self._writers[type(table)](table)
+
+    def _tables(self, tables: Sequence[Table]) -> int:
+        writers, positions = self._writers, []
+        for start in range(0, len(tables), _TABLES_PER_PIECE):
+            batch = tables[start : start + _TABLES_PER_PIECE]
+            positions += [writers[type(table)](table) for table in batch]
+            self._end_piece()
+        return self._references(positions)
+
+    def _attribute(self, table: Table) -> int:
+        """Like operators share one. It has no table inside, so only its vtable's offset varies."""
+        key = id(table), self.size & 7
+        if known := self._attributes.get(key):
+            rest, length, vtable = known
+            self.size = size = self.size + length
+            self._chunks.append(_i32(vtable - size) + rest)
+            return size
+        first, before = len(self._chunks), (len(self._pieces), len(self._vtables))
+        position = self._table(table)
+        if before == (len(self._pieces), len(self._vtables)):
+            whole = b"".join(self._chunks[first:][::-1])
+            vtable = position + int.from_bytes(whole[:4], "little", signed=True)
+            self._attributes[key] = whole[4:], len(whole), vtable
+        return position
 
     def _writer_of(self, table: type[Table]) -> _Write:
         moves_data = self._data_end is not None and sizes.can_point_to_data(table)
@@ -187,9 +213,11 @@ class _Writer:
             case "text":
                 return self._texts if field.repeated else self._text
             case "table" if field.repeated:
-                return partial(self._references, self._table)
-            case "table" | "union":
+                return self._tables
+            case "table":
                 return self._table
+            case "union":
+                return self._attribute
             case "bytes":
                 return partial(self._bytes, field.alignment or 4)
             case "integer" if field.repeated:
@@ -207,7 +235,7 @@ class _Writer:
 
     def _texts(self, texts: Sequence[str]) -> int:
         if self.size & 3:
-            return self._references(self._text, texts)
+            return self._references([*map(self._text, texts)])
         if not texts:
             chunk = _NO_ITEMS
         elif len(texts) == 1:
@@ -219,14 +247,17 @@ class _Writer:
         self.size += len(chunk)
         return self.size
 
-    def _references(self, write: _Write, items: Sequence[object]) -> int:
-        positions = [write(item) for item in items]
+    def _references(self, positions: list[int]) -> int:
         self._put(bytes(-self.size % 4))
         return self._put(_offsets(positions, self.size))
 
     def _integers(self, packed: _Memo[tuple[int, ...], bytes], items: Sequence[int]) -> int:
         chunk = packed[tuple(items)]
-        return self._put(chunk + _ZEROS[-(self.size + len(chunk)) & 3])
+        if padding := -(self.size + len(chunk)) & 3:
+            chunk += _ZEROS[padding]
+        self._chunks.append(chunk)
+        self.size += len(chunk)
+        return self.size
 
     def _bytes(self, alignment: int, data: _Piece) -> int:
         if alignment > self._alignment:
@@ -234,7 +265,9 @@ class _Writer:
         size = len(data)
         padding = _ZEROS[-(self.size + size) % alignment]
         if size < LARGE_DATA and not isinstance(data, memoryview):
-            return self._put(_u32(size) + data + padding)
+            self._chunks.append(chunk := _u32(size) + data + padding)
+            self.size += len(chunk)
+            return self.size
         self._check_size(self._put(padding) + size)
         self._end_piece()
         self._pieces.append(data)

@@ -4,6 +4,7 @@ They check structure and value ranges only. A graph that breaks an operator's ru
 """
 
 from importlib import import_module
+from types import ModuleType
 
 from tosa_schema.errors import UsageError
 from tosa_schema.models.root import Graph
@@ -19,7 +20,11 @@ def version_of(graph: Graph) -> str:
     return graph.VERSION
 
 
+def models_of(version: str) -> ModuleType:
+    """The module of a version, imported on first use."""
+    return import_module(f"{__name__}.v{version.replace('.', '_')}")
+
+
 def graph_class(version: str) -> type[Graph]:
-    """The root class of a version, imported on first use."""
-    root: type[Graph] = import_module(f"{__name__}.v{version.replace('.', '_')}").TosaGraph
+    root: type[Graph] = models_of(version).TosaGraph
     return root
