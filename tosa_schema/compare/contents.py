@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -44,14 +45,19 @@ def _digest(value: Value) -> bytes:
     needed = value.bytes_needed()
     if needed is None or needed > len(value.data):
         return b"?" + hashlib.sha256(value.data).digest()
-    dtype = DTYPES[value.type]
-    as_in_memory = dtype.bits in (8, 16, 32, 64) and dtype.kind != "bool"
-    if as_in_memory and dtype.stored_bits(value.version) == dtype.bits:
+    if _is_stored_as_in_memory(value.type, value.version):
         return hashlib.sha256(memoryview(value.data)[:needed]).digest()
     hasher = hashlib.sha256()
     for piece in _pieces(value):
         hasher.update(piece.tobytes())
     return hasher.digest()
+
+
+@cache
+def _is_stored_as_in_memory(type: str, version: str) -> bool:
+    dtype = DTYPES[type]
+    is_plain = dtype.bits in (8, 16, 32, 64) and dtype.kind != "bool"
+    return is_plain and dtype.stored_bits(version) == dtype.bits
 
 
 def _pieces(value: Value) -> Iterator[Array]:

@@ -6,10 +6,19 @@ difference whether it captures them or takes them as inputs.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec.arrays import pack
-from tosa_schema.compare.meaning import form_of, is_unsized, meant_operator, meant_parameters
+from tosa_schema.compare.meaning import (
+    Parameters,
+    form_of,
+    is_unsized,
+    meant_operator,
+    meant_parameters,
+    spelling_of,
+)
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
@@ -81,6 +90,17 @@ def _scopes_from(entry: BlockWork) -> list[BlockWork]:
     return scopes
 
 
+class _Meaning(NamedTuple):
+    """What nodes of one spelling have in common."""
+
+    parameters: Parameters
+    heads: list[int]
+    """For each result."""
+    is_operand: list[bool]
+    """For each input: False if it is among the parameters."""
+    has_unbound: bool
+
+
 class _Run:
     """One use of a block."""
 
@@ -96,6 +116,7 @@ class _Lowering:
     def __init__(self, naming: Naming, keys: Keys, rules: Rules, limits: Limits) -> None:
         self.naming, self.keys, self.rules, self.limits = naming, keys, rules, limits
         self.runs: dict[Hashable, _Run] = {}
+        self.meanings: dict[Hashable, _Meaning] = {}
         self.carried: dict[Node, list[int]] = {}
         self.open_blocks: list[Block] = []
         self.loop_depth = 0
@@ -133,8 +154,8 @@ class _Lowering:
         """A branch that states a size which its caller leaves open takes no other."""
         if not is_unsized(term.value) or term.form == form_of(value):
             return term
-        narrowed = Term("opaque", run.block, None, value).define(self.keys, "declared", [term])
-        run.scope.terms.append(narrowed)
+        narrowed = Term("opaque", run.block, None, value)
+        run.scope.terms.append(narrowed.define(self.keys, self.keys["declared"], [term]))
         return narrowed
 
     def _store(self, run: _Run, value: Value, term: Term) -> None:
@@ -160,7 +181,13 @@ class _Lowering:
                 for value in node.outputs
                 if value.constant or (value.variable is not None and value.is_whole())
             ]
-        inputs = [self._load(run, value) for value in node.inputs]
+        known = run.terms.get
+        inputs = [
+            (value.variable is None and known(value)) or self._load(run, value)
+            for value in node.inputs
+        ]
+        if _only_computes(node.op, node.version):
+            return self._operator(run, node, inputs)
         if node.op == "VARIABLE":
             return []
         copies = node.op in _COPIES and len(inputs) == len(node.outputs) == 1
@@ -170,7 +197,7 @@ class _Lowering:
             captured = {a: self._load(run, b) for a, b in node.captures if b.variable is None}
             control = self._choice if node.op == "COND_IF" else self._loop
             return control(run, node, inputs, captured)
-        if not exists(node.op, node.version) or operator(node.op, node.version).kernel is None:
+        if not _has_kernel(node.op, node.version):
             return self._custom(run, node, inputs)
         return self._operator(run, node, inputs)
 
@@ -187,27 +214,40 @@ class _Lowering:
             return [Term("constant", run.block, node, shape)]
         if node.op == "ASSERT_EQUAL_SHAPE" and _is_true(node, inputs):
             return []
-        operands = inputs
-        if node.signature.parameters:
-            node, operands = _with_constants_bound(node, inputs)
+        meaning = self.meanings.get(spelling_of(node)) or self._meaning(node)
+        if meaning.has_unbound:
+            node = _with_constants_bound(node, inputs)
+            meaning = self._meaning(node)
+        parameters, heads, is_operand, _ = meaning
+        operands = tuple(compress(inputs, is_operand))
+        results = []
+        for index, value in enumerate(node.outputs or [Value(v.name) for v in node.inputs[:1]]):
+            term = Term("operator", run.block, node, value)
+            term.index, term.inputs, term.parameters = index, tuple(inputs), parameters
+            results.append(term.define(self.keys, heads[index], operands))
+        run.scope.terms += results
+        return results
+
+    def _meaning(self, node: Node) -> _Meaning:
+        """Kept for later nodes, since networks repeat themselves."""
         parameters = meant_parameters(node)
         for name in self.rules.ignored:
             parameters.pop(name, None)
         head = (meant_operator(node), *parameters.items(), *node.unbound(), *node.undecodable)
         # The scales of a quantization depend on the type of its values, which is another output's.
         types = tuple(dict.fromkeys(value.type for value in node.outputs))
-        results = []
-        for index, value in enumerate(node.outputs or [Value(v.name) for v in node.inputs[:1]]):
-            term = Term("operator", run.block, node, value)
-            term.index, term.inputs, term.parameters = index, tuple(inputs), parameters
-            results.append(term.define(self.keys, (index, head, types[:-1]), operands))
-        run.scope.terms += results
-        return results
+        heads = [self.keys[index, head, types[:-1]] for index in range(len(node.outputs) or 1)]
+        is_operand = [name not in node.parameters for name in node.signature.inputs]
+        is_operand += [True] * (len(node.inputs) - len(is_operand))
+        meaning = _Meaning(parameters, heads, is_operand, bool(node.unbound()))
+        self.meanings[spelling_of(node)] = meaning
+        return meaning
 
     def _opaque(
         self, run: _Run, node: Node, value: Value, head: Hashable, operands: Sequence[Term]
     ) -> Term:
-        return Term("opaque", run.block, node, value).define(self.keys, (node.op, head), operands)
+        term = Term("opaque", run.block, node, value)
+        return term.define(self.keys, self.keys[node.op, head], operands)
 
     def _custom(self, run: _Run, node: Node, inputs: list[Term]) -> list[Term]:
         parameters = meant_parameters(node)
@@ -291,6 +331,15 @@ class _Lowering:
         return results[:count]
 
 
+def _has_kernel(op: str, version: str) -> bool:
+    return exists(op, version) and operator(op, version).kernel is not None
+
+
+@cache
+def _only_computes(op: str, version: str) -> bool:
+    return _has_kernel(op, version) and op not in ("VARIABLE", *_COPIES, *BRANCHES)
+
+
 def _unreshaped(condition: Term) -> Term:
     """A condition has one element, at a rank that depends on the version."""
     while condition.op == "RESHAPE" and len(condition.operands) == 1:
@@ -309,17 +358,14 @@ def _is_true(assertion: Node, inputs: list[Term]) -> bool:
     )
 
 
-def _with_constants_bound(node: Node, inputs: list[Term]) -> tuple[Node, list[Term]]:
-    """The node with every parameter that a constant gives, and the inputs that are left."""
-    names = node.signature.inputs
-    if unbound := node.unbound():
-        node = rebindable(node)
-        for name, term in zip(names, inputs, strict=False):
-            if name in unbound and term.kind == "constant":
-                array = term.value.array()
-                node.bind(name, None if array is None else tuple(array.ravel().tolist()))
-    left = [term for name, term in zip(names, inputs, strict=False) if name not in node.parameters]
-    return node, left + inputs[len(names) :]
+def _with_constants_bound(node: Node, inputs: list[Term]) -> Node:
+    """A copy of the node with every parameter that a constant gives."""
+    node, unbound = rebindable(node), node.unbound()
+    for name, term in zip(node.signature.inputs, inputs, strict=False):
+        if name in unbound and term.kind == "constant":
+            array = term.value.array()
+            node.bind(name, None if array is None else tuple(array.ravel().tolist()))
+    return node
 
 
 def _folded(node: Node, inputs: list[Term]) -> Value | None:

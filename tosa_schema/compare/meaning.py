@@ -3,8 +3,10 @@
 A parameter that is not named here counts as it stands, so a new operator needs no entry.
 """
 
+import marshal
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +22,8 @@ Parameters: TypeAlias = dict[str, Any]
 _SIGNED = {name: name[1:] for name, dtype in DTYPES.items() if dtype.kind == "unsigned"}
 _UNSET = (False, "", b"", ())
 _DEFAULTS = {"nan_mode": "PROPAGATE"}
+_MARSHAL_WITHOUT_REFERENCES = 2
+_declared = attrgetter("type", "shape", "has_shape")
 
 
 class _Real(float):
@@ -83,6 +87,17 @@ def meant_parameters(node: Node) -> Parameters:
         for name, value in sorted(parameters.items())
         if not _is_default(name, value)
     }
+
+
+def spelling_of(node: Node) -> Hashable:
+    """Equal for nodes of one version only if they have the same meant operator and parameters."""
+    try:
+        # Python's own equality would take 0.0 for -0.0, and 1 for 1.0.
+        exact = marshal.dumps(node.parameters, _MARSHAL_WITHOUT_REFERENCES)
+    except ValueError:  # such as an IntEnum, which `model_copy` lets into a table
+        return node
+    ends = map(_declared, node.inputs[:1] + node.outputs)
+    return node.op, node.undecodable, exact, len(node.inputs), *ends
 
 
 def default_of(name: str, other: object) -> object:

@@ -12,6 +12,7 @@ from tosa_schema.report import Location
 from tosa_schema.validator.locating import locate
 
 Kind = Literal["constant", "free", "operator", "opaque"]
+_NO_PARAMETERS: Mapping[str, Any] = {}
 
 
 class Keys(dict[Hashable, int]):
@@ -56,7 +57,7 @@ class Term:
         self.inputs: tuple[Term, ...] = ()
         self.operands: tuple[Term, ...] = ()
         """The inputs, less the constants that are among the `parameters`."""
-        self.parameters: Mapping[str, Any] = {}
+        self.parameters: Mapping[str, Any] = _NO_PARAMETERS
         self.head = -1
         """The number of the operator with its parameters."""
         self.key = -1
@@ -90,18 +91,20 @@ class Term:
         """Itself, with its key."""
         if self.key < 0:
             self.head = keys["constant"]
-            self.key = keys[self.form, digest(self.value)]
+            self.key = keys.setdefault((self.form, digest(self.value)), len(keys))
         return self
 
-    def define(self, keys: Keys, head: Hashable, operands: Iterable[Term] = ()) -> Term:
-        self.operands = tuple([operand.keyed(keys) for operand in operands])
-        self.head = keys[head]
-        self.key = keys[self.head, self.form, *[operand.key for operand in self.operands]]
+    def define(self, keys: Keys, head: int, operands: Iterable[Term]) -> Term:
+        self.head, self.operands = head, tuple(operands)
         self.fixed = self.kind == "operator"
+        description = [head, self.form]
         for operand in self.operands:
-            self.fixed &= operand.fixed
-            if not operand.fixed and operand.height >= self.height:
-                self.height = operand.height + 1
+            description.append(operand.key if operand.key >= 0 else operand.keyed(keys).key)
+            if not operand.fixed:
+                self.fixed = False
+                if operand.height >= self.height:
+                    self.height = operand.height + 1
+        self.key = keys.setdefault(tuple(description), len(keys))
         return self
 
 

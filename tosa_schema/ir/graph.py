@@ -35,8 +35,6 @@ _SCALED_TYPES = frozenset(SCALED.values())
 Captures: TypeAlias = "list[tuple[Value, Value]]"
 """For each tensor that a branch takes from its caller: its value there, and in the caller."""
 
-# A long graph has the same few zero points and shifts thousands of times.
-_few_numbers = lru_cache(1024)(unpack_numbers)
 _FEW_BYTES = 64
 
 
@@ -162,11 +160,26 @@ class Value:
 
     def items(self) -> tuple[Any, ...] | None:
         """The elements of a constant as Python numbers."""
-        if self._items is None and self.constant and self._has_data():
-            is_small = len(self.data) <= _FEW_BYTES and isinstance(self.data, bytes)
-            numbers = _few_numbers if is_small else unpack_numbers
-            self._items = numbers(self.data, self.type, self.size, self.version)
+        if self._items is None and self.constant and self.has_shape:
+            data = self.data
+            if len(data) <= _FEW_BYTES and type(data) is bytes and not self.scale_data:
+                self._items = _few_items(self.type, self.shape, data, self.version)
+            else:
+                self._items = self._unpacked()
         return self._items
+
+    def _unpacked(self) -> tuple[Any, ...] | None:
+        if not self._has_data():
+            return None
+        return unpack_numbers(self.data, self.type, self.size, self.version)
+
+
+@lru_cache(1024)
+def _few_items(type: str, shape: Shape, data: bytes, version: str) -> tuple[Any, ...] | None:
+    """A long graph has the same few zero points and shifts thousands of times."""
+    value = Value("", type, shape, data, version)
+    value.constant = True
+    return value._unpacked()
 
 
 class Node:
@@ -209,7 +222,7 @@ class Node:
         if op in OPTIONAL_SCALES:
             scales = has_scales(attributes.get("block_size"), len(self.outputs))
             self.signature = signature(op, version, scales)
-        self.parameters: dict[str, Any] = dict(attributes)
+        self.parameters: dict[str, Any] = {**attributes}
         """Attributes and constant operands, by their 1.0 names. Unknown ones are left out."""
         self.table = self.signature.table
         """The attribute table that the file gives the operator."""
@@ -221,7 +234,11 @@ class Node:
         """The blocks that were found, by the parameter that names them."""
         self.branch_captures: dict[Block, Captures] = {}
         """By branch. The callers in one block share each list, so it need be visited only once."""
-        self.set_inputs(inputs)
+        self.inputs: tuple[Value, ...] = ()
+        self.operands: dict[str, Value] = {}
+        """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
+        if inputs or attributes:
+            self.set_inputs(inputs)
 
     def __repr__(self) -> str:
         return f"<Node {self.index} {self.op}>"
@@ -235,15 +252,12 @@ class Node:
 
     def set_inputs(self, inputs: Sequence[Value]) -> None:
         """Also binds the parameters that constant operands carry, and forgets the others."""
-        self.inputs = tuple(inputs)
-        self.operands: dict[str, Value] = (
-            dict(zip(self.signature.inputs, inputs, strict=False)) if inputs else {}
-        )
-        """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
-        for name in self.signature.parameters:
+        signature, self.inputs = self.signature, tuple(inputs)
+        self.operands = dict(zip(signature.inputs, inputs, strict=False))
+        for name in signature.parameters:
             self.parameters.pop(name, None)  # the operand wins over a leftover attribute
             operand = self.operands.get(name)
-            if operand and (name not in self.signature.scalars or operand.size == 1):
+            if operand and (name not in signature.scalars or prod(operand.shape) == 1):
                 self.bind(name, operand.items())
 
     def replace_input(self, index: int, value: Value) -> None:

@@ -1,6 +1,6 @@
 """From a file's tables to the normalized graph. Faults are carried over, never mended."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 from typing import Any
 
@@ -90,6 +90,17 @@ def _use(block: Block, name: str) -> Value:
     return block.values[name]
 
 
+def _uses(block: Block, names: Sequence[str] | None) -> tuple[Value, ...]:
+    if not names:
+        return ()
+    try:
+        if len(names) == 1:
+            return (block.values[names[0]],)
+        return tuple(map(block.values.__getitem__, names))
+    except KeyError:
+        return tuple([_use(block, name) for name in names])
+
+
 def _block(table: Any, region: str | None, version: str) -> Block:
     block = Block(table.name or "", region)
     values = block.values
@@ -97,14 +108,7 @@ def _block(table: Any, region: str | None, version: str) -> Block:
         if values.setdefault(value.name, value) is not value:
             block.duplicates.append(value.name)
 
-    def use(names: Sequence[str] | None) -> tuple[Value, ...]:
-        if not names:
-            return ()
-        if len(names) == 1:
-            return (values.get(names[0]) or _use(block, names[0]),)
-        return tuple([values.get(name) or _use(block, name) for name in names])
-
-    block.inputs, block.outputs = use(table.inputs), use(table.outputs)
+    block.inputs, block.outputs = _uses(block, table.inputs), _uses(block, table.outputs)
     for value in block.inputs:
         value.is_input = True
     operators = [operator.__dict__ for operator in table.operators or ()]
@@ -114,33 +118,34 @@ def _block(table: Any, region: str | None, version: str) -> Block:
                 value = values.get(name) or _use(block, name)
                 # A CONST whose output is a block input gets its data at run time.
                 value.constant = not value.is_input and value.variable is None
-    block.nodes = tuple(
-        [
-            _node(operator, index, use(operator["inputs"]), use(operator["outputs"]), version)
-            for index, operator in enumerate(operators)
-        ]
-    )
+    block.nodes = tuple(_nodes(block, operators, version))
     return block
 
 
-def _node(
-    operator: Fields, index: int, inputs: Sequence[Value], outputs: Sequence[Value], version: str
-) -> Node:
-    op, table = operator["op"], operator["attribute"]
-    tag = "NONE" if table is None else operator["attribute_type"]
-    attributes: dict[str, object] = {}
-    undecodable: tuple[str, ...] = ()
-    if table is not None and table.__dict__ and tag == signature(op, version).table:
-        attributes, undecodable = read_attributes(op, table, element_type(inputs, outputs), version)
-    node = Node(op, version, inputs, outputs, attributes, index)
-    node.table, node.undecodable = tag, undecodable
-    if table is not None:
-        node.stored = table, attributes
-    if (location := operator.get("location")) is not None:
-        node.location = location.text
-    for value in outputs:
-        value.producer = value.producer or node
-    return node
+def _nodes(block: Block, operators: list[Fields], version: str) -> Iterator[Node]:
+    # After a migration, operators that are alike share their attribute table.
+    readings: dict[tuple[str, int, str], tuple[dict[str, object], tuple[str, ...]]] = {}
+    nothing_read: tuple[dict[str, object], tuple[str, ...]] = {}, ()
+    for index, operator in enumerate(operators):
+        op, table = operator["op"], operator["attribute"]
+        inputs = _uses(block, operator["inputs"]) if operator["inputs"] else ()
+        outputs = _uses(block, operator["outputs"])
+        tag = "NONE" if table is None else operator["attribute_type"]
+        reading = nothing_read
+        if table is not None and table.__dict__ and tag == signature(op, version).table:
+            type = element_type(inputs, outputs)
+            if (key := (op, id(table), type)) not in readings:
+                readings[key] = read_attributes(op, table, type, version)
+            reading = readings[key]
+        node = Node(op, version, inputs, outputs, reading[0], index)
+        node.table, node.undecodable = tag, reading[1]
+        if table is not None:
+            node.stored = table, reading[0]
+        if (location := operator.get("location")) is not None:
+            node.location = location.text
+        for value in outputs:
+            value.producer = value.producer or node
+        yield node
 
 
 def _find_branches(regions: list[list[Block]], version: str) -> dict[Block, list[Node]]:
