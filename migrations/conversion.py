@@ -5,13 +5,14 @@ tables are named here, and a test fails if a version has one more.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from tosa_schema.codec.faults import path_text
-from tosa_schema.codec.layout import Fields, fields_of, tables_under
+from tosa_schema.codec.layout import Fields
 from tosa_schema.errors import Obstacle
 from tosa_schema.limits import Limits
 from tosa_schema.migrations.draft import (
@@ -23,7 +24,7 @@ from tosa_schema.migrations.draft import (
     Region,
 )
 from tosa_schema.migrations.rewrites import control_flow
-from tosa_schema.models import Graph, graph_class
+from tosa_schema.models import Graph, graph_class, models_of
 from tosa_schema.models.construction import assemble
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.stamps import Stamp
@@ -57,14 +58,19 @@ def _thaw_block(source: Fields) -> DraftBlock:
     block.set_tensors(tensors + shapes)
     for number, fields in enumerate(map(vars, source["operators"] or ())):
         kind, inputs, outputs = fields["op"], fields["inputs"], fields["outputs"]
-        origin = Origin(block.name, number, kind, fields.get("location"))
-        table = fields["attribute_type"].removesuffix("Attribute")
+        origin = Origin._make((block.name, number, kind, fields.get("location")))
+        table = _table_name(fields["attribute_type"])
         attrs = None if fields["attribute"] is None else vars(fields["attribute"]).copy()
         op = DraftOperator(block, origin, kind, inputs or (), outputs or (), table, attrs)
         if inputs is None or outputs is None:
             op.absent = _absent(fields)
         block.operators.append(op)
     return block
+
+
+@cache
+def _table_name(tag: str) -> str:
+    return tag.removesuffix("Attribute")
 
 
 def _thaw_tensor(fields: Fields) -> DraftTensor:
@@ -97,29 +103,36 @@ class _Tables:
     """
 
     def __init__(self, version: str) -> None:
-        classes = {table.__name__: table for table in tables_under(graph_class(version), fields_of)}
-        self._operator, self._tensor = classes["TosaOperator"], classes["TosaTensor"]
+        models = models_of(version)
+        self._operator: type[Table] = models.TosaOperator
+        self._tensor: type[Table] = models.TosaTensor
         self._has_locations = traits(version).locations
         self._checked: dict[Hashable, tuple[Fields, set[str]]] = {}
 
     def operator(self, op: DraftOperator) -> Table | Fields:
-        own: Fields = {"inputs": tuple(op.inputs), "outputs": tuple(op.outputs)}
-        for name in op.absent:
-            own[name] = own[name] or None
-        if self._has_locations:
-            own["location"] = op.origin.location
         if like := self._checked.get(key := _operator_key(op)):
-            return assemble(self._operator, like[0] | own, like[1])
-        tag = op.table if op.table == "NONE" else f"{op.table}Attribute"
-        shared = {"op": op.kind, "attribute_type": tag, "attribute": op.attrs}
-        return self._check(self._operator, key, shared | own)
+            fields = like[0].copy()
+        else:
+            tag = op.table if op.table == "NONE" else f"{op.table}Attribute"
+            fields = {"op": op.kind, "attribute_type": tag, "attribute": op.attrs}
+        fields["inputs"], fields["outputs"] = tuple(op.inputs), tuple(op.outputs)
+        for name in op.absent:
+            fields[name] = fields[name] or None
+        if self._has_locations:
+            fields["location"] = op.origin.location
+        if like:
+            return assemble(self._operator, fields, like[1])
+        return self._check(self._operator, key, fields)
 
     def tensor(self, tensor: DraftTensor) -> Table | Fields:
-        own: Fields = {"name": tensor.name, "data": tensor.data}
         if like := self._checked.get(key := _tensor_key(tensor)):
-            return assemble(self._tensor, like[0] | own, like[1])
-        shared = {"shape": tensor.shape, "type": tensor.type, **tensor.extra}
-        return self._check(self._tensor, key, shared | own)
+            fields = like[0].copy()
+        else:
+            fields = {"shape": tensor.shape, "type": tensor.type, **tensor.extra}
+        fields["name"], fields["data"] = tensor.name, tensor.data
+        if like:
+            return assemble(self._tensor, fields, like[1])
+        return self._check(self._tensor, key, fields)
 
     def _check(self, table: type[Table], key: Hashable, fields: Fields) -> Table | Fields:
         try:

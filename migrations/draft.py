@@ -108,8 +108,8 @@ class DraftOperator:
         self.block = block
         self.origin = origin
         self.kind = kind
-        self.inputs = list(inputs)
-        self.outputs = list(outputs)
+        self.inputs = [*inputs]
+        self.outputs = [*outputs]
         self.table = table
         """The attribute table's name without "Attribute", or "NONE"."""
         self.attrs = attrs

@@ -31,6 +31,8 @@ ACCUMULATORS = {
 
 def fits(values: Sequence[float], type: str) -> bool:
     low, high = RANGES[type]
+    if len(values) == 1:
+        return low <= values[0] <= high
     return not values or (low <= min(values) and max(values) <= high)
 
 
@@ -131,7 +133,8 @@ def new_constant(
     draft: Draft, op: DraftOperator, role: str, type: str, shape: Shape, data: bytes
 ) -> str:
     name = new_tensor(draft, op, role, type, shape, data)
-    op.precede_with(new_operator(op, "CONST_SHAPE" if type == "SHAPE" else "CONST", [], name))
+    kind = "CONST_SHAPE" if type == "SHAPE" else "CONST"
+    op.precede_with(DraftOperator(op.block, op.origin, kind, (), (name,)))
     return name
 
 

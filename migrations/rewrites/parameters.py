@@ -35,6 +35,7 @@ class OperandList(NamedTuple):
 
 
 _INPUT_ZP, _OUTPUT_ZP = Parameter("input_zp", "first"), Parameter("output_zp", "output")
+_SIGN_FLAGS = {"input_zp": "input_unsigned", "output_zp": "output_unsigned"}
 _OPERANDS = {
     **dict.fromkeys(CONVOLUTIONS, OperandList(3, (_INPUT_ZP, Parameter("weight_zp", "second")))),
     "AVG_POOL2D": OperandList(1, (_INPUT_ZP, _OUTPUT_ZP)),
@@ -75,9 +76,7 @@ def _type_of(op: DraftOperator, parameter: Parameter) -> str:
 
 def _unsigned_range(op: DraftOperator, field: str, type: str) -> int:
     """How many values the type has, if the field is the zero point of an unsigned side."""
-    unsigned = (
-        op.kind == "RESCALE" and field.endswith("_zp") and op[field.replace("zp", "unsigned")]
-    )
+    unsigned = op.kind == "RESCALE" and field in _SIGN_FLAGS and op[_SIGN_FLAGS[field]]
     return 2 * HALF_RANGE.get(type, 0) if unsigned else 0
 
 
