@@ -1,6 +1,7 @@
 """Chains the steps between any two versions."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NamedTuple
 
 from tosa_schema.errors import MigrationError, Obstacle
@@ -18,29 +19,10 @@ from tosa_schema.migrations.rewrites.stamps import (
     isolate_branches,
     warn_of_unknown_sizes,
 )
-from tosa_schema.migrations.steps import (
-    v0_41_to_0_50,
-    v0_50_to_0_60,
-    v0_60_to_0_70,
-    v0_70_to_0_80,
-    v0_80_to_0_90,
-    v0_90_to_1_0,
-    v1_0_to_1_1,
-)
 from tosa_schema.models import Graph, version_of
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
-from tosa_schema.spec.versions import position, traits
+from tosa_schema.spec.versions import OLDEST, VERSIONS, position, traits
 from tosa_schema.text import counted
-
-STEPS = (
-    v0_41_to_0_50.STEP,
-    v0_50_to_0_60.STEP,
-    v0_60_to_0_70.STEP,
-    v0_70_to_0_80.STEP,
-    v0_80_to_0_90.STEP,
-    v0_90_to_1_0.STEP,
-    v1_0_to_1_1.STEP,
-)
 
 
 class Migration(NamedTuple):
@@ -54,7 +36,15 @@ class Migration(NamedTuple):
 def steps_between(source: str, target: str) -> tuple[Step, ...]:
     """In the order in which they are taken."""
     start, end = position(source), position(target)
-    return STEPS[start:end] if start <= end else STEPS[end:start][::-1]
+    steps = tuple(map(_step_to, VERSIONS[min(start, end) + 1 : max(start, end) + 1]))
+    return steps if start <= end else steps[::-1]
+
+
+def _step_to(newer: str) -> Step:
+    """Imported on first use, from the file that is named after its two versions."""
+    name = f"v{VERSIONS[position(newer) - 1]}_to_{newer}".replace(".", "_")
+    step: Step = import_module(f"tosa_schema.migrations.steps.{name}").STEP
+    return step
 
 
 def migrate_with_notes(
@@ -108,8 +98,8 @@ def awaited(draft: Draft, version: str) -> list[Change]:
     return [change for change in _changes_of(version) if change.awaits_arrival(draft)]
 
 
-def _changes_of(version: str) -> list[Change]:
-    return [change for step in STEPS if step.newer == version for change in step.changes]
+def _changes_of(version: str) -> tuple[Change, ...]:
+    return () if version == OLDEST else _step_to(version).changes
 
 
 def finish(draft: Draft, version: str, wanted: Stamp | None) -> Graph | None:

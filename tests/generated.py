@@ -6,7 +6,8 @@ from tests.samples import ROOT
 from tosa_schema import VERSIONS
 from tosa_schema.codec.fbs import fbs_schema
 from tosa_schema.codec.json_schema import json_schema_text
-from tosa_schema.migrations.route import STEPS
+from tosa_schema.migrations.route import steps_between
+from tosa_schema.spec.versions import NEWEST, OLDEST
 from tosa_schema.validator import explain
 
 
@@ -17,7 +18,7 @@ def changes_page():
         "towards the newer version. [Migrating](migrating.md) says what is exact and what is\n"
         "refused.",
     ]
-    for step in STEPS:
+    for step in steps_between(OLDEST, NEWEST):
         parts.append(f"## {step.older} and {step.newer}")
         for change in step.changes:
             title, body = change.describe()

@@ -9,7 +9,7 @@ import click
 import tosa_schema as ts
 from tosa_schema import builder, strategies
 from tosa_schema.cli import command_line
-from tosa_schema.ops.registry import OPERATORS
+from tosa_schema.ops.registry import declarations
 
 FUNCTIONS = {
     "diff": "a b limits",
@@ -80,7 +80,7 @@ def test_the_builder_and_the_strategies():
 
     assert builder.__all__ == ["Builder", "Value"]
     assert public(builder.Value) == {"shape", "type"}
-    assert public(builder.Builder) == {"build", "input", "output", *map(str.lower, OPERATORS)}
+    assert public(builder.Builder) == {"build", "input", "output", *map(str.lower, declarations())}
     signatures = {name: inspect.signature(getattr(strategies, name)) for name in strategies.__all__}
     assert {name: " ".join(found.parameters) for name, found in signatures.items()} == STRATEGIES
 
@@ -103,4 +103,5 @@ def test_slow_and_optional_packages_load_only_when_needed():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     unwanted = {"hypothesis", "json5", "jsonschema", "ml_dtypes", "rich", "tosa_schema.models.v1_0"}
+    unwanted |= {"tosa_schema.migrations.steps.v0_90_to_1_0", "tosa_schema.ops.fourier"}
     assert not unwanted & set(done.stdout.split())

@@ -8,7 +8,7 @@ import pytest
 
 import tosa_schema as ts
 from tosa_schema.builder import Builder
-from tosa_schema.ops.registry import OPERATORS
+from tosa_schema.ops.registry import declarations
 
 WEIGHTS = np.ones((2, 3, 3, 3), np.int8)
 FAULTS = [
@@ -106,7 +106,7 @@ def test_a_value_has_no_truth():
 
 def test_whatever_the_arguments_a_call_is_refused_cleanly_or_builds():
     rng, accepted = random.Random(0), 0
-    for name in sorted(OPERATORS) * 40:
+    for name in sorted(declarations()) * 40:
         b, x = started()
         values = [x, b.input("f", "FP32", [1, 2, 2]), b.const_shape([2]), b.const([[1]])]
         values += [b.variable("v", "INT8", [1], 0), b.const(np.uint8([1])), b.const(True)]

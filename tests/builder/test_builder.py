@@ -9,7 +9,7 @@ import pytest
 import tosa_schema as ts
 from tests.sketch import kinds, tensor
 from tosa_schema.builder import Builder
-from tosa_schema.ops.registry import OPERATORS
+from tosa_schema.ops.registry import declarations
 from tosa_schema.spec.versions import between, traits
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)
@@ -21,7 +21,7 @@ def result(b, value, version="1.0", **given):
 
 
 def test_every_operator_is_an_annotated_and_documented_method():
-    for name in OPERATORS:
+    for name in declarations():
         method = inspect.getattr_static(Builder, name.lower())
         parameters = list(inspect.signature(method).parameters.values())[1:]
         assert method.__doc__

@@ -11,8 +11,9 @@ from tests.samples import tour
 from tests.sketch import sketch
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.rewrites.composing import become
-from tosa_schema.migrations.route import STEPS, finish, set_out, steps_between, take
+from tosa_schema.migrations.route import finish, set_out, steps_between, take
 
+STEPS = steps_between(ts.VERSIONS[0], ts.VERSIONS[-1])
 _HALVES = [
     pytest.param(step, type(change), half, id=f"{type(change).__name__}.{half}")
     for step in STEPS

@@ -11,7 +11,7 @@ from tests.sketch import sketch
 from tests.validator import examples
 from tests.validator.examples import Example
 from tosa_schema.compare.version_gaps import GAPS
-from tosa_schema.ops.registry import OPERATORS, exists, operator
+from tosa_schema.ops.registry import declarations, exists, operator
 
 
 def graph(text, version="0.80"):
@@ -265,7 +265,7 @@ def test_given_inputs_are_run_where_there_is_no_proof():
 
 def test_every_operator_that_runs_by_version_has_a_gap():
     listed = {op for gap in GAPS for op in gap.ops}
-    for name in OPERATORS.keys() - listed - {"CLAMP"}:  # 1.0 makes its NaN bound an error
+    for name in declarations().keys() - listed - {"CLAMP"}:  # 1.0 makes its NaN bound an error
         forms = [operator(name, version) for version in ts.VERSIONS if exists(name, version)]
         assert len({(form.kernel, *(r.check for r in form.requires)) for form in forms}) == 1, name
 

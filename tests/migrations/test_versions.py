@@ -14,11 +14,12 @@ from tosa_schema.codec.layout import fields_of, tables_under
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.reach import hindrances
 from tosa_schema.migrations.rewrites.attribute_tables import own_table
-from tosa_schema.migrations.route import STEPS
+from tosa_schema.migrations.route import steps_between
 from tosa_schema.migrations.steps.v0_70_to_0_80 import AddShapesAndVariables
 from tosa_schema.models import graph_class
 from tosa_schema.spec.versions import traits
 
+STEPS = steps_between(ts.VERSIONS[0], ts.VERSIONS[-1])
 _OWN_TABLES = [version for version in ts.VERSIONS if traits(version).own_tables]
 
 

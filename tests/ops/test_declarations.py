@@ -15,7 +15,7 @@ from tosa_schema.ir import Node, Value
 from tosa_schema.models import graph_class
 from tosa_schema.ops.checks import DERIVED_CODES, MISSING_ATTRIBUTE_TABLE, check
 from tosa_schema.ops.declaration import Call, UnknownError, rows
-from tosa_schema.ops.registry import OPERATORS, exists, operator, operators
+from tosa_schema.ops.registry import declarations, exists, operator, operators
 from tosa_schema.ops.tables import parameter_names
 from tosa_schema.ops.type_matching import output_types
 from tosa_schema.spec.dtypes import DTYPES
@@ -90,7 +90,7 @@ def test_a_kernel_takes_the_operands_of_its_signature(version):
 )
 def test_a_declaration_must_agree_with_its_signature(mistake, message):
     with pytest.raises(KeyError, match=message):
-        OPERATORS["ADD"]._replace(**mistake).check_names()
+        declarations()["ADD"]._replace(**mistake).check_names()
 
 
 def test_an_unknown_fact_is_told_from_one_that_the_operator_lacks():

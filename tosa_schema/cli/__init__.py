@@ -2,12 +2,12 @@
 
 import gc
 import os
-import pkgutil
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 
 import click
 
@@ -27,15 +27,17 @@ class _Commands(click.Group):
     """Imports only the command that runs, and ends every failure in one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+        from pkgutil import iter_modules  # only help and mistakes need the list
+
+        return [module.name for module in iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name == "verify" and not ctx.resilient_parsing:  # the library has it
             ctx.fail("`migrate --verify` proves a migration, and `diff` compares any two files")
-        if cmd_name not in self.list_commands(ctx):
+        module = f"{commands.__name__}.{cmd_name}"
+        if not (cmd_name.isalpha() and find_spec(module)):
             return None
-        module = import_module(f"{commands.__name__}.{cmd_name}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(import_module(module), cmd_name)
         return command
 
     # Click would take a broken pipe or Ctrl-C for exit code 1, which here means findings.

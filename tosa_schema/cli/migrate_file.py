@@ -166,9 +166,12 @@ def _check_result(old: _Examined, new: _Examined, migration: Migration, outcome:
 
 def _verify(settings: Settings, old: _Examined, new: _Examined, outcome: Outcome) -> list[str]:
     from tosa_schema.compare.verification import verify_normalized
-    from tosa_schema.suites.tensor_files import load_inputs
 
-    inputs = load_inputs(old.graph, settings.inputs) if settings.inputs else {}
+    inputs = {}
+    if settings.inputs:
+        from tosa_schema.suites.tensor_files import load_inputs
+
+        inputs = load_inputs(old.graph, settings.inputs)
     result = verify_normalized(
         old.graph,
         new.graph,

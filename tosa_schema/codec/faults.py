@@ -1,6 +1,5 @@
 """How the readers say what is wrong with a file, and where."""
 
-import difflib
 from collections.abc import Iterable
 from typing import Self
 
@@ -47,8 +46,10 @@ def shown(value: object) -> str:
 
 def suggestion(typed: str, choices: Iterable[str]) -> str:
     """The end of a message that proposes the nearest name, if any is near."""
+    from difflib import get_close_matches  # only a faulty file needs it
+
     by_lower = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(typed[:80].lower(), by_lower, 1, cutoff=0.8)
+    near = get_close_matches(typed[:80].lower(), by_lower, 1, cutoff=0.8)
     return f"; did you mean {by_lower[near[0]]!r}?" if near else ""
 
 

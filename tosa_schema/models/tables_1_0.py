@@ -1,5 +1,7 @@
 """The attribute tables of 1.0: one per operator, whose union tag is the operator's number."""
 
+from typing import ClassVar
+
 from tosa_schema.models.enums import DType100, NanPropagationMode, ResizeMode, RoundingMode
 from tosa_schema.models.wire import I32, Bytes8, I32s, Table, Text
 
@@ -244,7 +246,7 @@ class ResizeAttribute(Table):
 
 
 class CastAttribute(Table):
-    APPENDED = _AppendedToCast
+    APPENDED: ClassVar = _AppendedToCast
 
 
 class RescaleAttribute(Table):

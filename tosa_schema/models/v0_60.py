@@ -30,9 +30,9 @@ from tosa_schema.models.tables import (
     TransposeConvAttribute,
     WhileLoopAttribute,
 )
+from tosa_schema.models.tables_0_60 import ClampAttribute, PadAttribute
 from tosa_schema.models.wire import (
     I32,
-    Bytes8,
     I32s,
     Key,
     Names,
@@ -75,19 +75,6 @@ __all__ = [
 
 class PoolAttribute(tables.PoolAttribute):
     accum_dtype: DType50 = "UNKNOWN"
-
-
-class PadAttribute(Table):
-    padding: I32s = None
-    pad_const_int: I32 = 0
-    pad_const_fp: Bytes8 | None = None
-
-
-class ClampAttribute(Table):
-    min_int: I32 = 0
-    max_int: I32 = 0
-    min_fp: Bytes8 | None = None
-    max_fp: Bytes8 | None = None
 
 
 class CustomAttribute(Table):

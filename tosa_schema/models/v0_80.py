@@ -30,7 +30,7 @@ from tosa_schema.models.tables import (
     TransposeAttribute,
     WhileLoopAttribute,
 )
-from tosa_schema.models.v0_60 import ClampAttribute, PadAttribute
+from tosa_schema.models.tables_0_60 import ClampAttribute, PadAttribute
 from tosa_schema.models.wire import (
     Added,
     I32s,

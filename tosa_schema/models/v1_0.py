@@ -1,6 +1,6 @@
 """TOSA 1.0: renumbered enums, one attribute table per operator, and parameters as operands."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -212,7 +212,7 @@ class _AppendedToTensor(Table):
 
 
 class TosaTensor(Table):
-    APPENDED = _AppendedToTensor
+    APPENDED: ClassVar = _AppendedToTensor
 
     name: Text | None = None
     shape: I32s = None
@@ -245,7 +245,7 @@ class TosaRegion(Table):
 
 class TosaGraph(Graph):
     VERSION = "1.0"
-    APPENDED = Writer
+    APPENDED: ClassVar = Writer
 
     version: Version = Field(
         default_factory=lambda: Version(major=1, minor=0, patch=0, draft=False)

@@ -1,6 +1,6 @@
 """The draft of TOSA 1.1. It only appends to 1.0: types, operators, and the scales of a tensor."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -353,8 +353,8 @@ class _LastSlotsOfTensor(Table):
 
 
 class TosaTensor(Table):
-    APPENDED = _LastSlotsOfTensor
-    WRITES_APPENDED = True
+    APPENDED: ClassVar = _LastSlotsOfTensor
+    WRITES_APPENDED: ClassVar = True
 
     name: Text | None = None
     shape: I32s = None
@@ -385,8 +385,8 @@ class TosaRegion(Table):
 
 class TosaGraph(Graph):
     VERSION = "1.1"
-    APPENDED = Writer
-    WRITES_APPENDED = True
+    APPENDED: ClassVar = Writer
+    WRITES_APPENDED: ClassVar = True
 
     version: Version = Field(default_factory=lambda: Version(major=1, minor=1, patch=0, draft=True))
     regions: tuple[TosaRegion, ...] | None = None

@@ -6,7 +6,7 @@ the number of an enum value or union member is its position in the list.
 
 import math
 import struct
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import core_schema
@@ -86,23 +86,21 @@ def _frozen_bytes(view: memoryview) -> memoryview:
     return view
 
 
-# Pydantic would resolve a forward reference again for each of some 200 subclasses.
-if TYPE_CHECKING:
-    _AnyTable: TypeAlias = "Table"
-else:
-    _AnyTable = BaseModel
-
-
 class Table(BaseModel):
     """A FlatBuffers table. `None` is an absent vector, string or table; `()` is an empty vector."""
 
     # A run meets few of the tables, and building a validator for each would slow every start.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    APPENDED: ClassVar[type[_AnyTable] | None] = None
-    """The last slots on the wire. The codec deals with those that the model has no field for."""
-    WRITES_APPENDED: ClassVar[bool] = False
-    """Whether those slots belong to this version, and not to newer writers alone."""
+    if TYPE_CHECKING:
+        APPENDED: ClassVar[type["Table"] | None]
+        """The last slots on the wire. The codec deals with those that the model lacks."""
+        WRITES_APPENDED: ClassVar[bool]
+        """Whether those slots belong to this version, and not to newer writers alone."""
+
+
+# Pydantic would evaluate the annotations again for each of some 200 subclasses.
+Table.APPENDED, Table.WRITES_APPENDED = None, False
 
 
 # C's conversions between float and double change a signalling NaN, so NaNs move bit by bit.

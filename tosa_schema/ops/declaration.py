@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import product
 from math import prod
 from types import MappingProxyType
@@ -15,7 +16,7 @@ from tosa_schema.report import Severity
 from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, SCALE_TYPE, SCALED, zero_point_type
 from tosa_schema.spec.signatures import Flag, Operand, Parameter, Signature, Slot, signature
 from tosa_schema.spec.tensors import Array, Shape
-from tosa_schema.spec.versions import NEWEST, OLDEST, between, position
+from tosa_schema.spec.versions import NEWEST, OLDEST, between
 
 Check: TypeAlias = Callable[["Call"], str | None]
 Infer: TypeAlias = Callable[["Call"], Shape]
@@ -178,22 +179,21 @@ def rows(
     The types imply the profile and most extensions, and a row exists only while they all do.
     `extension` may name several, apart by spaces.
     """
-    made = []
-    for combination in combinations:
-        types = tuple(combination.split())
-        # Values with scales in another operand need what a block-scaled tensor of them needs.
-        held = [SCALED.get(type, type) for type in types] if "BLOCK_SIZE_32" in types else types
-        profile = None if any_profile else _profile(held)
-        extensions: set[str | None] = {*(extension or "").split()}
-        first, last = since, until
-        for dtype in filter(None, map(DTYPES.get, held)):
-            extensions |= {dtype.extension, dtype.element and DTYPES[SCALE_TYPE].extension}
-            first, last = (
-                max(first, dtype.since, key=position),
-                min(last, dtype.until, key=position),
-            )
-        made.append(Row(types, profile, tuple(sorted(filter(None, extensions))), first, last))
-    return tuple(made)
+    return tuple([_row(text, since, until, extension, any_profile) for text in combinations])
+
+
+@cache
+def _row(text: str, since: str, until: str, extension: str | None, any_profile: bool) -> Row:
+    types = tuple(text.split())
+    # Values with scales in another operand need what a block-scaled tensor of them needs.
+    held = [SCALED.get(type, type) for type in types] if "BLOCK_SIZE_32" in types else types
+    extensions: set[str | None] = {*(extension or "").split()}
+    for dtype in filter(None, map(DTYPES.get, set(held))):
+        extensions |= {dtype.extension, dtype.element and DTYPES[SCALE_TYPE].extension}
+        since = since if between(since, dtype.since) else dtype.since
+        until = until if between(until, until=dtype.until) else dtype.until
+    profile = None if any_profile else _profile(held)
+    return Row(types, profile, tuple(sorted(filter(None, extensions))), since, until)
 
 
 def slot_type(slot: str, column_type: str) -> str:

@@ -1,17 +1,16 @@
 """What the models say of an operator's attribute table."""
 
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 from tosa_schema.ir.attributes import read_attributes
-from tosa_schema.models import graph_class
+from tosa_schema.models import models_of
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.signatures import signature
 
 
 def _table(op: str, version: str) -> type[Table]:
-    tables = import_module(graph_class(version).__module__).TosaOperator.attribute_tables()
+    tables = models_of(version).TosaOperator.attribute_tables()
     table: type[Table] = tables.get(signature(op, version).table, Table)
     return table
 

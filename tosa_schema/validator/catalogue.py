@@ -5,7 +5,7 @@ from functools import cache
 from tosa_schema.errors import UsageError
 from tosa_schema.ops.checks import DERIVED_CODES
 from tosa_schema.ops.declaration import Code, Operator
-from tosa_schema.ops.registry import OPERATORS, operators
+from tosa_schema.ops.registry import declarations, operators
 from tosa_schema.spec.versions import VERSIONS, between
 from tosa_schema.validator import structure, target  # noqa: F401 (they declare graph codes)
 from tosa_schema.validator.codes import GRAPH_CODES
@@ -28,7 +28,7 @@ def _rule_codes(op: Operator) -> set[Code]:
 @cache
 def all_codes() -> list[Code]:
     """In alphabetical order."""
-    return sorted({*GRAPH_CODES, *DERIVED_CODES}.union(*map(_rule_codes, OPERATORS.values())))
+    return sorted({*GRAPH_CODES, *DERIVED_CODES}.union(*map(_rule_codes, declarations().values())))
 
 
 def find_code(name: str) -> Code:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tosa_schema.errors import UsageError
-from tosa_schema.ops.registry import OPERATORS
+from tosa_schema.ops.registry import declarations
 from tosa_schema.spec.dtypes import DTYPES
 
 Names = str | Iterable[str] | None
@@ -40,9 +40,9 @@ class Choice(NamedTuple):
 def _extensions() -> list[str]:
     return sorted(
         {DYNAMIC}.union(
-            *(row.extensions for op in OPERATORS.values() for row in op.rows),
-            *(op.mode_extensions.values() for op in OPERATORS.values()),
-            (op.extension for op in OPERATORS.values() if op.extension),
+            *(row.extensions for op in declarations().values() for row in op.rows),
+            *(op.mode_extensions.values() for op in declarations().values()),
+            (op.extension for op in declarations().values() if op.extension),
             (dtype.extension for dtype in DTYPES.values() if dtype.extension),
         )
     )

@@ -6,7 +6,7 @@ from textwrap import fill
 
 from tosa_schema.models import VERSIONS
 from tosa_schema.ops.declaration import Code, Operator, any_of
-from tosa_schema.ops.registry import OPERATORS, exists
+from tosa_schema.ops.registry import declarations, exists
 from tosa_schema.spec.dtypes import BLOCK_SCALED
 from tosa_schema.spec.versions import between
 from tosa_schema.validator.catalogue import OTHER_NAMES, all_codes, find_code, scope
@@ -121,7 +121,7 @@ def operators_page() -> str:
         "| Operator | Versions | Inputs | Types of | Combinations |",
         "|---|---|---|---|---|",
     ]
-    for name, op in sorted(OPERATORS.items()):
+    for name, op in sorted(declarations().items()):
         versions = _ranges(version for version in VERSIONS if exists(name, version))
         versions += ", withdrawn" if op.withdrawn else ""
         heads = "/".join(column.split()[0] for column in op.columns or op.fixed_types)

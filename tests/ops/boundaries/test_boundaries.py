@@ -5,7 +5,7 @@ import pytest
 import tosa_schema as ts
 from tests.ops.boundaries import draft, elementwise, tensors, windows
 from tests.sketch import kinds
-from tosa_schema.ops.registry import OPERATORS, exists, operators
+from tosa_schema.ops.registry import declarations, exists, operators
 
 # Where one wrong value may break a second rule.
 COMPANIONS = {
@@ -46,4 +46,4 @@ def test_the_withdrawn_operators_warn_and_no_others():
         for found in ts.validate(pair.graph(valid=True)).diagnostics
         if (found.code, found.severity) == ("WithdrawnOperator", "warning")
     }
-    assert warned == {"ROW_GATHER", *(name for name in OPERATORS if "BLOCK_SCALED" in name)}
+    assert warned == {"ROW_GATHER", *(name for name in declarations() if "BLOCK_SCALED" in name)}

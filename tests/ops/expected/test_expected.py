@@ -17,7 +17,7 @@ from tests.ops.expected import (
     unary,
 )
 from tests.sketch import blocks_of
-from tosa_schema.ops.registry import OPERATORS
+from tosa_schema.ops.registry import declarations
 
 FAMILIES = (
     binary,
@@ -52,7 +52,7 @@ def assert_equal(got, want, within):
 
 
 def test_every_operator_has_an_expected_result():
-    assert set(OPERATORS) == {case.op for case in CASES if case.results()}
+    assert set(declarations()) == {case.op for case in CASES if case.results()}
 
 
 @pytest.mark.parametrize("case", CASES, ids=name)
