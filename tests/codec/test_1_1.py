@@ -58,6 +58,13 @@ def test_the_file_says_what_it_asks_of_its_reader(text, month, features):
     assert document["compatibility"]["features"] == features
 
 
+def test_json_that_demands_an_unknown_feature_is_refused():
+    document = json.loads(ts.dumps(sketch("1.1", ADD), "json"))
+    document["compatibility"]["features"] = 8
+    with pytest.raises(ts.ReadError, match="demands feature 3"):
+        ts.loads(json.dumps(document))
+
+
 def test_scales_follow_their_values_behind_the_flatbuffer(monkeypatch):
     graph = sketch("1.1", SCALED)
     monkeypatch.setattr(sizes, "FLATBUFFER_BYTES", 1000)

@@ -8,6 +8,8 @@ import tosa_schema as ts
 from tests.passes.test_specialize import ADD, BRANCH, FLATTEN, LOOP, POOL, SHIFT
 from tests.sketch import sketch
 from tests.validator.test_rules import edit_tensor
+from tosa_schema.ops.registry import declarations, exists
+from tosa_schema.spec.signatures import signature
 
 MATMUL = """
     input a FP32[-1,2,3]
@@ -95,6 +97,20 @@ def test_a_file_stamped_1_0_is_judged_so_and_the_hint_names_1_1():
     assert errors
     assert all("TOSA 1.1 (draft) allows this" in error.hint for error in errors)
     assert ts.validate(ts.loads(content, version="1.1")).ok
+
+
+def test_the_hint_names_1_1_beside_a_fault_of_wiring():
+    errors = ts.validate(sketch("1.0", f"{GATHER}    output lost")).errors
+    hinted = {error.code: "1.1" in error.hint for error in errors}
+    assert hinted == {"WrongInputType": True, "UndeclaredTensor": False}
+
+
+def test_an_operator_of_1_0_takes_and_gives_as_many_tensors_in_1_1():
+    """So a graph with no other fault than such a count is not judged a second time."""
+    for op in (op for op in declarations() if exists(op, "1.0")):
+        old, new = (signature(op, version) for version in ("1.0", "1.1"))
+        for field in ("inputs", "outputs", "more_inputs", "more_outputs"):
+            assert getattr(old, field) == getattr(new, field), op
 
 
 def test_no_hint_names_1_1_for_a_fault_that_it_has_too():

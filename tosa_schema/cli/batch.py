@@ -51,8 +51,8 @@ def find_graphs(paths: Iterable[Path], output: str | None = None) -> tuple[list[
             visible = sorted(name for name in subfolders if not name.startswith("."))
             subfolders[:] = [name for name in visible if inside / below / name != avoided]
             for name in sorted(names):
-                if _may_be_graph(folder, name):
-                    found.setdefault(here / name, Found(here / name, below / name, named=False))
+                if _may_be_graph(path := here / name):
+                    found.setdefault(path, Found(path, below / name, named=False))
                 else:
                     others += 1
     if not found:
@@ -76,12 +76,12 @@ def _reraise(error: OSError) -> None:
     raise error
 
 
-def _may_be_graph(folder: str, name: str) -> bool:
+def _may_be_graph(path: Path) -> bool:
     """A graph that is damaged or cannot be opened has to pass, so that it is reported."""
+    name = path.name
     suffix = name[name.rfind(".") :].lower() if "." in name else ""
     if name.startswith(".") or suffix == ".npy":
         return False
-    path = Path(folder, name)
     try:
         if not path.is_file() or suffix == ".tosa":
             return suffix == ".tosa" and not path.is_fifo()

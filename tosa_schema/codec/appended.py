@@ -28,13 +28,17 @@ def absorb_appended(
     if table.APPENDED is None:
         return
     added = {f.name: fields.pop(f.name) for f in wire_only_fields(table) if f.name in fields}
+    if not any(added.values()):
+        return
     if not table.WRITES_APPENDED:
         if added.get("input_unsigned"):
             raise draft_feature("input_unsigned on CAST")
         for name in _BLOCK_SCALING:
             if added.get(name) not in (None, 0, b"", "UNKNOWN"):
                 raise draft_feature(f"a block-scaled tensor ({name})")
-    if unknown := dict(added.get("compatibility", ())).get("features", 0) & ~_KNOWN_FEATURES:
+    demands = added.get("compatibility", {})  # of JSON, not yet a table
+    features = (demands if isinstance(demands, dict) else vars(demands)).get("features", 0)
+    if unknown := features & ~_KNOWN_FEATURES:
         raise FileFault(
             f"the file demands feature {unknown.bit_length() - 1} of its reader, which is newer "
             "than this release of tosa-schema",

@@ -95,7 +95,8 @@ class BinaryReader(FlatBuffer):
         self._begin(version)
         graph = self._table(graph_class(version), self.root())
         own = assemble(type(graph.version), stamp._asdict(), set(stamp._fields))
-        return graph.model_copy(update={"version": own})
+        given = graph.model_fields_set | {"version"}
+        return assemble(type(graph), vars(graph) | {"version": own}, given)
 
     def _table(self, table: type[_Table], at: int) -> _Table:
         self._tables += 1

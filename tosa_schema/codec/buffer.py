@@ -6,6 +6,7 @@ A position is that of a table, or of the length in front of a vector or string.
 
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar
 
 from tosa_schema.codec.faults import FileFault
@@ -18,7 +19,9 @@ _EXPANSION = 32
 _SMALL_FILE_ALLOWANCE = 1 << 20
 _TABLE_COST = 128
 _ITEM_COST = 16
+_USUAL_VTABLE = 64  # bytes
 
+_u16 = struct.Struct("<H").unpack_from
 _u32 = struct.Struct("<I").unpack_from
 _i32 = struct.Struct("<i").unpack_from
 
@@ -69,16 +72,14 @@ class FlatBuffer:
         """The place of each field within a table, up to the last one in use; 0 if it is absent."""
         vtable, content = self.vtable(table), self.content
         if (slots := self._vtables.get(vtable)) is None:
-            size = self.number(vtable, "H") if 0 <= vtable <= len(content) - 2 else 0
+            size = _u16(content, vtable)[0] if 0 <= vtable <= len(content) - 2 else 0
             if size < 4 or size % 2 or vtable + size > len(content):
                 raise self.outside(f"the vtable of the table at byte {table}")
             self._allowance -= size * 4
-            table_size, *offsets = struct.unpack_from(f"<{size // 2 - 1}H", content, vtable + 2)
-            if any(offset and not 4 <= offset < table_size for offset in offsets):
+            read = _usual_slots_in if size <= _USUAL_VTABLE else _slots_in
+            if (slots := read(content[vtable : vtable + size].tobytes())) is None:
                 raise FileFault(f"a field lies outside the table at byte {table}: it is damaged")
-            while offsets and not offsets[-1]:
-                offsets.pop()
-            slots = self._vtables[vtable] = tuple(offsets)
+            self._vtables[vtable] = slots
         return slots
 
     def _field(self, table: int, slot: int) -> int | None:
@@ -144,6 +145,20 @@ class FlatBuffer:
         except FileFault as fault:
             raise fault.inside(len(items)) from None
         return tuple(items)
+
+
+def _slots_in(vtable: bytes) -> tuple[int, ...] | None:
+    """None if a field lies outside its table."""
+    _, table_size, *offsets = struct.unpack(f"<{len(vtable) // 2}H", vtable)
+    if any(offset and not 4 <= offset < table_size for offset in offsets):
+        return None
+    while offsets and not offsets[-1]:
+        offsets.pop()
+    return tuple(offsets)
+
+
+# The files of a batch have the same few vtables, which are half the tables of a small one.
+_usual_slots_in = lru_cache(maxsize=1 << 10)(_slots_in)
 
 
 def null_offset() -> FileFault:

@@ -16,6 +16,7 @@ from tosa_schema.text import printable
 _Item = TypeVar("_Item")
 
 _IDENTIFIER = b"ET12"
+_ANY_IDENTIFIER = re.compile(rb"ET\d\d")
 _HEADER, _HEADER_AT, _SEGMENTS_START_AT = b"eh00", 8, 24
 _PROGRAM_PLANS, _PROGRAM_INLINE_DATA, _PROGRAM_SEGMENTS = 1, 3, 4
 _PLAN_NAME, _PLAN_DELEGATES = 0, 7
@@ -49,7 +50,7 @@ class Partition(NamedTuple):
 
 
 def is_program(content: bytes | memoryview) -> bool:
-    return re.fullmatch(rb"ET\d\d", identifier_of(content) or b"") is not None
+    return _ANY_IDENTIFIER.fullmatch(identifier_of(content) or b"") is not None
 
 
 def partitions_in(content: memoryview, limits: Limits) -> dict[Partition, memoryview]:

@@ -114,7 +114,7 @@ def open_input(
 def _content_of(
     path: str | os.PathLike[str], limits: Limits, mapped: bool
 ) -> bytes | memoryview | str:
-    with naming_the_file(path), Path(path).open("rb") as file:
+    with naming_the_file(path), (path if isinstance(path, Path) else Path(path)).open("rb") as file:
         if mapped and (is_binary(head := file.peek(8)) or is_program(head)):
             mapping = MappedFile.of(file.fileno(), printable(os.fspath(path)))
             if mapping is not None:

@@ -3,6 +3,7 @@
 They check structure and value ranges only. A graph that breaks an operator's rule is still a graph.
 """
 
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 
@@ -25,6 +26,7 @@ def models_of(version: str) -> ModuleType:
     return import_module(f"{__name__}.v{version.replace('.', '_')}")
 
 
+@cache
 def graph_class(version: str) -> type[Graph]:
     root: type[Graph] = models_of(version).TosaGraph
     return root

@@ -1,7 +1,7 @@
 """Matching the types of a call against the rows of its operator."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tosa_schema.ops.declaration import TYPED_ATTRIBUTES, Call, Code, Row, slot_type
 from tosa_schema.ops.registry import operator
@@ -55,10 +55,10 @@ def _slots(op: str, version: str) -> dict[str, int]:
 
 def match_types(call: Call) -> Match:
     node = call.node
-    known: dict[str, str | None] = {name: call.params.get(name) for name in TYPED_ATTRIBUTES}
-    if isinstance(known["block_size"], int):  # a number that the enum has no name for
-        known["block_size"] = str(known["block_size"])
-    known.update(call.types.items())
+    known: dict[Any, Any] = {**call.types}
+    for name in TYPED_ATTRIBUTES if call.params else ():
+        if (value := call.params.get(name)) is not None:
+            known[name] = str(value)  # a block size may be a number that its enum has no name for
     return _match(node.op, node.version, tuple(map(known.get, _slots(node.op, node.version))))
 
 

@@ -34,15 +34,15 @@ class Stamp(NamedTuple):
     @property
     def version(self) -> str | None:
         """The supported version that this is a stamp of, if there is one."""
-        name = f"{self.major}.{self.minor}"
-        is_unreleased = name not in VERSIONS or not (self.draft or between(name, until=LATEST))
-        return None if is_unreleased else name
+        name = _NAMES.get(self[:2])
+        return name if name and (self.draft or between(name, until=LATEST)) else None
 
     def suits(self, version: str) -> bool:
         """Whether a graph of that version may carry this stamp."""
         return version in (self.version, BORROWED_STAMPS.get(self))
 
 
+_NAMES = {tuple(map(int, version.split("."))): version for version in VERSIONS}
 _UNSETTLED_DRAFTS = ("1.0",)
 BORROWED_STAMPS = {Stamp(1, 1, 0, True): "1.0"}
 """What today's writer puts on the graphs of an earlier version."""

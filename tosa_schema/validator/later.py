@@ -7,12 +7,18 @@ from dataclasses import replace
 from tosa_schema.ir.read import read_as
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
+from tosa_schema.ops.checks import WRONG_INPUT_LIST, WRONG_OUTPUT_LIST
 from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.versions import VERSIONS, position, traits
 from tosa_schema.validator.target import Target
 from tosa_schema.validator.validation import examine
+from tosa_schema.validator.wiring import NEVER_PRODUCED, UNDECLARED_TENSOR
 
 _Place = tuple[object, ...]
+# Appending changes neither how tensors are wired nor how many an operator takes.
+_LASTING = {
+    code.name for code in (NEVER_PRODUCED, UNDECLARED_TENSOR, WRONG_INPUT_LIST, WRONG_OUTPUT_LIST)
+}
 
 
 def needs_later(graph: Graph, limits: Limits = DEFAULT_LIMITS) -> bool:
@@ -28,7 +34,9 @@ def with_later_hints(
 ) -> Report:
     """The report, with a word in the hint of each error that the next version does not have."""
     following = VERSIONS[position(graph.VERSION) + 1 :]
-    if report.ok or not following or not traits(later := following[0]).only_appends:
+    if not following or not traits(later := following[0]).only_appends:
+        return report
+    if all(error.code in _LASTING for error in report.errors):
         return report
     errors = examine(read_as(graph, later), limits, target(later)).errors
     # An error that only changes its code is not allowed, so the operator must have fewer.

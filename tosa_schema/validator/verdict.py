@@ -34,6 +34,8 @@ def validate(
     normalized = normalize(graph)
     report = examine(normalized, limits, target(normalized.version))
     report = with_later_hints(report, graph, limits, target)
+    if not codes:
+        return report
     return Report(
         tuple(found for found in report.diagnostics if found.code not in codes),
         report.needs,
