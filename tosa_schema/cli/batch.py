@@ -110,6 +110,7 @@ def work_through(
     if len(jobs) <= 1:
         yield from map(work, jobs)
         return
+    gc.freeze()  # or the first collection of each worker goes through all that was imported
     work = partial(_leaving_no_garbage, work)
     results = in_workers(work, jobs, workers) if workers > 1 else map(work, jobs)
     with progress_bar() as advance:

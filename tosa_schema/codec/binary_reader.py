@@ -103,7 +103,8 @@ class BinaryReader(FlatBuffer):
         if self._tables > self._limits.tables:
             self._limits.check("tables", self._tables, "the number of tables in the file")
         key = table, self.vtable(at)
-        plan = self._plans.get(key) or self._plans.setdefault(key, self._plan(table, at))
+        if (plan := self._plans.get(key)) is None:
+            plan = self._plans[key] = self._plan(table, self._slots(at, key[1]))
         unpack, steps, members, defaults, given, appended = plan
         try:
             stored = unpack(self.content, at)
@@ -128,9 +129,8 @@ class BinaryReader(FlatBuffer):
             absorb_appended(table, values, self._outlying)
         return assemble(table, values, given)
 
-    def _plan(self, table: type[Table], at: int) -> _Plan:
-        slots, known = self.slots(at), len(readable_fields(table))
-        if len(slots) > known:
+    def _plan(self, table: type[Table], slots: tuple[int, ...]) -> _Plan:
+        if len(slots) > (known := len(readable_fields(table))):
             slot = next(i for i in range(known, len(slots)) if slots[i])
             owner = f"TOSA {self._version}" if self._version else "any TOSA version"
             raise FileFault(
@@ -175,10 +175,11 @@ def _read_of(field: Field) -> _Read | None:
     match field.kind:
         case "union":
             return None
-        case "table" if field.repeated:
-            return lambda reader, at: reader.each(partial(reader._table, field.table), at)
         case "table":
-            return lambda reader, at: reader._table(field.table, at)
+            table = field.table
+            if field.repeated:
+                return lambda reader, at: reader.each(partial(reader._table, table), at)
+            return lambda reader, at: reader._table(table, at)
         case "text" if field.repeated:
             return lambda reader, at: reader.each(reader.text, at)
         case "text":

@@ -70,7 +70,10 @@ class FlatBuffer:
 
     def slots(self, table: int) -> tuple[int, ...]:
         """The place of each field within a table, up to the last one in use; 0 if it is absent."""
-        vtable, content = self.vtable(table), self.content
+        return self._slots(table, self.vtable(table))
+
+    def _slots(self, table: int, vtable: int) -> tuple[int, ...]:
+        content = self.content
         if (slots := self._vtables.get(vtable)) is None:
             size = _u16(content, vtable)[0] if 0 <= vtable <= len(content) - 2 else 0
             if size < 4 or size % 2 or vtable + size > len(content):
