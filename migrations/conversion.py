@@ -5,7 +5,6 @@ tables are named here, and a test fails if a version has one more.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
 from operator import attrgetter
 from typing import TypeVar
 
@@ -59,18 +58,13 @@ def _thaw_block(source: Fields) -> DraftBlock:
     for number, fields in enumerate(map(vars, source["operators"] or ())):
         kind, inputs, outputs = fields["op"], fields["inputs"], fields["outputs"]
         origin = Origin._make((block.name, number, kind, fields.get("location")))
-        table = _table_name(fields["attribute_type"])
+        table = fields["attribute_type"].removesuffix("Attribute")
         attrs = None if fields["attribute"] is None else vars(fields["attribute"]).copy()
         op = DraftOperator(block, origin, kind, inputs or (), outputs or (), table, attrs)
         if inputs is None or outputs is None:
             op.absent = _absent(fields)
         block.operators.append(op)
     return block
-
-
-@cache
-def _table_name(tag: str) -> str:
-    return tag.removesuffix("Attribute")
 
 
 def _thaw_tensor(fields: Fields) -> DraftTensor:

@@ -133,8 +133,7 @@ def new_constant(
     draft: Draft, op: DraftOperator, role: str, type: str, shape: Shape, data: bytes
 ) -> str:
     name = new_tensor(draft, op, role, type, shape, data)
-    kind = "CONST_SHAPE" if type == "SHAPE" else "CONST"
-    op.precede_with(DraftOperator(op.block, op.origin, kind, (), (name,)))
+    op.precede_with(new_operator(op, "CONST_SHAPE" if type == "SHAPE" else "CONST", [], name))
     return name
 
 

@@ -2,7 +2,6 @@
 
 import inspect
 from contextlib import suppress
-from importlib import import_module
 from typing import get_args
 
 import pytest
@@ -12,7 +11,7 @@ from tests.samples import tour
 from tests.validator.examples import EXAMPLES
 from tosa_schema.codec.layout import fields_of
 from tosa_schema.ir import Node, Value
-from tosa_schema.models import graph_class
+from tosa_schema.models import models_of
 from tosa_schema.ops.checks import DERIVED_CODES, MISSING_ATTRIBUTE_TABLE, check
 from tosa_schema.ops.declaration import Call, UnknownError, rows
 from tosa_schema.ops.registry import declarations, exists, operator, operators
@@ -25,7 +24,7 @@ versions = pytest.mark.parametrize("version", ts.VERSIONS)
 
 
 def operator_class(version):
-    return import_module(graph_class(version).__module__).TosaOperator
+    return models_of(version).TosaOperator
 
 
 @versions

@@ -36,7 +36,7 @@ def absorb_appended(
         for name in _BLOCK_SCALING:
             if added.get(name) not in (None, 0, b"", "UNKNOWN"):
                 raise draft_feature(f"a block-scaled tensor ({name})")
-    demands = added.get("compatibility", {})  # of JSON, not yet a table
+    demands = added.get("compatibility", {})  # a table from a binary, a dict from JSON
     features = (demands if isinstance(demands, dict) else vars(demands)).get("features", 0)
     if unknown := features & ~_KNOWN_FEATURES:
         raise FileFault(

@@ -147,9 +147,7 @@ class _Writer:
         key = id(table), self.size & 7
         if known := self._attributes.get(key):
             rest, length, vtable = known
-            self.size = size = self.size + length
-            self._chunks.append(_i32(vtable - size) + rest)
-            return size
+            return self._put(_i32(vtable - self.size - length) + rest)
         first, before = len(self._chunks), (len(self._pieces), len(self._vtables))
         position = self._table(table)
         if before == (len(self._pieces), len(self._vtables)):
@@ -253,11 +251,7 @@ class _Writer:
 
     def _integers(self, packed: _Memo[tuple[int, ...], bytes], items: Sequence[int]) -> int:
         chunk = packed[tuple(items)]
-        if padding := -(self.size + len(chunk)) & 3:
-            chunk += _ZEROS[padding]
-        self._chunks.append(chunk)
-        self.size += len(chunk)
-        return self.size
+        return self._put(chunk + _ZEROS[-(self.size + len(chunk)) & 3])
 
     def _bytes(self, alignment: int, data: _Piece) -> int:
         if alignment > self._alignment:
@@ -265,9 +259,7 @@ class _Writer:
         size = len(data)
         padding = _ZEROS[-(self.size + size) % alignment]
         if size < LARGE_DATA and not isinstance(data, memoryview):
-            self._chunks.append(chunk := _u32(size) + data + padding)
-            self.size += len(chunk)
-            return self.size
+            return self._put(_u32(size) + data + padding)
         self._check_size(self._put(padding) + size)
         self._end_piece()
         self._pieces.append(data)

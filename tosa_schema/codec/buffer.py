@@ -160,7 +160,7 @@ def _slots_in(vtable: bytes) -> tuple[int, ...] | None:
     return tuple(offsets)
 
 
-# The files of a batch have the same few vtables, which are half the tables of a small one.
+# The files of a batch have the same few vtables, and a small one uses each once or twice.
 _usual_slots_in = lru_cache(maxsize=1 << 10)(_slots_in)
 
 

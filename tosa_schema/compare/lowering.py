@@ -214,7 +214,7 @@ class _Lowering:
             return [Term("constant", run.block, node, shape)]
         if node.op == "ASSERT_EQUAL_SHAPE" and _is_true(node, inputs):
             return []
-        meaning = self.meanings.get(spelling_of(node)) or self._meaning(node)
+        meaning = self._meaning(node)
         if meaning.has_unbound:
             node = _with_constants_bound(node, inputs)
             meaning = self._meaning(node)
@@ -230,6 +230,8 @@ class _Lowering:
 
     def _meaning(self, node: Node) -> _Meaning:
         """Kept for later nodes, since networks repeat themselves."""
+        if known := self.meanings.get(spelling := spelling_of(node)):
+            return known
         parameters = meant_parameters(node)
         for name in self.rules.ignored:
             parameters.pop(name, None)
@@ -240,7 +242,7 @@ class _Lowering:
         is_operand = [name not in node.parameters for name in node.signature.inputs]
         is_operand += [True] * (len(node.inputs) - len(is_operand))
         meaning = _Meaning(parameters, heads, is_operand, bool(node.unbound()))
-        self.meanings[spelling_of(node)] = meaning
+        self.meanings[spelling] = meaning
         return meaning
 
     def _opaque(

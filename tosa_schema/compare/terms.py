@@ -91,7 +91,7 @@ class Term:
         """Itself, with its key."""
         if self.key < 0:
             self.head = keys["constant"]
-            self.key = keys.setdefault((self.form, digest(self.value)), len(keys))
+            self.key = keys[self.form, digest(self.value)]
         return self
 
     def define(self, keys: Keys, head: int, operands: Iterable[Term]) -> Term:
@@ -104,7 +104,7 @@ class Term:
                 self.fixed = False
                 if operand.height >= self.height:
                     self.height = operand.height + 1
-        self.key = keys.setdefault(tuple(description), len(keys))
+        self.key = keys[tuple(description)]
         return self
 
 

@@ -128,8 +128,7 @@ def _nodes(block: Block, operators: list[Fields], version: str) -> Iterator[Node
     nothing_read: tuple[dict[str, object], tuple[str, ...]] = {}, ()
     for index, operator in enumerate(operators):
         op, table = operator["op"], operator["attribute"]
-        inputs = _uses(block, operator["inputs"]) if operator["inputs"] else ()
-        outputs = _uses(block, operator["outputs"])
+        inputs, outputs = _uses(block, operator["inputs"]), _uses(block, operator["outputs"])
         tag = "NONE" if table is None else operator["attribute_type"]
         reading = nothing_read
         if table is not None and table.__dict__ and tag == signature(op, version).table:

@@ -42,7 +42,6 @@ class Stamp(NamedTuple):
         return version in (self.version, BORROWED_STAMPS.get(self))
 
 
-_NAMES = {tuple(map(int, version.split("."))): version for version in VERSIONS}
 _UNSETTLED_DRAFTS = ("1.0",)
 BORROWED_STAMPS = {Stamp(1, 1, 0, True): "1.0"}
 """What today's writer puts on the graphs of an earlier version."""
@@ -51,6 +50,9 @@ BORROWED_STAMPS = {Stamp(1, 1, 0, True): "1.0"}
 def release_stamp(version: str) -> Stamp:
     major, minor = map(int, version.split("."))
     return Stamp(major, minor, 0, draft=traits(version).always_draft)
+
+
+_NAMES = {release_stamp(version)[:2]: version for version in VERSIONS}
 
 
 def parse_version(text: str) -> tuple[str, Stamp | None]:

@@ -165,9 +165,7 @@ class Target:
         node: Node | None = None,
         value: Value | None = None,
     ) -> None:
-        if row.profile and self._profiles is None:
-            self._needed.add(row.profile)
-        elif row.profile:
+        if row.profile:
             types = ", ".join(dict.fromkeys(row.types))
             self._profile(row.profile, f"{what} {types}", block, node, value)
         for extension in row.extensions:
