@@ -258,7 +258,7 @@ class Draft:
         self.source = self.target = version
         """The two versions of the current step."""
         self.going_up = False
-        self.keep_domains = False
+        self.plain_operators = False
         """Whether operators are known to get only inputs that every version defines."""
         self.twins: list[list[DraftTensor]] = []
         """Groups of like tensors that one name in a shared branch means, each for some caller."""

@@ -48,9 +48,9 @@ def _step_to(newer: str) -> Step:
 
 
 def migrate_with_notes(
-    graph: Graph, to: str, limits: Limits, *, keep_domains: bool = False
+    graph: Graph, to: str, limits: Limits, *, plain_operators: bool = False
 ) -> Migration:
-    """`migrate` without warnings. With `keep_domains`, a POW is not rewritten to stay defined."""
+    """`migrate` without warnings. With `plain_operators`, a POW is not rewritten to stay defined."""
     source = version_of(graph)
     target, stamp = parse_version(to)
     own = graph.version.stamp
@@ -60,7 +60,7 @@ def migrate_with_notes(
         version = type(graph.version)(**stamp._asdict())
         return Migration(graph.model_copy(update={"version": version}), {}, ())
     draft = set_out(graph, limits)
-    draft.keep_domains = keep_domains
+    draft.plain_operators = plain_operators
     for step in steps_between(source, target):
         take(step, draft, up=position(source) < position(target))
     for change in awaited(draft, target):

@@ -29,7 +29,7 @@ class MultiplyOutPowers(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        if draft.keep_domains or not (operators := draft.operators("POW")):
+        if draft.plain_operators or not (operators := draft.operators("POW")):
             return
         exponents = _Exponents(Links(draft))
         chosen = [(op, exponents.of(op.input(1))) for op in operators if _is_sound_pow(op)]

@@ -61,5 +61,5 @@ def test_an_exponent_may_come_from_a_caller():
 
 
 def test_a_graph_that_means_what_1_0_means_keeps_its_pow():
-    migration = migrate_with_notes(power("FP32", 2), "1.0", ts.Limits(), keep_domains=True)
+    migration = migrate_with_notes(power("FP32", 2), "1.0", ts.Limits(), plain_operators=True)
     assert kinds(migration.graph) == ["POW"]

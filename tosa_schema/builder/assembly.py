@@ -128,7 +128,7 @@ class _Assembly:
         regions = [self.blocks] if traits(self.version).branch_blocks else zip(self.blocks)
         written = write(NormalizedGraph(self.version, list(regions), entry))
         # A call of `pow` has the meaning of 1.0 already, so there is nothing to keep defined.
-        return migrate_with_notes(written, self.to, DEFAULT_LIMITS, keep_domains=True).graph
+        return migrate_with_notes(written, self.to, DEFAULT_LIMITS, plain_operators=True).graph
 
     def block(self, scope: Scope, name: str) -> Block:
         block = Block(name, "main" if traits(self.version).branch_blocks else name)
