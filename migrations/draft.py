@@ -6,6 +6,7 @@ Faulty graphs migrate too, so nothing here assumes that an operand exists or has
 from __future__ import annotations
 
 import math
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -67,6 +68,11 @@ class DraftTensor:
     @property
     def is_unranked(self) -> bool:
         return bool(self.extra.get("is_unranked"))
+
+    @property
+    def is_unsized(self) -> bool:
+        """Whether the rank or any size is unknown."""
+        return self.is_unranked or min(self.dims, default=0) < 0
 
     @property
     def is_declared(self) -> bool:
@@ -331,6 +337,22 @@ class Draft:
     def refuse_fault(self, place: DraftOperator | str, fault: str) -> None:
         """Record a broken rule that would vanish, or change the meaning, in the target."""
         self._obstruct(place, fault, f"a fault in {self.source} that {self.target} could not show")
+
+    def refuse_unknown(self, place: DraftOperator | str, feature: str) -> None:
+        """Record a feature whose form in the target depends on a size or rank that is unknown."""
+        self._obstruct(place, feature, f"run `{self._specialize_command()}` first")
+
+    def _specialize_command(self) -> str:
+        inputs = [*map(self.entry.tensor, self.entry.inputs)] if self.entry else []
+        flags: dict[str, None] = {}
+        for tensor in filter(lambda tensor: tensor.is_unsized, inputs):
+            if tensor.is_unranked or min(tensor.dims[1:], default=0) < 0:
+                sizes = ",".join("N" if size < 0 else str(size) for size in tensor.dims)
+                shape = "N,N,..." if tensor.is_unranked else sizes
+                flags[f"--shape {shlex.quote(f'{tensor.name}={shape}')}"] = None
+            else:
+                flags["--batch N"] = None
+        return " ".join(["tosa-schema specialize FILE", *flags, "-o OUT"])
 
     def _obstruct(self, place: DraftOperator | str, feature: str, versions: str) -> None:
         if isinstance(place, DraftOperator):
