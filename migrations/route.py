@@ -50,7 +50,7 @@ def _step_to(newer: str) -> Step:
 def migrate_with_notes(
     graph: Graph, to: str, limits: Limits, *, plain_operators: bool = False
 ) -> Migration:
-    """`migrate` without warnings. With `plain_operators`, a POW is not rewritten to stay defined."""
+    """The unchecked migration. With `plain_operators`, no guards keep unusual values alike."""
     source = version_of(graph)
     target, stamp = parse_version(to)
     own = graph.version.stamp

@@ -60,10 +60,10 @@ if TYPE_CHECKING:
     from tosa_schema.executor import run
     from tosa_schema.ir import normalize
     from tosa_schema.loading import load, loads
-    from tosa_schema.migrations import migrate
+    from tosa_schema.migrating import migrate
+    from tosa_schema.migrating.specialize import specialize
     from tosa_schema.models import VERSIONS, Graph, version_of
     from tosa_schema.passes.extract import extract
-    from tosa_schema.passes.specialize import specialize
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
     from tosa_schema.validator import Diagnostic, Report, validate
@@ -77,9 +77,9 @@ else:
         "executor": ("run",),
         "ir": ("normalize",),
         "loading": ("load", "loads"),
-        "migrations": ("migrate",),
+        "migrating": ("migrate",),
         "models": ("VERSIONS", "Graph", "version_of"),
-        "passes.specialize": ("specialize",),
+        "migrating.specialize": ("specialize",),
         "suites.carrying": ("CarriedTest", "migrate_tests"),
         "suites.running": ("JudgedTest", "run_tests"),
         "passes.extract": ("extract",),

@@ -10,19 +10,18 @@ from tosa_schema.codec.reading import Format
 from tosa_schema.codec.sizes import too_large, too_large_for
 from tosa_schema.codec.writing import encode
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
-from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.ir import normalize
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Reading
+from tosa_schema.migrating.checks import Migration, checked_migration, first_faults
 from tosa_schema.migrations.rewrites.stamps import is_early_1_x
-from tosa_schema.migrations.route import Migration, migrate_with_notes, refusal
+from tosa_schema.migrations.route import refusal
 from tosa_schema.models import Graph
 from tosa_schema.spec.stamps import parse_version, release_stamp
+from tosa_schema.spec.tensors import Array
 from tosa_schema.text import counted
-from tosa_schema.validator import Diagnostic, Report
-from tosa_schema.validator.validation import examine
+from tosa_schema.validator import validate
 
 STANDARD_INPUT = Path("-")
-_FAULTS_SHOWN = 3
 
 
 class Settings(NamedTuple):
@@ -32,6 +31,7 @@ class Settings(NamedTuple):
     format: Format | None
     overwrite: bool
     verify: bool
+    plain_operators: bool
     inputs: dict[str, Path]
     seed: int
     strict: bool
@@ -61,18 +61,6 @@ class Outcome:
         self.problems.append(f"warning: {self.name}: {text}")
 
 
-class _Examined(NamedTuple):
-    """A graph is normalized and validated once, for the checks and for --verify."""
-
-    graph: NormalizedGraph
-    report: Report
-
-
-def _examined(graph: Graph, limits: Limits) -> _Examined:
-    normalized = normalize(graph)
-    return _Examined(normalized, examine(normalized, limits))
-
-
 def migrate_file(settings: Settings, job: Job) -> Outcome:
     outcome = Outcome(job.path)
     try:
@@ -85,7 +73,6 @@ def migrate_file(settings: Settings, job: Job) -> Outcome:
         outcome.problems.append(f"error: {text}" if named else f"error: {outcome.name}: {text}")
         outcome.code = exit_code_for(error)
         outcome.status = "refused" if outcome.code == FINDINGS else "failed"
-        outcome.changes = []
     return outcome
 
 
@@ -107,84 +94,58 @@ def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     check_output(job.target, settings.overwrite, is_binary=format == "binary")
     if format == "binary" and too_large_for(old, [version]):
         raise refusal(f"cannot migrate from {old.VERSION} to {version}", [too_large()])
-    before = _examined(old, settings.limits)
-    _check_input(settings, reading, before.report, outcome)
-    migration = migrate_with_notes(old, settings.to, settings.limits)
-    after = _examined(migration.graph, settings.limits)
-    _check_result(before, after, migration, outcome)
-    outcome.changes = [
-        f"  {note} ({count:,})" if count > 1 else f"  {note}"
-        for note, count in migration.notes.items()
-    ]
-    proof = _verify(settings, before, after, outcome) if settings.verify else []
+    for warning in reading.warnings:
+        outcome.warn(warning)
+    if settings.strict:
+        _check_strictly(old, settings.limits, outcome)
+    migration = checked_migration(
+        old,
+        settings.to,
+        verify=settings.verify,
+        plain_operators=settings.plain_operators,
+        inputs=_load_inputs(old, settings.inputs),
+        seed=settings.seed,
+        limits=settings.limits,
+    )
     reading.check_unchanged()
     write_output(job.target, encode(migration.graph, format, reading.style), settings.overwrite)
     origin = old.VERSION if reading.stamped else f"{old.VERSION} ({reading.evidence})"
     if reading.stamped and own.version != old.VERSION:
         origin += f" (stamped {own})"
     place = shown_path(job.target or "standard output")
-    outcome.summary = [
-        f"{outcome.name}: {origin} -> {migration.graph.version.stamp}, written to {place}",
-        *proof,
-    ]
+    stamp = migration.graph.version.stamp
+    outcome.summary = [f"{outcome.name}: {origin} -> {stamp}, written to {place}"]
+    _tell(migration, outcome)
 
 
-def _listed(diagnostics: tuple[Diagnostic, ...]) -> str:
-    lines = [f"\n  {diagnostic}" for diagnostic in diagnostics[:_FAULTS_SHOWN]]
-    if len(diagnostics) > _FAULTS_SHOWN:
-        lines.append(f"\n  and {len(diagnostics) - _FAULTS_SHOWN} more, which `validate` lists")
-    return "".join(lines)
-
-
-def _check_input(settings: Settings, reading: Reading, report: Report, outcome: Outcome) -> None:
-    for warning in reading.warnings:
-        outcome.warn(warning)
-    if report.errors:
-        outcome.warn(f"the graph is not valid {reading.graph.VERSION}{_listed(report.errors)}")
-    elif report.warnings:
-        outcome.warn(
-            f"the graph has {counted(len(report.warnings), 'warning')}{_listed(report.warnings)}"
-        )
-    if settings.strict and outcome.problems:
+def _check_strictly(graph: Graph, limits: Limits, outcome: Outcome) -> None:
+    if faults := validate(graph, limits=limits).diagnostics:
+        outcome.warn(f"the graph has {counted(len(faults), 'fault')}{first_faults(faults)}")
+    if outcome.problems:
         raise MigrationError("refused because of --strict; nothing was written")
 
 
-def _check_result(old: _Examined, new: _Examined, migration: Migration, outcome: Outcome) -> None:
-    before, after, version = old.report, new.report, new.graph.version
-    if before.ok and not after.ok:
-        raise MigrationError(
-            f"the valid {old.graph.version} graph came out invalid in {version}. That is a bug in "
-            f"tosa-schema, so nothing was written{_listed(after.errors)}"
-        )
-    if after.ok and not before.ok:
-        outcome.warn(f"the new graph is valid {version}: its faults were those of the old version")
-    for caution in migration.cautions:
-        outcome.warn(caution)
-    if added := [name for name in after.needs.extensions if name not in before.needs.extensions]:
-        outcome.warn(f"in {version} the graph needs {', '.join(added)}")
+def _tell(migration: Migration, outcome: Outcome) -> None:
+    before, after = migration.before, migration.after
+    if before is not None and before.ok and (faults := before.warnings):
+        outcome.warn(f"the graph has {counted(len(faults), 'warning')}{first_faults(faults)}")
+    for warning in migration.warnings:
+        outcome.warn(warning)
+    if before is not None and after is not None:
+        added = [name for name in after.needs.extensions if name not in before.needs.extensions]
+        if added:
+            outcome.warn(f"in {migration.graph.VERSION} the graph needs {', '.join(added)}")
+    if (result := migration.verification) is not None:
+        outcome.summary.append(f"  verified: {'proved' if result.proved else 'tested'} ({result})")
+    outcome.changes = [
+        f"  {note} ({count:,})" if count > 1 else f"  {note}"
+        for note, count in migration.notes.items()
+    ]
 
 
-def _verify(settings: Settings, old: _Examined, new: _Examined, outcome: Outcome) -> list[str]:
-    from tosa_schema.compare.verification import verify_normalized
+def _load_inputs(graph: Graph, files: dict[str, Path]) -> dict[str, Array]:
+    if not files:
+        return {}
+    from tosa_schema.suites.tensor_files import load_inputs
 
-    inputs = {}
-    if settings.inputs:
-        from tosa_schema.suites.tensor_files import load_inputs
-
-        inputs = load_inputs(old.graph, settings.inputs)
-    result = verify_normalized(
-        old.graph,
-        new.graph,
-        old.report,
-        new.report,
-        inputs=inputs,
-        seed=settings.seed,
-        limits=settings.limits,
-    )
-    if result.ok:
-        return [f"  verified: {'proved' if result.proved else 'tested'} ({result.message})"]
-    if result.status == "different" or settings.strict:
-        raise MigrationError(f"{result.message}; nothing was written")
-    outcome.warn(f"--verify proved nothing: {result.message}")
-    outcome.status, outcome.code = "migrated without proof", FINDINGS
-    return []
+    return load_inputs(normalize(graph), files)

@@ -36,7 +36,16 @@ from tosa_schema.spec.stamps import parse_version
 @options.format
 @click.option("--in-place", is_flag=True, help="Replace each input file.")
 @click.option("--force", is_flag=True, help="Overwrite output files that exist.")
-@click.option("--verify", is_flag=True, help="Prove, or else test, that the results are the same.")
+@click.option(
+    "--verify/--no-verify",
+    default=True,
+    help="Validate the new graph, and prove or else test that its results are the same.",
+)
+@click.option(
+    "--plain-operators",
+    is_flag=True,
+    help="Add no guards to POW, ARGMAX and shifts: your data is defined alike in both versions.",
+)
 @options.inputs
 @options.seed
 @click.option("--strict", is_flag=True, help="Refuse an input that is invalid or has warnings.")
@@ -53,6 +62,7 @@ def migrate(
     in_place: bool,
     force: bool,
     verify: bool,
+    plain_operators: bool,
     inputs: dict[str, Path],
     seed: int,
     strict: bool,
@@ -68,7 +78,16 @@ def migrate(
     if tests:
         from tosa_schema.cli.migrate_tests import migrate_tests
 
-        if in_place or verify or inputs or seed or strict or format or partition is not None:
+        if (
+            in_place
+            or plain_operators
+            or not verify
+            or inputs
+            or seed
+            or strict
+            or format
+            or partition is not None
+        ):
             raise click.UsageError("--tests goes only with --to, --from, -o, --force, -j, --limit")
         sys.exit(migrate_tests(paths, output, to, source, force, jobs, limits))
     many = len(paths) > 1 or paths[0].is_dir()
@@ -83,7 +102,7 @@ def migrate(
     if many and output is not None and (output == "-" or Path(output).is_file()):
         raise click.UsageError("for several files, -o must be a folder")
     if inputs and not verify:
-        raise click.UsageError("--input is for --verify")
+        raise click.UsageError("--input and --no-verify exclude each other")
     found, others = find_graphs(paths, output)
     version, stamp = parse_version(to)
     by_suffix = None
@@ -105,7 +124,17 @@ def migrate(
         for item, target, conflict in zip(found, targets, conflicts, strict=True)
     ]
     settings = Settings(
-        to, source, partition, format, in_place or force, verify, inputs, seed, strict, limits
+        to,
+        source,
+        partition,
+        format,
+        in_place or force,
+        verify,
+        plain_operators,
+        inputs,
+        seed,
+        strict,
+        limits,
     )
     tally: Counter[str] = Counter()
     code = 0

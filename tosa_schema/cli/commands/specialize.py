@@ -11,7 +11,7 @@ from tosa_schema.cli.output_file import choose_output, write_output
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import encode
 from tosa_schema.limits import Limits
-from tosa_schema.passes.specialize import Specialization, specialize_with_notes
+from tosa_schema.migrating.specialize import Specialization, specialize_with_notes
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import LATEST
 from tosa_schema.validator.unknown_sizes import described

@@ -8,13 +8,12 @@ from tosa_schema.errors import MigrationError, Obstacle, TosaWarning
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.migrating.checks import checked_migration
 from tosa_schema.models import Graph
 from tosa_schema.passes.given_shapes import choose_shapes
 from tosa_schema.passes.sizing import static_form
 from tosa_schema.spec.stamps import release_stamp
 from tosa_schema.spec.versions import LATEST, between
-from tosa_schema.validator.validation import examine
 
 
 class Specialization(NamedTuple):
@@ -57,12 +56,9 @@ def specialize_with_notes(
 
 def _released(static: Specialization, limits: Limits) -> Specialization:
     try:
-        migration = migrate_with_notes(static.graph, LATEST, limits)
+        migration = checked_migration(static.graph, LATEST, limits=limits)
     except MigrationError as error:
-        return static._replace(obstacles=error.obstacles)
-    normalized = normalize(migration.graph)
-    if errors := examine(normalized, limits).errors:
-        needs = f"needs {static.normalized.version}"
-        obstacles = (Obstacle(str(error.location), error.message, needs) for error in errors)
-        return static._replace(obstacles=tuple(obstacles))
-    return Specialization(migration.graph, normalized, static.cautions + migration.cautions)
+        failed_check = Obstacle("the graph", str(error), f"it stays {static.normalized.version}")
+        return static._replace(obstacles=error.obstacles or (failed_check,))
+    cautions = static.cautions + migration.warnings
+    return Specialization(migration.graph, normalize(migration.graph), cautions)

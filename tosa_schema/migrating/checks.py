@@ -1,0 +1,182 @@
+"""The one path from a graph to a migrated graph that may be written or returned."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tosa_schema.compare.verification import Verification, verify_normalized
+from tosa_schema.errors import InputError, MigrationError
+from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.migrating.trial_sizes import static_form_at, trial_sizes
+from tosa_schema.migrations import DEFAULT_TARGET, MigrationWarning
+from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.models import Graph
+from tosa_schema.report import Diagnostic, InvalidGraphError, Report
+from tosa_schema.text import listed, quoted
+from tosa_schema.validator.unknown_sizes import is_dynamic, is_open, lacks_only_sizes, shape_flags
+from tosa_schema.validator.validation import examine
+
+_FAULTS_SHOWN = 3
+_OPT_OUT = "--no-verify, or verify=False in Python, gives the result unchecked"
+
+
+@dataclass(frozen=True)
+class Migration:
+    """A migrated graph, and what there is to say about it."""
+
+    graph: Graph
+    notes: Mapping[str, int]
+    """What changed, and in how many places. These need no action."""
+    warnings: tuple[str, ...]
+    """What the user may have to act on."""
+    verification: Verification | None = None
+    """None if the input is invalid, or with `verify=False`."""
+    before: Report | None = None
+    after: Report | None = None
+    """The reports on the old and the new graph. None with `verify=False`."""
+
+
+class _Examined(NamedTuple):
+    graph: NormalizedGraph
+    report: Report
+
+    @classmethod
+    def of(cls, graph: NormalizedGraph, limits: Limits) -> Self:
+        return cls(graph, examine(graph, limits))
+
+
+class _Trial(NamedTuple):
+    """How two graphs are to be compared."""
+
+    inputs: Mapping[str, Any]
+    seed: int
+    plain_operators: bool
+    limits: Limits
+
+
+def migrate(
+    graph: Graph,
+    to: str = DEFAULT_TARGET,
+    *,
+    verify: bool = True,
+    plain_operators: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Graph:
+    """A new graph of another version, with the same results and interface names.
+
+    `to` is one of `VERSIONS`, a stamp such as "0.80.1", or "latest". Raises `MigrationError` if the
+    graph has no exact form there or, unless `verify` is false, if a valid graph comes out invalid,
+    different or unverified. `plain_operators` leaves out the guards that keep POW, ARGMAX and the
+    shifts exact on unusual data. What the caller may have to act on, such as a UINT8 input that is
+    now INT8, is issued as a `MigrationWarning`.
+    """
+    migration = checked_migration(
+        graph, to, verify=verify, plain_operators=plain_operators, limits=limits
+    )
+    for warning in migration.warnings:
+        warnings.warn(warning, MigrationWarning, stacklevel=2)
+    return migration.graph
+
+
+def checked_migration(
+    graph: Graph,
+    to: str = DEFAULT_TARGET,
+    *,
+    verify: bool = True,
+    plain_operators: bool = False,
+    inputs: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Migration:
+    """`migrate`, with its notes, warnings and proof. `inputs` and `seed` are those of `verify`."""
+    result = migrate_with_notes(graph, to, limits, plain_operators=plain_operators)
+    migration = Migration(result.graph, result.notes, result.cautions)
+    if not verify:
+        return migration
+    old, new = (_Examined.of(normalize(g), limits) for g in (graph, result.graph))
+    migration = replace(migration, before=old.report, after=new.report)
+    trial = _Trial(inputs or {}, seed, plain_operators, limits)
+    if old.report.ok:
+        return replace(migration, verification=_verified(old, new, trial))
+    said = [f"the graph is not valid {graph.VERSION}{first_faults(old.report.errors)}"]
+    if lacks_only_sizes(old.report, old.graph):
+        verification = _verified_at_trial_sizes(graph, result.graph, old.graph, trial)
+        migration = replace(migration, verification=verification)
+    if new.report.ok:
+        said.append(
+            f"the new graph is valid {new.graph.version}: its faults were those of the old version"
+        )
+    return replace(migration, warnings=(*said, *migration.warnings))
+
+
+def first_faults(diagnostics: tuple[Diagnostic, ...]) -> str:
+    """Indented lines, to follow a heading."""
+    lines = [f"\n  {diagnostic}" for diagnostic in diagnostics[:_FAULTS_SHOWN]]
+    if len(diagnostics) > _FAULTS_SHOWN:
+        lines.append(f"\n  and {len(diagnostics) - _FAULTS_SHOWN} more, which `validate` lists")
+    return "".join(lines)
+
+
+def _verified(old: _Examined, new: _Examined, trial: _Trial) -> Verification:
+    if not new.report.ok:
+        raise _came_out_invalid(old.graph.version, new.graph.version, new.report)
+    result = verify_normalized(
+        old.graph,
+        new.graph,
+        old.report,
+        new.report,
+        inputs=trial.inputs,
+        seed=trial.seed,
+        limits=trial.limits,
+    )
+    if result.status == "different":
+        raise MigrationError(f"the new graph computes something else: {result.message}")
+    if not result.ok:
+        raise MigrationError(f"the new graph could not be verified: {result.message}; {_OPT_OUT}")
+    return result
+
+
+def _came_out_invalid(source: str, target: str, report: Report) -> MigrationError:
+    return MigrationError(
+        f"the {source} graph came out invalid in {target}{first_faults(report.errors)}"
+    )
+
+
+def _verified_at_trial_sizes(
+    old: Graph, new: Graph, normalized: NormalizedGraph, trial: _Trial
+) -> Verification | None:
+    """None if the graph is no dynamic one, but a static one with a wrong size."""
+    limits = trial.limits
+    given = {name: np.shape(array) for name, array in trial.inputs.items()}
+    results, tried = [], []
+    for shapes, static in trial_sizes(old, normalized, given, limits):
+        try:
+            new_static = static_form_at(new, shapes, limits)
+        except InvalidGraphError as error:
+            raise _came_out_invalid(old.VERSION, new.VERSION, error.report) from None
+        except InputError as error:
+            raise MigrationError(f"the new graph takes other shapes: {error}") from None
+        fitting = {n: array for n, array in trial.inputs.items() if shapes.get(n) == given[n]}
+        first, second = (_Examined.of(graph, limits) for graph in (static, new_static))
+        results.append(_verified(first, second, trial._replace(inputs=fitting)))
+        tried.append(_described(shapes.items(), normalized))
+    if results:
+        sizes = f"at {' and at '.join(tried)}: " if any(tried) else ""
+        return Verification("same", sizes + results[-1].message)
+    if not is_dynamic(normalized):
+        return None
+    flags = shape_flags([value for value in normalized.inputs if is_open(value)])
+    raise MigrationError(
+        "the new graph could not be verified: no sizes were found that the graph can have. "
+        f"Fix them first with `tosa-schema specialize FILE {flags} -o OUT`; {_OPT_OUT}"
+    )
+
+
+def _described(shapes: Iterable[tuple[str, tuple[int, ...]]], graph: NormalizedGraph) -> str:
+    chosen = {value.name for value in graph.inputs if is_open(value)}
+    shown = [f"{quoted(name)} {listed(shape)}" for name, shape in shapes if name in chosen]
+    return ", ".join(shown[:2]) + ", ..." * (len(shown) > 2)
