@@ -114,7 +114,7 @@ def test_new_types_and_extensions_are_told(cli):
 
 def test_a_valid_graph_that_turns_invalid_is_not_written(cli, monkeypatch):
     monkeypatch.setattr(SplitPoolTable, "up", lambda _, draft: draft.entry.inputs.clear())
-    assert "a bug in tosa-schema" in cli("migrate old.json", 1).stderr
+    assert "came out invalid in 1.0" in cli("migrate old.json", 1).stderr
     assert files() == ["old.json"]
 
 
@@ -127,8 +127,9 @@ def test_verify_catches_a_wrong_migration(cli, monkeypatch):
         right(self, draft)
 
     monkeypatch.setattr(MakeParametersOperands, "up", wrong)
-    assert "tensor 'sums'" in cli("migrate old.json --verify", 1).stderr
+    assert "tensor 'sums'" in cli("migrate old.json", 1).stderr
     assert files() == ["old.json", "right.json"]
+    assert "verified" not in cli("migrate old.json --no-verify").output
 
 
 def test_verify_says_what_it_only_tested(cli):
@@ -138,8 +139,8 @@ def test_verify_says_what_it_only_tested(cli):
 
 def test_verify_never_claims_what_it_could_not_compare(cli):
     ts.save(INVALID, "a.tosa")
-    result = cli("migrate a.tosa --verify", 1)
-    assert "--verify proved nothing" in result.stderr
+    result = cli("migrate a.tosa")
+    assert "the graph is not valid 0.60" in result.stderr
     assert "verified" not in result.output
 
 

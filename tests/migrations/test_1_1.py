@@ -135,7 +135,7 @@ def test_going_up_no_combination_of_types_becomes_valid():
         graph = sketch("1.0", text)
         valid = ts.validate(graph).ok
         try:
-            assert ts.validate(ts.migrate(graph, "1.1")).ok == valid, text
+            assert ts.validate(ts.migrate(graph, "1.1", verify=False)).ok == valid, text
         except ts.MigrationError:
             assert not valid, text
             hidden += 1

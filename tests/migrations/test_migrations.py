@@ -121,7 +121,7 @@ def test_shared_weights_and_branches_stay_shared():
         for i in range(5)
     ]
     text = "input c BOOL[]\n" + dense("FP32", "const w FP32[3,3] 2", "FP32") + "".join(calls)
-    main, branch = blocks_of(ts.migrate(sketch("0.80", text + "block a\noutput sums")))
+    main, branch = blocks_of(ts.migrate(sketch("0.80", text + "output z0\nblock a\noutput sums")))
     assert [t.name for t in main.tensors if t.shape == (3, 1, 1, 3)] == ["w"]
     assert branch.inputs == ("sums",)
 
@@ -202,7 +202,10 @@ def test_a_long_chain_in_reverse_order_is_sorted():
     lines = [f"t{i + 1} FP32[1] = ABS t{i}" for i in reversed(range(3000))]
     (block,) = blocks_of(
         ts.migrate(
-            sketch("0.41", "\n".join(["input t0 FLOAT[1]", *lines]).replace("FP32", "FLOAT"))
+            sketch(
+                "0.41",
+                "\n".join(["input t0 FLOAT[1]", *lines, "output t3000"]).replace("FP32", "FLOAT"),
+            )
         )
     )
     assert [op.inputs[0] for op in block.operators] == [f"t{i}" for i in range(3000)]
@@ -273,7 +276,7 @@ def test_a_shape_of_one_serves_rank_0_and_rank_1_in_0_90():
 def test_a_bound_of_minus_zero_is_not_taken_for_an_earlier_zero():
     clamp = "CLAMP x | Clamp min_fp=FP32({}) max_fp=FP32(1)\n"
     text = f"input x FP32[1]\na FP32[1] = {clamp.format(0.0)}b FP32[1] = {clamp.format(-0.0)}"
-    (block,) = blocks_of(ts.migrate(sketch("0.60", text), "0.50"))
+    (block,) = blocks_of(ts.migrate(sketch("0.60", text + "\noutput a b"), "0.50"))
     assert [str(op.attribute.min_fp) for op in block.operators] == ["0.0", "-0.0"]
 
 

@@ -90,7 +90,7 @@ def assert_reach_agrees(graph, limits=None):
     limits = limits or ts.Limits()
     for version, hindrance in hindrances(graph, limits, is_valid=ts.validate(graph).ok).items():
         try:
-            ts.migrate(graph, version, limits=limits)
+            ts.migrate(graph, version, verify=False, limits=limits)
         except ts.MigrationError as error:
             assert hindrance.obstacles[0] == error.obstacles[0]
         except ts.LimitError as error:
