@@ -13,9 +13,11 @@ from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.trial_sizes import static_form_at, trial_sizes
 from tosa_schema.migrations import DEFAULT_TARGET, MigrationWarning
+from tosa_schema.migrations.rewrites.stamps import is_early_1_x
 from tosa_schema.migrations.route import migrate_with_notes
 from tosa_schema.models import Graph
 from tosa_schema.report import Diagnostic, InvalidGraphError, Report
+from tosa_schema.spec.versions import OLDEST
 from tosa_schema.text import listed, quoted
 from tosa_schema.validator.unknown_sizes import is_dynamic, is_open, lacks_only_sizes, shape_flags
 from tosa_schema.validator.validation import examine
@@ -107,6 +109,11 @@ def checked_migration(
         verification = _verified_at_trial_sizes(graph, result.graph, old.graph, trial)
         migration = replace(migration, verification=verification)
     if new.report.ok:
+        if not any(_is_lifted(error, graph) for error in old.report.errors):
+            raise MigrationError(
+                f"the graph has a fault that {new.graph.version} could not show"
+                f"{first_faults(old.report.errors)}"
+            )
         said.append(
             f"the new graph is valid {new.graph.version}: its faults were those of the old version"
         )
@@ -119,6 +126,15 @@ def first_faults(diagnostics: tuple[Diagnostic, ...]) -> str:
     if len(diagnostics) > _FAULTS_SHOWN:
         lines.append(f"\n  and {len(diagnostics) - _FAULTS_SHOWN} more, which `validate` lists")
     return "".join(lines)
+
+
+def _is_lifted(error: Diagnostic, graph: Graph) -> bool:
+    """Whether the fault may be one of the few that have a meaning in another version."""
+    if error.code in ("WrongInputType", "WrongOutputType"):
+        return (error.location.operator, graph.VERSION) == ("CAST", OLDEST)
+    if error.code == "UndeclaredTensor":  # converters let a draft's branches see their callers
+        return is_early_1_x(graph.version.stamp)
+    return error.code in ("WrongRank", "InvalidDimension")
 
 
 def _verified(old: _Examined, new: _Examined, trial: _Trial) -> Verification:
