@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import tosa_schema as ts
 from tests.sketch import sketch
 from tosa_schema.cli import command_line
-from tosa_schema.ir.provenance import source_line
+from tosa_schema.ir.provenance import public_location, source_line
 from tosa_schema.ir.write import write
 
 PACKAGES = "/env/lib/python3.11/site-packages"
@@ -34,7 +34,11 @@ def executorch(*files):
         (executorch("net.py", "<eval_with_key>.7", "/usr/lib/python3.11/copy.py"), ("net.py", 1)),
         (executorch(r"C:\net.py", r"C:\Lib\site-packages\torch\functional.py"), (r"C:\net.py", 1)),
         (executorch(LAYER, PASS), (LAYER, 1)),
-        (executorch(PASS), (PASS, 1)),
+        (executorch(PASS), None),
+        (executorch(PASS, f"{PACKAGES}/torch/fx/passes/infra/pass_base.py"), None),
+        (executorch(f"{PACKAGES}/torch/nn/modules/module.py"), None),
+        (executorch(f"{PACKAGES}/executorch/backends/arm/layers/norm.py"), None),
+        (f'loc("{PACKAGES}/torch_mlir/extras/fx_importer.py":5:0)', None),
         (f'loc(callsite("{LAYER}":5:0 at callsite("a.py":6:0 at "b.py":7:0)))', ("a.py", 6)),
         (f'loc(callsite("{LAYER}":5:0 at "{PACKAGES}/torch/nn/container.py":6:0))', (LAYER, 5)),
         ('loc(fused["Conv2D:", "model/conv"("net.py":3:1)])', ("net.py", 3)),
@@ -113,3 +117,30 @@ def test_a_difference_names_its_source():
     (difference,) = ts.diff(traced(), traced(op="SUB"))
     assert (difference.first.source_line, difference.second.source_line) == (1, 1)
     assert "net.py:1" in str(difference)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (executorch("/secret/main.py", "/secret/net.py", LAYER, PASS), 'loc("net.py":2:0)'),
+        (executorch(r"C:\secret\net.py"), 'loc("net.py":1:0)'),
+        (executorch(PASS), None),
+        ('loc(callsite("/secret/net.py":14:3 at "/secret/main.py":3:0))', 'loc("net.py":14:0)'),
+        ('loc(fused["secret/conv", "secret"("secret/net.py":3:1)])', 'loc("net.py":3:0)'),
+        (r'loc("C:\\secret\\caf\C3\A9 \22x\22.py":4:2)', r'loc("caf\C3\A9 \22x\22.py":4:0)'),
+        (r'loc("C:\secret\ben\net.py":4:2)', 'loc("net.py":4:0)'),
+        ('File "/secret/net.py", line 2, in f\n    y = secret(x)', 'loc("net.py":2:0)'),
+        (r"\\secret\share (x86)\net.py:7:1", 'loc("net.py":7:0)'),
+        ("y = secret(x)  # net.py:7", None),
+        ("made in /secret", None),
+        ('{"path": "/secret/net.py"}', None),
+    ],
+)
+@pytest.mark.parametrize("part", [{}, {"operator": 1}, {"outputs": "y"}])
+def test_a_part_keeps_only_the_name_and_line_of_its_source(text, kept, part):
+    graph = ts.normalize(traced())
+    graph.entry.nodes[-1].location = text
+    extracted = ts.extract(write(graph), **part)
+    assert ts.normalize(extracted).entry.nodes[-1].location == kept
+    assert b"secret" not in ts.dumps(extracted)
+    assert public_location(kept) == kept

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import Any, cast
 
 from tosa_schema.errors import UsageError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
@@ -9,6 +10,7 @@ from tosa_schema.ir.edit import Editor, taken_by
 from tosa_schema.ir.graph import constant_node, producers
 from tosa_schema.ir.lookup import block_title, find_block, find_operator, no_such
 from tosa_schema.ir.order import dependencies_first
+from tosa_schema.ir.provenance import public_location
 from tosa_schema.ir.write import write
 from tosa_schema.models import Graph
 from tosa_schema.passes.extract_state import VariableUse, initial_values, restore_initial_values
@@ -32,13 +34,15 @@ def extract(
     graph that it still needs. With `operator`, a number as diagnostics give it, the part is that
     operator alone, with its constants, its branches and its faults. `block` names the branch to cut
     from. An unknown name raises `UsageError`, with the nearest ones.
+
+    Of an operator's location only the name of its source file and the line's number are kept.
     """
     starts, ends = _names(inputs, "inputs"), _names(outputs, "outputs")
     if operator is not None and (starts or ends):
         raise UsageError("name an operator, or inputs and outputs, but not both")
     whole = normalize(graph)
     if not (starts or ends) and operator is None and block is None:
-        return graph
+        return _with_public_locations(graph)
     home = find_block(whole, block)
     if block is None and operator is None:
         home = _block_with(whole, starts + ends)
@@ -52,7 +56,26 @@ def extract(
         _cut_around(editor, home, find_operator(home, operator))
     restore_initial_values(whole, initial)
     _name_entry(editor, home)
-    return write(whole)
+    return _with_public_locations(write(whole))
+
+
+def _with_public_locations(graph: Graph) -> Graph:
+    """On the file's tables, so that a graph which is taken whole changes in nothing else."""
+
+    def cleaned(table: Any, path: tuple[str, ...]) -> Any:
+        if path:
+            if not (inner := getattr(table, path[0])):
+                return table
+            return table.model_copy(update={path[0]: tuple(cleaned(t, path[1:]) for t in inner)})
+        if table.location is None or not table.location.text:
+            return table
+        text = public_location(table.location.text)
+        location = table.location.model_copy(update={"text": text}) if text else None
+        return table.model_copy(update={"location": location})
+
+    if not traits(graph.VERSION).locations:
+        return graph
+    return cast("Graph", cleaned(graph, ("regions", "blocks", "operators")))
 
 
 def _names(given: str | Iterable[str] | None, what: str) -> list[str]:

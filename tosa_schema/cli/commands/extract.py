@@ -62,8 +62,9 @@ def extract(
 ) -> None:
     """Cut a part out of a graph, as a graph of the same version.
 
-    It keeps only the constants, branches and variables that it needs. With nothing named, the
-    whole graph is written: that takes a partition out of an ExecuTorch program.
+    It keeps only the constants, branches and variables that it needs, and of each source location
+    the file's name and line. With nothing named, the whole graph is written: that takes a
+    partition out of an ExecuTorch program.
     """
     reading = options.read_to_rewrite(file, source, limits, partition)
     target, format = choose_output(out, format, reading, force)
