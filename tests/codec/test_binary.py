@@ -93,7 +93,6 @@ CONV_WITH_ACCUMULATOR = {0: 3, 1: ("u8", 2), 2: {5: 6}}
         (graph_of(DRAFT, [{0: 14}]), "first draft layout"),
         (graph_of(DRAFT, [{0: 27, 1: ("u8", 7), 2: {}}]), "first draft layout"),
         (graph_of(DRAFT, tensors=[{1: [8], 2: 8, 3: bytes(32)}]), "second draft layout"),
-        (graph_of({0: {}}, [CONV_WITH_ACCUMULATOR]), "0.51 draft"),
         (graph_of({0: stamp(0, 80)}, [CONV_WITH_ACCUMULATOR]), "local_bound: 6 is not a bool"),
         (graph_of({0: stamp(0, 70)}, [{0: 71}]), "operators[0].op: TOSA 0.70 has no Op 71"),
     ],

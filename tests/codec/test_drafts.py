@@ -72,8 +72,9 @@ def test_a_file_that_shows_the_final_numbers_is_in_no_doubt(content, read):
     [(draft(ADD, 8), "FP16 may be FP32"), (draft(IDENTITY, 5), "INT32 may be INT16")],
     ids=["FP16", "INT32"],
 )
-def test_a_file_that_shows_nothing_stays_in_doubt(content, types, read):
-    assert types in read(content).doubt
-    with pytest.warns(ts.TosaWarning, match="numbered the types in two ways"):
-        assert ts.version_of(ts.loads(content)) == "1.0"
-    assert read(content, "1.0").doubt is None
+def test_a_file_that_shows_nothing_is_refused_until_its_version_is_named(content, types, read):
+    with pytest.raises(ts.ReadError, match=rf'a\.tosa: .*{types}.*--from 1.0, or version="1.0"'):
+        read(content)
+    with pytest.raises(ts.ReadError, match=types):
+        ts.loads(content)
+    assert ts.validate(ts.loads(content, "1.0")).ok

@@ -101,3 +101,35 @@ def test_a_dash_is_standard_input_for_commands_only(format, monkeypatch, tmp_pat
     assert read_file("-", None, ts.Limits(), mapped=True, stdin=True).graph == tour("0.80")
     with pytest.raises(ts.ReadError, match="standard input: the file is empty"):
         read_file("-", None, ts.Limits(), stdin=True)
+
+
+def bundle(content, identifier=b"BP08"):
+    return binary({0: 2, 1: [], 2: content}, identifier=identifier)
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_a_bundled_program_opens_and_is_never_overwritten(inline, tmp_path):
+    content = bundle(program(tosa("0.80"), tosa("1.0"), inline=inline))
+    (path := tmp_path / "model.bpte").write_bytes(content)
+    assert [ts.load(path, partition=n) for n in (0, 1)] == [tour("0.80"), tour("1.0")]
+    with pytest.raises(ts.UsageError):
+        ts.save(tour("1.0"), path)
+    assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (bundle(b"\0\0\0\0\xff\xff\xff\xff"), "bundled ExecuTorch program .* holds no program"),
+        (bundle(program(tosa("1.0")))[:200], "bundled ExecuTorch program .* damaged"),
+        (bundle(b"", b"BP07"), "format BP07"),
+        (b"VGF1" + bytes(124), "a VGF file"),
+        (b"PK\x03\x04" + ts.dumps(tour("1.0"), "json"), "a zip archive"),
+        (b"\x1f\x8b\x08" + bytes(20), "gzip"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 9\n", "git lfs pull"),
+    ],
+    ids=["empty bundle", "cut bundle", "old bundle", "VGF", "zip", "gzip", "LFS"],
+)
+def test_what_stands_in_for_a_graph_is_named(content, words):
+    with pytest.raises(ts.ReadError, match=words):
+        ts.loads(content)

@@ -90,10 +90,10 @@ class BinaryReader(FlatBuffer):
         modifier = self.child(at, _MODIFIER_SLOT)
         return "" if modifier is None else self.text(modifier)
 
-    def graph(self, version: str, stamp: Stamp) -> Graph:
-        """The whole file, under the layout of a version."""
+    def graph(self, version: str, stamp: Stamp, root: type[Graph] | None = None) -> Graph:
+        """The whole file, under the layout of a version or of another `root` table for it."""
         self._begin(version)
-        graph = self._table(graph_class(version), self.root())
+        graph = self._table(root or graph_class(version), self.root())
         own = assemble(type(graph.version), stamp._asdict(), set(stamp._fields))
         given = graph.model_fields_set | {"version"}
         return assemble(type(graph), vars(graph) | {"version": own}, given)

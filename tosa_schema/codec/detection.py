@@ -1,8 +1,10 @@
 """Which version a file has: by its stamp, or by its structure where it has none."""
 
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from tosa_schema.codec.appended import SIGNATURE
+from tosa_schema.codec.draft_0_51 import read_draft
 from tosa_schema.codec.faults import NAME_THE_VERSION, FileFault
 from tosa_schema.codec.layout import Fields
 from tosa_schema.codec.walking import blocks_of, items_of
@@ -14,6 +16,8 @@ _ACCUMULATING = {
     "AVG_POOL2D", "CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D", "FULLY_CONNECTED",
     "MATMUL",
 }  # fmt: skip
+_DRAFT_0_51 = (0, 51)
+_FIRST_WITH_REGIONS = "0.60"
 
 
 class Reader(Protocol):
@@ -25,7 +29,7 @@ class Reader(Protocol):
     def writer(self) -> str | None:
         """The `_modifier` of the software that wrote the file; None if it names none."""
 
-    def graph(self, version: str, stamp: Stamp) -> Graph: ...
+    def graph(self, version: str, stamp: Stamp, root: type[Graph] | None = None) -> Graph: ...
 
 
 class Detected(NamedTuple):
@@ -38,13 +42,16 @@ class Detected(NamedTuple):
 def detect(reader: Reader, given: str | None) -> Detected:
     """Read the graph under the version that is given, stamped or evident."""
     stamp = _stamp(reader.stamp_fields())
+    by_structure = stamp is None or stamp[:2] == _DRAFT_0_51
     if given is not None:
         version, chosen = parse_version(given)
         own = stamp if stamp and stamp.suits(version) else release_stamp(version)
+        if by_structure and version == _FIRST_WITH_REGIONS:
+            return Detected(_release_or_draft(reader, chosen or own)[0], "as given")
         return Detected(reader.graph(version, chosen or own), "as given")
-    if stamp is None:
+    if stamp is None or by_structure:
         graph, sign = _flat(reader) if reader.is_flat() else _with_regions(reader)
-        return Detected(graph, f"no stamp; {sign}")
+        return Detected(graph, f"{f'stamped {stamp}' if stamp else 'no stamp'}; {sign}")
     if stamp.version is None:
         raise FileFault(f"the stamp {stamp} {_why_unsupported(stamp)}", "version")
     try:
@@ -124,11 +131,25 @@ def _flat(reader: Reader) -> tuple[Graph, str]:
     return graph, "flat blocks, which 0.41 and 0.50 write alike, so the newer is taken"
 
 
+def _release_or_draft(reader: Reader, stamp: Stamp) -> tuple[Graph, bool]:
+    """A graph of 0.60, and whether the file has the layout of a 0.51 draft."""
+    read = partial(reader.graph, _FIRST_WITH_REGIONS, stamp)
+    try:
+        return read(), False
+    except FileFault:
+        if (graph := read_draft(read)) is None:
+            raise
+        return graph, True
+
+
 def _with_regions(reader: Reader) -> tuple[Graph, str]:
     try:
-        graph = _as(reader, "0.60")  # the layout of 0.70 too
+        # 0.70 has the same layout.
+        graph, is_draft = _release_or_draft(reader, release_stamp(_FIRST_WITH_REGIONS))
     except FileFault as fault:
-        raise _unstamped(fault, "from a 0.51 draft, or a later one that lost its stamp") from None
+        raise _unstamped(fault, "from a draft, or a later version that lost its stamp") from None
+    if is_draft:
+        return graph, "regions with attribute tables of 0.50, as in 0.51 drafts"
     regions = vars(graph)["regions"] or ()
     region_names = {region.name for region in regions}
     sign = None

@@ -39,7 +39,7 @@ def doubt_about_layout(graph: Graph) -> str | None:
     return (
         f"drafts stamped {graph.version.stamp} numbered the types in two ways, and this file does "
         f"not show which: what is read as {', '.join(changed)}. If the types are right as read, "
-        f"{NAME_THE_VERSION}"
+        f'say so with --from {graph.VERSION}, or version="{graph.VERSION}" in Python'
     )
 
 

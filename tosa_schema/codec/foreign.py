@@ -12,6 +12,12 @@ _FORMATS = {
         "a TensorFlow Lite model; tosa-converter-for-tflite turns it into TOSA's MLIR, "
         f"and {_SERIALIZE} that into a TOSA file"
     ),
+    rb"VGF1|\xc3\xd2\xe1\xf0": (
+        "a VGF file, which Arm's model converter compiles from TOSA; "
+        "use the file that the converter was given"
+    ),
+    rb"PK(?:\x03\x04|\x05\x06)": "a zip archive; unpack it, and give the file inside",
+    rb"\x1f\x8b\x08|\xfd7zXZ\x00": "compressed with gzip or xz; unpack it first",
     # A protocol buffer: the field ir_version, then the producer, the graph or the operator sets.
     rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": (
         "an ONNX model; torch-mlir (`torch-mlir-import-onnx`, then `torch-mlir-opt`) turns it into "
@@ -22,6 +28,7 @@ _MLIR_TEXT = (
     r"""(?m)^[ \t]*+(?:module(?: @\S++)?(?: attributes)? \{|"builtin\.module"|"?func\.func\b"""
     r"""|\#\w++ = loc\()"""
 )
+_LFS_POINTER = "version https://git-lfs."
 _HEAD = 1 << 16
 
 
@@ -33,6 +40,8 @@ def refuse_foreign_binary(content: bytes) -> None:
 
 def refuse_foreign_text(text: str) -> None:
     """For a text that is no graph."""
+    if text.startswith(_LFS_POINTER):
+        raise _not_tosa("a Git LFS pointer; `git lfs pull` fetches the file that it stands for")
     if re.search(_MLIR_TEXT, text[:_HEAD]):
         raise _not_tosa(f"MLIR text; {_FROM_MLIR}")
     if re.search(r'"tosa_file"\s*:', text[:_HEAD]):

@@ -48,11 +48,11 @@ class JsonReader:
         release = self._root.get("software_version")
         return str(release.get("_modifier", "")) if isinstance(release, dict) else None
 
-    def graph(self, version: str, stamp: Stamp) -> Graph:
-        """The whole document, under the layout of a version."""
+    def graph(self, version: str, stamp: Stamp, root: type[Graph] | None = None) -> Graph:
+        """The whole document, under the layout of a version or of another `root` table for it."""
         self._version = version
         self._tables = self.defaults_spelled = self.defaults_omitted = 0
-        root = graph_class(version)
+        root = root or graph_class(version)
         fields = self._table(self._root, root) | {"version": stamp._asdict()}
         try:
             return root.model_validate(fields)

@@ -1,6 +1,7 @@
 """ExecuTorch programs (`.pte`), which hold a TOSA binary for each part that was delegated to TOSA.
 
-Of the program's schema, only the slots that are named here are read.
+A bundled program (`.bpte`) holds one of them beside test data. Of the two schemas, only the slots
+that are named here are read.
 """
 
 import re
@@ -16,7 +17,8 @@ from tosa_schema.text import printable
 _Item = TypeVar("_Item")
 
 _IDENTIFIER = b"ET12"
-_ANY_IDENTIFIER = re.compile(rb"ET\d\d")
+_BUNDLE_IDENTIFIER, _BUNDLE_PROGRAM = b"BP08", 2
+_ANY_IDENTIFIER = re.compile(rb"(?:ET|BP)\d\d")
 _HEADER, _HEADER_AT, _SEGMENTS_START_AT = b"eh00", 8, 24
 _PROGRAM_PLANS, _PROGRAM_INLINE_DATA, _PROGRAM_SEGMENTS = 1, 3, 4
 _PLAN_NAME, _PLAN_DELEGATES = 0, 7
@@ -55,10 +57,13 @@ def is_program(content: bytes | memoryview) -> bool:
 
 def partitions_in(content: memoryview, limits: Limits) -> dict[Partition, memoryview]:
     """Each TOSA partition with its binary. Raises if there is none."""
+    if content[4:8] == _BUNDLE_IDENTIFIER:
+        content = _program_in(content)
     if (identifier := bytes(content[4:8])) != _IDENTIFIER:
         raise FileFault(
             f"this ExecuTorch program has the format {identifier.decode()}, and only "
-            f"{_IDENTIFIER.decode()} is supported"
+            f"{_IDENTIFIER.decode()} is supported, alone or in a bundle of the format "
+            f"{_BUNDLE_IDENTIFIER.decode()}"
         )
     try:
         delegates = _Program(content, limits).delegates()
@@ -69,6 +74,17 @@ def partitions_in(content: memoryview, limits: Limits) -> dict[Partition, memory
     if not found:
         raise FileFault(_why_no_tosa([delegate.backend for delegate in delegates]))
     return {Partition(n, d.method, d.target): d.data for n, d in enumerate(found)}
+
+
+def _program_in(bundle: memoryview) -> memoryview:
+    buffer = FlatBuffer(bundle)
+    try:
+        vector = buffer.child(buffer.root(), _BUNDLE_PROGRAM)
+        if vector is None or not is_program(program := buffer.view(vector)):
+            raise FileFault("it holds no program")
+    except FileFault as fault:
+        raise FileFault(f"the bundled ExecuTorch program cannot be read: {fault}") from None
+    return program
 
 
 def listing(partitions: tuple[Partition, ...]) -> str:

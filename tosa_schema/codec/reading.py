@@ -31,16 +31,12 @@ class Reading(NamedTuple):
     """How to write the graph in flatc's layout so that the least changes."""
     evidence: str
     stamped: bool
-    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     doubt: str | None = None
-    """Why the types may not be the ones that the writer meant. Nothing should be written then."""
+    """Why the types may not be the ones that the writer meant. Only `info` gets to see one."""
     partition: Partition | None = None
     """Which part of an ExecuTorch program the graph is."""
     mapping: MappedFile | None = None
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return (*self.notes, self.doubt) if self.doubt else self.notes
 
     def check_unchanged(self) -> None:
         """Raise `ReadError` if the file is mapped and has changed: what was read may be wrong."""

@@ -45,6 +45,14 @@ class Source:
 
     def read(self, version: str | None = None, partition: int | None = None) -> Reading:
         """`version` overrides the stamp. A program with one partition needs no number."""
+        reading = self.read_even_in_doubt(version, partition)
+        if reading.doubt:
+            with naming_the_file(self.name_of(reading.partition)):
+                raise ReadError(reading.doubt)
+        return reading
+
+    def read_even_in_doubt(self, version: str | None, partition: int | None) -> Reading:
+        """To describe a draft whose types may be other than they seem, and for nothing else."""
         chosen = self._choose(partition)
         content = self._content if chosen is None else self._binaries[chosen]
         try:

@@ -12,7 +12,7 @@ def svg(outlines: Sequence[Outline]) -> str:
         import pygraphviz
     except ImportError:
         raise UsageError(
-            "drawing needs Graphviz: pip install 'tosa-schema[svg]', or use --format dot"
+            "drawing needs Graphviz: pip install pygraphviz, or use --format dot"
         ) from None
     source = "\n".join(dot(outlines))
     picture: bytes = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot")
