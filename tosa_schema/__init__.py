@@ -1,6 +1,5 @@
 """Read, migrate, validate and run TOSA files of every version from 0.41 to 1.1."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tosa_schema.errors import (
@@ -13,8 +12,9 @@ from tosa_schema.errors import (
     UnpredictableError,
     UsageError,
 )
+from tosa_schema.lazy import exports
 from tosa_schema.limits import Limits
-from tosa_schema.report import InvalidGraphError
+from tosa_schema.report import Diagnostic, InvalidGraphError, Report
 
 __all__ = [
     "VERSIONS",
@@ -66,32 +66,24 @@ if TYPE_CHECKING:
     from tosa_schema.passes.extract import extract
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
-    from tosa_schema.validator import Diagnostic, Report, validate
+    from tosa_schema.validator import validate
 else:
-    # A command pays at start-up only for the layers that it uses.
-    _LAYERS = {
-        "codec": ("dumps", "save"),
-        "compare.differences": ("diff",),
-        "compare.interface": ("Difference",),
-        "compare.verification": ("Verification", "verify"),
-        "executor": ("run",),
-        "ir": ("normalize",),
-        "loading": ("load", "loads"),
-        "migrating": ("migrate",),
-        "models": ("VERSIONS", "Graph", "version_of"),
-        "migrating.specialize": ("specialize",),
-        "suites.carrying": ("CarriedTest", "migrate_tests"),
-        "suites.running": ("JudgedTest", "run_tests"),
-        "passes.extract": ("extract",),
-        "validator": ("Diagnostic", "Report", "validate"),
-    }
-
-    def __getattr__(name):
-        for layer, names in _LAYERS.items():
-            if name in names:
-                globals()[name] = getattr(import_module(f"{__name__}.{layer}"), name)
-                return globals()[name]
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-    def __dir__():
-        return __all__
+    __getattr__, __dir__ = exports(
+        __name__,
+        {
+            "codec": "dumps save",
+            "compare.differences": "diff",
+            "compare.interface": "Difference",
+            "compare.verification": "Verification verify",
+            "executor": "run",
+            "ir": "normalize",
+            "loading": "load loads",
+            "migrating": "migrate",
+            "models": "VERSIONS Graph version_of",
+            "migrating.specialize": "specialize",
+            "suites.carrying": "CarriedTest migrate_tests",
+            "suites.running": "JudgedTest run_tests",
+            "passes.extract": "extract",
+            "validator": "validate",
+        },
+    )

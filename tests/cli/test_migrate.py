@@ -175,10 +175,13 @@ def test_a_partition_becomes_a_file_of_its_own(cli):
     assert "never overwritten" in cli("migrate a.pte --partition 1 --in-place", 2).stderr
 
 
-def test_a_layout_in_doubt_is_written_only_when_named(cli):
+def test_a_layout_in_doubt_is_only_described_until_it_is_named(cli):
     Path("a.tosa").write_bytes(draft(ADD, 8))  # FP16 now, and FP32 in an earlier draft
-    assert "nothing was written" in cli("migrate a.tosa", 2).stderr
-    assert "can reach:    none" in cli("info a.tosa").stdout
+    for command in ("migrate", "validate", "show", "run --random", "diff a.tosa"):
+        done = cli(f"{command} a.tosa", 2)
+        assert "--from 1.0" in done.stdout + done.stderr
+    described = cli("info a.tosa").stdout
+    assert "FP16 may be FP32" in described and "can reach:    none" in described
     assert files() == ["a.tosa", "old.json"]
     cli("migrate a.tosa --from 1.0")
 

@@ -12,10 +12,11 @@ from pydantic import ValidationError
 import tosa_schema as ts
 from tests.samples import tour
 from tests.sketch import blocks_of, sketch
-from tosa_schema.codec import binary_reader, mapping, sizes
+from tosa_schema.codec import binary_reader, sizes
 from tosa_schema.codec.sizes import too_large_for
 from tosa_schema.codec.writing import FORMATS, encode, write_atomically
 from tosa_schema.loading import read_file
+from tosa_schema.models import mapping
 from tosa_schema.models.v1_0 import TosaTensor
 
 WEIGHTS = np.random.default_rng(0).bytes(3 << 20)

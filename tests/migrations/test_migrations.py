@@ -16,11 +16,11 @@ from tests.migrations.cases import (
 )
 from tests.samples import tour
 from tests.sketch import blocks_of, kinds, operator, sketch, tensor
-from tosa_schema.codec import binary_reader, mapping
+from tosa_schema.codec import binary_reader
 from tosa_schema.migrations import MigrationWarning
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.editing import reshape_input
-from tosa_schema.models import graph_class
+from tosa_schema.models import graph_class, mapping
 
 
 @pytest.mark.parametrize(("source", "target"), list(itertools.permutations(ts.VERSIONS, 2)))

@@ -78,8 +78,6 @@ def migrate_file(settings: Settings, job: Job) -> Outcome:
 
 def _migrate(settings: Settings, job: Job, outcome: Outcome) -> None:
     reading = open_argument(job.path, settings.limits).read(settings.source, settings.partition)
-    if reading.doubt:
-        raise ReadError(f"{outcome.name}: {reading.doubt}; nothing was written")
     old = reading.graph
     version, stamp = parse_version(settings.to)
     own = old.version.stamp

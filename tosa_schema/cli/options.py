@@ -8,7 +8,7 @@ import click
 
 from tosa_schema.cli.console import log
 from tosa_schema.codec.writing import FORMATS
-from tosa_schema.errors import ReadError, UsageError
+from tosa_schema.errors import UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, Source, open_input
 from tosa_schema.spec.stamps import parse_version
@@ -108,18 +108,6 @@ def read_and_warn(
     """Large `data` may be a view of the file: call `check_unchanged` before giving a result."""
     opened = open_argument(path, limits)
     reading = opened.read(source, partition)
-    warn_about(reading, opened)
-    return reading
-
-
-def read_to_rewrite(
-    path: Path, source: str | None, limits: Limits, partition: int | None
-) -> Reading:
-    """`read_and_warn`, but a layout in doubt is refused: the new file would hide the doubt."""
-    opened = open_argument(path, limits)
-    reading = opened.read(source, partition)
-    if reading.doubt:
-        raise ReadError(f"{opened.name}: {reading.doubt}; nothing was written")
     warn_about(reading, opened)
     return reading
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_schema.models.mapping import check_unchanged
 from tosa_schema.spec.dtypes import BLOCK, DTYPES, DType, canonical, dtype_of
 from tosa_schema.spec.tensors import Array
 
@@ -23,12 +24,17 @@ def byte_count(type: str, count: int, version: str) -> int:
     return (count * _stored(type, version)[1] + 7) // 8
 
 
+def _raw(data: bytes | memoryview, type: str, count: int, version: str) -> Array:
+    check_unchanged(data)
+    return np.frombuffer(data, np.uint8, byte_count(type, count, version))
+
+
 def unpack(data: bytes | memoryview, type: str, count: int, version: str) -> Array:
     """The first `count` elements of `data`, flat and possibly read-only.
 
     The caller has checked the length against `byte_count`.
     """
-    raw = np.frombuffer(data, np.uint8, byte_count(type, count, version))
+    raw = _raw(data, type, count, version)
     row, bits = _stored(type, version)
     if row.kind == "bool":
         return raw.astype(np.bool_)
@@ -73,7 +79,7 @@ def unpack_numbers(
         return tuple(unpack(data, type, count, version).tolist())
     if bits < 8 or row.least > 0:  # no parameter has these types
         return tuple(unpack(data, type, count, version).astype(np.float64).tolist())
-    raw = np.frombuffer(data, np.uint8, byte_count(type, count, version))
+    raw = _raw(data, type, count, version)
     sign, magnitude = np.divmod(_float_bits(raw, row, bits).astype(np.int32), 1 << row.bits - 1)
     unit = 1 << row.precision - 1
     exponent, fraction = np.divmod(magnitude, unit)

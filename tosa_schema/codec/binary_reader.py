@@ -13,10 +13,10 @@ from tosa_schema.codec.appended import absorb_appended
 from tosa_schema.codec.buffer import FlatBuffer, null_offset
 from tosa_schema.codec.faults import FileFault, unknown_value
 from tosa_schema.codec.layout import Field, Fields, readable_fields
-from tosa_schema.codec.mapping import LARGE_DATA, mapping_of
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph, graph_class
 from tosa_schema.models.construction import assemble, defaults_of
+from tosa_schema.models.mapping import LARGE_DATA, mapping_of
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table, float32_from_bits
 from tosa_schema.spec.stamps import Stamp

@@ -19,9 +19,9 @@ from tosa_schema.codec import sizes
 from tosa_schema.codec.appended import OUTLYING, wire_values
 from tosa_schema.codec.binary_reader import IDENTIFIER, STRUCT_CODES
 from tosa_schema.codec.layout import Field, readable_fields, written_fields
-from tosa_schema.codec.mapping import LARGE_DATA, chunks_of
 from tosa_schema.errors import LimitError
 from tosa_schema.models import Graph
+from tosa_schema.models.mapping import LARGE_DATA, chunks_of
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table, float32_bits
 from tosa_schema.models.writer import SoftwareVersion

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tosa_schema.codec.mapping import chunks_of
+from tosa_schema.models.mapping import chunks_of
 
 _WORTH_NUMPY = 512  # characters
 _CHUNK = 1 << 18  # characters, so that a chunk's temporaries stay in the processor's cache

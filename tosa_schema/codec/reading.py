@@ -12,11 +12,11 @@ from tosa_schema.codec.detection import detect, may_be_early_draft
 from tosa_schema.codec.faults import FileFault
 from tosa_schema.codec.foreign import refuse_foreign_binary, refuse_foreign_text
 from tosa_schema.codec.json_writer import JsonStyle
-from tosa_schema.codec.mapping import MappedFile, mapping_of
 from tosa_schema.codec.programs import Partition, is_program
 from tosa_schema.errors import LimitError, ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
+from tosa_schema.models.mapping import MappedFile, mapping_of
 from tosa_schema.text import printable
 
 Format = Literal["binary", "flatc", "json"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.alignment import Alignment, Pair, Part
 from tosa_schema.compare.contents import describe_change, describe_elements
 from tosa_schema.compare.interface import Difference, Flows, Interfaces, pair_up
@@ -20,6 +21,7 @@ _NAMES_SHOWN = 6
 _ITEMS_SHOWN = 8
 
 
+@watching_mapped_files
 def diff(a: Graph, b: Graph, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Difference, ...]:
     """What differs between two graphs of any versions, valid or not. Nothing is run.
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.counterexample import Counterexample, CounterexampleSearch
 from tosa_schema.compare.interface import Difference, Interfaces
 from tosa_schema.compare.local_tests import PartResult
@@ -50,6 +51,7 @@ class Verification:
         return self.message
 
 
+@watching_mapped_files
 def verify(
     a: Graph,
     b: Graph,

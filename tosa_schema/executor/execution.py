@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import InputError, LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.inputs import conform, read_only, take_inputs
 from tosa_schema.executor.plan import PlannedNode, bytes_of, bytes_to_unpack, is_own, plan
@@ -59,6 +60,7 @@ def compute_step(step: PlannedNode, inputs: list[Array]) -> list[Array]:
     return results
 
 
+@watching_mapped_files
 def run(
     graph: Graph,
     inputs: Mapping[str, Any],

@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 from tosa_schema.codec.layout import Fields
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.ir.attributes import element_type, read_attributes
 from tosa_schema.ir.graph import (
     BRANCHES,
@@ -25,6 +26,7 @@ from tosa_schema.spec.versions import traits
 _DEEPEST_CAPTURE = 256  # the nesting of the highest level; passing names further up is quadratic
 
 
+@watching_mapped_files
 def normalize(graph: Graph) -> NormalizedGraph:
     """The version-independent form of any graph that loads, valid or not."""
     return read_as(graph, version_of(graph))

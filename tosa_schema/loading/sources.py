@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from tosa_schema.codec.binary_reader import is_binary
-from tosa_schema.codec.mapping import MappedFile, exit_on_bus_error, mapping_of
 from tosa_schema.codec.programs import Partition, is_program, listing, partitions_in
 from tosa_schema.codec.reading import (
     Reading,
@@ -17,6 +16,7 @@ from tosa_schema.codec.reading import (
 )
 from tosa_schema.errors import ReadError, UsageError
 from tosa_schema.limits import Limits
+from tosa_schema.models.mapping import MappedFile, check_unchanged, exit_on_bus_error
 from tosa_schema.text import counted, printable
 
 
@@ -65,8 +65,7 @@ class Source:
                 if reading.stamped and not reading.doubt:
                     reading = self._as_needed(reading, content)
         finally:
-            if (mapping := mapping_of(content)) is not None:
-                mapping.check_unchanged()
+            check_unchanged(content)
         return reading._replace(partition=chosen)
 
     def _as_needed(self, reading: Reading, content: bytes | memoryview | str) -> Reading:
@@ -124,7 +123,7 @@ def _content_of(
 ) -> bytes | memoryview | str:
     with naming_the_file(path), (path if isinstance(path, Path) else Path(path)).open("rb") as file:
         if mapped and (is_binary(head := file.peek(8)) or is_program(head)):
-            mapping = MappedFile.of(file.fileno(), printable(os.fspath(path)))
+            mapping = MappedFile.of(file.fileno(), os.fspath(path))
             if mapping is not None:
                 return memoryview(mapping)
         return as_text_or_binary(read_stream(file, limits))

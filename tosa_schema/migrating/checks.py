@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.verification import Verification, verify_normalized
 from tosa_schema.errors import InputError, MigrationError
 from tosa_schema.ir import NormalizedGraph, normalize
@@ -84,6 +85,7 @@ def migrate(
     return migration.graph
 
 
+@watching_mapped_files
 def checked_migration(
     graph: Graph,
     to: str = DEFAULT_TARGET,

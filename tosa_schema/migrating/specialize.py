@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import MigrationError, Obstacle, TosaWarning
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.ir.write import write
@@ -44,6 +45,7 @@ def specialize(
     return result.graph
 
 
+@watching_mapped_files
 def specialize_with_notes(
     graph: Graph, shapes: Mapping[str, Sequence[int]], batch: int | None, limits: Limits
 ) -> Specialization:

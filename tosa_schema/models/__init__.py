@@ -3,30 +3,17 @@
 They check structure and value ranges only. A graph that breaks an operator's rule is still a graph.
 """
 
-from functools import cache
-from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING
 
-from tosa_schema.errors import UsageError
-from tosa_schema.models.root import Graph
+from tosa_schema.lazy import exports
 from tosa_schema.spec.versions import VERSIONS
 
-__all__ = ["VERSIONS", "Graph", "version_of"]
+__all__ = ["VERSIONS", "Graph", "graph_class", "models_of", "version_of"]
 
-
-def version_of(graph: Graph) -> str:
-    """The version whose layout and rules the graph has: one of `VERSIONS`."""
-    if not isinstance(graph, Graph):
-        raise UsageError(f"expected a graph, as load() returns it, not {type(graph).__name__}")
-    return graph.VERSION
-
-
-def models_of(version: str) -> ModuleType:
-    """The module of a version, imported on first use."""
-    return import_module(f"{__name__}.v{version.replace('.', '_')}")
-
-
-@cache
-def graph_class(version: str) -> type[Graph]:
-    root: type[Graph] = models_of(version).TosaGraph
-    return root
+if TYPE_CHECKING:
+    from tosa_schema.models.lookup import graph_class, models_of, version_of
+    from tosa_schema.models.root import Graph
+else:
+    __getattr__, __dir__ = exports(
+        __name__, {"lookup": "graph_class models_of version_of", "root": "Graph"}
+    )

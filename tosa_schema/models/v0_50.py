@@ -28,6 +28,7 @@ from tosa_schema.models.tables import (
     TransposeAttribute,
     WhileLoopAttribute,
 )
+from tosa_schema.models.tensor import TensorTable
 from tosa_schema.models.wire import (
     I32,
     I32s,
@@ -119,7 +120,7 @@ class TosaOperator(OperatorTable):
     outputs: Names = None
 
 
-class TosaTensor(Table):
+class TosaTensor(TensorTable):
     name: Text | None = None
     shape: I32s = None
     type: DType50 = "UNKNOWN"

@@ -31,6 +31,7 @@ from tosa_schema.models.tables import (
     WhileLoopAttribute,
 )
 from tosa_schema.models.tables_0_60 import ClampAttribute, PadAttribute
+from tosa_schema.models.tensor import TensorTable
 from tosa_schema.models.wire import (
     Added,
     I32s,
@@ -141,7 +142,7 @@ class TosaOperator(OperatorTable):
     outputs: Names = None
 
 
-class TosaTensor(Table):
+class TosaTensor(TensorTable):
     name: Text | None = None
     shape: I32s = None
     type: DType80 = "UNKNOWN"

@@ -89,6 +89,7 @@ from tosa_schema.models.tables_1_0 import (
     VariableWriteAttribute,
     WhileLoopAttribute,
 )
+from tosa_schema.models.tensor import TensorTable
 from tosa_schema.models.wire import (
     U32,
     U64,
@@ -211,7 +212,7 @@ class _AppendedToTensor(Table):
     scale_size: U64 = 0
 
 
-class TosaTensor(Table):
+class TosaTensor(TensorTable):
     APPENDED: ClassVar = _AppendedToTensor
 
     name: Text | None = None

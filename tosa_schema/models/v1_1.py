@@ -112,6 +112,7 @@ from tosa_schema.models.tables_1_1 import (
     SubShapeAttribute,
     TransposeConv2dAttribute,
 )
+from tosa_schema.models.tensor import TensorTable
 from tosa_schema.models.v1_0 import OpLocation, TosaShape
 from tosa_schema.models.wire import U64, I32s, Names, Table, TensorData, Text
 from tosa_schema.models.writer import Writer
@@ -352,7 +353,7 @@ class _LastSlotsOfTensor(Table):
     scale_size: U64 = 0
 
 
-class TosaTensor(Table):
+class TosaTensor(TensorTable):
     APPENDED: ClassVar = _LastSlotsOfTensor
     WRITES_APPENDED: ClassVar = True
 

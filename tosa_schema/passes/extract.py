@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any, cast
 
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import UsageError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.edit import Editor, taken_by
@@ -20,6 +21,7 @@ from tosa_schema.text import quoted
 _ENTRY = "main"
 
 
+@watching_mapped_files
 def extract(
     graph: Graph,
     *,

@@ -12,7 +12,6 @@ from tosa_schema.codec.writing import encode, write_atomically
 from tosa_schema.errors import (
     InputError,
     MigrationError,
-    ReadError,
     TosaError,
     UnpredictableError,
     UsageError,
@@ -129,8 +128,6 @@ def _convert(
     """The files of the new test, and a warning."""
     limits = destination.limits
     reading = test.read_graph(destination.source, limits, mapped=destination.mapped)
-    if reading.doubt:
-        raise ReadError(reading.doubt)
     old = normalize(reading.graph)
     before = examine(old, limits)
     if not test.expected_failure:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
@@ -12,6 +13,7 @@ from tosa_schema.validator.target import Target
 from tosa_schema.validator.validation import code_names, examine
 
 
+@watching_mapped_files
 def validate(
     graph: Graph,
     *,

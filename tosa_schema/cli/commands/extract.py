@@ -66,7 +66,7 @@ def extract(
     the file's name and line. With nothing named, the whole graph is written: that takes a
     partition out of an ExecuTorch program.
     """
-    reading = options.read_to_rewrite(file, source, limits, partition)
+    reading = options.read_and_warn(file, source, limits, partition)
     target, format = choose_output(out, format, reading, force)
     part = extraction.extract(
         reading.graph, inputs=inputs, outputs=outputs, operator=operator, block=block

@@ -29,7 +29,7 @@ def info(file: Path, source: str | None, partition: int | None, limits: Limits) 
     """Show a file's version, interface, operators and needs, and the versions it can reach."""
     opened = options.open_argument(file, limits)
     for place, number in enumerate(options.chosen_partitions(opened, partition)):
-        reading = opened.read(source, number)
+        reading = opened.read_even_in_doubt(source, number)
         options.warn_about(reading, opened)
         rows = _rows(opened.name_of(reading.partition), reading, limits)
         reading.check_unchanged()
@@ -56,6 +56,7 @@ def _rows(name: str, reading: Reading, limits: Limits) -> dict[str, list[str]]:
     rows = {
         "file": [f"{name} ({_FORMAT_NAMES[reading.format]})"],
         "version": [f"{graph.VERSION} ({reading.evidence})"],
+        **({"in doubt": [reading.doubt]} if reading.doubt else {}),
         "inputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.inputs],
         "outputs": [f"{quoted(v.name)} {v.describe()}" for v in normalized.outputs],
         "operators": [

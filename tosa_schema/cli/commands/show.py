@@ -35,7 +35,7 @@ _BY_SUFFIX = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".txt": "text"}
 @click.option(
     "--format",
     type=click.Choice(["text", "dot", "svg"], case_sensitive=False),
-    help="Default: by the extension of OUT, or else text. svg needs tosa-schema[svg].",
+    help="Default: by the extension of OUT, or else text. svg needs pygraphviz.",
 )
 @click.option("-o", "--output", default="-", metavar="OUT", help="Default: standard output.")
 @options.force

@@ -75,7 +75,7 @@ def specialize(
     The inputs get the given shapes, and all other shapes follow. A 1.1 graph becomes 1.0 unless it
     needs 1.1 for another reason; any other keeps its version.
     """
-    reading = options.read_to_rewrite(file, source, limits, partition)
+    reading = options.read_and_warn(file, source, limits, partition)
     target, format = choose_output(output, format, reading, force)
     result = specialize_with_notes(reading.graph, shapes, batch, limits)
     reading.check_unchanged()

@@ -1,7 +1,8 @@
 """Files that are mapped into memory, so that their weights are never copied.
 
+A mapping shows what its file holds now, so whatever uses the data sees whether that has changed.
 Touching a page that a shrinking file has lost ends the process with SIGBUS. The writers therefore
-take mapped data from the file and not from its mapping, and see whether the file has changed.
+take mapped data from the file and not from its mapping.
 """
 
 import mmap
@@ -10,11 +11,14 @@ import signal
 import weakref
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from tosa_schema.errors import ReadError
+from tosa_schema.text import printable
 
 LARGE_FILE = 1 << 20
 """A smaller file is read whole."""
@@ -28,26 +32,40 @@ _COULD_NOT_RUN = 2
 class MappedFile(mmap.mmap):
     name: str
     _descriptor: int
-    _state: tuple[int, int]
+    _path: Path
+    _state: os.stat_result
 
     @classmethod
-    def of(cls, descriptor: int, name: str) -> Self | None:
+    def of(cls, descriptor: int, path: str) -> Self | None:
         """The mapping of an open file, or None if it is small or cannot be mapped."""
-        size, _ = state = _state_of(descriptor)
+        state = os.fstat(descriptor)
         # Windows has no `pread`, and could not replace a file that is mapped.
-        if size < LARGE_FILE or not hasattr(os, "pread"):
+        if state.st_size < LARGE_FILE or not hasattr(os, "pread"):
             return None
         try:
-            mapped = cls(descriptor, size, access=mmap.ACCESS_READ)
+            mapped = cls(descriptor, state.st_size, access=mmap.ACCESS_READ)
         except (OSError, ValueError):
             return None
-        mapped.name, mapped._state, mapped._descriptor = name, state, os.dup(descriptor)
+        mapped.name, mapped._path = printable(path), Path(path).absolute()
+        mapped._state, mapped._descriptor = state, os.dup(descriptor)
         weakref.finalize(mapped, os.close, mapped._descriptor)
         _in_use.add(mapped)
         return mapped
 
     def has_changed(self) -> bool:
-        return _state_of(self._descriptor) != self._state
+        then, now = self._state, os.fstat(self._descriptor)
+        if (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns):
+            return True
+        # `cp -p` sets the time of modification back, but nothing can set back that of the status.
+        return now.st_ctime_ns != then.st_ctime_ns and not self._was_moved_or_shared(now)
+
+    def _was_moved_or_shared(self, now: os.stat_result) -> bool:
+        """Whether the status has a reason to be newer that leaves the content alone."""
+        try:
+            is_in_place = os.path.samestat(now, self._path.stat())
+        except OSError:
+            return True
+        return not is_in_place or _access(now) != _access(self._state)
 
     def check_unchanged(self) -> None:
         if self.has_changed():
@@ -67,9 +85,11 @@ class MappedFile(mmap.mmap):
 _in_use: weakref.WeakSet[MappedFile] = weakref.WeakSet()
 
 
-def _state_of(descriptor: int) -> tuple[int, int]:
-    status = os.fstat(descriptor)
-    return status.st_size, status.st_mtime_ns
+_access = attrgetter("st_mode", "st_uid", "st_gid", "st_nlink")
+
+
+def is_any_mapped() -> bool:
+    return bool(_in_use)
 
 
 def _address(view: memoryview) -> int:
@@ -78,6 +98,12 @@ def _address(view: memoryview) -> int:
 
 def mapping_of(data: object) -> MappedFile | None:
     return data.obj if isinstance(data, memoryview) and isinstance(data.obj, MappedFile) else None
+
+
+def check_unchanged(data: object) -> None:
+    """Raise `ReadError` if the data is a view of a file that has changed."""
+    if (mapped := mapping_of(data)) is not None:
+        mapped.check_unchanged()
 
 
 def chunks_of(data: bytes | memoryview, size: int = 1 << 20) -> Iterator[bytes]:
