@@ -51,7 +51,7 @@ class ArmTools:
         """Write a 1.x graph and its inputs as a test; return the command that runs it."""
         ts.save(graph, self.scratch / "graph.tosa")
         names = [value.name for value in ts.normalize(graph).outputs]
-        folder = ArrayFolder(self.scratch)
+        folder = ArrayFolder(self.scratch, force=True)
         types = {value.name: value.type for value in ts.normalize(graph).inputs}
         files = [
             folder.save(("in", name), array, types[name]).name for name, array in inputs.items()

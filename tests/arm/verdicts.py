@@ -16,7 +16,7 @@ from tosa_schema.suites.tensor_files import load_inputs, npy_files, scale_file
 def verdicts(arm, folder, rng):
     """Yields the mode, how the model's result was changed, our verdict and Arm's."""
     limits, copy, results = ts.Limits(), arm.scratch / "test", arm.scratch / "results"
-    test = require_descriptor(folder / "desc.json", limits)
+    test = require_descriptor(folder / "desc.json", None, limits)
     if test.expected_failure or all(
         map(_is_exact_integer, test.fields["meta"]["compliance"]["tensors"].values())
     ):

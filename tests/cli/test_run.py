@@ -95,7 +95,7 @@ def test_only_the_results_that_old_models_left_unwrapped_may_exceed_their_type(c
 def test_outputs_and_dump_may_share_a_folder(cli):
     ts.save(sketch("0.80", "const a/b INT32[1] -1\na_b INT32[1] = ABS a/b\noutput a_b"), "a.tosa")
     cli("run a.tosa -o out --dump ./out")
-    assert sorted(np.load(path).item() for path in Path("out").iterdir()) == [-1, 1]
+    assert sorted(np.load(path).item() for path in Path("out").glob("*.npy")) == [-1, 1]
 
 
 def test_expected_failure_is_honoured(cli):
@@ -122,5 +122,5 @@ def test_no_name_leads_out_of_the_folder_or_onto_another_file(cli):
     cli("run a.tosa -o deep/out --dump deep/dump")
     assert sorted(path.name for path in Path("deep").iterdir()) == ["dump", "out"]
     for folder in Path("deep").iterdir():
-        saved = {path.name.lower(): np.load(path).item() for path in folder.iterdir()}
+        saved = {path.name.lower(): np.load(path).item() for path in folder.glob("*.npy")}
         assert sorted(saved.values()) == list(range(len(names)))

@@ -6,6 +6,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.samples import tour
+from tosa_schema.codec.placing import OutputExistsError
 from tosa_schema.codec.writing import would_overwrite, write_atomically
 
 
@@ -61,9 +62,8 @@ def test_an_exclusive_write_spares_a_file_that_appears_meanwhile(hard_links, tmp
         yield b"ours"
         (tmp_path / "taken").write_bytes(b"theirs")
 
-    with pytest.raises(FileExistsError) as caught:
+    with pytest.raises(OutputExistsError, match="taken exists"):
         write_atomically(tmp_path / "taken", pieces(), exclusive=True)
-    assert caught.value.filename == str(tmp_path / "taken")
     write_atomically(tmp_path / "free", [b"ours"], exclusive=True)
     left = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert left == {"taken": b"theirs", "free": b"ours"}
@@ -71,7 +71,7 @@ def test_an_exclusive_write_spares_a_file_that_appears_meanwhile(hard_links, tmp
 
 def test_an_exclusive_write_does_not_follow_a_dangling_link(tmp_path):
     (tmp_path / "link").symlink_to("nowhere")
-    with pytest.raises(FileExistsError):
+    with pytest.raises(OutputExistsError):
         write_atomically(tmp_path / "link", [b"ours"], exclusive=True)
     assert not (tmp_path / "nowhere").exists()
 

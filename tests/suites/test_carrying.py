@@ -112,7 +112,7 @@ def test_nothing_is_written_outside_whatever_the_descriptor_names(tmp_path):
     elsewhere = {"ifm_file": ["../../shared.npy"], "ofm_file": ["../../y.npy"]}
     change(folder, **elsewhere, expected_result_file=[str(tmp_path / "want.npy")])
     before = contents(".")
-    assert carried("suite", "deep/out") == ("migrated", "")
+    assert carried("suite", "deep/out", allow_outside=True) == ("migrated", "")
     assert contents(".") == before | contents("deep/out/a")
     assert descriptor("deep/out/a")["ofm_file"] == ["y.npy"]
     assert verdict("deep/out") == ("pass", "")

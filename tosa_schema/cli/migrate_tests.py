@@ -22,12 +22,13 @@ def migrate_tests(
     force: bool,
     jobs: int | None,
     limits: Limits,
+    allow_outside: bool = False,
 ) -> int:
     """Returns the exit code."""
     if output is None or output == "-":
         raise UsageError("--tests needs -o with a folder for the new suite")
     destination = Destination(Path(output), to, source, force, limits, mapped=True)
-    tests = tests_to_carry(paths, destination)
+    tests = tests_to_carry(paths, destination, allow_outside)
     tally: Counter[str] = Counter()
     refusals: Counter[str] = Counter()
     for carried in work_through(partial(carry_test, destination), tests, jobs):

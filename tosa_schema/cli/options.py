@@ -71,6 +71,9 @@ format = click.option(
     help="Default: by the extension of OUT, or else that of the input.",
 )
 force = click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
+allow_outside = click.option(
+    "--allow-outside", is_flag=True, help="Let a test read files outside its suite."
+)
 jobs = click.option(
     "-j",
     "--jobs",

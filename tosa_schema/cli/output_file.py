@@ -4,8 +4,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from tosa_schema.cli.console import shown_path
-from tosa_schema.codec.placing import would_overwrite, write_atomically
+from tosa_schema.codec.placing import OutputExistsError, would_overwrite, write_atomically
 from tosa_schema.codec.reading import Format, Reading
 from tosa_schema.codec.writing import format_for
 from tosa_schema.errors import UsageError
@@ -20,10 +19,8 @@ def output_format(by_suffix: Format | None, reading: Reading) -> Format:
 
 def check_output(target: Path | None, overwrite: bool, *, is_binary: bool = False) -> None:
     """Refuse before the work is done."""
-    if target and target.suffix.lower() == ".pte" and not target.exists():
-        raise UsageError(f"{shown_path(target)}: no ExecuTorch program is written; name it .tosa")
     if target and not overwrite and would_overwrite(target):
-        raise _exists(target)
+        raise OutputExistsError(target)
     if target is None and is_binary and sys.stdout.isatty():
         raise UsageError("a binary would garble the terminal; redirect it, or pass --format flatc")
 
@@ -44,11 +41,4 @@ def write_output(target: Path | None, pieces: Iterable[bytes], overwrite: bool) 
         sys.stdout.buffer.flush()
         return
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        write_atomically(target, pieces, exclusive=not overwrite)
-    except FileExistsError:  # it appeared during the work
-        raise _exists(target) from None
-
-
-def _exists(target: Path) -> UsageError:
-    return UsageError(f"{shown_path(target)} exists; pass --force to overwrite it")
+    write_atomically(target, pieces, exclusive=not overwrite)

@@ -1,6 +1,5 @@
 """Putting bytes at a path so that nothing is lost."""
 
-import errno
 import os
 import re
 import shutil
@@ -20,6 +19,13 @@ _MOST_WAITING = 16 << 20
 _ACCESS_LIST = "system.posix_acl_access"
 
 
+class OutputExistsError(UsageError):
+    """A file has the name of an output."""
+
+    def __str__(self) -> str:
+        return f"{printable(str(self.args[0]))} exists; pass --force to overwrite it"
+
+
 def would_overwrite(path: Path) -> bool:
     """Whether writing to `path` would cost what is there. A stream loses nothing."""
     is_stream = path.is_char_device() or path.is_fifo() or _descriptor(path)
@@ -31,12 +37,12 @@ def write_atomically(
 ) -> None:
     """Whatever fails, the file is as it was or whole.
 
-    With `exclusive` this raises `FileExistsError` if the file is there, even if it has only just
+    With `exclusive` this raises `OutputExistsError` if the file is there, even if it has only just
     appeared. A device, a pipe or an open descriptor such as `/dev/stdout` is written, not replaced.
     """
     try:
         if exclusive and would_overwrite(path):
-            raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
+            raise OutputExistsError(path)
         if descriptor := _descriptor(path):
             _write_to_descriptor(descriptor, pieces)
         elif path.exists() and not path.is_file():
@@ -45,6 +51,8 @@ def write_atomically(
         else:
             _spare_program(path)
             _write_beside(path if exclusive else Path(os.path.realpath(path)), pieces, exclusive)
+    except FileExistsError:
+        raise OutputExistsError(path) from None
     except OSError as error:
         # Name the user's file, not the temporary one.
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None

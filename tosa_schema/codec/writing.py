@@ -6,6 +6,7 @@ from pathlib import Path
 from tosa_schema.codec.json_writer import STRICT, JsonStyle, write_json
 from tosa_schema.codec.placing import would_overwrite, write_atomically
 from tosa_schema.codec.reading import Format
+from tosa_schema.codec.suffixes import refuse_misleading_name
 from tosa_schema.errors import UsageError
 from tosa_schema.models import Graph, version_of
 
@@ -13,12 +14,21 @@ __all__ = ["FORMATS", "SUFFIXES", "encode", "format_for", "would_overwrite", "wr
 
 FORMATS: tuple[Format, ...] = ("binary", "flatc", "json")
 SUFFIXES: dict[Format, str] = {"binary": ".tosa", "flatc": ".json", "json": ".json"}
+_BY_SUFFIX: dict[str, Format] = {
+    ".tosa": "binary",
+    ".json": "flatc",
+    ".json5": "flatc",
+    ".jsonc": "flatc",
+}
 
 
 def format_for(path: Path) -> Format | None:
-    """The format that a file's extension asks for."""
-    by_suffix: dict[str, Format] = {".json": "flatc", ".tosa": "binary"}
-    return by_suffix.get(path.suffix.lower())
+    """The format that an output's extension asks for. One that we do not write is refused."""
+    format = _BY_SUFFIX.get(path.suffix.lower())
+    if format is None:
+        advice = "name it .tosa or .json, or give --format, or format= in Python"
+        refuse_misleading_name(path, "a TOSA file", advice)
+    return format
 
 
 def encode(graph: Graph, format: Format, style: JsonStyle | None = None) -> Iterable[bytes]:

@@ -43,11 +43,17 @@ def round_trip(subject: Subject, graph: Graph, ignored: Sequence[str]) -> list[F
 
 
 def save_case(graph: Graph, finding: Finding, folder: Path) -> Path:
-    """The name follows from the content, so that no other case is overwritten."""
+    """The name follows from the content, and no file is replaced."""
     content = dumps(graph, finding.saved_as)
     digest = hashlib.sha256(content).hexdigest()[:8]
-    path = folder / f"fuzz-{graph.VERSION}-{digest}{SUFFIXES[finding.saved_as]}"
-    write_atomically(path, [content])
+    stem, suffix = f"fuzz-{graph.VERSION}-{digest}", SUFFIXES[finding.saved_as]
+    path, count = folder / (stem + suffix), 1
+    while os.path.lexists(path):
+        if path.is_file() and path.read_bytes() == content:
+            return path
+        count += 1  # the user has edited the case
+        path = folder / f"{stem}~{count}{suffix}"
+    write_atomically(path, [content], exclusive=True)
     return path
 
 

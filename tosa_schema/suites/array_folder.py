@@ -4,8 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Self
 
-from tosa_schema.codec.writing import write_atomically
+from tosa_schema.codec.own_files import OwnFiles
+from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.tensor_files import file_suffixes, npy_files
 
@@ -38,22 +40,38 @@ class FileNames:
 class ArrayFolder:
     """Saves arrays under their tensors' names, each in files of its own inside one folder."""
 
-    def __init__(self, folder: Path, spared: Iterable[Path] = ()) -> None:
-        """No array takes the place of one of the `spared` files."""
-        folder.mkdir(parents=True, exist_ok=True)
+    def __init__(self, folder: Path, spared: Iterable[Path] = (), force: bool = False) -> None:
+        """Only `force` replaces the user's files, and nothing one of the `spared`."""
+        check_output_folder(folder)
         self.place = folder
+        self.saved: set[tuple[str, ...]] = set()
+        self._files = OwnFiles(folder, force)
         self._spared = {os.path.realpath(path).lower() for path in spared}
         self._names = FileNames()
-        self.stems: dict[tuple[str, ...], str] = {}
+        self._stems: dict[tuple[str, ...], str] = {}
 
-    def save(self, names: tuple[str, ...], array: Array, type: str) -> Path:
-        """In the form of today's tools. Returns the file of the values."""
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._files.record()
+
+    def reserve(self, names: tuple[str, ...], type: str) -> str:
+        """The stem of a tensor's files. Refuses if they would replace the user's."""
         suffixes = file_suffixes(type)
-        while names not in self.stems:
+        while names not in self._stems:
             stem = self._names.new_stem(".".join(names), *suffixes)
             places = (os.path.realpath(self.place / (stem + end)).lower() for end in suffixes)
             if self._spared.isdisjoint(places):
-                self.stems[names] = stem
+                self._stems[names] = stem
+        for suffix in suffixes:
+            self._files.check(self._stems[names] + suffix)
+        return self._stems[names]
+
+    def save(self, names: tuple[str, ...], array: Array, type: str) -> Path:
+        """In the form of today's tools. Returns the file of the values."""
+        stem = self.reserve(names, type)
         for suffix, content in npy_files(array, type).items():
-            write_atomically(self.place / (self.stems[names] + suffix), [content])
-        return self.place / (self.stems[names] + suffixes[0])
+            self._files.write(stem + suffix, content)
+        self.saved.add(names)
+        return self.place / f"{stem}.npy"

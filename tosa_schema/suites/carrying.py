@@ -8,7 +8,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tosa_schema.codec.placing import OutputExistsError
+from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.codec.writing import encode, write_atomically
+from tosa_schema.compare.verification import verify_normalized
 from tosa_schema.errors import (
     InputError,
     MigrationError,
@@ -29,8 +32,9 @@ from tosa_schema.spec.dtypes import DTYPES, dtype_of
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import VERSIONS, position, traits
+from tosa_schema.suites.confinement import suite_folder
 from tosa_schema.suites.descriptor import Descriptor, require_descriptor
-from tosa_schema.suites.finding import FoundTest, PathName, as_paths, find_tests, suite_folder
+from tosa_schema.suites.finding import FoundTest, PathName, as_paths, find_tests
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.packing import Contents, pack
 from tosa_schema.suites.precision_rules import carried_rule
@@ -81,35 +85,39 @@ def migrate_tests(
     *,
     version: str | None = None,
     force: bool = False,
+    allow_outside: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> list[CarriedTest]:
     """Write every test under the paths into the folder `output`, for the tools of the version `to`.
 
     A test that cannot be carried is not written, and never raises. `version` overrides the graphs'
-    stamps, and `force` replaces files that exist.
+    stamps, and `force` replaces files that exist. A test that names a file outside the folder that
+    was given fails, unless `allow_outside` is set.
     """
     destination = Destination(Path(output), to, version, force, limits)
-    return [carry_test(destination, test) for test in tests_to_carry(paths, destination)]
+    found = tests_to_carry(paths, destination, allow_outside)
+    return [carry_test(destination, test) for test in found]
 
 
 def tests_to_carry(
-    paths: PathName | Iterable[PathName], destination: Destination
+    paths: PathName | Iterable[PathName], destination: Destination, allow_outside: bool
 ) -> list[FoundTest]:
     given, folder = as_paths(paths), destination.folder
     for version in filter(None, (destination.to, destination.source)):
         parse_version(version)
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{printable(str(folder))} is not a folder")
+    check_output_folder(folder)
     for path in given:
         if Path(os.path.realpath(suite_folder(path))).is_relative_to(os.path.realpath(folder)):
             names = f"{printable(str(folder))} holds the source {printable(str(path))}"
             raise UsageError(f"{names}, which is never changed; name another folder")
-    return find_tests(given, folder)
+    return find_tests(given, folder, allow_outside)
 
 
 def carry_test(destination: Destination, found: FoundTest) -> CarriedTest:
     try:
-        test = require_descriptor(found.descriptor, destination.limits)
+        test = require_descriptor(found.descriptor, found.suite, destination.limits)
         files, warning = _convert(test, found, destination)
         _write(files, found.relative, [found.descriptor, *test.files()], destination)
     except MigrationError as error:
@@ -214,12 +222,21 @@ def _valid(
             raise _RefusedError(f"undefined data: in {new.version}, {error}") from None
         problem = None
     except UsageError:
-        return Contents(carried, inputs, stored), "not checked, since it has a CUSTOM operator"
+        _require_proof(old, new, limits)
+        return Contents(carried, inputs, stored), "not run, since it has a CUSTOM operator"
     if problem and not _fails(test, old, old_inputs, old_stored, limits):
         kind = "its fault is gone" if test.expected_failure else "another result"
         raise _RefusedError(f"{kind}: in {new.version}, {problem}")
     warning = f"it fails, as it did before: {problem}" if problem else ""
     return Contents(carried, inputs, stored), warning
+
+
+def _require_proof(old: NormalizedGraph, new: NormalizedGraph, limits: Limits) -> None:
+    """For a graph that cannot be run on its data."""
+    reports = examine(old, limits), examine(new, limits)
+    result = verify_normalized(old, new, *reports, inputs={}, seed=0, limits=limits)
+    if not result.ok:
+        raise _RefusedError(f"no exact form: {result.message}")
 
 
 def _with_rules(
@@ -279,9 +296,10 @@ def _write(
         if real in read:
             raise UsageError(f"{shown} is a file of the source, which is never changed")
         if os.path.lexists(real) and not (destination.force and Path(real).is_file()):
-            raise UsageError(f"{shown} exists; pass --force to overwrite it")
+            raise OutputExistsError(folder / name)
     place.mkdir(parents=True, exist_ok=True)
     # The descriptor goes first and comes last, so that no half of a test is taken for one.
-    (place / next(reversed(files))).unlink(missing_ok=True)
+    if destination.force:
+        (place / next(reversed(files))).unlink(missing_ok=True)
     for name, content in files.items():
-        write_atomically(place / name, [content])
+        write_atomically(place / name, [content], exclusive=not destination.force)

@@ -12,6 +12,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, read_file
 from tosa_schema.spec.versions import VERSIONS
 from tosa_schema.suites.compliance import Precision, read_precision
+from tosa_schema.suites.confinement import require_inside
 from tosa_schema.suites.tensor_files import MODEL_SUFFIXES, scale_file, stored_file
 from tosa_schema.text import printable
 
@@ -81,15 +82,15 @@ def _refuse_special(path: Path) -> None:
         raise ReadError(f"{printable(str(path))} is not a regular file")
 
 
-def require_descriptor(path: Path, limits: Limits) -> Descriptor:
+def require_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descriptor:
     path.stat()  # says why, if there is none
-    if (test := read_descriptor(path, limits)) is None:
+    if (test := read_descriptor(path, suite, limits)) is None:
         raise ReadError(f"{printable(str(path))} is not a test's descriptor: it has no tosa_file")
     return test
 
 
-def read_descriptor(path: Path, limits: Limits) -> Descriptor | None:
-    """None if the file is something else."""
+def read_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descriptor | None:
+    """None if the file is something else. Refuses a test that would read outside its `suite`."""
     if not path.is_file() or path.stat().st_size > _LARGEST:
         return None
     with naming_the_file(path):
@@ -97,7 +98,12 @@ def read_descriptor(path: Path, limits: Limits) -> Descriptor | None:
         if isinstance(text, bytes) or "tosa_file" not in text:
             return None
         root = parse_json(text).root
-        return _interpret(root, path.parent) if "tosa_file" in root else None
+        if "tosa_file" not in root:
+            return None
+        test = _interpret(root, path.parent)
+    if suite:
+        require_inside([path, *test.files()], suite)
+    return test
 
 
 def _interpret(root: dict[str, Any], folder: Path) -> Descriptor:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.errors import UsageError
+from tosa_schema.suites.confinement import suite_folder, suite_of
 from tosa_schema.text import printable
 
 DESCRIPTOR = "desc.json"
@@ -18,18 +19,15 @@ class FoundTest(NamedTuple):
     """Its folder, or a descriptor that has a name of its own."""
     relative: Path
     """Its place in a tree of the same shape: below the folder that holds all the given paths."""
+    suite: Path | None
+    """The folder that its files must lie in, if any."""
 
 
 def as_paths(given: PathName | Iterable[PathName]) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(p) for p in given]
 
 
-def suite_folder(path: Path) -> Path:
-    """The folder that a given path stands for."""
-    return path if path.is_dir() else path.parent
-
-
-def find_tests(paths: list[Path], avoided: Path | None = None) -> list[FoundTest]:
+def find_tests(paths: list[Path], avoided: Path | None, allow_outside: bool) -> list[FoundTest]:
     """Each test once, in order. The search stays out of the `avoided` folder."""
     for path in paths:
         path.stat()  # a mistyped path must not shrink a run in silence
@@ -39,15 +37,16 @@ def find_tests(paths: list[Path], avoided: Path | None = None) -> list[FoundTest
     found: dict[str, FoundTest] = {}
     for path, root in zip(paths, roots, strict=True):
         top = Path(root).relative_to(common)
+        suite = None if allow_outside else suite_of(path)
         if path.is_dir():
             tests = [
-                FoundTest(path / below / DESCRIPTOR, str(path / below), top / below)
+                FoundTest(path / below / DESCRIPTOR, str(path / below), top / below, suite)
                 for below in _test_folders(path, seen)
             ]
         elif path.name == DESCRIPTOR:
-            tests = [FoundTest(path, str(path.parent), top)]
+            tests = [FoundTest(path, str(path.parent), top, suite)]
         else:
-            tests = [FoundTest(path, str(path), top / path.stem)]
+            tests = [FoundTest(path, str(path), top / path.stem, suite)]
         for test in tests:
             found.setdefault(str(test.relative), test)
     if not found:

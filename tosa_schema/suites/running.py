@@ -15,10 +15,11 @@ from tosa_schema.models import Graph
 from tosa_schema.report import InvalidGraphError, Report
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import traits
+from tosa_schema.suites.confinement import require_inside
 from tosa_schema.suites.descriptor import Descriptor, require_descriptor
 from tosa_schema.suites.finding import DESCRIPTOR, FoundTest, PathName, as_paths, find_tests
 from tosa_schema.suites.judging import Judge, ResultFiles
-from tosa_schema.suites.tensor_files import load_inputs, stored_file
+from tosa_schema.suites.tensor_files import load_inputs, scale_file, stored_file
 from tosa_schema.text import printable, quoted
 from tosa_schema.validator.choices import LEVELS
 from tosa_schema.validator.target import Target
@@ -45,21 +46,26 @@ def run_tests(
     *,
     results: PathName | None = None,
     version: str | None = None,
+    allow_outside: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> list[JudgedTest]:
     """Run and judge every test under the paths. A broken test fails, and never raises.
 
     `results` is a folder of the same shape with another back end's outputs, which are judged in
-    place of ours. `version` overrides the graphs' stamps.
+    place of ours. `version` overrides the graphs' stamps. A test that names a file outside the
+    folder that was given fails, unless `allow_outside` is set.
     """
     folder = None if results is None else Path(results)
-    return [run_test(folder, version, limits, test) for test in tests_to_run(paths, folder)]
+    found = tests_to_run(paths, folder, allow_outside)
+    return [run_test(folder, version, limits, test) for test in found]
 
 
-def tests_to_run(paths: PathName | Iterable[PathName], results: Path | None) -> list[FoundTest]:
+def tests_to_run(
+    paths: PathName | Iterable[PathName], results: Path | None, allow_outside: bool
+) -> list[FoundTest]:
     if results is not None and not results.is_dir():
         raise UsageError(f"{printable(str(results))} is not a folder of results")
-    return find_tests(as_paths(paths), results)
+    return find_tests(as_paths(paths), results, allow_outside)
 
 
 def run_test(
@@ -71,8 +77,11 @@ def run_test(
     mapped: bool = False,
 ) -> JudgedTest:
     try:
-        test = require_descriptor(found.descriptor, limits)
+        test = require_descriptor(found.descriptor, found.suite, limits)
         folder = results and _results_folder(results, found)
+        if results and folder and found.suite:
+            theirs = [_result_file(folder, output.file) for output in test.outputs]
+            require_inside([*theirs, *map(scale_file, theirs)], results.resolve(), found.suite)
         reading = test.read_graph(source, limits, mapped=mapped)
         verdict = _verdict(test, reading.graph, found, folder, limits)
         reading.check_unchanged()

@@ -14,6 +14,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, shown_path
 from tosa_schema.cli.progress import progress_bar
 from tosa_schema.codec.reading import Format
+from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.codec.writing import FORMATS
 from tosa_schema.errors import UsageError
 from tosa_schema.fuzzing.subjects import Command, Finding, OwnCodecs, Subject, round_trip, save_case
@@ -123,6 +124,7 @@ def fuzz(
             raise UsageError(
                 "fuzz needs Hypothesis; in a checkout of tosa-schema, run: pip install '.[fuzz]'"
             ) from None
+        check_output_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
         flags = list(_flags(command, format, timeout, ignored))
         versions = versions or (VERSIONS if command is None else (LATEST,))

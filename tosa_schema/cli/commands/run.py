@@ -19,6 +19,7 @@ from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.report import InvalidGraphError
 from tosa_schema.suites.array_folder import ArrayFolder
+from tosa_schema.suites.confinement import suite_of
 from tosa_schema.suites.descriptor import Descriptor, read_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.reference import numbers_of
@@ -43,6 +44,8 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @options.seed
 @click.option("-o", "--output", type=_FOLDER, metavar="DIR", help="Save the outputs as .npy files.")
 @click.option("--dump", type=_FOLDER, metavar="DIR", help="Save every tensor as a .npy file.")
+@click.option("--force", is_flag=True, help="Also replace files that no earlier run wrote.")
+@options.allow_outside
 @options.source
 @options.partition
 @options.limits
@@ -53,12 +56,15 @@ def run(
     seed: int,
     output: Path | None,
     dump: Path | None,
+    force: bool,
+    allow_outside: bool,
     source: str | None,
     partition: int | None,
     limits: Limits,
 ) -> None:
     """Execute a graph, or a test that a desc.json of Arm's suites describes."""
-    test = None if str(file) == "-" else read_descriptor(file, limits)
+    suite = None if allow_outside else suite_of(file)
+    test = None if str(file) == "-" else read_descriptor(file, suite, limits)
     if test:
         reading = test.read_graph(source, limits, partition, mapped=True)
         for warning in reading.warnings:
@@ -71,10 +77,7 @@ def run(
         *filter(Path.exists, map(scale_file, files.values())),
         *(test.files() if test else ()),
     ]
-    # One object for each place, also where -o and --dump name the same.
-    folder_at = cache(lambda place: ArrayFolder(place, spared))
-    if output and dump and output.resolve() == dump.resolve():
-        dump = output
+    folder, dump_folder = _folders(output, dump, spared, force)
 
     def arrays_for(graph: NormalizedGraph) -> _Arrays:
         given = load_inputs(graph, files, limits)
@@ -90,7 +93,8 @@ def run(
             if test.awaits_data() and not (inputs or random):
                 raise InputError(missing_data(file))
         arrays = arrays_for(graph)
-        results = _execute(graph, arrays, folder_at(dump) if dump else None, limits)
+        _reserve(graph, folder, dump_folder)
+        results = _execute(graph, arrays, dump_folder, limits)
     except (InvalidGraphError, UnpredictableError) as error:
         if not (test and test.expected_failure):
             raise
@@ -103,13 +107,41 @@ def run(
         raise InputError(f"{error}{advice}") from None
     reading.check_unchanged()
     declared = {value.name: value for value in graph.outputs}
-    folder = folder_at(output) if output else None
     for name, array in results.items():
         type = declared[name].type
         saved = f" -> {shown_path(folder.save((name,), array, type))}" if folder else ""
         say(f"{quoted(name)} {declared[name].describe()}: {_range(numbers_of(array, type))}{saved}")
     if test and not _judge(test, graph, arrays, results, limits):
         sys.exit(FINDINGS)
+
+
+def _folders(
+    output: Path | None, dump: Path | None, spared: list[Path], force: bool
+) -> tuple[ArrayFolder | None, ArrayFolder | None]:
+    """One object for each place, also where -o and --dump name the same."""
+    context = click.get_current_context()
+    folder_at = cache(lambda place: context.with_resource(ArrayFolder(place, spared, force)))
+    if output and dump and output.resolve() == dump.resolve():
+        dump = output
+    return folder_at(output) if output else None, folder_at(dump) if dump else None
+
+
+def _reserve(graph: NormalizedGraph, output: ArrayFolder | None, dump: ArrayFolder | None) -> None:
+    """Refuse before the first file is written."""
+    if dump:
+        for block in graph.blocks:
+            for value in (value for node in block.nodes for value in node.outputs):
+                dump.reserve(_dumped_as(graph, block, value), value.type)
+        for value in graph.inputs:
+            dump.reserve((value.name,), value.type)
+    if output:
+        for value in graph.outputs:
+            output.reserve((value.name,), value.type)
+
+
+def _dumped_as(graph: NormalizedGraph, block: Block, value: Value) -> tuple[str, ...]:
+    in_entry = graph.entry and block.name == graph.entry.name
+    return (value.name,) if in_entry else (block.name, value.name)
 
 
 def _execute(
@@ -119,8 +151,7 @@ def _execute(
         return execute(graph, inputs, None, None, None, limits)
 
     def save(block: Block, value: Value, array: NDArray[Any]) -> None:
-        in_entry = graph.entry and block.name == graph.entry.name
-        folder.save((value.name,) if in_entry else (block.name, value.name), array, value.type)
+        folder.save(_dumped_as(graph, block, value), array, value.type)
 
     try:
         results = execute(graph, inputs, None, None, save, limits)
@@ -128,7 +159,7 @@ def _execute(
             folder.save((value.name,), array, value.type)
         return results
     finally:
-        log(f"saved {counted(len(folder.stems), 'tensor')} in {shown_path(folder.place)}")
+        log(f"saved {counted(len(folder.saved), 'tensor')} in {shown_path(folder.place)}")
 
 
 def _range(array: NDArray[Any]) -> str:

@@ -11,10 +11,10 @@ import click
 from tosa_schema.cli import options
 from tosa_schema.cli.batch import work_through
 from tosa_schema.cli.console import COULD_NOT_RUN, FINDINGS, log, say, shown_path
-from tosa_schema.codec.writing import write_atomically
+from tosa_schema.cli.junit import check_report, write_report
 from tosa_schema.limits import Limits
-from tosa_schema.suites.running import BY_RULE_ALONE, JudgedTest, run_test, tests_to_run
-from tosa_schema.text import counted, printable
+from tosa_schema.suites.running import BY_RULE_ALONE, run_test, tests_to_run
+from tosa_schema.text import counted
 
 _WORDS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _SKIPS_SHOWN = 5
@@ -35,6 +35,8 @@ _SKIPS_SHOWN = 5
     metavar="FILE",
     help="Also write a report as JUnit XML.",
 )
+@click.option("--force", is_flag=True, help="Let the report replace a file that is not an old one.")
+@options.allow_outside
 @options.source
 @options.jobs
 @options.limits
@@ -43,12 +45,16 @@ def test(
     results: Path | None,
     as_json: bool,
     junit: Path | None,
+    force: bool,
+    allow_outside: bool,
     source: str | None,
     jobs: int | None,
     limits: Limits,
 ) -> None:
     """Run folders of Arm's tests, and judge the results by the specification."""
-    found = tests_to_run(paths, results)
+    if junit:
+        check_report(junit, force)
+    found = tests_to_run(paths, results, allow_outside)
     tally: Counter[str] = Counter()
     judged = []
     for one in work_through(partial(run_test, results, source, limits, mapped=True), found, jobs):
@@ -71,35 +77,9 @@ def test(
     )
     (log if as_json else say)(f"{counted(len(judged), 'test')}: {counts}")
     if junit:
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(junit, [_junit_xml(judged, tally)])
+        write_report(junit, judged, force)
     if tally["fail"]:
         sys.exit(FINDINGS)
     if not tally["pass"]:
         log("error: nothing was tested")
         sys.exit(COULD_NOT_RUN)
-
-
-def _junit_xml(judged: list[JudgedTest], tally: Counter[str]) -> bytes:
-    from xml.etree.ElementTree import Element, SubElement, indent, tostring
-
-    counts = {
-        "tests": len(judged),
-        "failures": tally["fail"],
-        "errors": 0,
-        "skipped": tally["skip"],
-    }
-    root = Element("testsuites")
-    suite = SubElement(root, "testsuite", {key: str(n) for key, n in counts.items()}, name="tosa")
-    for one in judged:
-        # XML has no form for control characters.
-        path, reason = Path(printable(one.test)), "\n".join(map(printable, one.reason.split("\n")))
-        case = SubElement(suite, "testcase", classname=str(path.parent), name=path.name or ".")
-        if one.status != "pass":
-            tag = "failure" if one.status == "fail" else "skipped"
-            SubElement(case, tag, message=reason).text = reason
-        elif reason:
-            SubElement(case, "system-out").text = reason
-    indent(root)
-    xml: bytes = tostring(root, "utf-8", xml_declaration=True)
-    return xml + b"\n"
