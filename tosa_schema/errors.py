@@ -20,6 +20,10 @@ class ReadError(TosaError):
     """The content is not a TOSA graph of a supported version."""
 
 
+class NoTosaError(ReadError):
+    """An ExecuTorch program is sound, but has no TOSA partition."""
+
+
 class LimitError(TosaError):
     """The work would go past one of the `Limits`."""
 

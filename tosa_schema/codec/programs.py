@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 from tosa_schema.codec.binary_reader import identifier_of, is_binary
 from tosa_schema.codec.buffer import FlatBuffer
 from tosa_schema.codec.faults import FileFault
+from tosa_schema.errors import NoTosaError
 from tosa_schema.limits import Limits
 from tosa_schema.text import printable
 
@@ -72,7 +73,7 @@ def partitions_in(content: memoryview, limits: Limits) -> dict[Partition, memory
     # Early releases of ExecuTorch gave TOSA and Vela's output one name, ArmBackend.
     found = [d for d in delegates if d.backend == _TOSA_BACKEND or is_binary(d.data)]
     if not found:
-        raise FileFault(_why_no_tosa([delegate.backend for delegate in delegates]))
+        raise NoTosaError(_why_no_tosa([delegate.backend for delegate in delegates]))
     return {Partition(n, d.method, d.target): d.data for n, d in enumerate(found)}
 
 

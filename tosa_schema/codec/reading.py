@@ -13,7 +13,7 @@ from tosa_schema.codec.faults import FileFault
 from tosa_schema.codec.foreign import refuse_foreign_binary, refuse_foreign_text
 from tosa_schema.codec.json_writer import JsonStyle
 from tosa_schema.codec.programs import Partition, is_program
-from tosa_schema.errors import LimitError, ReadError
+from tosa_schema.errors import LimitError, NoTosaError, ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.models.mapping import MappedFile, mapping_of
@@ -49,7 +49,7 @@ def naming_the_file(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except (ReadError, LimitError) as error:
-        kind = LimitError if isinstance(error, LimitError) else ReadError
+        kind = next(k for k in (LimitError, NoTosaError, ReadError) if isinstance(error, k))
         name = printable(os.fspath(path))
         raise kind(f"{name}: {error}" if name else str(error)) from None
 
