@@ -9,15 +9,18 @@ import math
 import shlex
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from tosa_schema.errors import Obstacle
 from tosa_schema.limits import Limits
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.tensors import Shape
-from tosa_schema.text import quoted
+from tosa_schema.text import printable, quoted
 
 Name = str | None
+
+_FLAGS_SHOWN = 8
 
 
 class DraftTensor:
@@ -42,7 +45,8 @@ class DraftTensor:
 
     @property
     def dims(self) -> Shape:
-        return self.shape or ()
+        """Empty if the tensor is unranked, whatever shape is written beside that flag."""
+        return () if self.extra.get("is_unranked") else self.shape or ()
 
     @property
     def rank(self) -> int:
@@ -53,6 +57,8 @@ class DraftTensor:
         """The number of elements, or -1 if the shape gives none that a file could hold."""
         if len(dims := self.dims) == 1:
             return max(dims[0], -1)
+        if self.is_unranked:
+            return -1
         larger = [size for size in dims if size != 1]
         return -1 if len(larger) > 64 or min(larger, default=0) < 0 else math.prod(larger)
 
@@ -72,7 +78,12 @@ class DraftTensor:
     @property
     def is_unsized(self) -> bool:
         """Whether the rank or any size is unknown."""
-        return self.is_unranked or min(self.dims, default=0) < 0
+        return self.is_unranked or -1 in self.dims
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether it is declared with rank 0. An unranked tensor has no `dims` either."""
+        return self.is_declared and not self.dims and not self.is_unranked
 
     @property
     def is_declared(self) -> bool:
@@ -261,6 +272,8 @@ class Draft:
         self.regions = regions
         self.limits = limits
         self.entry: DraftBlock | None = None
+        self.version = version
+        """That of the file."""
         self.source = self.target = version
         """The two versions of the current step."""
         self.going_up = False
@@ -269,6 +282,7 @@ class Draft:
         self.twins: list[list[DraftTensor]] = []
         """Groups of like tensors that one name in a shared branch means, each for some caller."""
         self.obstacles: list[Obstacle] = []
+        """A fault has no `versions` yet: see `obstacles_to`."""
         self.notes: dict[str, int] = {}
         self.cautions: dict[str, None] = {}
         self._created_bytes = 0
@@ -310,6 +324,17 @@ class Draft:
     def variables(self) -> list[DraftTensor]:
         return [t for block in self.blocks for t in block.tensors if t.extra.get("variable")]
 
+    @cached_property
+    def open_inputs(self) -> list[DraftTensor]:
+        """The inputs whose shape the caller chooses."""
+        inputs = map(self.entry.tensor, self.entry.inputs) if self.entry else ()
+        return [tensor for tensor in inputs if tensor.is_unsized]
+
+    @cached_property
+    def is_dynamic(self) -> bool:
+        """Whether the caller chooses some shape. In any other graph, a -1 is a fault."""
+        return bool(self.open_inputs) or any(tensor.is_unsized for tensor in self.variables())
+
     def settle(self) -> None:
         """Carry out the insertions and removals of operators that a change has asked for."""
         for block in self.blocks:
@@ -336,26 +361,35 @@ class Draft:
 
     def refuse_fault(self, place: DraftOperator | str, fault: str) -> None:
         """Record a broken rule that would vanish, or change the meaning, in the target."""
-        self._obstruct(place, fault, f"a fault in {self.source} that {self.target} could not show")
+        self._obstruct(place, fault, "")
 
     def refuse_unknown(self, place: DraftOperator | str, feature: str) -> None:
         """Record a feature whose form in the target depends on a size or rank that is unknown."""
-        self._obstruct(place, feature, f"run `{self._specialize_command()}` first")
+        self._obstruct(place, feature, f"run `{self._specialize_command}` first")
 
+    @cached_property
     def _specialize_command(self) -> str:
-        inputs = [*map(self.entry.tensor, self.entry.inputs)] if self.entry else []
-        flags: dict[str, None] = {}
-        for tensor in filter(lambda tensor: tensor.is_unsized, inputs):
-            if tensor.is_unranked or min(tensor.dims[1:], default=0) < 0:
-                sizes = ",".join("N" if size < 0 else str(size) for size in tensor.dims)
-                shape = "N,N,..." if tensor.is_unranked else sizes
-                flags[f"--shape {shlex.quote(f'{tensor.name}={shape}')}"] = None
-            else:
-                flags["--batch N"] = None
+        flags = list(dict.fromkeys(map(_specialize_flag, self.open_inputs)))
+        if len(flags) > _FLAGS_SHOWN:
+            flags[_FLAGS_SHOWN:] = ["..."]
         return " ".join(["tosa-schema specialize FILE", *flags, "-o OUT"])
+
+    def obstacles_to(self, target: str) -> list[Obstacle]:
+        """Each obstacle once. A fault names the two versions that the user knows, not a step's."""
+        lost = f"a fault in {self.version} that {target} could not show"
+        found = dict.fromkeys(self.obstacles)
+        return [Obstacle(one.where, one.feature, one.versions or lost) for one in found]
 
     def _obstruct(self, place: DraftOperator | str, feature: str, versions: str) -> None:
         if isinstance(place, DraftOperator):
             place.refused = True
             place = str(place.origin)
         self.obstacles.append(Obstacle(place, feature, versions))
+
+
+def _specialize_flag(tensor: DraftTensor) -> str:
+    """The option that gives an input its shape."""
+    if not tensor.is_unranked and -1 not in tensor.dims[1:]:
+        return "--batch N"
+    sizes = ",".join("N" if size == -1 else str(size) for size in tensor.dims) or "N,..."
+    return "--shape " + shlex.quote(f"{printable(tensor.name or '')}={sizes}")

@@ -108,6 +108,16 @@ def new_tensor(
     return name
 
 
+def new_tensor_like(
+    draft: Draft, op: DraftOperator, role: str, like: DraftTensor, type: str | None = None
+) -> str:
+    """`new_tensor` with the shape of another, known or not, and by default with its type."""
+    name = new_tensor(draft, op, role, type or like.type, like.dims)
+    if like.is_unranked:
+        op.block.tensor(name).extra["is_unranked"] = True
+    return name
+
+
 def plays_role(tensor: DraftTensor, role: str) -> bool:
     """Whether `new_tensor` could have named the tensor, so that a rewrite may be undone."""
     return (tensor.name or "").rpartition("/")[2].rstrip("_0123456789") == role.rstrip("0123456789")
@@ -143,9 +153,14 @@ def new_vector(
     return new_constant(draft, op, role, type, (len(values),), encode(values, type, draft.target))
 
 
-def new_reshape(draft: Draft, op: DraftOperator, source: str, result: str) -> DraftOperator:
-    """A RESHAPE between two declared tensors, in the form that the draft has during this step."""
-    shape = op.block.tensor(result).dims
+def new_reshape(
+    draft: Draft, op: DraftOperator, source: str, result: str, shape: Shape | None = None
+) -> DraftOperator:
+    """A RESHAPE between two declared tensors, in the form that the draft has during this step.
+
+    The shape is by default that of the result. It may have one -1 at most.
+    """
+    shape = op.block.tensor(result).dims if shape is None else shape
     if not (traits(draft.source).shape_operands and traits(draft.target).shape_operands):
         return new_operator(op, "RESHAPE", [source], result, "Reshape", new_shape=shape)
     reshape = new_operator(op, "RESHAPE", [source], result)
@@ -273,10 +288,16 @@ def refuse_ranks_above_four(draft: Draft, *kinds: str) -> None:
             draft.refuse(op, f"an input of rank {op.input(0).rank}")
 
 
-def refuse_tensors(draft: Draft, features: dict[DraftTensor, str]) -> None:
-    """Refuse each operator that touches one of these tensors, or else the tensor itself."""
+def refuse_tensors(
+    draft: Draft, features: dict[DraftTensor, str], *, unknown: bool = False
+) -> None:
+    """Refuse each operator that touches one of these tensors, or else the tensor itself.
+
+    With `unknown`, it is for a size or rank that `specialize` would find.
+    """
     if not features:
         return
+    refuse = draft.refuse_unknown if unknown else draft.refuse
     untouched = dict(features)
     for block in draft.blocks:
         for op in block.operators:
@@ -284,9 +305,20 @@ def refuse_tensors(draft: Draft, features: dict[DraftTensor, str]) -> None:
             for tensor in found:
                 untouched.pop(tensor, None)
             if found and not op.refused:
-                draft.refuse(op, features[found[0]])
+                refuse(op, features[found[0]])
     for tensor, feature in untouched.items():
-        draft.refuse(f"tensor {quoted(tensor.name)}", feature)
+        refuse(f"tensor {quoted(tensor.name)}", feature)
+
+
+def refuse_unknown_sizes(draft: Draft) -> None:
+    """Refuse a graph that has any."""
+    unsized = [tensor for tensor in draft.tensors() if tensor.is_unsized]
+    # The others follow from the inputs, so to name them all would bury the cause.
+    for tensor in draft.open_inputs or unsized[:1]:
+        sizes = ",".join("?" if size == -1 else str(size) for size in tensor.dims)
+        what = "an unknown rank" if tensor.is_unranked else f"an unknown size in [{sizes}]"
+        role = "input" if draft.open_inputs else "tensor"
+        draft.refuse_unknown(f"{role} {quoted(tensor.name)}", what)
 
 
 def refuse_at_interface(draft: Draft, links: Links, features: dict[DraftTensor, str]) -> None:

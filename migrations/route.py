@@ -11,13 +11,14 @@ from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.draft import Draft
 from tosa_schema.migrations.rewrites.attribute_tables import drop_idle_tables
 from tosa_schema.migrations.rewrites.control_flow import check_links
+from tosa_schema.migrations.rewrites.ordering import fix_order_of_accesses
 from tosa_schema.migrations.rewrites.shared_branches import separate_branches
 from tosa_schema.migrations.rewrites.stamps import (
     TWO_LAYOUTS,
     apply_stamp,
     is_early_1_x,
     isolate_branches,
-    warn_of_unknown_sizes,
+    refuse_unsized_export,
 )
 from tosa_schema.models import Graph, version_of
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
@@ -60,6 +61,7 @@ def migrate_with_notes(
         version = type(graph.version)(**stamp._asdict())
         return Migration(graph.model_copy(update={"version": version}), {}, ())
     draft = set_out(graph, limits)
+    refuse_unsized_export(draft, own, target)
     draft.plain_operators = plain_operators
     for step in steps_between(source, target):
         take(step, draft, up=position(source) < position(target))
@@ -78,7 +80,6 @@ def set_out(graph: Graph, limits: Limits) -> Draft:
     draft = thaw(graph, limits)
     drop_idle_tables(draft)
     if is_early_1_x(graph.version.stamp):
-        warn_of_unknown_sizes(draft)
         isolate_branches(draft)
     elif traits(graph.VERSION).captures:
         separate_branches(draft)
@@ -89,6 +90,8 @@ def set_out(graph: Graph, limits: Limits) -> Draft:
 
 
 def take(step: Step, draft: Draft, *, up: bool) -> None:
+    if not up:  # on the way up, the steps that drop or add a dependency begin by sorting
+        fix_order_of_accesses(draft)
     step.run(draft, up=up)
     check_links(draft)
 
@@ -109,9 +112,7 @@ def finish(draft: Draft, version: str, wanted: Stamp | None) -> Graph | None:
 
 
 def refusal_of(draft: Draft, source: str, target: str) -> MigrationError:
-    return refusal(
-        f"cannot migrate from {source} to {target}", list(dict.fromkeys(draft.obstacles))
-    )
+    return refusal(f"cannot migrate from {source} to {target}", draft.obstacles_to(target))
 
 
 def refusal(what: str, obstacles: Sequence[Obstacle]) -> MigrationError:

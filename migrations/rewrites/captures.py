@@ -15,7 +15,8 @@ def _own_names(block: DraftBlock) -> set[str]:
 
 
 def _used_names(block: DraftBlock) -> list[str]:
-    return [name for op in block.operators for name in op.inputs] + block.outputs
+    """In the order in which a call waits for them."""
+    return block.outputs + [name for op in block.operators for name in op.inputs]
 
 
 def free_names(draft: Draft) -> set[str]:

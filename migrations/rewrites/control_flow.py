@@ -156,12 +156,17 @@ def handovers(op: DraftOperator) -> Iterator[tuple[DraftTensor, DraftTensor]]:
                 yield from zip(received, map(branch.tensor, branch.outputs), strict=False)
 
 
+def is_wrapped_condition(tensor: DraftTensor) -> bool:
+    """Whether it may have one element without being of rank 0."""
+    return tensor.is_unranked or (tensor.rank > 0 and set(tensor.dims) <= {1, -1})
+
+
 def make_conditions_scalar(draft: Draft) -> None:
     """RESHAPE each condition of one element to rank 0."""
     for op in draft.operators(*ROLES):
         test = op.branches.get("cond")
         condition = test.tensor(test.outputs[0]) if test and test.outputs else op.input(0)
-        if condition.rank == 0 or condition.size != 1 or condition.type != "BOOL":
+        if not is_wrapped_condition(condition) or condition.type != "BOOL":
             continue
         if op.kind == "COND_IF":
             reshape_input(draft, op, 0, "condition", ())

@@ -15,6 +15,7 @@ from tosa_schema.migrations.editing import (
     new_operator,
     new_reshape,
     new_tensor,
+    new_tensor_like,
     plays_role,
     reshape_input,
     undeclare,
@@ -25,8 +26,28 @@ from tosa_schema.spec.tensors import Shape
 _AS_IMAGE = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
 
 
+def _image_shape(matrix: Shape) -> Shape:
+    return (matrix[0], 1, 1, matrix[1])
+
+
 def _as_image(matrix: DraftTensor) -> Shape:
-    return (matrix.dims[0], 1, 1, matrix.dims[1])
+    return _image_shape(matrix.dims)
+
+
+def _is_too_open(matrix: DraftTensor) -> bool:
+    """Whether no RESHAPE could make an image of it, as only one size can be left to infer."""
+    return matrix.is_unranked or matrix.dims == (-1, -1)
+
+
+def _product_shape(op: DraftOperator) -> Shape:
+    """That of a FULLY_CONNECTED's result, as far as its operands tell."""
+    return tuple(matrix.dims[0] if matrix.rank == 2 else -1 for matrix in map(op.input, (0, 1)))
+
+
+def _agree(one: Shape, other: Shape) -> bool:
+    """Whether two shapes can be equal once all their sizes are known."""
+    pairs = zip(one, other, strict=True)
+    return len(one) == len(other) and all(a == b or -1 in (a, b) for a, b in pairs)
 
 
 def _is_image_of(image: DraftTensor, matrix: DraftTensor) -> bool:
@@ -38,8 +59,9 @@ class RemoveFullyConnected(Change):
 
     Up, it becomes a 1x1 CONV2D between RESHAPEs. RESHAPE takes neither INT4 nor INT48, so constant
     weights are declared anew, and an INT48 result stays at rank 4 until after its RESCALE. INT4
-    weights that are not constant, and any other use of an INT48 result, are refused. Down, a
-    CONV2D that was made in this way becomes FULLY_CONNECTED again.
+    weights that are not constant, any other use of an INT48 result, and a matrix of which no size
+    is known are refused. Down, a CONV2D that was made in this way becomes FULLY_CONNECTED again,
+    unless its RESHAPEs read or write a variable.
     """
 
     def up(self, draft: Draft) -> None:
@@ -48,8 +70,11 @@ class RemoveFullyConnected(Change):
         for op in operators:
             if 4 in (op.input(0).rank, op.input(1).rank, op.output().rank):
                 draft.refuse_fault(op, "an operand of rank 4")
+            elif _is_too_open(op.input(0)) or _is_too_open(op.input(1)):
+                draft.refuse_unknown(op, "an operand of which no size is known")
         links, operators = Links(draft), draft.operators("FULLY_CONNECTED")
         by_weight: dict[tuple[DraftBlock, DraftTensor], list[DraftOperator]] = defaultdict(list)
+        products = {op: _product_shape(op) for op in operators}
         for op in operators:
             if op.input(0).rank == 2:
                 reshape_input(draft, op, 0, "input_nhwc", _as_image(op.input(0)))
@@ -58,7 +83,7 @@ class RemoveFullyConnected(Change):
             if weight.rank == 2:
                 self._reshape_weight(draft, weight, users, links)
         for op in operators:
-            self._reshape_result(draft, op, links)
+            self._reshape_result(draft, op, products[op], links)
             op.kind = "CONV2D"
             op.set_table("Conv", **_AS_IMAGE, **(op.attrs or {}))
             draft.note("FULLY_CONNECTED became CONV2D")
@@ -84,24 +109,34 @@ class RemoveFullyConnected(Change):
         for op in users:
             op.inputs[1] = first.inputs[1]
 
-    def _reshape_result(self, draft: Draft, op: DraftOperator, links: Links) -> None:
+    def _reshape_result(
+        self, draft: Draft, op: DraftOperator, product: Shape, links: Links
+    ) -> None:
+        def shape_of(matrix: DraftTensor) -> Shape:
+            return product if _is_too_open(matrix) else matrix.dims
+
         result, last = op.output(), [op]
-        if result.rank != 2:
+        if len(shape_of(result)) != 2:
             return
         if result.type == "INT48":
             last = links.users[result]
+            if result.is_unranked:
+                draft.refuse_unknown(op, "an INT48 result of unknown rank")
+                return
             if (
                 result in links.outputs
                 or result.is_variable
-                or any(user.kind != "RESCALE" or user.output().rank != 2 for user in last)
+                or any(user.kind != "RESCALE" or len(shape_of(user.output())) != 2 for user in last)
             ):
                 draft.refuse(op, "an INT48 result that goes anywhere but into RESCALE")
                 return
-            result.shape = _as_image(result)
+            result.shape = _image_shape(shape_of(result))
         for producer in last:
-            matrix = producer.output()
-            image = new_tensor(draft, producer, "nhwc", matrix.type, _as_image(matrix))
-            producer.follow_with(new_reshape(draft, producer, image, producer.outputs[0]))
+            if (shape := shape_of(matrix := producer.output())) == (-1, -1):
+                draft.refuse_unknown(op, "a result of which no size is known")
+                return
+            image = new_tensor(draft, producer, "nhwc", matrix.type, _image_shape(shape))
+            producer.follow_with(new_reshape(draft, producer, image, producer.outputs[0], shape))
             producer.outputs[0] = image
 
     def down(self, draft: Draft) -> None:
@@ -157,12 +192,15 @@ class RemoveFullyConnected(Change):
             return None
         producer, user = links.producers[image][0], links.users[image][0]
         op = producer if into_image else user
+        matrix = op.input(0) if into_image else op.output()
         sound = (
             (op.kind, len(op.inputs), len(op.outputs)) == ("RESHAPE", 2, 1)
             and producer.block is user.block
             and plays_role(op.input(1), "shape")
             and image.type not in ("INT4", "INT48")
-            and _is_image_of(image, op.input(0) if into_image else op.output())
+            and _is_image_of(image, matrix)
+            and not _is_too_open(matrix)
+            and not matrix.is_variable  # without the RESHAPE, it is accessed at another time
             and is_sound(image, op.block)
             and shape_value(links, op.input(1)) == op.output().dims
         )
@@ -182,7 +220,7 @@ class SeparateAccumulatorFromOutput(Change):
             op["acc_type"] = op.output().type
             if self._widens(op):
                 for index, role in enumerate(("input_fp32", "weight_fp32")):
-                    wide = new_tensor(draft, op, role, "FP32", op.input(index).dims)
+                    wide = new_tensor_like(draft, op, role, op.input(index), "FP32")
                     op.precede_with(new_operator(op, "CAST", [op.inputs[index]], wide))
                     op.inputs[index] = wide
                 draft.note("the operands of a convolution are now CAST to FP32")
@@ -209,12 +247,16 @@ class SeparateAccumulatorFromOutput(Change):
 
     def _narrow_afterwards(self, draft: Draft, op: DraftOperator) -> None:
         bias, result = op.input(2), op.output()
+        if bias.is_unsized:
+            draft.refuse_unknown(op, "a bias of unknown length, added after narrowing")
+            return
         if bias.rank != 1 or bias.size < 1:
             draft.refuse_fault(op, f"a bias of shape {list(bias.dims)}")
             return
-        row = new_tensor(draft, op, "bias", bias.type, (1,) * (result.rank - 1) + bias.dims)
-        wide = new_tensor(draft, op, "fp32", "FP32", result.dims)
-        narrow = new_tensor(draft, op, "narrowed", result.type, result.dims)
+        rank = 5 if op.kind == "CONV3D" else 4
+        row = new_tensor(draft, op, "bias", bias.type, (1,) * (rank - 1) + bias.dims)
+        wide = new_tensor_like(draft, op, "fp32", result, "FP32")
+        narrow = new_tensor_like(draft, op, "narrowed", result)
         op.follow_with(
             new_operator(op, "CAST", [wide], narrow),
             new_reshape(draft, op, op.inputs[2], row),
@@ -249,20 +291,30 @@ class DropOutputShape(Change):
     def up(self, draft: Draft) -> None:
         for op in draft.operators("TRANSPOSE_CONV2D"):
             stated = op.take("output_shape") or ()
-            if stated != op.output().dims == self._computed(op):
+            declared, computed = _image_dims(op.output()), self._computed(op)
+            fits = _agree(stated, declared) and _agree(stated, computed)
+            is_right = fits if draft.is_dynamic else stated == declared
+            if _agree(declared, computed) and not is_right:
                 draft.refuse_fault(op, f"an output_shape of {list(stated)}, unlike the output")
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators("TRANSPOSE_CONV2D"):
-            op["output_shape"] = op.output().dims
+            op["output_shape"] = _image_dims(op.output())
 
-    def _computed(self, op: DraftOperator) -> Shape | None:
-        source, weight = op.input(0).dims, op.input(1).dims
+    def _computed(self, op: DraftOperator) -> Shape:
+        """With -1 for a size that is unknown, and empty if the operands give no shape."""
+        source, weight = _image_dims(op.input(0)), _image_dims(op.input(1))
         stride, pad = op["stride"] or (), op["out_pad"] or ()
         if tuple(map(len, (source, weight, stride, pad))) != (4, 4, 2, 4):
-            return None
+            return ()
         height, width = (
-            (source[axis + 1] - 1) * stride[axis] + weight[axis + 1] + sum(pad[2 * axis :][:2])
-            for axis in (0, 1)
+            -1 if -1 in (size, kernel) else (size - 1) * step + kernel + sum(margins)
+            for size, kernel, step, margins in zip(
+                source[1:3], weight[1:3], stride, (pad[:2], pad[2:]), strict=True
+            )
         )
         return (source[0], height, width, weight[0])
+
+
+def _image_dims(image: DraftTensor) -> Shape:
+    return (-1,) * 4 if image.is_unranked else image.dims

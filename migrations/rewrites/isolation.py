@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from functools import partial
 
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, drop_unused, new_tensor
+from tosa_schema.migrations.editing import Links, drop_unused, new_tensor, new_tensor_like
 from tosa_schema.migrations.rewrites.captures import Captures, captured_by, captures, free_names
 from tosa_schema.migrations.rewrites.control_flow import callers_first
 from tosa_schema.migrations.rewrites.shared_branches import copy_for_each_use
@@ -61,8 +61,7 @@ def _extend_calls(draft: Draft) -> None:
             for role, branch in op.branches.items():
                 if branch and branch not in served:
                     served.add(branch)
-                    for tensor in tensors:
-                        _receive(draft, branch, tensor, hand_on=role == "body")
+                    _receive_all(draft, branch, tensors, captured, hand_on=role == "body")
 
 
 def _interface(captured: Captures, op: DraftOperator, role: str, _: DraftBlock) -> Hashable:
@@ -78,17 +77,30 @@ def _pass(draft: Draft, op: DraftOperator, tensor: DraftTensor) -> None:
     elif not tensor.is_variable:
         op.inputs.append(tensor.name or "")
         if op.kind == "WHILE_LOOP":
-            op.outputs.append(new_tensor(draft, op, "carried", tensor.type, tensor.dims))
+            op.outputs.append(new_tensor_like(draft, op, "carried", tensor))
         draft.note("a tensor that a branch took from its caller is now passed to it")
+
+
+def _receive_all(
+    draft: Draft,
+    branch: DraftBlock,
+    tensors: list[DraftTensor],
+    captured: Captures,
+    *,
+    hand_on: bool,
+) -> None:
+    own_captures = set(captured.get(branch, ()))
+    for tensor in tensors:
+        if not tensor.is_variable:
+            _receive(draft, branch, tensor, hand_on=hand_on)
+        elif tensor.name in own_captures:  # a write without a declaration is a fault, which stays
+            # It is the same variable wherever it is declared.
+            draft.reserve(len(tensor.data or b""))
+            branch.declare(tensor.copy(tensor.name))
 
 
 def _receive(draft: Draft, branch: DraftBlock, tensor: DraftTensor, *, hand_on: bool) -> None:
     name = tensor.name or ""
-    if tensor.is_variable:  # the same variable wherever it is declared
-        if name not in branch.declared:
-            draft.reserve(len(tensor.data or b""))
-            branch.declare(tensor.copy(name))
-        return
     local = tensor.copy(name := draft.names.fresh(name) if name in branch.declared else name)
     local.data = None
     branch.declare(local)

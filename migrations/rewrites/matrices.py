@@ -74,10 +74,11 @@ class BroadcastMatMul(Change):
 
 
 def _beyond_1_0(draft: Draft) -> Iterator[DraftOperator]:
-    """Each MATMUL with a rank other than 3, or with two batch sizes."""
+    """Each MATMUL with a known rank other than 3, or with two batch sizes."""
     for op in draft.operators("MATMUL"):
-        a, b = op.input(0), op.input(1)
-        if not a.rank == b.rank == op.output().rank == 3 or len({a.dims[0], b.dims[0]} - {-1}) > 1:
+        tensors = a, b, _ = op.input(0), op.input(1), op.output()
+        ranks = {tensor.rank for tensor in tensors if not tensor.is_unranked}
+        if ranks - {3} or len({*a.dims[:1], *b.dims[:1]} - {-1}) > 1:
             yield op
 
 

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator
+from tosa_schema.migrations.rewrites.accesses import Accesses
 from tosa_schema.migrations.rewrites.captures import Captures, captures
+from tosa_schema.text import quoted
 
 
 def sort_operators(draft: Draft) -> None:
     """Move each operator that comes too late to just before its first user.
 
-    That is the order in which an unsorted graph runs, which matters where it has variables.
+    That is the order in which an unsorted graph runs here. If it reads or writes a variable in
+    another order than the file lists, other tools may give other results, and it is refused.
     """
-    captured = captures(draft, _written_after_calls(draft)) if len(draft.blocks) > 1 else {}
-    has_variables = bool(draft.variables())
+    captured = captures(draft, _awaitable_names(draft)) if len(draft.blocks) > 1 else {}
+    accesses = Accesses() if draft.variables() else None
     for block in draft.blocks:
         if _is_plainly_sorted(block, captured):
             continue
@@ -21,19 +24,28 @@ def sort_operators(draft: Draft) -> None:
         if ordered == block.operators:
             continue
         draft.note("the operators of a block were sorted")
-        if has_variables and _accesses(ordered) != _accesses(block.operators):
-            draft.caution("sorting moved an operator that uses a variable ahead of another")
+        if accesses and (moved := accesses.first_moved(block.operators, ordered)):
+            op, variable = moved
+            feature = f"a use of the variable {quoted(variable)} whose turn is in doubt"
+            draft.refuse(op, feature, "list each operator after those whose results it uses")
         block.operators = ordered
 
 
-def _written_after_calls(draft: Draft) -> set[str]:
-    """The names that a call may have to wait for."""
-    return {
-        name
-        for block in draft.blocks
-        for op in dropwhile(lambda op: not op.branches, block.operators)
-        for name in op.outputs
-    }
+def fix_order_of_accesses(draft: Draft) -> None:
+    """Sort a graph with variables, so that no change to a dependency can reorder their uses."""
+    if draft.variables():
+        sort_operators(draft)
+
+
+def _awaitable_names(draft: Draft) -> set[str]:
+    """The names that a call may have to wait for. In an unsorted block, it may move up itself."""
+    names: set[str] = set()
+    for block in draft.blocks:
+        later = list(dropwhile(lambda op: not op.branches, block.operators))
+        if later and not _is_plainly_sorted(block, {}):
+            later = block.operators
+        names.update(name for op in later for name in op.outputs)
+    return names
 
 
 def _is_plainly_sorted(block: DraftBlock, captured: Captures) -> bool:
@@ -47,19 +59,19 @@ def _is_plainly_sorted(block: DraftBlock, captured: Captures) -> bool:
     return True
 
 
-def _accesses(operators: list[DraftOperator]) -> list[DraftOperator]:
-    return [op for op in operators if op.branches or any(t.is_variable for t in op.operands())]
-
-
 def _sorted(block: DraftBlock, captured: Captures) -> list[DraftOperator]:
     producers = {name: op for op in reversed(block.operators) for name in op.outputs}
     awaited: set[DraftBlock] = set()
 
+    def needed(op: DraftOperator) -> Iterator[str]:
+        yield from op.inputs
+        for branch in op.branches.values():
+            if branch and branch not in awaited:  # what it captures is in place for later callers
+                awaited.add(branch)
+                yield from captured.get(branch, ())
+
     def sources(op: DraftOperator) -> Iterator[DraftOperator]:
-        # What a branch captures is in place for its later callers.
-        branches = [b for b in op.branches.values() if b and b not in awaited]
-        awaited.update(branches)
-        for name in (*op.inputs, *(name for b in branches for name in captured.get(b, ()))):
+        for name in needed(op):
             # A variable has a value before it is written, so reading it waits for nothing.
             if name in producers and not block.tensor(name).is_variable:
                 yield producers[name]

@@ -136,7 +136,9 @@ class MakeParametersOperands(Change):
         links: Links,
     ) -> Sequence[float] | None:
         name, type = parameter.field, _type_of(op, parameter)
-        if tensor.type != type or (tensor.shape != (1,) if parameter.scalar else tensor.rank != 1):
+        has_shape = tensor.dims == (1,) if parameter.scalar else tensor.rank == 1
+        is_open = tensor.is_unsized and not links.is_constant(tensor)
+        if tensor.type != type or not (has_shape or is_open):
             draft.refuse_fault(op, f"a {name} operand of the wrong type or shape")
         elif not links.is_constant(tensor):
             draft.refuse(op, f"a {name} operand that is known only at run time")

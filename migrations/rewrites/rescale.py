@@ -2,7 +2,7 @@
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import new_operator, new_tensor
+from tosa_schema.migrations.editing import new_operator, new_tensor_like
 from tosa_schema.migrations.rewrites import unsigned
 from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
 
@@ -21,8 +21,7 @@ class ReplaceUnsignedTypes(Change):
         if tensors := draft.tensors_of(*unsigned.SIGNED):
             for op in draft.operators():
                 self._check_before_retyping(draft, op)
-        for tensor in tensors:
-            unsigned.retype(draft, tensor, unsigned.SIGNED[tensor.type])
+        unsigned.retype(draft, tensors, unsigned.SIGNED)
         for op in draft.operators("RESCALE"):
             if not self._is_forbidden(op):
                 continue
@@ -61,7 +60,7 @@ class ReplaceUnsignedTypes(Change):
             if tensor.type == "INT16" and value != half:
                 continue  # the signed side would need a zero point, which INT16 cannot have
             op[flag], op[zero_point] = False, value - half
-            signed = new_tensor(draft, op, "signed", tensor.type, tensor.dims)
+            signed = new_tensor_like(draft, op, "signed", tensor)
             if flag == "input_unsigned":
                 op.precede_with(self._shift(op, op.inputs[0], signed, flag, half))
                 op.inputs[0] = signed
@@ -92,31 +91,41 @@ class ReplaceUnsignedTypes(Change):
 class AddRoundingMode(Change):
     """`double_round` becomes `rounding_mode`, and RESCALE's vectors need their exact length.
 
-    Up, entries beyond the channel count are dropped, as is `per_channel` at rank 0. Down,
-    INEXACT_ROUND is refused.
+    Up, entries beyond the channel count are dropped, as is `per_channel` at rank 0; an unknown
+    channel count is refused. Down, INEXACT_ROUND is refused.
     """
 
     def up(self, draft: Draft) -> None:
         for op in draft.operators("RESCALE"):
             op["rounding_mode"] = "DOUBLE_ROUND" if op.take("double_round") else "SINGLE_ROUND"
-            op["per_channel"] = bool(op["per_channel"] and op.input(0).rank)
+            op["per_channel"] = bool(op["per_channel"]) and not self._is_on_scalar(op)
+            if (channels := self._channels(op)) is None:
+                draft.refuse_unknown(op, "per_channel with an unknown number of channels")
             for field in ("multiplier", "shift"):
-                op[field] = (op[field] or ())[: self._channels(op)]
+                op[field] = (op[field] or ())[:channels]
             draft.note("double_round became rounding_mode")
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators("RESCALE"):
-            mode = op.take("rounding_mode")
+            mode, channels = op.take("rounding_mode"), self._channels(op)
             op["double_round"] = mode == "DOUBLE_ROUND"
             if mode == "INEXACT_ROUND":
                 draft.refuse(op, "rounding_mode INEXACT_ROUND")
             elif mode == "UNKNOWN":
                 draft.refuse_fault(op, "rounding_mode UNKNOWN")
-            elif op["per_channel"] and not op.input(0).rank:
+            elif op["per_channel"] and self._is_on_scalar(op):
                 draft.refuse_fault(op, "per_channel at rank 0")
-            elif max(len(op["multiplier"]), len(op["shift"])) > self._channels(op):
+            elif channels and max(len(op["multiplier"]), len(op["shift"])) > channels:
                 draft.refuse_fault(op, "more multipliers or shifts than channels")
             draft.note("rounding_mode became double_round")
 
-    def _channels(self, op: DraftOperator) -> int:
-        return max(op.input(0).dims[-1], 1) if op["per_channel"] and op.input(0).rank else 1
+    def _is_on_scalar(self, op: DraftOperator) -> bool:
+        source = op.input(0)
+        return op.output().is_scalar if source.is_unranked else not source.rank
+
+    def _channels(self, op: DraftOperator) -> int | None:
+        """How many scales the operator reads, if its input or its output tells."""
+        if not op["per_channel"]:
+            return 1
+        sizes = (*op.input(0).dims[-1:], *op.output().dims[-1:])
+        return next((max(size, 1) for size in sizes if size != -1), None)

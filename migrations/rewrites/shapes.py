@@ -58,17 +58,42 @@ def _resolved(shape: Shape, size: int) -> Shape | None:
 def refuse_concat_of_scalars(draft: Draft) -> None:
     """For a source version in which that is a fault."""
     for op in draft.operators("CONCAT"):
-        if op["axis"] == 0 and op.input(0).is_declared and op.input(0).rank == 0:
+        if op["axis"] == 0 and op.input(0).is_scalar:
             draft.refuse_fault(op, "an input of rank 0")
 
 
 def give_concat_inputs_rank_one(draft: Draft) -> None:
     for op in draft.operators("CONCAT"):
-        if op["axis"] == 0 and all(op.input(i).rank == 0 for i in range(len(op.inputs))):
-            for index in range(len(op.inputs)):
-                if op.input(index).is_declared:
+        inputs = list(map(op.block.tensor, op.inputs))
+        if op["axis"] != 0 or any(tensor.rank for tensor in inputs):
+            continue
+        if any(tensor.is_scalar for tensor in inputs):
+            for index, tensor in enumerate(inputs):
+                if tensor.is_declared:
                     reshape_input(draft, op, index, "item", (1,))
                     draft.note("an input of CONCAT was reshaped from rank 0 to [1]")
+        elif op.output().rank < 2 and any(tensor.is_unranked for tensor in inputs):
+            draft.refuse_unknown(op, "inputs whose rank may be 0")
+
+
+def unknown_shapes(draft: Draft) -> set[DraftTensor]:
+    """The shapes that follow from a DIM of an unknown size."""
+    pending = [op for op in draft.operators("DIM") if op.input(0).is_unsized]
+    found: set[DraftTensor] = set()
+    users = Links(draft).users if pending else {}
+    for op in pending:
+        if op.kind in SHAPE_OPERATORS and op.output() not in found:
+            found.add(op.output())
+            pending += users[op.output()]
+    return found
+
+
+def refuse_unfolded(draft: Draft, operators: list[DraftOperator]) -> None:
+    """Refuse shape operators that the target lacks and that could not be folded."""
+    unknown = unknown_shapes(draft) if operators else set()
+    for op in operators:
+        refuse = draft.refuse_unknown if op.output() in unknown else draft.refuse
+        refuse(op, f"a {op.kind} whose result cannot be worked out")
 
 
 def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:

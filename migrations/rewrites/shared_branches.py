@@ -55,7 +55,7 @@ def separate_branches(draft: Draft) -> None:
 
 def _are_declared_alike(one: DraftTensor, other: DraftTensor) -> bool:
     variables = {t.variable_name if t.is_variable else None for t in (one, other)}
-    same_shape = one.dims == other.dims or -1 in one.dims + other.dims
+    same_shape = one.dims == other.dims or one.is_unsized or other.is_unsized
     return one.type == other.type and same_shape and len(variables) == 1
 
 
@@ -68,7 +68,7 @@ def _likeness(tensor: DraftTensor, is_constant: bool) -> Hashable:
     """A key that is equal for tensors that all changes treat alike."""
     if not tensor.is_declared:
         return None
-    if -1 in tensor.dims or (tensor.type == "SHAPE" and not is_constant):
+    if tensor.is_unsized or (tensor.type == "SHAPE" and not is_constant):
         return tensor  # its size or value is yet to be worked out
     data = tensor.data if is_constant else None
     return tensor.type, tensor.dims, tuple(tensor.extra.items()), is_constant, data

@@ -1,8 +1,8 @@
 """What differs between the stamps of one version."""
 
 from tosa_schema.migrations.draft import Draft
+from tosa_schema.migrations.editing import refuse_unknown_sizes
 from tosa_schema.migrations.rewrites.captures import free_names
-from tosa_schema.migrations.rewrites.composing import is_unsized
 from tosa_schema.migrations.rewrites.control_flow import gather_blocks, spread_blocks
 from tosa_schema.migrations.rewrites.isolation import copy_captured_constants, pass_captures
 from tosa_schema.migrations.rewrites.shared_branches import separate_branches
@@ -41,10 +41,11 @@ def is_early_1_x(stamp: Stamp) -> bool:
     return stamp.major == 1 and stamp.draft and stamp.patch == 0
 
 
-def warn_of_unknown_sizes(draft: Draft) -> None:
-    """For an export that is read as 1.0, since they are all that it has of 1.1."""
-    if any(map(is_unsized, draft.tensors())):
-        draft.caution("the result is invalid, as it has unknown sizes; run `specialize` first")
+def refuse_unsized_export(draft: Draft, stamp: Stamp, target: str) -> None:
+    """For a file that is read as older than its stamp, as unknown sizes are all it has of 1.1."""
+    is_read_as_older = is_early_1_x(stamp) and stamp.minor > 0 and draft.version == "1.0"
+    if is_read_as_older and not traits(target).always_draft:
+        refuse_unknown_sizes(draft)
 
 
 def isolate_branches(draft: Draft) -> None:

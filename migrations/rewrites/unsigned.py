@@ -28,18 +28,23 @@ def flag_unsigned_types(draft: Draft) -> None:
                 draft.note(f"RESCALE's {flag} was set for a UINT tensor")
 
 
-def retype(draft: Draft, tensor: DraftTensor, type: str) -> None:
-    """Give a tensor the other type of the same bits, and say so if users will see it."""
+def retype(draft: Draft, tensors: list[DraftTensor], types: dict[str, str]) -> None:
+    """Give each tensor the other type of the same bits, and say so if users will see it."""
     entry = draft.entry
-    if entry and entry.tensor(tensor.name) is tensor:
-        for role, names in (("input", entry.inputs), ("output", entry.outputs)):
-            if tensor.name in names:
-                draft.caution(
-                    f"the {role} {quoted(tensor.name)} changes from {tensor.type} to {type}; "
-                    "its bits stay the same"
-                )
-    draft.note(f"{tensor.type} became {type}")
-    tensor.type = type
+    seen_as = {"variable": {tensor for tensor in tensors if tensor.is_variable}}
+    if entry and tensors:
+        seen_as["input"] = set(map(entry.tensor, entry.inputs))
+        seen_as["output"] = set(map(entry.tensor, entry.outputs))
+    for tensor in tensors:
+        type = types[tensor.type]
+        for role in (role for role, seen in seen_as.items() if tensor in seen):
+            name = tensor.variable_name if role == "variable" else tensor.name
+            draft.caution(
+                f"the {role} {quoted(name)} changes from {tensor.type} to {type}; "
+                "its bits stay the same"
+            )
+        draft.note(f"{tensor.type} became {type}")
+        tensor.type = type
 
 
 def restore_unsigned_types(draft: Draft) -> None:
@@ -58,12 +63,13 @@ def restore_unsigned_types(draft: Draft) -> None:
         half = HALF_RANGE[tensor.type]
         if -half <= op[zero_point] < 0:  # a bit pattern
             op[zero_point] += 2 * half
+    restored = []
     for group in _groups(draft, [tensor for _, _, tensor in flagged]):
         if len({tensor.type for tensor in group}) == 1 and all(
             _is_only_unsigned(tensor, links) for tensor in group
         ):
-            for tensor in group:
-                retype(draft, tensor, UNSIGNED[tensor.type])
+            restored += group
+    retype(draft, restored, UNSIGNED)
 
 
 def _is_only_unsigned(tensor: DraftTensor, links: Links) -> bool:

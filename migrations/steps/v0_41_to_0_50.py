@@ -3,7 +3,10 @@
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import FILE_FLOATS, HALVES
-from tosa_schema.migrations.rewrites.control_flow import make_conditions_scalar
+from tosa_schema.migrations.rewrites.control_flow import (
+    is_wrapped_condition,
+    make_conditions_scalar,
+)
 
 _ACCUMULATING_TABLES = ("Pool", "Conv", "TransposeConv", "MatMul", "FullyConnected")
 
@@ -85,7 +88,7 @@ class AllowConditionsOfAnyRank(Change):
 
     def up(self, draft: Draft) -> None:
         for op in draft.operators("COND_IF"):
-            if op.input(0).rank and op.input(0).size == 1:
+            if is_wrapped_condition(op.input(0)):
                 draft.refuse_fault(op, "a condition that is not of rank 0")
 
     def down(self, draft: Draft) -> None:

@@ -35,7 +35,9 @@ class RequireExactBroadcast(Change):
 
     def up(self, draft: Draft) -> None:
         for op in draft.operators(*_BROADCASTING):
-            if multiples := self._excess(op):
+            if self._may_stretch(op):
+                draft.refuse_unknown(op, "an output that may be larger than its inputs")
+            elif multiples := self._excess(op):
                 tile_input(draft, op, 0, "tiled", multiples)
                 draft.note("an input was tiled to the declared output shape")
 
@@ -46,13 +48,20 @@ class RequireExactBroadcast(Change):
 
     def _excess(self, op: DraftOperator) -> Shape | None:
         """By how much the output exceeds the broadcast shape in each axis, if it does in any."""
+        multiples = tuple(max(size, 1) if given == {1} else 1 for size, given in self._axes(op))
+        return multiples if max(multiples, default=1) > 1 else None
+
+    def _may_stretch(self, op: DraftOperator) -> bool:
+        """Whether the output has an excess if some unknown size turns out to be 1."""
+        return any(size > 1 and given - {1} == {-1} for size, given in self._axes(op))
+
+    def _axes(self, op: DraftOperator) -> list[tuple[int, set[int]]]:
+        """Each size of the output, with those of the inputs. Empty unless all have one rank."""
         output = op.output().dims
         inputs = [op.block.tensor(name).dims for name in op.inputs]
-        if not inputs or any(len(shape) != len(output) for shape in inputs):
-            return None
-        axes = zip(output, *inputs, strict=True)
-        multiples = tuple(max(size, 1) if set(given) == {1} else 1 for size, *given in axes)
-        return multiples if max(multiples, default=1) > 1 else None
+        if any(len(shape) != len(output) for shape in inputs):
+            return []
+        return [(size, set(given)) for size, *given in zip(output, *inputs, strict=True)]
 
 
 class AllowInferredSize(Change):

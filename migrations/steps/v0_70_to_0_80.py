@@ -1,5 +1,7 @@
 """Between 0.70 and 0.80."""
 
+from math import prod
+
 from tosa_schema.codec.arrays import byte_count
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
@@ -83,6 +85,10 @@ class BroadcastBias(Change):
             draft.refuse_fault(op, f"a bias of length 1 for {channels} channels")
 
     def down(self, draft: Draft) -> None:
+        for op in self._biased(draft):
+            length, channels = op.input(2).dims, _channels(op)
+            if (length == (1,) and channels == -1) or (length == (-1,) and channels != 1):
+                draft.refuse_unknown(op, "a bias that may have to be repeated for each channel")
         if not (operators := self._broadcasting(draft)):
             return
         links, replaced = Links(draft), []
@@ -103,14 +109,23 @@ class BroadcastBias(Change):
         drop_unused(draft, replaced)
 
     def _broadcasting(self, draft: Draft) -> list[tuple[DraftOperator, int]]:
+        single = [op for op in self._biased(draft) if op.input(2).dims == (1,)]
+        return [(op, channels) for op in single if (channels := _channels(op)) > 1]
+
+    def _biased(self, draft: Draft) -> list[DraftOperator]:
         operators = draft.operators(*CONVOLUTIONS, "FULLY_CONNECTED")
         if any(-1 in op.input(2).dims for op in operators):
             resolve_inferred_sizes(draft)
-        return [
-            (op, op.output().dims[-1])
-            for op in operators
-            if op.input(2).dims == (1,) and op.output().rank and op.output().dims[-1] > 1
-        ]
+        return operators
+
+
+def _channels(op: DraftOperator) -> int:
+    """How many the result has, by its declaration or else by the weights; -1 if neither tells."""
+    if -1 not in (declared := op.output().dims[-1:]):
+        return sum(declared)
+    weight = op.input(1).dims
+    factors = weight[2:] if op.kind == "DEPTHWISE_CONV2D" else weight[:1]
+    return -1 if -1 in factors else prod(factors)
 
 
 class AddShapesAndVariables(Change):
@@ -122,14 +137,14 @@ class AddShapesAndVariables(Change):
     def down(self, draft: Draft) -> None:
         refuse_kinds(draft, "ERF", "DIM")
         refuse_tensors(draft, {t: what for t in draft.tensors() if (what := self._feature(t))})
+        unranked = [t for t in draft.tensors() if t.is_unranked and not self._feature(t)]
+        refuse_tensors(draft, dict.fromkeys(unranked, "an unranked tensor"), unknown=True)
         for tensor in draft.tensors():
             tensor.extra.clear()
 
     def _feature(self, tensor: DraftTensor) -> str | None:
         if tensor.type == "SHAPE":
             return "the type SHAPE"
-        if tensor.is_unranked:
-            return "an unranked tensor"
         return "a variable" if tensor.is_variable else None
 
 

@@ -12,14 +12,17 @@ from tosa_schema.migrations.editing import (
     encode,
     fits,
     new_vector,
+    refuse_tensors,
 )
 from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
 from tosa_schema.migrations.rewrites.ordering import sort_operators
 from tosa_schema.migrations.rewrites.shapes import (
     fold_shape_operators,
     infers_a_size,
+    refuse_unfolded,
     resolve_inferred_sizes,
     shape_value,
+    unknown_shapes,
 )
 from tosa_schema.migrations.rewrites.stamps import add_rfft_tables
 from tosa_schema.migrations.rewrites.unsigned import flag_unsigned_types
@@ -54,7 +57,7 @@ class ForbidInferredSize(Change):
 
     def down(self, draft: Draft) -> None:
         for op in draft.having("Reshape"):
-            if infers_a_size(op):
+            if infers_a_size(op) and not draft.is_dynamic:
                 draft.refuse_fault(op, "a size of -1")
 
 
@@ -67,6 +70,8 @@ class AddShapeOperators(Change):
     """
 
     def up(self, draft: Draft) -> None:
+        unsized = [tensor for tensor in draft.tensors_of("SHAPE") if tensor.is_unsized]
+        refuse_tensors(draft, dict.fromkeys(unsized, "a shape of unknown length"), unknown=True)
         for op in draft.operators(*_SHAPE_KINDS, "REVERSE", "DIM"):
             if op.output().type == "SHAPE":
                 self._specialize(draft, op)
@@ -95,8 +100,7 @@ class AddShapeOperators(Change):
         for op in draft.operators(*_SHAPE_KINDS, "REVERSE"):
             if op.output().type == "SHAPE":
                 draft.refuse_fault(op, "an operand of type SHAPE")
-        for op in draft.operators("ADD_SHAPE", "SUB_SHAPE", "MUL_SHAPE", "DIV_SHAPE"):
-            draft.refuse(op, "shape arithmetic whose result cannot be worked out")
+        refuse_unfolded(draft, draft.operators("ADD_SHAPE", "SUB_SHAPE", "MUL_SHAPE", "DIV_SHAPE"))
         for op in draft.operators("CONST_SHAPE", "CONCAT_SHAPE"):
             if any((tensor.type, tensor.rank) != ("SHAPE", 1) for tensor in op.operands()):
                 draft.refuse_fault(op, "an operand that is not a shape")
@@ -148,6 +152,10 @@ class MakeShapesOperands(Change):
 
     def down(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=True)
+        if unknown := unknown_shapes(draft):
+            for op in draft.operators(*_SHAPE_FIELDS):
+                if not unknown.isdisjoint(op.operands()):
+                    draft.refuse_unknown(op, "a shape operand that follows from an unknown size")
         if not (operators := draft.operators(*_SHAPE_FIELDS)):
             return
         links = Links(draft)
@@ -204,7 +212,7 @@ class FillEmptyShapes(Change):
 
     def _to_scalars(self, draft: Draft) -> list[DraftOperator]:
         reshapes = draft.operators("RESHAPE")
-        return [op for op in reshapes if op.output().is_declared and op.output().rank == 0]
+        return [op for op in reshapes if op.output().is_scalar]
 
     def _replace(self, draft: Draft, old: Shape, new: Shape) -> bool:
         if not (reshapes := self._to_scalars(draft)):

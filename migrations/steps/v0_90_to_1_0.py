@@ -35,6 +35,7 @@ from tosa_schema.migrations.rewrites.shapes import (
     fold_shape_operators,
     give_concat_inputs_rank_one,
     refuse_concat_of_scalars,
+    refuse_unfolded,
 )
 from tosa_schema.migrations.rewrites.unsigned import SIGNED
 from tosa_schema.spec.dtypes import FP8
@@ -79,8 +80,7 @@ class MakeShapesConstant(Change):
             elif tensor.is_variable or tensor.is_unranked:
                 features[tensor] = "a shape that is a variable or unranked"
         refuse_tensors(draft, features)
-        for op in draft.operators(*SHAPE_OPERATORS):
-            draft.refuse(op, f"a {op.kind} whose result cannot be worked out")
+        refuse_unfolded(draft, draft.operators(*SHAPE_OPERATORS))
         for op in draft.operators("CUSTOM"):
             if any(tensor.type == "SHAPE" for tensor in op.operands()):
                 draft.refuse(op, "an operand of type SHAPE")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links
+from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links, refuse_unknown_sizes
 from tosa_schema.migrations.rewrites.block_scaling import AddBlockScaling, AddSeparateScales
 from tosa_schema.migrations.rewrites.composing import (
     become,
@@ -29,7 +29,6 @@ from tosa_schema.migrations.rewrites.matrices import AddMatMulT, BroadcastMatMul
 from tosa_schema.migrations.rewrites.mixed_floats import MixFloatTypes
 from tosa_schema.migrations.rewrites.shape_arithmetic import AddAdaptivePools, AddShapeArithmetic
 from tosa_schema.spec.dtypes import DTYPES, FLOATS, FP8, INTS
-from tosa_schema.text import quoted
 
 
 class LoosenAccuracy(Change):
@@ -47,15 +46,7 @@ class RefuseUnknownSizes(Change):
     """
 
     def down(self, draft: Draft) -> None:
-        if not (unsized := list(filter(is_unsized, draft.tensors()))):
-            return
-        # The others follow from the inputs, so to name them all would bury the cause.
-        inputs = set(map(draft.entry.tensor, draft.entry.inputs)) if draft.entry else set()
-        for tensor in [tensor for tensor in unsized if tensor in inputs] or unsized[:1]:
-            sizes = ",".join("?" if size == -1 else str(size) for size in tensor.dims)
-            what = "an unknown rank" if tensor.is_unranked else f"an unknown size in [{sizes}]"
-            place = f"{'input' if tensor in inputs else 'tensor'} {quoted(tensor.name)}"
-            draft.refuse(place, what, "run `specialize` first")
+        refuse_unknown_sizes(draft)
 
 
 class AddArgMin(Change):

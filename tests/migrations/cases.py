@@ -107,11 +107,11 @@ REWRITES = {
         ),
         "COND_IF RESHAPE CONV2D RESHAPE",
     ),
-    "a read that has to move above a write": Rewrite(
+    "a read that moves up, and passes no write": Rewrite(
         "0.80",
         "1.0",
-        "variable v FP32[2] 4\ninput x FP32[2]\ny FP32[2] = ABS old\nv = IDENTITY x\n"
-        "old FP32[2] = IDENTITY v\noutput y",
+        "variable v FP32[2] 4\ninput x FP32[2]\ny FP32[2] = ABS old\nold FP32[2] = IDENTITY v\n"
+        "v = IDENTITY x\noutput y",
         "IDENTITY ABS IDENTITY",
     ),
     "INT48 into an unsigned result": Rewrite(

@@ -80,7 +80,7 @@ def test_all_obstacles_come_at_once_and_unknown_sizes_only_at_their_source():
         ("ADD", "the type INT64"),
         ("CAST", "an unsigned CAST from INT32 to FP32"),
     ]
-    with pytest.raises(ts.MigrationError, match="run `specialize` first"):
+    with pytest.raises(ts.MigrationError, match="specialize FILE --batch N -o OUT"):
         ts.migrate(sketch("1.1", text))
 
 
@@ -89,11 +89,12 @@ def test_an_unknown_size_within_a_graph_is_refused_too():
     assert [where for where, _ in obstacles(text, "0.80")][:1] == ["tensor 'h'"]
 
 
-def test_an_export_that_has_only_unknown_sizes_of_1_1_gets_a_warning():
+def test_an_export_that_has_only_unknown_sizes_of_1_1_stays_1_1():
     regions = sketch("1.0", unary("FP32[-1]", "ABS x | Abs")).regions
     export = graph_class("1.0")(version={"major": 1, "minor": 1, "patch": 0}, regions=regions)
-    with pytest.warns(MigrationWarning, match="run `specialize` first"):
-        assert not ts.validate(ts.migrate(export)).ok
+    with pytest.raises(ts.MigrationError, match="specialize FILE --batch N -o OUT"):
+        ts.migrate(export, verify=False)
+    assert ts.version_of(ts.migrate(export, "1.1", verify=False)) == "1.1"
 
 
 def test_dim_of_an_unknown_size_is_not_folded_on_the_way_up():
