@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -171,3 +172,60 @@ def test_arms_model_finds_the_data_behind_the_flatbuffer(small_flatbuffers, arm)
     contents = [WEIGHTS[:5001], b"hello"]
     outputs = arm.run(with_data("1.0", *contents), {})
     assert [array.astype("i1").tobytes() for array in outputs.values()] == contents
+
+
+def rewrite_in_secret(path):
+    """As `cp -p` does, from a file of the same size and age."""
+    before = path.stat()
+    while path.stat().st_ctime_ns == before.st_ctime_ns:  # until a coarse clock moves
+        path.write_bytes(bytes(before.st_size))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+USES = {
+    "run": lambda graph, _: ts.run(graph, {}),
+    "verify": ts.verify,
+    "verify by name": lambda graph, other: ts.verify(other, b=graph),
+    "diff": ts.diff,
+    "validate": lambda graph, _: ts.validate(graph),
+    "migrate": lambda graph, _: ts.migrate(graph, "0.80", verify=False),
+    "extract": lambda graph, _: ts.extract(graph, outputs="w0"),
+    "specialize": lambda graph, _: ts.specialize(graph),
+    "normalize": lambda graph, _: ts.normalize(graph),
+    "dumps": lambda graph, _: ts.dumps(graph),
+    "equality": lambda graph, other: other == graph,
+}
+
+
+@pytest.mark.parametrize("change", [shrink, rewrite, rewrite_in_secret])
+def test_nothing_uses_the_data_of_a_file_that_has_changed(change, heavy):
+    graph, other = ts.load(heavy, mapped=True), ts.load(heavy)
+    migrated, weights = ts.migrate(graph), ts.normalize(graph).outputs[0]
+    change(heavy)
+    uses = [partial(use, graph, other) for use in USES.values()]
+    for use in (*uses, partial(ts.run, migrated, {}), weights.array, weights.items):
+        with pytest.raises(ts.ReadError, match=r"heavy\.tosa: the file changed"):
+            use()
+    assert ts.run(other, {})["w0"].tobytes() == WEIGHTS
+
+
+def test_a_change_in_mid_run_gives_no_result(heavy):
+    graph = ts.load(heavy, mapped=True)
+    with pytest.raises(ts.ReadError, match="the file changed"):
+        ts.run(graph, {}, on_tensor=lambda *_: rewrite(heavy))
+
+
+@pytest.mark.parametrize(
+    "touch",
+    [
+        lambda path: path.chmod(0o400),
+        lambda path: path.rename(path.with_name("moved")),
+        lambda path: path.with_name("link").hardlink_to(path),
+        lambda path: path.unlink(),
+    ],
+    ids=["chmod", "rename", "link", "unlink"],
+)
+def test_a_file_that_keeps_its_content_stays_in_use(touch, heavy):
+    graph = ts.load(heavy, mapped=True)
+    touch(heavy)
+    assert ts.run(graph, {})["w0"].tobytes() == WEIGHTS
