@@ -70,3 +70,17 @@ def test_versions_as_users_type_them(text, version, stamp):
 def test_an_unknown_version_lists_the_known(text):
     with pytest.raises(ts.UsageError, match=r"0\.41, 0\.50"):
         parse_version(text)
+
+
+def test_a_copy_is_checked_as_a_new_table_is():
+    graph = tour("0.80")
+    tensor = graph.regions[0].blocks[0].tensors[0]
+    assert tensor.model_copy(update={"shape": [2, 3]}).shape == (2, 3)
+    operator = v1_0.TosaOperator(op="ADD", attribute=v1_0.AddAttribute())
+    for table, update in [
+        (tensor, {"shapes": (2, 3)}),
+        (operator, {"attribute": v1_0.ClampAttribute()}),
+        (graph, {"version": tour("1.0").version}),
+    ]:
+        with pytest.raises(ValidationError):
+            table.model_copy(update=update)

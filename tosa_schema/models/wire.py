@@ -6,7 +6,8 @@ the number of an enum value or union member is its position in the list.
 
 import math
 import struct
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import core_schema
@@ -97,6 +98,11 @@ class Table(BaseModel):
         """The last slots on the wire. The codec deals with those that the model lacks."""
         WRITES_APPENDED: ClassVar[bool]
         """Whether those slots belong to this version, and not to newer writers alone."""
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy with `update` validated, so that no file loses or misreads what it sets."""
+        copy = super().model_copy(deep=deep)
+        return self.model_validate({**vars(copy), **update}) if update else copy
 
 
 # Pydantic would evaluate the annotations again for each of some 200 subclasses.
