@@ -45,7 +45,7 @@ def test_a_parameter_may_be_an_enum_of_the_callers():
     graph = sketch("0.41", "input x FLOAT[2,2]\ny FLOAT[2,2] = REVERSE x | Axis axis=1\noutput y")
     (block,) = graph.blocks
     (operator,) = block.operators
-    table = operator.attribute.model_copy(update={"axis": IntEnum("Axis", "COLUMNS").COLUMNS})
+    table = operator.attribute.model_construct(axis=IntEnum("Axis", "COLUMNS").COLUMNS)
     operators = (operator.model_copy(update={"attribute": table}),)
     blocks = (block.model_copy(update={"operators": operators}),)
     assert ts.verify(graph, graph.model_copy(update={"blocks": blocks})).proved

@@ -94,7 +94,7 @@ def spelling_of(node: Node) -> Hashable:
     try:
         # Python's own equality would take 0.0 for -0.0, and 1 for 1.0.
         exact = marshal.dumps(node.parameters, _MARSHAL_WITHOUT_REFERENCES)
-    except ValueError:  # such as an IntEnum, which `model_copy` lets into a table
+    except ValueError:  # such as an IntEnum, which `model_construct` lets into a table
         return node
     ends = map(_declared, node.inputs[:1] + node.outputs)
     return node.op, node.undecodable, exact, len(node.inputs), *ends
