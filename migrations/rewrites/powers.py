@@ -1,165 +1,181 @@
-"""POW with a small constant integer exponent, in a form that 1.0 defines for every base."""
+"""POW keeps its value from one version to the next, and loses its guards on the way back."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from itertools import product
+from math import nan
 
+from tosa_schema.codec import arrays
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     Links,
     drop_unused,
-    encode,
+    new_constant,
     new_operator,
     new_tensor,
-    new_vector,
 )
-from tosa_schema.migrations.rewrites.shapes import shape_value
-from tosa_schema.spec.dtypes import FLOATS, INTS
-from tosa_schema.spec.tensors import MAX_RANK
+from tosa_schema.migrations.rewrites.formulas import Formula, find, given, write
+from tosa_schema.migrations.rewrites.known_numbers import ENCODING, KnownNumbers
+from tosa_schema.migrations.rewrites.power_forms import ANY_NUMBER, Power, in_1_0, with_zero_to_zero
+from tosa_schema.spec.dtypes import FLOATS
 
-# POW was allowed 5 ulp of error. Each further factor adds up to 1, and a reciprocal 2 more.
-_EXPONENTS = range(-2, 7)
+_Form = Callable[[Power, float], Formula]
+"""Takes the value of 0 to the power 0."""
+
+_MOST_SELECTS = 3  # that follow the POW in a form
 
 
-class MultiplyOutPowers(Change):
-    """POW is undefined for a base that is negative, infinite or NaN.
+class DefineZeroToThePowerZero(Change):
+    """POW gives 1 for 0 to the power 0, and no longer NaN.
 
-    Up, POW with a constant whole exponent from -2 to 6 becomes MULs, after a RECIPROCAL if it is
-    negative. FP16 and BF16 are CAST to FP32 where they would round more than once. The power 1
-    is IDENTITY, and the power 0 is 1 everywhere.
+    Unless a constant rules that case out, a SELECT keeps the value, in both directions. The way
+    back removes it.
     """
 
     def up(self, draft: Draft) -> None:
-        if draft.plain_operators or not (operators := draft.operators("POW")):
-            return
-        exponents = _Exponents(Links(draft))
-        chosen = [(op, exponents.of(op.input(1))) for op in operators if _is_sound_pow(op)]
-        for op, exponent in chosen:
-            if exponent is not None:
-                _multiply_out(draft, op, exponent)
-                draft.note("POW with a constant whole exponent was multiplied out")
-        drop_unused(draft, exponents.sources)
+        restored = _restore(draft, with_zero_to_zero, 1)
+        _rewrite(draft, _powers(draft, but=restored), with_zero_to_zero, nan)
+
+    def down(self, draft: Draft) -> None:
+        restored = _restore(draft, with_zero_to_zero, nan)
+        powers = [op for op in _powers(draft, but=restored) if op.origin not in draft.narrow_powers]
+        _rewrite(draft, powers, with_zero_to_zero, 1)
 
 
-def _is_sound_pow(op: DraftOperator) -> bool:
-    """A faulty one stays as it is, with its fault."""
-    if (len(op.inputs), len(op.outputs)) != (2, 1):
+class NarrowPowDomain(Change):
+    """POW is undefined for a negative base, NaN, infinity, and 0 to a power of 0 or less.
+
+    Up, a constant whole exponent from -2 to 6 gives MULs, after a RECIPROCAL if it is negative.
+    Any other POW gets harmless operands in those places, and SELECTs put in the old results. Only
+    the cases that constants leave open are guarded. Down, such a form becomes one POW again.
+    """
+
+    def up(self, draft: Draft) -> None:
+        of_0_80 = _restore(draft, with_zero_to_zero, nan)
+        of_0_90 = _powers(draft, but=of_0_80)
+        _rewrite(draft, of_0_80, in_1_0, nan)
+        _rewrite(draft, of_0_90, in_1_0, 1)
+
+    def down(self, draft: Draft) -> None:
+        of_0_90, of_0_80 = _restore(draft, in_1_0, 1), _restore(draft, in_1_0, nan)
+        draft.narrow_powers.update(op.origin for op in _powers(draft, but=of_0_90 + of_0_80))
+        _rewrite(draft, of_0_80, with_zero_to_zero, nan)
+
+
+def _powers(draft: Draft, but: list[DraftOperator] | None = None) -> list[DraftOperator]:
+    """Those that may be rewritten. A faulty one stays as it is, with its fault."""
+    if draft.plain_operators:
+        return []
+    skipped = set(but or ())
+    return [
+        op
+        for op in draft.operators("POW")
+        if op not in skipped and op.table == "NONE" and (len(op.inputs), len(op.outputs)) == (2, 1)
+        if _fit(*op.operands())
+    ]
+
+
+def _rank(*tensors: DraftTensor) -> int | None:
+    return next((tensor.rank for tensor in tensors if not tensor.is_unranked), None)
+
+
+def _fit(base: DraftTensor, exponent: DraftTensor, result: DraftTensor) -> bool:
+    """Whether a POW could have these operands, for some choice of the unknown sizes."""
+    operands = base, exponent, result
+    shapes = [given(tensor, _rank(*operands) or 0).shape for tensor in operands]
+    if result.type not in FLOATS or {base.type, exponent.type} != {result.type}:
         return False
-    base, exponent, result = operands = op.operands()
-    return (
-        result.type in FLOATS
-        and all((t.type, t.rank) == (result.type, result.rank) for t in operands)
-        and all(
-            {one, other} <= {1, size} and size == max(one, other) > 0
-            for one, other, size in zip(base.dims, exponent.dims, result.dims, strict=True)
-        )
-    )
+    return len(set(map(len, shapes))) == 1 and all(map(_broadcast, *shapes))
 
 
-class _Exponents:
-    """Finds the small whole number that fills a tensor, through the operators that keep it."""
-
-    def __init__(self, links: Links) -> None:
-        self._links = links
-        self._known: dict[DraftTensor, int | None] = {}
-        self.sources: list[DraftTensor] = []
-        """The tensors that hold such a number, and the shapes that their RESHAPEs take."""
-
-    def of(self, tensor: DraftTensor) -> int | None:
-        chain = []
-        while tensor not in self._known:
-            self._known[tensor] = self._constant(tensor)
-            chain.append(tensor)
-            op = self._links.producer(tensor)
-            # The twin of a computed tensor may hold another number.
-            if op and tensor not in self._links.twins and self._keeps_values(op):
-                chain += op.operands()[1:-1]
-                tensor = op.input(0)
-        if (number := self._known[tensor]) is not None:
-            self._known.update({t: number for t in chain if t.type != "SHAPE"})
-            self.sources += chain
-        return number
-
-    def _constant(self, tensor: DraftTensor) -> int | None:
-        if not self._is_plain(tensor) or (values := self._links.constant(tensor)) is None:
-            return None
-        if self._links.producers[tensor][0].kind != "CONST" or float(values[0]) not in _EXPONENTS:
-            return None
-        number = int(values[0])
-        exact = encode([number], tensor.type, "0.90") * values.size  # no -0, nor stray BF16 bits
-        return number if (tensor.data or b"")[: len(exact)] == exact else None
-
-    def _is_plain(self, tensor: DraftTensor) -> bool:
-        has_elements = tensor.rank <= MAX_RANK and tensor.size > 0
-        return has_elements and tensor.type in INTS + FLOATS and not tensor.is_unranked
-
-    def _keeps_values(self, op: DraftOperator) -> bool:
-        source, result = op.input(0), op.output()
-        if not (self._is_plain(source) and self._is_plain(result)):
-            return False
-        match op.kind, len(op.inputs):
-            case "IDENTITY", 1:
-                return (source.type, source.dims) == (result.type, result.dims)
-            case "RESHAPE", 2:
-                same = (source.type, source.size) == (result.type, result.size)
-                return same and shape_value(self._links, op.input(1)) == result.dims
-            case "CAST", 1:
-                types = {source.type, result.type}
-                exists = len(types) == 2 and ("FP32" in types or not types <= set(FLOATS))
-                return exists and source.dims == result.dims
-        return False
+def _broadcast(one: int, other: int, result: int) -> bool:
+    sizes = {one, other} - {1, -1}
+    if result == -1:
+        return len(sizes) <= 1 and min(sizes, default=1) > 0
+    return result > 0 and (sizes == {result} if sizes else result == 1 or -1 in (one, other))
 
 
-class _Term(NamedTuple):
-    """An operator that is yet to be written, on tensors or on other terms."""
-
-    kind: str
-    type: str
-    inputs: tuple["_Term | str", ...]
+def _power(known: KnownNumbers, base: DraftTensor, exponent: DraftTensor, rank: int) -> Power:
+    bases, exponents = (ANY_NUMBER if (n := known.of(t)) is None else n for t in (base, exponent))
+    return Power(given(base, rank), given(exponent, rank), bases, exponents)
 
 
-def _power(base: str, type: str, exponent: int) -> _Term | str:
-    """Any power but 0. The reciprocal comes first, so no step overflows unless the result does."""
-    wide = "FP32" if exponent not in (-1, 1, 2) else type
-    factor: _Term | str = base if wide == type else _Term("CAST", wide, (base,))
-    if exponent < 0:
-        factor = _Term("RECIPROCAL", wide, (factor,))
-    power = factor
-    for bit in f"{abs(exponent):b}"[1:]:
-        power = _Term("MUL", wide, (power, power))
-        if bit == "1":
-            power = _Term("MUL", wide, (power, factor))
-    return power if wide == type else _Term("CAST", type, (power,))
+def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zero: float) -> None:
+    if not powers:
+        return
+    known = KnownNumbers(Links(draft))
+    replaced = False
+    for op in powers:
+        if (rank := _rank(*op.operands())) is None:
+            draft.refuse_unknown(op, "a POW of unknown rank, whose guards need constants")
+            continue
+        power = _power(known, op.input(0), op.input(1), rank)
+        if form(power, zero_to_zero) != power.plain:
+            x, y = (_own_operand(draft, known, op, index, rank) for index in (0, 1))
+            write(draft, op, form(power._replace(x=x, y=y), zero_to_zero))
+            replaced = True
+            if form is in_1_0:
+                draft.note("POW was rewritten to stay defined for all operands")
+    if replaced:
+        draft.settle()
+        drop_unused(draft, known.sources)
 
 
-def _multiply_out(draft: Draft, op: DraftOperator, exponent: int) -> None:
-    base, type, shape = op.inputs[0], op.output().type, op.input(0).dims
-    written: dict[_Term, str] = {}
-
-    def write(term: _Term | str) -> str:
-        if isinstance(term, str):
-            return term
-        if term not in written:
-            inputs = list(map(write, term.inputs))
-            written[term] = new_tensor(draft, op, "factor", term.type, shape)
-            op.precede_with(_operator(op, term.kind, inputs, written[term]))
-        return written[term]
-
-    last: _Term | str
-    if exponent == 0:
-        # EXP of 0 is exactly 1. Arm's model refuses an input that nothing reads, so the base stays.
-        ones = new_tensor(draft, op, "ones", type, op.input(1).dims)
-        op.precede_with(_operator(op, "EXP", op.inputs[1:], ones))
-        last = _Term("SELECT", type, (_Term("EQUAL", "BOOL", (base, base)), ones, ones))
+def _own_operand(
+    draft: Draft, known: KnownNumbers, op: DraftOperator, index: int, rank: int
+) -> Formula:
+    """An operand in which the way back sees the same: no variable, nor a caller's constant."""
+    tensor = op.input(index)
+    operand = given(tensor, rank)
+    if tensor.is_variable:
+        name = new_tensor(draft, op, "read", tensor.type, operand.shape)
+        op.precede_with(new_operator(op, "IDENTITY", [op.inputs[index]], name))
+    elif tensor.name not in op.block.declared and (numbers := known.of(tensor)) is not None:
+        data = arrays.pack(numbers, tensor.type, ENCODING)
+        draft.reserve(len(data))
+        name = new_constant(draft, op, "operand", tensor.type, tensor.dims, data)
     else:
-        last = _power(base, type, exponent)
-        if shape != op.output().dims:  # the exponent's shape stretched the result
-            times = [size // own for size, own in zip(op.output().dims, shape, strict=True)]
-            last = _Term("TILE", type, (last, new_vector(draft, op, "multiples", "SHAPE", times)))
-    if isinstance(last, str):
-        last = _Term("IDENTITY", type, (last,))
-    op.follow_with(_operator(op, last.kind, list(map(write, last.inputs)), op.outputs[0]))
-    op.drop()
+        return operand
+    return operand._replace(name=name)
 
 
-def _operator(op: DraftOperator, kind: str, inputs: list[str], output: str) -> DraftOperator:
-    return new_operator(op, kind, inputs, output, "Mul" if kind == "MUL" else "NONE", shift=0)
+def _restore(draft: Draft, form: _Form, zero_to_zero: float) -> list[DraftOperator]:
+    """Put one POW in the place of each instance of a form, and return those."""
+    if not (powers := _powers(draft)):
+        return []
+    links = Links(draft)
+    known = KnownNumbers(links)
+    restored: dict[DraftOperator, Formula] = {}
+    within: list[DraftTensor] = []
+    for op in powers:
+        bases, exponents = (_unguarded(links, op.input(index)) for index in (0, 1))
+        for last, base, exponent in product([op, *_selects_after(links, op)], bases, exponents):
+            operands = base, exponent, last.output()
+            if not _fit(*operands) or (rank := _rank(*operands)) is None:
+                continue
+            power = _power(known, base, exponent, rank)
+            if found := find(links, last, form(power, zero_to_zero)):
+                restored[last] = power.plain
+                within += found
+                break
+    for last, plain in restored.items():
+        write(draft, last, plain)
+    drop_unused(draft, within)
+    return list(restored)
+
+
+def _unguarded(links: Links, tensor: DraftTensor) -> Iterator[DraftTensor]:
+    """What an operand of POW may have been before a form put its guards on it."""
+    for kind, index in (("SELECT", 1), ("ABS", 0), (None, 0)):
+        if not tensor.is_variable:  # which may change between the form's reads
+            yield tensor
+        if (op := links.producer(tensor)) and op.kind == kind:
+            tensor = op.input(index)
+
+
+def _selects_after(links: Links, op: DraftOperator) -> Iterator[DraftOperator]:
+    for _ in range(_MOST_SELECTS):
+        users = (user for user in links.users[op.output()] if user.kind == "SELECT")
+        if (select := next(users, None)) is None or len(select.outputs) != 1:
+            return
+        yield (op := select)

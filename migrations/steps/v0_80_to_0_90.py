@@ -16,6 +16,7 @@ from tosa_schema.migrations.editing import (
 )
 from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
 from tosa_schema.migrations.rewrites.ordering import sort_operators
+from tosa_schema.migrations.rewrites.powers import DefineZeroToThePowerZero
 from tosa_schema.migrations.rewrites.shapes import (
     fold_shape_operators,
     infers_a_size,
@@ -286,6 +287,7 @@ STEP = Step(
         ForbidInferredSize(),
         AddShapeOperators(),
         MakeShapesOperands(),
+        DefineZeroToThePowerZero(),
         FillEmptyShapes(),
     ),
 )

@@ -29,7 +29,7 @@ from tosa_schema.migrations.rewrites.attribute_tables import (
 )
 from tosa_schema.migrations.rewrites.ordering import sort_operators
 from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
-from tosa_schema.migrations.rewrites.powers import MultiplyOutPowers
+from tosa_schema.migrations.rewrites.powers import NarrowPowDomain
 from tosa_schema.migrations.rewrites.shapes import (
     SHAPE_OPERATORS,
     fold_shape_operators,
@@ -216,7 +216,7 @@ class NarrowDefinedInputs(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        operators = draft.operators("POW", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
+        operators = draft.operators("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
         if not operators:
             return
         links = Links(draft)
@@ -231,13 +231,7 @@ class NarrowDefinedInputs(Change):
 
         for op in operators:
             width = {"INT8": 8, "INT16": 16}.get(op.input(1).type)
-            if op.kind == "POW":
-                if (bases := extremes(op.input(0))) and bases[0] < 0:
-                    draft.refuse(op, "a negative constant base")
-                draft.caution(
-                    "1.0 leaves POW undefined for a negative base, and for 0 to a power <= 0"
-                )
-            elif width and (amounts := extremes(op.input(1))):
+            if width and (amounts := extremes(op.input(1))):
                 if amounts[1] >= width:
                     draft.refuse(op, f"a shift of INT{width} by {amounts[1]:g}")
             elif width:
@@ -297,7 +291,7 @@ STEP = Step(
     (
         RequireWellFormedOperators(),
         MakeShapesConstant(),
-        MultiplyOutPowers(),
+        NarrowPowDomain(),
         MoveBranchesToRegions(),
         NarrowDefinedInputs(),
         NarrowBf16Data(),

@@ -35,8 +35,8 @@ class Cutout:
     def graph(self, names: Mapping[int, str], batch: Shape | None = None) -> NormalizedGraph:
         """`names` has an input's name for the key of each border.
 
-        With `batch`, every value but the constants has that shape instead of its own, and they
-        get one more axis. Only elementwise operators can run like that.
+        With `batch`, every value has that shape instead of its own, but what constants decide
+        gets one more axis. Only elementwise operators can run like that.
         """
         block = Block(self.root.block.name, self.root.block.region)
         values: dict[Term, Value] = {}
@@ -65,6 +65,8 @@ class Cutout:
 def _node(term: Term, inputs: Sequence[Value], batch: Shape | None) -> Node:
     own = term.node
     assert own
+    if batch and term.fixed:
+        batch = (1, *term.value.shape)
     outputs = [Value(v.name, v.type, batch or v.shape, None, own.version) for v in own.outputs]
     parameters = dict(own.parameters)
     if "per_channel" in parameters:  # in a batch, one channel may have become many

@@ -89,7 +89,7 @@ class LocalTest:
         """
         operators = self.first.operators + self.second.operators
         for term in operators:
-            if term.op not in ELEMENTWISE or term.fixed or (term.node and term.node.unbound()):
+            if term.op not in ELEMENTWISE or (term.node and term.node.unbound()):
                 return None
         if any(term.value.block_shape for term in self.first.terms + self.second.terms):
             return None
@@ -179,10 +179,15 @@ class LocalTest:
                     return PartResult("differs", reason, self._witness(arrays))
             elif not inputs:
                 return PartResult("exact" if ordinary else "proved")
-            rounds += _tells_something(list(arrays.values()), want)
+            rounds += self._is_one_pow() or _tells_something(list(arrays.values()), want)
         if rounds < (_LEAST_ROUNDS if inputs else 1):
             return PartResult("untested", "it is unpredictable or not finite on the inputs tried")
         return PartResult("exact" if exact else "close")
+
+    def _is_one_pow(self) -> bool:
+        """Its NaNs and infinities tell as much as its numbers, since a form has to put them in."""
+        sides = (self.first, self.second)
+        return any([t.op for t in side.operators if not t.fixed] == ["POW"] for side in sides)
 
     def _magnitude(self, arrays: Mapping[str, Array], limits: Limits) -> Array | None:
         """The first side's result if no terms of a sum cancel."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_schema.compare.powers import can_leave_domain
 from tosa_schema.compare.terms import Term
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
 from tosa_schema.spec.tensors import Array
@@ -31,14 +32,6 @@ def _constant(term: Term) -> Array | None:
     array = term.value.array() if term.kind == "constant" and term.value.size <= 2**16 else None
     with np.errstate(invalid="ignore"):
         return None if array is None else array.astype(np.float64)
-
-
-def _outside_domain(term: Term) -> bool:
-    base, exponent = map(_constant, term.operands)
-    if base is None or exponent is None:
-        return True
-    positive = (base > 0).all() or ((base >= 0).all() and (exponent > 0).all())
-    return not (positive and np.isfinite(base).all() and np.isfinite(exponent).all())
 
 
 def _may_shift_out(term: Term) -> bool:
@@ -75,7 +68,7 @@ GAPS = (
     Gap(
         ("POW",),
         "with a negative base, NaN, infinity or 0 to a power of 0 or less, undefined from 1.0",
-        _outside_domain,
+        can_leave_domain,
         since="1.0",
         undefined=True,
     ),

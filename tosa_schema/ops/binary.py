@@ -30,6 +30,7 @@ from tosa_schema.ops.unknown_size import sizes_other_than_one
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.spec.versions import between
 from tosa_schema.text import listed
 
 DIMENSION_MISMATCH = Code(
@@ -174,6 +175,17 @@ def _zero_to_positive_power(call: Call) -> str | None:
     return None
 
 
+def _power(call: Call, base: Array, exponent: Array) -> Array:
+    """As in IEEE 754, but for the cases in which the specification demands NaN."""
+    x, y = base.astype(np.float64), exponent.astype(np.float64)
+    no_number = np.isnan(x) | np.isnan(y) | ((x < 0) & (y > np.floor(y)))
+    if between(call.node.version, until="0.80"):  # up to 0.50, any value would do
+        no_number |= (x == 0) & (y == 0)
+    # NumPy takes a square root for the exponent 0.5, which would keep the sign of -0.
+    size = np.power(np.abs(x), y)
+    return np.where(no_number, np.nan, np.where(y % 2 == 1, np.copysign(size, x), size))
+
+
 def exactly(operation: Callable[[Array, Array], Array]) -> Callable[[Call, Array, Array], Array]:
     """A kernel that REQUIREs an integer result to fit its type."""
 
@@ -302,7 +314,8 @@ OPERATORS = (
         requires=(divisor_not_zero,),
         scratch=lambda call: 2 * elementwise_scratch(call),
     ),
-    _binary("POW", rows(*FLOATS), lambda call, a, b: np.power(a, b, dtype=np.float64))._replace(
+    _binary("POW", rows(*FLOATS), _power)._replace(
+        scratch=lambda call: 3 * elementwise_scratch(call),
         requires=(
             _pow_operand("input1", "a base", 0),
             _pow_operand("input2", "an exponent", -np.inf),
