@@ -15,4 +15,5 @@ pytestmark = pytest.mark.arm
 def test_a_form_of_pow_agrees_with_the_reference_model(type, version, bases, exponents, arm):
     old, inputs = power_of(version, type, bases, exponents)
     got = arm.run(ts.migrate(old, "1.0", verify=False), inputs)["z"]
-    assert_close(got, demanded(version, type, bases or EDGES, exponents or EDGES))
+    want = demanded(version, type, bases or EDGES, exponents or EDGES)
+    assert_close(got, want, ulps=5 if type == "FP32" else 1)

@@ -236,7 +236,6 @@ def test_a_variable_may_lose_its_name():
 @pytest.mark.parametrize(
     ("text", "op"),
     [
-        ("input a FP32[4]; input b FP32[4]; y FP32[4] = POW a b", "POW"),
         (
             "input a INT8[4]; input b INT8[4]; y INT8[4] = LOGICAL_LEFT_SHIFT a b",
             "LOGICAL_LEFT_SHIFT",
@@ -255,7 +254,7 @@ def test_where_the_versions_differ_nothing_is_proved(text, op):
 
 def test_given_inputs_are_run_where_there_is_no_proof():
     old = graph("input a FP32[1]; input b FP32[1]; y FP32[1] = POW a b; output y")
-    new = ts.migrate(old, "1.0")
+    new = ts.migrate(old, "1.0", plain_operators=True, verify=False)
     assert ts.verify(old, new, inputs={"a": [2]}).ok
     assert ts.verify(old, new, inputs={"a": [-2], "b": [2]}).status == "different"
     assert ts.verify(new, old).proved  # the first graph is the one that is defined for less

@@ -282,7 +282,7 @@ REWRITES = {
         "0.80",
         "1.0",
         "const n FP32[2,1] 0\n" + unary("FP32[1,4]", "POW x n", "FP32[2,4]"),
-        "EXP EQUAL SELECT",
+        "ABS GREATER SELECT",
     ),
     "a cube, its exponent cast and reshaped": Rewrite(
         "0.80",

@@ -133,7 +133,7 @@ def test_data_that_breaks_a_require_is_an_error(op, inputs, output, attribute, m
         run_one(op, inputs, output, attribute)
 
 
-@pytest.mark.parametrize(("base", "exponent"), [(-2, 2), (0, 0), (2, INF)])
+@pytest.mark.parametrize(("base", "exponent"), [(-2, 2), (INF, 0), (2, INF)])
 def test_pow_is_defined_for_less_in_1_0(base, exponent):
     inputs = [("FP32", [base]), ("FP32", [exponent])]
     assert run_one("POW", inputs, "FP32") == base**exponent
