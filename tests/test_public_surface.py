@@ -23,7 +23,7 @@ FUNCTIONS = {
     "run": "graph inputs state custom on_tensor limits",
     "run_tests": "paths results version limits",
     "save": "graph path format",
-    "specialize": "graph shapes batch limits",
+    "specialize": "graph shapes batch keep_constants limits",
     "validate": "graph level profile extensions ignore limits",
     "verify": "a b inputs seed custom limits",
     "version_of": "graph",
@@ -53,7 +53,8 @@ COMMANDS = {
     "show": "--around --steps --block -n --numbers --format -o --output --force --from --partition "
     "--limit",
     "extract": "--input --output --operator --block -o --format --force --from --partition --limit",
-    "specialize": "--shape --batch -o --output --format --force --from --partition --limit",
+    "specialize": "--shape --batch --keep-constants -o --output --format --force --from "
+    "--partition --limit",
     "diff": "--from --second-from --partition --second-partition --json --limit",
     "explain": "",
     "changes": "",

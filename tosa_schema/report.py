@@ -79,6 +79,8 @@ class Report:
     needs: Needs
     waived: tuple[Diagnostic, ...] = ()
     """The faults that `ignore` named. They are not in `diagnostics`."""
+    unchecked: tuple[str, ...] = ()
+    """The parts of the caller's target that the verdict does not cover, such as "+u55"."""
 
     @property
     def ok(self) -> bool:

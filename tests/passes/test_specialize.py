@@ -267,35 +267,98 @@ def test_the_result_of_a_custom_operator_is_not_guessed():
 
 def test_a_static_graph_takes_another_size():
     static = ts.specialize(sketch("1.0", POOL), {"x": (1, 4, 4, 1)})
-    assert shapes(ts.specialize(static, {"x": (3, 10, 6, 2)})) == [(3, 5, 3, 2)]
+    assert shapes(ts.specialize(static, {"x": (3, 4, 4, 2)})) == [(3, 2, 2, 2)]
 
 
 def test_a_constant_that_fixes_the_old_size_is_named():
     static = sketch("1.0", FLATTEN.replace("-1", "4"))
-    assert "the constant 's' [4,6] fixes the size" in refusal(static, {"x": (8, 2, 3)})
-    with pytest.warns(ts.TosaWarning, match=r"still the constant \[4,6\]"):
-        assert shapes(ts.specialize(static, {"x": (2, 4, 3)})) == [(4, 6)]
+    message = refusal(static, {"x": (8, 2, 3)}, keep_constants=True)
+    assert "the constant 's' [4,6] fixes the size" in message
 
 
-@pytest.mark.parametrize("version", ["0.50", "1.0"])
-@pytest.mark.parametrize(
-    ("layer", "caution"),
-    [
-        (lambda b, x: b.avg_pool2d(x, 4), "kernel .* covered all of axis 1"),
-        (lambda b, x: b.max_pool2d(x, (1, 4)), "kernel .* covered all of axis 2"),
-        (lambda b, x: b.slice(x, [0, 0, 1, 0], [1, 2, 3, 2]), "size .* reached the end of axis 2"),
-    ],
-)
-def test_a_constant_that_spanned_the_old_size_gets_a_warning(layer, caution, version):
+def image_graph(layer, version):
     b = Builder()
     b.output("y", layer(b, b.input("x", "FP32", [1, 4, 4, 2])))
-    with pytest.warns(ts.TosaWarning, match=caution):
-        ts.specialize(b.build(version), {"x": (1, 8, 8, 2)})
+    return b.build(version)
 
 
-def test_a_slice_of_a_whole_axis_does_not_drop_new_elements():
-    static = ts.specialize(sketch("1.1", SHIFT), {"x": (2, 5)})
-    assert "took all of axis 0, but would now take 2 of its 3" in refusal(static, {"x": (3, 5)})
+def ones(*shape):
+    return np.ones(shape, np.float32)
+
+
+@pytest.mark.parametrize("version", ["0.60", "1.0"])
+@pytest.mark.parametrize(
+    ("layer", "shape", "op"),
+    [
+        (lambda b, x: b.mul(b.reduce_sum(x, axis=1), 1 / 4), (1, 8, 4, 2), "REDUCE_SUM"),
+        (lambda b, x: b.reduce_product(b.abs(x), axis=0), (2, 4, 4, 2), "REDUCE_PRODUCT"),
+        (lambda b, x: b.avg_pool2d(x, 4), (1, 8, 8, 2), "AVG_POOL2D"),
+        (lambda b, x: b.max_pool2d(x, 2), (1, 4, 8, 2), "MAX_POOL2D"),
+        (lambda b, x: b.slice(x, [0, 0, 1, 0], [1, 4, 2, 2]), (1, 4, 8, 2), "SLICE"),
+        (lambda b, x: b.slice(x, [0, 0, 1, 0], [1, 4, 2, 2]), (2, 4, 4, 2), "SLICE"),
+        (lambda b, x: b.reshape(x, [16, 2]), (1, 2, 8, 2), "RESHAPE"),
+        (lambda b, x: b.conv2d(x, ones(1, 4, 4, 2), ones(1)), (1, 5, 4, 2), "CONV2D"),
+        (lambda b, x: b.add(x, ones(1, 4, 4, 2)), (1, 1, 4, 2), "ADD"),
+        (lambda b, x: b.pad(x, [0, 0, 0, 4, 0, 0, 0, 0]), (1, 5, 4, 2), "PAD"),
+        (lambda b, x: b.tile(x, [1, 2, 1, 1]), (1, 5, 4, 2), "TILE"),
+        (lambda b, x: b.concat([x, ones(1, 4, 4, 2)], axis=1), (1, 5, 4, 2), "CONCAT"),
+    ],
+)
+def test_a_size_that_may_be_built_in_is_refused_unless_the_caller_knows(layer, shape, op, version):
+    graph = image_graph(layer, version)
+    with pytest.raises(ts.InvalidGraphError, match="--keep-constants") as raised:
+        ts.specialize(graph, {"x": shape})
+    (fault,) = raised.value.report.errors
+    assert (fault.code, fault.location.operator) == ("SizeBuiltIn", op)
+    with pytest.warns(ts.TosaWarning, match=op):
+        resized = ts.specialize(graph, {"x": shape}, keep_constants=True)
+    assert ts.normalize(resized).inputs[0].shape == shape
+
+
+@pytest.mark.parametrize(
+    ("text", "given"),
+    [
+        (
+            """input a FP32[1,2,3]; input b FP32[1,3,2]
+            y FP32[1,2,2] = MATMUL a b | MatMul""",
+            {"a": (1, 2, 5), "b": (1, 5, 2)},
+        ),
+        (
+            "input x FP32[1,4,1]; const i INT32[1,1] 3; y FP32[1,1,1] = GATHER x i",
+            {"x": (1, 8, 1)},
+        ),
+        (
+            "input a FP32[2]; input b FP32[3]; y FP32[5] = CONCAT a b | Axis axis=0",
+            {"a": (3,), "b": (2,)},
+        ),
+        (
+            "input x FP32[4]; t FP32[-1] = ABS x; y FP32[1] = REDUCE_SUM t | Axis axis=0",
+            {"x": (8,)},
+        ),
+        ("input x FP32[1,4,4]; y FP32[1,4,3], z FP32[1,4,3] = RFFT2D x", {"x": (1, 8, 4)}),
+        (
+            """input x FP32[1,2,2,1]
+            y FP32[1,4,4,1] = RESIZE x | Resize scale=2,1,2,1 offset=0,0 border=1,1 mode=NEAREST""",
+            {"x": (1, 3, 2, 1)},
+        ),
+    ],
+)
+def test_other_places_where_a_size_may_be_built_in(text, given):
+    assert "SizeBuiltIn" in refusal(sketch("0.80", text.replace(";", "\n") + "\noutput y"), given)
+
+
+@pytest.mark.parametrize(
+    ("layer", "shape", "result"),
+    [
+        (lambda b, x: b.mul(b.reduce_sum(x, axis=1), 1 / 4), (3, 4, 5, 2), (3, 1, 5, 2)),
+        (lambda b, x: b.reduce_max(x, axis=1), (1, 8, 4, 2), (1, 1, 4, 2)),
+        (lambda b, x: b.conv2d(x, ones(1, 2, 2, 2), ones(1)), (2, 6, 4, 2), (2, 5, 3, 1)),
+        (lambda b, x: b.add(x, ones(1, 1, 1, 2)), (1, 1, 9, 2), (1, 1, 9, 2)),
+        (lambda b, x: b.pad(x, [0, 0, 0, 4, 0, 0, 0, 0]), (1, 4, 5, 2), (1, 8, 5, 2)),
+    ],
+)
+def test_an_axis_that_no_constant_depends_on_is_free(layer, shape, result):
+    assert shapes(ts.specialize(image_graph(layer, "1.0"), {"x": shape})) == [result]
 
 
 @pytest.mark.parametrize(

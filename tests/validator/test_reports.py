@@ -204,8 +204,8 @@ def test_names_are_taken_as_people_type_them(extensions):
         ("TOSA-1.00.0+INT+FP+int4+bf16+cf+var+u55", []),
         ("TOSA-1.0+FP", ["ExtensionRequired"]),
         ("TOSA-1.0+INT+int16+bf16", ["ProfileRequired"]),
-        ("TOSA-0.80+BI+bf16", ["ProfileRequired"]),
-        ("TOSA-0.80+MI+bf16+8k", ["LevelExceeded", "LevelExceeded"]),
+        ("TOSA-0.80+BI+bf16", ["ProfileRequired", "VersionMismatch"]),
+        ("MI+bf16+8k", ["LevelExceeded", "LevelExceeded"]),
     ],
 )
 def test_a_whole_target_is_taken_as_converters_spell_it(target, found):

@@ -39,8 +39,8 @@ COMPANIONS = {
 
 
 def test_every_code_has_an_example():
-    """Those of 1.1 are among the bounds of its operators."""
-    bounds = {"WithdrawnOperator", *(pair.code for pair in PAIRS)}
+    """Those of 1.1 are among the bounds of its operators, and two have tests of their own."""
+    bounds = {"WithdrawnOperator", "SizeBuiltIn", "VersionMismatch", *(pair.code for pair in PAIRS)}
     assert sorted({*EXAMPLES, *EDITS, *bounds}) == list(summaries())
 
 

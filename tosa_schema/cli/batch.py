@@ -33,10 +33,13 @@ class Found(NamedTuple):
     """Whether the user named this very file."""
 
 
-def find_graphs(paths: Iterable[Path], output: str | None = None) -> tuple[list[Found], int]:
+def find_graphs(
+    paths: Iterable[Path], output: str | None = None, *, programs: bool = False
+) -> tuple[list[Found], int]:
     """The files to work on, and the number of other files that were passed over.
 
     The search stays out of the `output` folder, where an earlier run may have left its results.
+    A hidden or linked folder counts as one other file. `programs` takes ExecuTorch's too.
     """
     avoided = output and Path(os.path.realpath(output))
     found: dict[Path, Found] = {}
@@ -48,16 +51,18 @@ def find_graphs(paths: Iterable[Path], output: str | None = None) -> tuple[list[
         inside = given.resolve()  # the walk follows no further links
         for folder, subfolders, names in os.walk(given, onerror=_reraise):
             here, below = Path(folder), Path(folder).relative_to(given)
-            visible = sorted(name for name in subfolders if not name.startswith("."))
+            visible = sorted(name for name in subfolders if _is_entered(here / name))
+            others += len(subfolders) - len(visible)
             subfolders[:] = [name for name in visible if inside / below / name != avoided]
             for name in sorted(names):
-                if _may_be_graph(path := here / name):
+                if _may_be_graph(path := here / name, programs=programs):
                     found.setdefault(path, Found(path, below / name, named=False))
                 else:
                     others += 1
     if not found:
         places = ", ".join(map(str, paths))
-        raise UsageError(f"found no TOSA file in {places}; a .pte file is read only if it is named")
+        hint = "" if programs else "; a .pte file is read only if it is named"
+        raise UsageError(f"found no TOSA file in {places}{hint}")
     return _told_apart(list(found.values())), others
 
 
@@ -76,19 +81,24 @@ def _reraise(error: OSError) -> None:
     raise error
 
 
-def _may_be_graph(path: Path) -> bool:
+def _is_entered(folder: Path) -> bool:
+    return not folder.name.startswith(".") and not folder.is_symlink()
+
+
+def _may_be_graph(path: Path, *, programs: bool) -> bool:
     """A graph that is damaged or cannot be opened has to pass, so that it is reported."""
     name = path.name
     suffix = name[name.rfind(".") :].lower() if "." in name else ""
     if name.startswith(".") or suffix == ".npy":
         return False
+    is_meant = suffix == ".tosa" or (programs and suffix in (".pte", ".bpte"))
     try:
-        if not path.is_file() or suffix == ".tosa":
-            return suffix == ".tosa" and not path.is_fifo()
+        if not path.is_file() or is_meant:
+            return is_meant and not path.is_fifo()
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES if suffix in _TEXT_SUFFIXES else 8)
     except OSError:
-        return suffix in (".tosa", ".json")
+        return is_meant or suffix == ".json"
     text = head.decode(json.detect_encoding(head), "replace")
     return is_binary(head) or bool(re.search(_ROOT_KEY, text) and re.search(_GRAPH_KEY, text))
 

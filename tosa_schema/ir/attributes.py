@@ -60,7 +60,7 @@ def element_type(inputs: Sequence[Value], outputs: Sequence[Value]) -> str:
 def read_attributes(
     op: str, table: Table, type: str, version: str
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The parameters in a table, and the names of those with too few bytes."""
+    """The parameters in a table, and the names of those whose bytes are no value."""
     parameters: dict[str, Any] = {}
     for field, value in vars(table).items():
         name = RENAMED.get(field, field)
@@ -91,7 +91,9 @@ def read_attributes(
 
 
 def _own_encoding(stored: bytes, type: str, version: str) -> float | None:
-    if len(stored) < byte_count(type, 1, version):
+    needed = byte_count(type, 1, version)
+    # More than padding behind a float is the rest of a wider one, whose first bytes mean nothing.
+    if len(stored) < needed or (type in ALL_FLOATS and any(stored[needed:])):
         return None
     element: float = unpack_numbers(stored, type, 1, version)[0]
     return element

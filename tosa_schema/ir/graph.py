@@ -229,7 +229,7 @@ class Node:
         self.stored: tuple[Table, Mapping[str, object]] | None = None
         """That table and the parameters read from it. What no edit changes is written back."""
         self.undecodable: tuple[str, ...] = ()
-        """Attributes with too few bytes for a value."""
+        """Attributes whose bytes are not those of one value."""
         self.branches: dict[str, Block] = {}
         """The blocks that were found, by the parameter that names them."""
         self.branch_captures: dict[Block, Captures] = {}

@@ -12,9 +12,15 @@ from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.checks import checked_migration
 from tosa_schema.models import Graph
 from tosa_schema.passes.given_shapes import choose_shapes
+from tosa_schema.passes.inference import refuse
 from tosa_schema.passes.sizing import static_form
 from tosa_schema.spec.stamps import release_stamp
 from tosa_schema.spec.versions import LATEST, between
+
+_MAY_BE_BUILT_IN = (
+    "the graph is static, and may have its old sizes built in. Export the model at the new size, "
+    "or pass --keep-constants (keep_constants=True in Python) if its constants hold there too"
+)
 
 
 class Specialization(NamedTuple):
@@ -30,6 +36,7 @@ def specialize(
     shapes: Mapping[str, Sequence[int]] | None = None,
     *,
     batch: int | None = None,
+    keep_constants: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Graph:
     """A new, valid graph whose inputs have these shapes, and in which every size is known.
@@ -38,8 +45,13 @@ def specialize(
     comes back as 1.0 if it has an exact form there; any other keeps its version. Raises
     `InputError` for a missing or misnamed shape, and `InvalidGraphError`, with the operator and
     the arithmetic, for shapes that the graph cannot have.
+
+    A static graph is also refused wherever a constant may have been made for the old size, as the
+    1/49 of a mean is. `keep_constants` takes the constants as they are, with a warning.
     """
-    result = specialize_with_notes(graph, {} if shapes is None else shapes, batch, limits)
+    result = specialize_with_notes(
+        graph, {} if shapes is None else shapes, batch, limits, keep_constants=keep_constants
+    )
     for caution in result.cautions:
         warnings.warn(caution, TosaWarning, stacklevel=2)
     return result.graph
@@ -47,9 +59,17 @@ def specialize(
 
 @watching_mapped_files
 def specialize_with_notes(
-    graph: Graph, shapes: Mapping[str, Sequence[int]], batch: int | None, limits: Limits
+    graph: Graph,
+    shapes: Mapping[str, Sequence[int]],
+    batch: int | None,
+    limits: Limits,
+    *,
+    keep_constants: bool,
 ) -> Specialization:
-    normalized, cautions = static_form(graph, lambda g: choose_shapes(g, shapes, batch), limits)
+    normalized, built_in = static_form(graph, lambda g: choose_shapes(g, shapes, batch), limits)
+    if built_in and not keep_constants:
+        refuse(built_in, _MAY_BE_BUILT_IN)
+    cautions = [f"{found.location}: {found.message}" for found in built_in]
     if normalized.stamp.version != normalized.version:  # a draft's, of which it needs nothing
         normalized.stamp = release_stamp(normalized.version)
     static = Specialization(write(normalized), normalized, tuple(cautions))

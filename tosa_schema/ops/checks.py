@@ -184,7 +184,7 @@ def _attributes(call: Call) -> Iterator[Fault]:
             del call.params[mode]
             yield Fault(UNSET_MODE, f"{mode} is UNKNOWN")
     for name in call.node.undecodable:
-        yield Fault(WRONG_PARAMETER_LENGTH, f"{name} has too few bytes for one value")
+        yield Fault(WRONG_PARAMETER_LENGTH, f"{name} has too few or too many bytes for one value")
 
 
 def _types(call: Call) -> list[Fault]:

@@ -112,7 +112,12 @@ GATHER = Operator(
 )
 ROW_GATHER = GATHER._replace(
     name="ROW_GATHER",
-    rows=GATHER.rows + rows("INT64 INT32"),
+    # Unlike those of GATHER, its rows need the extension of each of their types.
+    rows=(
+        *rows(f"INT16 {INDICES}", extension="EXT-INT16", any_profile=True),
+        *GATHER.rows,
+        *rows("INT64 INT32"),
+    ),
     kernel=gather_rows,
     fixed_types={"row_count": ("INT32",)},
     axes={**GATHER.axes, "output": "N W*row_count C"},

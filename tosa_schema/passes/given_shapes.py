@@ -21,6 +21,7 @@ from tosa_schema.validator.unknown_sizes import (
 
 LARGEST_SIZE = RANGES["INT32"][1]
 """That a file can hold."""
+_NAMES_SHOWN = 8  # the nearest name to each is searched among all
 
 
 def choose_shapes(graph: NormalizedGraph, given: object, batch: object) -> dict[Value, Shape]:
@@ -30,11 +31,12 @@ def choose_shapes(graph: NormalizedGraph, given: object, batch: object) -> dict[
     variables = variables_of(graph)
     named = {value.name: value for value in variables.values()} | variables
     named |= {value.name: value for value in graph.inputs}
-    problems = [_no_such_input(name, named) for name in given if name not in named]
-    shapes = {}
+    unknown = [name for name in given if name not in named]
+    problems = [_no_such_input(name, named) for name in unknown[:_NAMES_SHOWN]]
+    shapes, dynamic = {}, is_dynamic(graph)
     for name in filter(named.__contains__, given):
         try:
-            shapes[named[name]] = _checked(given[name], named[name], graph)
+            shapes[named[name]] = _checked(given[name], named[name], dynamic=dynamic)
         except InputError as error:
             problems.append(str(error))
     if problems:
@@ -83,7 +85,7 @@ def _sizes(given: Any, what: str) -> Shape:
     return sizes
 
 
-def _checked(given: object, value: Value, graph: NormalizedGraph) -> Shape:
+def _checked(given: object, value: Value, *, dynamic: bool) -> Shape:
     what = f"the shape of {quoted(value.name)}"
     shape = _sizes(given, what)
     if not changes_size(value, shape):
@@ -92,7 +94,7 @@ def _checked(given: object, value: Value, graph: NormalizedGraph) -> Shape:
         raise InputError(f"{what} is {listed(shape)}, expected rank {len(value.shape)}")
     if value.type == "SHAPE" or value.data:
         raise InputError(f"{what} cannot change: its values belong to {declaration(value)}")
-    if is_dynamic(graph):  # the converter has said which axes are free, and built on the others
+    if dynamic:  # the converter has said which axes are free, and built on the others
         raise InputError(
             f"{what} is {listed(shape)}, but only the unknown sizes of {declaration(value)} can be "
             "chosen; to change another one, specialize the static result again"

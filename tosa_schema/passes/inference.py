@@ -17,16 +17,18 @@ from tosa_schema.ops.registry import operator
 from tosa_schema.ops.rules import OUTPUT_SHAPE_MISMATCH
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
 from tosa_schema.passes import operator_sizes
+from tosa_schema.passes.built_in_sizes import built_in_size
 from tosa_schema.passes.given_shapes import changes_size
 from tosa_schema.passes.operator_sizes import MisfitError, twin
 from tosa_schema.passes.variable_sizes import foresee
 from tosa_schema.report import Diagnostic, InvalidGraphError, Needs, Report
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed, quoted
-from tosa_schema.validator.locating import locate
+from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.structure import VARIABLE_MISMATCH
 from tosa_schema.validator.unknown_sizes import (
     OPEN_PARAMETERS,
+    SIZE_BUILT_IN,
     declaration,
     is_open,
     variables_of,
@@ -51,12 +53,14 @@ class BlockSizes:
     branches: dict[tuple[int, str], "BlockSizes"] = field(default_factory=dict)
 
 
-def refuse(errors: Sequence[Diagnostic]) -> NoReturn:
+def refuse(
+    errors: Sequence[Diagnostic], heading: str = "the graph cannot have these shapes"
+) -> NoReturn:
     lines = [f"{error.code}: {error.location}: {error.message}" for error in errors]
     if len(lines) > _FAULTS_SHOWN:
         lines[_FAULTS_SHOWN:] = [f"and {len(lines) - _FAULTS_SHOWN:,} more"]
     found = tuple(replace(error, severity="error") for error in errors)
-    message = "\n  ".join(["the graph cannot have these shapes:", *lines])
+    message = "\n  ".join([f"{heading}:", *lines])
     raise InvalidGraphError(message, Report(found, Needs((), (), None)))
 
 
@@ -74,7 +78,8 @@ class Inference:
             for name, value in self._declared.items()
             if value in shapes or (not is_open(value) and (value.data or not self._resizing))
         }
-        self.cautions: dict[str, None] = {}
+        self.built_in: dict[Diagnostic, None] = {}
+        """Where a static graph may have its old sizes built in."""
         self._computed: dict[Value, Array] = {}
         """For the twin of a folded shape, which entries are the result of arithmetic."""
         self._done: dict[Hashable, BlockSizes] = {}
@@ -102,9 +107,11 @@ class Inference:
                 if node.op in BRANCHES:
                     results = self._control_flow(node, inputs, twins, sizes, place)
                 else:
-                    results = self._operator(node, inputs, sizes, place)
-                if self._resizing and (doubt := operator_sizes.outlived(node, inputs)):
-                    self.cautions[f"{locate(block, node, node.outputs[0])}: {doubt}"] = None
+                    call = self._operator(node, inputs, sizes, place)
+                    results = call.node.outputs
+                    if self._resizing and (doubt := built_in_size(node, call)):
+                        location = locate(block, node, node.outputs[0])
+                        self.built_in[diagnose(SIZE_BUILT_IN, location, doubt)] = None
                 for value, result in zip(node.outputs, results, strict=True):
                     self._store(value, result, twins)
             except MisfitError as misfit:
@@ -166,9 +173,7 @@ class Inference:
             )
         self.variables[name] = shape
 
-    def _operator(
-        self, node: Node, inputs: list[Value], sizes: BlockSizes, place: int
-    ) -> Sequence[Value]:
+    def _operator(self, node: Node, inputs: list[Value], sizes: BlockSizes, place: int) -> Call:
         call = operator_sizes.call_with(node, inputs)
         carrier = call.node.operands.get(OPEN_PARAMETERS.get(node.op, ""))
         try:
@@ -194,7 +199,7 @@ class Inference:
             sizes.folded[place] = [array]
         elif node.op == "ASSERT_EQUAL_SHAPE" and all(value.constant for value in inputs):
             sizes.folded[place] = []  # its rules have compared them
-        return call.node.outputs
+        return call
 
     def _arithmetic_entries(self, call: Call, array: Array) -> Array:
         if call.node.op not in _SELECTIONS:

@@ -129,8 +129,6 @@ def sized(call: Call, old: Node, *, resizing: bool) -> Call:
             raise MisfitError(
                 Fault(OUTPUT_SHAPE_MISMATCH, message + _arithmetic(call, shape, value))
             )
-    if resizing and old.op == "SLICE":
-        _check_whole_axes(call, old)
     return result
 
 
@@ -176,49 +174,6 @@ def _arithmetic(call: Call, shape: Shape, other: Value) -> str:
     faults = errors_of(giving(call, [wrong] * len(call.node.outputs)))
     workings = (fault.message.partition("; ")[2] for fault in faults)
     return next((f"; {working}" for working in workings if working), "")
-
-
-def _check_whole_axes(call: Call, old: Node) -> None:
-    """To keep the old size would drop the new elements unseen, and to raise it would be a guess."""
-    was, now = old.inputs[0].shape, call.shapes["input"]
-    stated = old.parameters.get("size", ())
-    for axis, (size, before, after) in enumerate(zip(stated, was, now, strict=False)):
-        if size == before < after and size == call.params["size"][axis]:
-            message = (
-                f"size {listed(stated)} took all of axis {axis}, but would now take "
-                f"{size} of its {after}"
-            )
-            raise MisfitError(Fault(find_code("SizeOutputShapeMismatch"), message))
-
-
-def outlived(old: Node, inputs: Sequence[Value]) -> str | None:
-    """A caution for a sound operator with a constant that seems made for its input's old size."""
-    if not inputs or not changes_size(old.inputs[0], inputs[0].shape):
-        return None
-    was, now = old.inputs[0].shape, inputs[0].shape
-    if not (found := _made_for(old, was, now)):
-        return None
-    name, meaning = found
-    return (
-        f"the input was {listed(was)} and is now {listed(now)}, but the {name} is still the "
-        f"constant {listed(old.parameters[name])}{meaning}; check that this is meant"
-    )
-
-
-def _made_for(old: Node, was: Shape, now: Shape) -> tuple[str, str] | None:
-    """The parameter, and what it did at the old size."""
-    stated, name = old.parameters, OPEN_PARAMETERS.get(old.op)
-    if name == "shape" and stated.get(name) and UNKNOWN_IN_FILE not in stated[name]:
-        return name, ""
-    if name == "size":
-        axes = zip(stated.get("start", ()), stated.get(name, ()), was, now, strict=False)
-        for axis, (start, size, before, after) in enumerate(axes):
-            if start + size == before < after:
-                return name, f", which reached the end of axis {axis}"
-    for axis, size in enumerate(stated.get("kernel", ()), 1):
-        if 1 < size == was[axis] != now[axis] and old.outputs[0].shape[axis : axis + 1] == (1,):
-            return "kernel", f", which covered all of axis {axis}"
-    return None
 
 
 def folded(call: Call) -> Array | None:

@@ -14,7 +14,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import exists
 from tosa_schema.passes.inference import BlockSizes, Inference, refuse
-from tosa_schema.report import InvalidGraphError, Report
+from tosa_schema.report import Diagnostic, InvalidGraphError, Report
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import traits
 from tosa_schema.validator.structure import check_graph
@@ -24,8 +24,10 @@ from tosa_schema.validator.validation import examine
 Choose: TypeAlias = Callable[[NormalizedGraph], Mapping[Value, Shape]]
 
 
-def static_form(graph: Graph, choose: Choose, limits: Limits) -> tuple[NormalizedGraph, list[str]]:
-    """The valid graph with the shapes that `choose` gives its inputs, and cautions about it."""
+def static_form(
+    graph: Graph, choose: Choose, limits: Limits
+) -> tuple[NormalizedGraph, list[Diagnostic]]:
+    """The valid graph with the shapes that `choose` gives its inputs, and any `SizeBuiltIn`."""
     # What a graph needs can depend on its sizes: a MATMUL of 1.0 cannot broadcast its batch.
     versions = [graph.VERSION]
     if (stamped := graph.version.stamp.version) and traits(stamped).only_appends:
@@ -60,7 +62,7 @@ def _blame_graph(graph: Graph, refusal: Report, limits: Limits) -> None:
 
 def _make_static(
     graph: NormalizedGraph, shapes: Mapping[Value, Shape], limits: Limits
-) -> list[str]:
+) -> list[Diagnostic]:
     assert graph.entry
     editor = Editor(graph)
     try:
@@ -75,7 +77,7 @@ def _make_static(
         _apply(editor, block, sizes, inference.variables)
     if errors := examine(graph, limits).errors:
         refuse(errors)
-    return list(inference.cautions)
+    return list(inference.built_in)
 
 
 def _assign(

@@ -21,7 +21,7 @@ from tosa_schema.suites.finding import DESCRIPTOR, FoundTest, PathName, as_paths
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.tensor_files import load_inputs, scale_file, stored_file
 from tosa_schema.text import printable, quoted
-from tosa_schema.validator.choices import LEVELS
+from tosa_schema.validator.choices import Choice
 from tosa_schema.validator.target import Target
 from tosa_schema.validator.validation import examine
 
@@ -123,7 +123,7 @@ def prepare_test(
 def check_level(test: Descriptor, graph: NormalizedGraph, limits: Limits) -> None:
     """Arm's suites are written for the lowest level, and beyond it a graph is unpredictable."""
     if test.expected_failure and traits(graph.version).levels:
-        for error in examine(graph, limits, Target(graph.version, LEVELS[0])).errors:
+        for error in examine(graph, limits, Target(graph.version, Choice(level=0))).errors:
             raise UnpredictableError(f"{error.location}: {error.message}")
 
 

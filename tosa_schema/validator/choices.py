@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tosa_schema.errors import UsageError
 from tosa_schema.ops.registry import declarations
 from tosa_schema.spec.dtypes import DTYPES
+from tosa_schema.spec.versions import VERSIONS, traits
 
 Names = str | Iterable[str] | None
 
@@ -22,18 +23,33 @@ _PROFILES = {
 }
 DYNAMIC = "EXT-DYNAMIC"
 _SHORT_FORMS = {"CF": "CONTROLFLOW", "EIGHTK": "8K", "VAR": "VARIABLE"}
-# Parts of ExecuTorch's spelling that restrict nothing here: the version, as a graph is judged
-# under its own, and the subset of one processor, which TOSA does not define.
-_UNCHECKED = r"\d+(\.\d+)+|U55"
+_VERSION = r"(\d{1,4})\.(\d{1,4})(\.\d+)?(-DRAFT)?"
+_SUBSETS = ("U55",)
+"""ExecuTorch's names for what one processor can do, which TOSA does not define."""
 
 
 class Choice(NamedTuple):
     """What the caller's target has. None stands for no restriction."""
 
-    level: int | None
+    level: int | None = None
     """A position in `LEVELS`."""
-    profiles: set[str] | None
-    extensions: set[str] | None
+    profiles: frozenset[str] | None = None
+    extensions: frozenset[str] | None = None
+    """Only those that were named. With a profile, no others are allowed even if this is None."""
+    version: str | None = None
+    subsets: tuple[str, ...] = ()
+
+    def unchecked(self, version: str) -> tuple[str, ...]:
+        """The parts that say nothing about a graph of this version."""
+        parts = list(self.subsets)
+        if self.level is not None and not traits(version).levels:
+            parts.append(f"level {LEVELS[self.level]}")
+        if self.extensions is not None and not traits(version).extensions:
+            parts.append("extensions")
+        return tuple(parts)
+
+
+ANY_TARGET = Choice()
 
 
 @cache
@@ -73,9 +89,11 @@ def _choose(kind: str, given: Iterable[str], choices: Iterable[str]) -> set[str]
 def read_choice(level: str | None, profile: Names, extensions: Names) -> Choice:
     """`profile` may hold a whole target, such as TOSA-1.0+INT+int16+8k."""
     if level is None and profile is None and extensions is None:
-        return Choice(None, None, None)
+        return ANY_TARGET
     given, known = words(profile), _extensions()
-    parts = [word for word in given if not re.fullmatch(_UNCHECKED, _key(word))]
+    parts = [
+        word for word in given if not re.fullmatch("|".join([_VERSION, *_SUBSETS]), _key(word))
+    ]
     named = _choose("profile, extension or level", parts, [*_PROFILES, *known, *LEVELS])
     profiles = {part for name in named for part in _PROFILES.get(name, ())}
     if given and not profiles:
@@ -87,7 +105,17 @@ def read_choice(level: str | None, profile: Names, extensions: Names) -> Choice:
     allowed = _choose("extension", words(extensions), known) | named.intersection(known)
     return Choice(
         LEVELS.index(levels.pop()) if levels else None,
-        profiles or None,
-        # A profile describes a whole target, so it has only the extensions that come with it.
-        allowed if profiles or extensions is not None else None,
+        frozenset(profiles) or None,
+        frozenset(allowed) if allowed or extensions is not None else None,
+        _version_in(given),
+        tuple(f"+{subset.lower()}" for subset in _SUBSETS if subset in map(_key, given)),
     )
+
+
+def _version_in(given: list[str]) -> str | None:
+    """ExecuTorch has also written 1.0 as 1.00.0."""
+    matches = filter(None, (re.fullmatch(_VERSION, _key(word)) for word in given))
+    versions = {f"{int(match[1])}.{int(match[2])}" for match in matches}
+    if len(versions) > 1:
+        raise UsageError(f"a target has one version, not {' and '.join(sorted(versions))}")
+    return _choose("supported version", versions, VERSIONS).pop() if versions else None

@@ -1,7 +1,7 @@
 """The faults of a graph that the next version would allow, where that one only appends."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tosa_schema.ir.read import read_as
@@ -10,6 +10,7 @@ from tosa_schema.models import Graph
 from tosa_schema.ops.checks import WRONG_INPUT_LIST, WRONG_OUTPUT_LIST
 from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.versions import VERSIONS, position, traits
+from tosa_schema.validator.choices import Choice
 from tosa_schema.validator.target import Target
 from tosa_schema.validator.validation import examine
 from tosa_schema.validator.wiring import NEVER_PRODUCED, UNDECLARED_TENSOR
@@ -29,29 +30,32 @@ def needs_later(graph: Graph, limits: Limits = DEFAULT_LIMITS) -> bool:
     return bool(errors and errors - _counts(examine(read_as(graph, stamped), limits).errors))
 
 
-def with_later_hints(
-    report: Report, graph: Graph, limits: Limits, target: Callable[[str], Target]
-) -> Report:
+def errors_beyond(errors: Sequence[Diagnostic], others: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """Those of `errors` at the operators that have fewer among `others`, less the shared ones."""
+    # An error that only changes its code is still there, so the operator must have fewer.
+    places = _counts(errors) - _counts(others)
+    shared = {(_place(error), error.code) for error in others}
+    return [e for e in errors if _place(e) in places and (_place(e), e.code) not in shared]
+
+
+def with_later_hints(report: Report, graph: Graph, limits: Limits, choice: Choice) -> Report:
     """The report, with a word in the hint of each error that the next version does not have."""
     following = VERSIONS[position(graph.VERSION) + 1 :]
     if not following or not traits(later := following[0]).only_appends:
         return report
+    if choice.version not in (None, later):  # the hint would lead to a VersionMismatch
+        return report
     if all(error.code in _LASTING for error in report.errors):
         return report
-    errors = examine(read_as(graph, later), limits, target(later)).errors
-    # An error that only changes its code is not allowed, so the operator must have fewer.
-    relieved = _counts(report.errors) - _counts(errors)
-    remaining = {(_place(error), error.code) for error in errors}
+    errors = examine(read_as(graph, later), limits, Target(later, choice)).errors
+    relieved = set(errors_beyond(report.errors, errors))
     allowed = (
         f"TOSA {later}{' (draft)' if traits(later).always_draft else ''} allows this: "
         f"to judge the file by its rules, pass --from {later}."
     )
 
     def hinted(found: Diagnostic) -> Diagnostic:
-        place = _place(found)
-        if found.severity != "error" or place not in relieved or (place, found.code) in remaining:
-            return found
-        return replace(found, hint=f"{found.hint} {allowed}")
+        return replace(found, hint=f"{found.hint} {allowed}") if found in relieved else found
 
     return replace(report, diagnostics=tuple(map(hinted, report.diagnostics)))
 

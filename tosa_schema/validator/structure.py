@@ -3,21 +3,23 @@
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-import numpy as np
-
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.ops.control_flow import differ
 from tosa_schema.ops.data import VARIABLE_TYPES
 from tosa_schema.ops.declaration import Code
-from tosa_schema.ops.numerics import first_index
 from tosa_schema.ops.registry import exists
 from tosa_schema.report import Diagnostic, Location
-from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.tensors import MAX_RANK
 from tosa_schema.spec.versions import traits
-from tosa_schema.text import counted, listed, quoted
+from tosa_schema.text import listed, quoted
 from tosa_schema.validator.codes import graph_code
+from tosa_schema.validator.constants import (
+    DATA_TOO_LONG,
+    data_faults,
+    has_spare_patterns,
+    surplus_faults,
+)
 from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.scaling import scaling_faults
 from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION as INVALID_DIMENSION
@@ -52,22 +54,6 @@ DECLARED_SIZE_INFERRED = graph_code(
     "warning",
     since="0.70",
     until="0.80",
-)
-DATA_TOO_SHORT = graph_code(
-    "ConstantDataTooShort",
-    "A constant or an initial value has fewer bytes than its type and shape need.",
-    "Write all elements. BF16 has 4 bytes before 1.0 and 2 in it; SHAPE has 6 in 0.80, then 8.",
-)
-DATA_TOO_LONG = graph_code(
-    "ConstantDataTooLong",
-    "A constant has more bytes than its elements and padding to 8 explain. The rest is ignored.",
-    "Check the declared type and shape, and write only their elements.",
-    "warning",
-)
-DATA_OUT_OF_RANGE = graph_code(
-    "ConstantDataOutOfRange",
-    "A constant holds an INT4 of -8, or before 1.0 a BF16 whose low 16 bits are not 0.",
-    "Clip INT4 to -7..7, and round to BF16 before writing.",
 )
 SHAPE_IN_INTERFACE = graph_code(
     "ShapeInInterface",
@@ -152,10 +138,12 @@ def _check_tensors(block: Block, left_open: list[tuple[Block, Value]]) -> Iterat
         if faults and is_open(value):
             left_open.append((block, value))
             faults = [f for f in faults if f[0] not in (INVALID_DIMENSION, UNRANKED_TENSOR)]
-        elif not faults and not (value.data and _has_spare_patterns(value)):
+        elif not faults and not (value.data and has_spare_patterns(value)):
             sound.add(key)
         for code, message in faults:
             yield diagnose(code, locate(block, value.producer, value), message)
+    for value, message in surplus_faults(block):
+        yield diagnose(DATA_TOO_LONG, locate(block, value.producer, value), message)
 
 
 def tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:
@@ -174,36 +162,4 @@ def tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:
             declared = listed(value.declared_shape)
             yield DECLARED_SIZE_INFERRED, f"is declared {declared}, taken as {listed(shape)}"
         if value.constant or (value.variable is not None and value.data):
-            yield from _data_faults(value)
-
-
-def _data_faults(value: Value) -> Iterator[tuple[Code, str]]:
-    if (needed := value.bytes_needed()) is None:
-        return
-    found = len(value.data)
-    if not needed <= found <= needed + -needed % 8:
-        message = f"has {counted(found, 'byte')} of data, but {value.describe()} needs {needed:,}"
-        yield DATA_TOO_SHORT if found < needed else DATA_TOO_LONG, message
-    if found >= needed and _has_spare_patterns(value) and (fault := _spare_pattern(value)):
-        yield DATA_OUT_OF_RANGE, fault
-
-
-def _has_spare_patterns(value: Value) -> bool:
-    """Whether some bit patterns of an element are no value. Other data need not be read."""
-    dtype = DTYPES[value.type]
-    if dtype.kind == "signed":
-        return dtype.least == -dtype.greatest
-    return dtype.stored_bits(value.version) > dtype.bits
-
-
-def _spare_pattern(value: Value) -> str | None:
-    dtype = DTYPES[value.type]
-    if dtype.kind == "float":  # in the upper half of an FP32
-        at = first_index(np.frombuffer(value.data, "<u4", value.size), lambda x: x << 16 != 0)
-        return None if at is None else f"element {at} is no {value.type} value"
-    packed = np.frombuffer(value.data, np.uint8, (value.size + 1) // 2)  # two elements to a byte
-    low = first_index(packed, lambda x: x & 0xF == 8)
-    high = first_index(packed[: value.size // 2], lambda x: x >> 4 == 8)
-    if low is None and high is None:
-        return None
-    return f"holds {dtype.least - 1}, but {value.type} holds {dtype.least} to {dtype.greatest}"
+            yield from data_faults(value)

@@ -9,14 +9,15 @@ from tosa_schema.ops.declaration import Call, Row, UnknownError, rows
 from tosa_schema.ops.type_matching import match_types
 from tosa_schema.report import Diagnostic, Needs
 from tosa_schema.spec.dtypes import DTYPES
+from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST, between, traits
-from tosa_schema.validator.choices import DYNAMIC, LEVELS, Names, read_choice
+from tosa_schema.validator.choices import ANY_TARGET, DYNAMIC, LEVELS, Choice
 from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import diagnose, locate
 
 LEVEL_EXCEEDED = graph_code(
     "LevelExceeded",
-    "A rank, size, kernel, stride, scale, nesting depth or list is beyond the chosen level.",
+    "A rank, size, shape entry, kernel, stride, scale, nesting depth or list is beyond the level.",
     "Split the operator or the tensor, or choose a higher level.",
     since="0.50",
 )
@@ -31,7 +32,11 @@ EXTENSION_REQUIRED = graph_code(
     "Add the extension, or avoid the feature.",
     since="1.0",
 )
-
+VERSION_MISMATCH = graph_code(
+    "VersionMismatch",
+    "The target names a version of TOSA whose tools cannot take the graph.",
+    "Run `tosa-schema migrate FILE --to VERSION`, or leave the version out of the target.",
+)
 WITHDRAWN_OPERATOR = graph_code(
     "WithdrawnOperator",
     "The operator is in the draft of 1.1 that Arm's tools follow, but a later draft dropped it.",
@@ -68,19 +73,17 @@ def _limits(version: str) -> dict[str, tuple[int, int]]:
 class Target:
     """Gathers the needs of a graph, and reports those that the caller's choice does not meet."""
 
-    def __init__(
-        self,
-        version: str,
-        level: str | None = None,
-        profile: Names = None,
-        extensions: Names = None,
-    ) -> None:
+    def __init__(self, version: str, choice: Choice = ANY_TARGET) -> None:
         self.diagnostics: list[Diagnostic] = []
         self._has_extensions = traits(version).extensions
         self._limits = _limits(version)
-        self._level, self._profiles, self._extensions = read_choice(level, profile, extensions)
-        if self._profiles is not None and not self._has_extensions:
-            self._profiles.add("PRO-INT")  # every 0.x profile includes the integer one
+        self._level, self._profiles = choice.level, choice.profiles
+        self._extensions = choice.extensions
+        if self._profiles is not None:
+            # A profile describes a whole target, so it has only the extensions that come with it.
+            self._extensions = self._extensions or frozenset()
+            if not self._has_extensions:
+                self._profiles |= {"PRO-INT"}  # every 0.x profile includes the integer one
         self._needed: set[str] = set()
         self._needed_level = 0
 
@@ -132,6 +135,14 @@ class Target:
         if operator.withdrawn:
             message = f"a later draft of {node.version} has dropped it for {operator.withdrawn}"
             self.diagnostics.append(diagnose(WITHDRAWN_OPERATOR, locate(block, node), message))
+
+    def add_shape(self, entries: Array | None, block: Block, node: Node) -> None:
+        """The result of a node. From 1.0 the level sets the width of the integers in a SHAPE."""
+        if entries is not None and entries.size and traits(node.version).shape_list:
+            amount = max(int(entries.max()), -1 - int(entries.min()))
+            self._measure(
+                "MAX_LOG2_SIZE", "the size of an entry", amount, block, node, node.outputs[0]
+            )
 
     def add_parameters(self, node: Node, block: Block) -> None:
         for name in node.signature.parameters:

@@ -26,6 +26,12 @@ INVALID_DIMENSION = graph_code(
     "A tensor has a size of 0 or less. TOSA has neither empty tensors nor unknown sizes (-1).",
     "Leave out operators on empty tensors, and resolve each -1 with `tosa-schema specialize`.",
 )
+SIZE_BUILT_IN = graph_code(
+    "SizeBuiltIn",
+    "`specialize` would change a size from which a constant of a static graph may have been made.",
+    "Export the model at the new size, or with unknown sizes. If you know that every constant "
+    "holds at the new size, pass --keep-constants, or keep_constants=True in Python.",
+)
 OPEN_PARAMETERS: dict[str, Vector] = {
     "RESHAPE": "shape",
     "RESHAPE_BLOCK_SCALED": "shape",

@@ -54,6 +54,10 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
                     sound.add(likeness)
             if node.signature.parameters:
                 target.add_parameters(node, block)
+            elif node.outputs and (result := node.outputs[0]).type == "SHAPE":
+                target.add_shape(
+                    result.array() if result.constant else shapes.get(result), block, node
+                )
     in_branches = branch_shape_faults(graph, dynamic=dynamic)
     if more := [d for faults in in_branches for d in diagnostics(*faults)]:
         found = list(dict.fromkeys(found + more))

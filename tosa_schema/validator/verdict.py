@@ -1,16 +1,14 @@
 """`validate`: the walk over a graph, with the caller's target, hints and waivers."""
 
-from functools import partial
-
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
 from tosa_schema.report import Report
-from tosa_schema.validator.choices import Names, words
+from tosa_schema.validator.choices import Names, read_choice
 from tosa_schema.validator.later import with_later_hints
-from tosa_schema.validator.target import Target
-from tosa_schema.validator.validation import code_names, examine
+from tosa_schema.validator.target_version import examine_for
+from tosa_schema.validator.validation import code_names
 
 
 @watching_mapped_files
@@ -26,20 +24,17 @@ def validate(
     """Every fault of a graph under the rules of its own version. A bad graph never raises.
 
     By default no level, profile or extension restricts the graph. With a profile, only the
-    extensions that are named are allowed. Faults with a code in `ignore` are moved to the report's
-    `waived`; `run` still refuses a graph with such an error.
+    extensions that are named are allowed. A whole target, such as TOSA-1.0+INT, also demands its
+    version, and the report's `unchecked` has the parts that could not be checked. Faults with a
+    code in `ignore` are moved to `waived`; `run` still refuses a graph with such an error.
     """
     codes = code_names(ignore)
-    # Names may come as an iterator, and a second version may be asked.
-    profile, extensions = (None if n is None else words(n) for n in (profile, extensions))
-    target = partial(Target, level=level, profile=profile, extensions=extensions)
+    choice = read_choice(level, profile, extensions)
     normalized = normalize(graph)
-    report = examine(normalized, limits, target(normalized.version))
-    report = with_later_hints(report, graph, limits, target)
-    if not codes:
-        return report
+    report = with_later_hints(examine_for(graph, normalized, choice, limits), graph, limits, choice)
     return Report(
         tuple(found for found in report.diagnostics if found.code not in codes),
         report.needs,
         tuple(found for found in report.diagnostics if found.code in codes),
+        choice.unchecked(normalized.version),
     )

@@ -52,6 +52,11 @@ def _parse_shapes(
     help="The first axis of each other input in which that is unknown.",
 )
 @click.option(
+    "--keep-constants",
+    is_flag=True,
+    help="Resize a static graph even where a constant may have been made for the old size.",
+)
+@click.option(
     "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
 )
 @options.format
@@ -63,6 +68,7 @@ def specialize(
     file: Path,
     shapes: dict[str, Shape],
     batch: int | None,
+    keep_constants: bool,
     output: str,
     format: Format | None,
     force: bool,
@@ -77,7 +83,9 @@ def specialize(
     """
     reading = options.read_and_warn(file, source, limits, partition)
     target, format = choose_output(output, format, reading, force)
-    result = specialize_with_notes(reading.graph, shapes, batch, limits)
+    result = specialize_with_notes(
+        reading.graph, shapes, batch, limits, keep_constants=keep_constants
+    )
     reading.check_unchanged()
     write_output(target, encode(result.graph, format, reading.style), force)
     _report(shown_path(target or "standard output"), result, on_stdout=target is not None)

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import sys
 from collections import Counter
+from collections.abc import Collection
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,9 +14,9 @@ import click
 
 from tosa_schema import validator
 from tosa_schema.cli import options
-from tosa_schema.cli.batch import find_graphs, summary, work_through
+from tosa_schema.cli.batch import Found, find_graphs, summary, work_through
 from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, log, say
-from tosa_schema.errors import TosaError, UsageError
+from tosa_schema.errors import NoTosaError, TosaError, UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Partition, Source
 from tosa_schema.report import json_object
@@ -43,6 +44,12 @@ class _Verdict(NamedTuple):
     error: str | None = None
     name: str = ""
     partition: Partition | None = None
+    passed_over: bool = False
+    """Whether a folder's file turned out to hold no TOSA."""
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        return () if self.report is None else self.report.unchecked
 
     @property
     def waived(self) -> tuple[validator.Diagnostic, ...]:
@@ -75,7 +82,7 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set
     metavar="NAME",
     callback=_names,
     help="Allow only these profiles: PRO-INT, PRO-FP; before 1.0, BI, MI, MT. Or a converter's "
-    "whole target, such as TOSA-1.0+INT+int16+8k; its version and +u55 are not checked.",
+    "whole target, such as TOSA-1.0+INT+int16+8k, which also demands that version.",
 )
 @click.option(
     "--extension",
@@ -100,36 +107,50 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set
 @options.limits
 def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **settings: Any) -> None:
     """Name every fault in files, in folders of them, or in standard input (-)."""
-    found, others = find_graphs(paths)
+    found, others = find_graphs(paths, programs=True)
     many = len(paths) > 1 or paths[0].is_dir()
     if many and settings["partition"] is not None:
         raise click.UsageError("--partition is for one file")
     tally: Counter[str] = Counter()
     records, waived = [], 0
+    unchecked: dict[str, None] = {}
     judge = partial(_judge, _Settings(**settings))
     workers = 1 if Path("-") in paths else jobs  # only this process has the standard input
-    for verdict in chain.from_iterable(work_through(judge, [item.path for item in found], workers)):
+    for verdict in chain.from_iterable(work_through(judge, found, workers)):
+        if verdict.passed_over:
+            log(f"note: passed over {verdict.error}")
+            others += 1
+            continue
         tally[verdict.status] += 1
         waived += len(verdict.waived)
+        unchecked |= dict.fromkeys(verdict.unchecked)
         if as_json:
             records.append(_record(verdict, with_waived=bool(settings["ignore"])))
         else:
             _print(verdict, quiet_if_clean=many)
+    if not tally:
+        raise UsageError(f"found no TOSA graph in {', '.join(map(str, paths))}")
     if as_json:
         say(json.dumps(records, indent=2))
-    elif many:
-        say(summary(tally, others) + (f"; {counted(waived, 'fault')} waived" if waived else ""))
+    if many:
+        waivers = f"; {counted(waived, 'fault')} waived" if waived else ""
+        (log if as_json else say)(summary(tally, others) + waivers + _not_checked(unchecked))
     sys.exit(COULD_NOT_RUN if tally["unreadable"] else FINDINGS if tally["invalid"] else CLEAN)
 
 
-def _judge(settings: _Settings, path: Path) -> list[_Verdict]:
+def _not_checked(parts: Collection[str]) -> str:
+    return f"; not checked: {', '.join(parts)}" if parts else ""
+
+
+def _judge(settings: _Settings, file: Found) -> list[_Verdict]:
     """One verdict, or one for each partition of an ExecuTorch program."""
     try:
-        source = options.open_argument(path, settings.limits)
+        source = options.open_argument(file.path, settings.limits)
     except (TosaError, OSError, MemoryError) as error:
-        return [_Verdict(path, error=describe(error))]
+        passed_over = isinstance(error, NoTosaError) and not file.named
+        return [_Verdict(file.path, error=describe(error), passed_over=passed_over)]
     numbers = options.chosen_partitions(source, settings.partition)
-    return [_judge_graph(settings, path, source, number) for number in numbers]
+    return [_judge_graph(settings, file.path, source, number) for number in numbers]
 
 
 def _judge_graph(settings: _Settings, path: Path, source: Source, number: int | None) -> _Verdict:
@@ -170,7 +191,10 @@ def _print(verdict: _Verdict, *, quiet_if_clean: bool) -> None:
     status = "passes as" if verdict.status == "passing" else verdict.status
     if report.ok and not verdict.ok:
         status = "fails --strict as"
-    lines = [", ".join([f"{name}: {status} TOSA {verdict.version}", *counts])]
+    lines = [
+        ", ".join([f"{name}: {status} TOSA {verdict.version}", *counts])
+        + _not_checked(report.unchecked)
+    ]
     for diagnostic in report.diagnostics:
         lines.append(f"  {diagnostic}")
         if diagnostic.hint:
@@ -197,6 +221,7 @@ def _record(verdict: _Verdict, *, with_waived: bool) -> dict[str, Any]:
             for diagnostic in (() if report is None else report.diagnostics)
         ],
         "needs": None if report is None else report.needs._asdict(),
+        "unchecked": verdict.unchecked,
     }
     if verdict.partition is not None:
         record["partition"] = verdict.partition.number
