@@ -87,3 +87,9 @@ def test_the_level_bounds_the_entries_of_a_shape(entry, operator, level):
     graph = Example("1.1", f"const s SHAPE[1] {entry}; t SHAPE[1] = {operator}").twin()
     assert ts.validate(graph).needs.level == level
     assert codes(graph, level="8K") == ["LevelExceeded"] * (level == "none")
+
+
+def test_a_power_that_no_shape_holds_is_beyond_every_level():
+    graph = Example("1.1", "const s SHAPE[1] 70; t SHAPE[1] = EXP2_SHAPE s | Exp2Shape").twin()
+    assert ts.validate(graph).needs.level is None
+    assert codes(graph, level="8K") == ["LevelExceeded", "ShapeOperandOutOfRange"]

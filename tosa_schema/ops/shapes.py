@@ -1,6 +1,6 @@
 """DIM, and the arithmetic on shapes. 1.0 has neither."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
 _GREATEST = RANGES["SHAPE"][1]
+_GREATEST_EXPONENT = 62
 _OUT_OF_RANGE = Code(
     "ShapeOperandOutOfRange",
     "Arithmetic on shapes divides a negative number or by less than 1, takes the logarithm of "
@@ -95,6 +96,12 @@ def _within(name: Operand, least: int, greatest: int = _GREATEST) -> Rule:
         return None if entry is None else f"{name} holds {entry}, expected {expected}"
 
     return check
+
+
+def _power_level(call: Call) -> Iterator[tuple[str, str, int]]:
+    """A power that no SHAPE holds is beyond every level. Others are measured as results."""
+    if (call.array("input") > _GREATEST_EXPONENT).any():
+        yield "MAX_LOG2_SIZE", "the least size of an entry", _GREATEST + 1
 
 
 def _joined_length(call: Call) -> Shape:
@@ -183,7 +190,9 @@ OPERATORS = (
     _arithmetic("MOD", np.mod, *_NATURAL),
     _arithmetic("MAX", np.maximum),
     _arithmetic("MIN", np.minimum),
-    _function("EXP2", lambda n: 1 << n, _within("input", 0, 62)),
+    _function("EXP2", lambda n: 1 << n, _within("input", 0, _GREATEST_EXPONENT))._replace(
+        level=_power_level
+    ),
     _function("LOG2_CEIL", lambda n: (n - 1).bit_length(), _within("input", 1)),
     _function("LOG2_FLOOR", lambda n: n.bit_length() - 1, _within("input", 1)),
     _SHAPES._replace(
