@@ -66,7 +66,7 @@ def test_every_truncation_of_a_program_is_a_read_error():
 def test_a_program_is_never_overwritten(tmp_path):
     (path := tmp_path / "model.pte").write_bytes(content := program(tosa("1.0")))
     with pytest.raises(ts.UsageError, match="never overwritten"):
-        ts.save(ts.load(path), path)
+        ts.save(ts.load(path), path, "binary")
     assert path.read_bytes() == content
 
 
@@ -112,8 +112,8 @@ def test_a_bundled_program_opens_and_is_never_overwritten(inline, tmp_path):
     content = bundle(program(tosa("0.80"), tosa("1.0"), inline=inline))
     (path := tmp_path / "model.bpte").write_bytes(content)
     assert [ts.load(path, partition=n) for n in (0, 1)] == [tour("0.80"), tour("1.0")]
-    with pytest.raises(ts.UsageError):
-        ts.save(tour("1.0"), path)
+    with pytest.raises(ts.UsageError, match="never overwritten"):
+        ts.save(tour("1.0"), path, "binary")
     assert path.read_bytes() == content
 
 

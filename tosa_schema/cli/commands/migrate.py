@@ -179,7 +179,7 @@ def _derived_path(
     name, suffix = item.path.name, item.path.suffix
     suffix = suffix if suffix[1:2].isalpha() else ""  # "model-0.80" has none
     stem = name.removesuffix(suffix) + ("" if partition is None else f"-partition{partition}")
-    if format or suffix == ".pte":  # a partition is written as a file of its own
+    if format or suffix in (".pte", ".bpte"):  # a partition is written as a file of its own
         suffix = SUFFIXES[format or "binary"]
     if folder is not None:
         target = Path(folder, item.relative.parent, stem + suffix)
