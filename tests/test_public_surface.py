@@ -18,10 +18,10 @@ FUNCTIONS = {
     "load": "path version limits partition mapped",
     "loads": "content version limits partition",
     "migrate": "graph to limits",
-    "migrate_tests": "paths output to version force limits",
+    "migrate_tests": "paths output to version force allow_outside limits",
     "normalize": "graph",
     "run": "graph inputs state custom on_tensor limits",
-    "run_tests": "paths results version limits",
+    "run_tests": "paths results version allow_outside limits",
     "save": "graph path format",
     "specialize": "graph shapes batch keep_constants limits",
     "validate": "graph level profile extensions ignore limits",
@@ -44,11 +44,12 @@ STRATEGIES = {
 }
 COMMANDS = {
     "migrate": "--to --from --partition -o --output --format --in-place --force --verify --input "
-    "--seed --strict --tests -j --jobs --limit",
+    "--seed --strict --tests --allow-outside -j --jobs --limit",
     "validate": "--level --profile --extension --ignore --from --partition --strict --json "
     "-j --jobs --limit",
-    "run": "--input --random --seed -o --output --dump --from --partition --limit",
-    "test": "--results --json --junit --from -j --jobs --limit",
+    "run": "--input --random --seed -o --output --dump --force --allow-outside --from "
+    "--partition --limit",
+    "test": "--results --json --junit --force --allow-outside --from -j --jobs --limit",
     "info": "--from --partition --limit",
     "show": "--around --steps --block -n --numbers --format -o --output --force --from --partition "
     "--limit",

@@ -22,7 +22,7 @@ def migrate_tests(
     force: bool,
     jobs: int | None,
     limits: Limits,
-    allow_outside: bool = False,
+    allow_outside: bool,
 ) -> int:
     """Returns the exit code."""
     if output is None or output == "-":

@@ -14,6 +14,7 @@ from tosa_schema.cli.batch import Found, find_graphs, summary, work_through
 from tosa_schema.cli.console import log, say, shown_path
 from tosa_schema.cli.migrate_file import STANDARD_INPUT, Job, Settings, migrate_file
 from tosa_schema.codec.reading import Format
+from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.codec.writing import SUFFIXES, format_for
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import DEFAULT_TARGET
@@ -50,6 +51,7 @@ from tosa_schema.spec.stamps import parse_version
 @options.seed
 @click.option("--strict", is_flag=True, help="Refuse an input that is invalid or has warnings.")
 @click.option("--tests", is_flag=True, help="Carry Arm's tests whole: graph, descriptor and data.")
+@options.allow_outside
 @options.jobs
 @options.limits
 def migrate(
@@ -67,6 +69,7 @@ def migrate(
     seed: int,
     strict: bool,
     tests: bool,
+    allow_outside: bool,
     jobs: int | None,
     limits: Limits,
 ) -> None:
@@ -88,8 +91,10 @@ def migrate(
             or format
             or partition is not None
         ):
-            raise click.UsageError("--tests goes only with --to, --from, -o, --force, -j, --limit")
-        sys.exit(migrate_tests(paths, output, to, source, force, jobs, limits))
+            raise click.UsageError(
+                "--tests goes only with --to, --from, -o, --force, --allow-outside, -j, --limit"
+            )
+        sys.exit(migrate_tests(paths, output, to, source, force, jobs, limits, allow_outside))
     many = len(paths) > 1 or paths[0].is_dir()
     if in_place and output is not None:
         raise click.UsageError("--in-place and -o exclude each other")
@@ -112,10 +117,12 @@ def migrate(
     elif output == "-":
         targets = [None]
     elif output is None or many or _is_folder(output):
+        if output is not None and not _is_folder(output):
+            check_output_folder(Path(output))
         label = str(stamp or version)
         targets = [_derived_path(item, output, label, format, partition) for item in found]
     else:
-        targets, by_suffix = [Path(output)], format_for(Path(output))
+        targets, by_suffix = [Path(output)], None if format else format_for(Path(output))
     only_version_changes = output is None and format is None
     # A labelled file that a folder holds is the output of an earlier run.
     conflicts = _conflicts(found, targets, [i.path for i in found if i.named or output is not None])
