@@ -11,6 +11,7 @@ from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec.arrays import pack
+from tosa_schema.compare.forms import ENDS_OF_FORMS, fold
 from tosa_schema.compare.meaning import (
     Parameters,
     form_of,
@@ -20,6 +21,7 @@ from tosa_schema.compare.meaning import (
     spelling_of,
 )
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
+from tosa_schema.compare.version_gaps import SEARCHES, can_rank_nan, nan_mode_of
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES, CONSTANTS, rebindable
@@ -33,6 +35,7 @@ EFFECTS = "effects"
 """The entry of the state that each CUSTOM reads and writes. It keeps their number and order."""
 
 _COPIES = ("IDENTITY", "VARIABLE_READ", "VARIABLE_WRITE")
+_RESTATED = (*SEARCHES, *ENDS_OF_FORMS)
 _State: TypeAlias = dict[str, Term]
 
 
@@ -55,6 +58,8 @@ class Rules(NamedTuple):
     """Whether CUSTOM may do more than give its results."""
     ignored: tuple[str, ...]
     """Parameters that do not count."""
+    ranks_nan: bool = True
+    """Whether it counts how an ARGMAX treats NaN."""
 
 
 def lower(graph: NormalizedGraph, naming: Naming, keys: Keys, rules: Rules, limits: Limits) -> Flow:
@@ -110,6 +115,8 @@ class _Run:
         self.state = dict(state)
         self.scope = BlockWork()
         self.outputs: list[Term] = []
+        self.folded: set[Term] = set()
+        """The inner terms of forms. They can fail only where their form does."""
 
 
 class _Lowering:
@@ -119,6 +126,7 @@ class _Lowering:
         self.meanings: dict[Hashable, _Meaning] = {}
         self.carried: dict[Node, list[int]] = {}
         self.open_blocks: list[Block] = []
+        self.without_nan: set[Term] = set()
         self.loop_depth = 0
         self.work = 0
 
@@ -147,6 +155,8 @@ class _Lowering:
             for value, term in zip(node.outputs, self._results(run, node), strict=False):
                 self._store(run, value, term)
         run.outputs = [self._load(run, value) for value in block.outputs]
+        if run.folded:
+            run.scope.terms = [term for term in run.scope.terms if term not in run.folded]
         self.open_blocks.pop()
         return run
 
@@ -225,8 +235,26 @@ class _Lowering:
             term = Term("operator", run.block, node, value)
             term.index, term.inputs, term.parameters = index, tuple(inputs), parameters
             results.append(term.define(self.keys, heads[index], operands))
+        if node.op in _RESTATED and len(results) == len(operands) == 1:
+            self._restate(run, results[0], node.version)
         run.scope.terms += results
         return results
+
+    def _restate(self, run: _Run, term: Term, version: str) -> None:
+        """Make a form the operator that it stands for, and have a search say how it ranks NaN."""
+        if folded := fold(term):
+            term.stands_for, term.operands, term.parameters, term.inner = folded
+            run.folded.update(term.inner)
+        elif term.op not in SEARCHES:
+            return
+        parameters = dict(term.parameters)
+        if term.op in SEARCHES:
+            nan_mode = parameters.pop("nan_mode", nan_mode_of(version))
+            if self.rules.ranks_nan and can_rank_nan(term, self.without_nan):
+                parameters["nan_mode"] = nan_mode
+        term.parameters, term.height = parameters, 0
+        head = self.keys[0, (term.op, *sorted(parameters.items())), ()]
+        term.define(self.keys, head, term.operands)
 
     def _meaning(self, node: Node) -> _Meaning:
         """Kept for later nodes, since networks repeat themselves."""

@@ -1,6 +1,7 @@
 """Matches two valid graphs, tests the parts that do not match, and notes all that is left open."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
 from tosa_schema.compare.terms import Term, ancestors
-from tosa_schema.compare.version_gaps import Gap, gaps_between
+from tosa_schema.compare.version_gaps import FREEDOMS, GAPS, Gap
 from tosa_schema.limits import Limits
 
 _MOST_DOUBTS = 8  # past these, the verdict is clear and more tests would only take time
@@ -25,12 +26,26 @@ class Doubt(NamedTuple):
 
 
 class Proof:
-    def __init__(self, flows: Flows, versions: tuple[str, str], seed: int, limits: Limits) -> None:
+    """With `plain_operators`, the inputs on which the versions differ are left out."""
+
+    def __init__(
+        self,
+        flows: Flows,
+        versions: tuple[str, str],
+        seed: int,
+        limits: Limits,
+        *,
+        plain_operators: bool = False,
+    ) -> None:
         self.flows, self.versions, self.limits = flows, versions, limits
-        self.seed = seed
-        self.gaps = gaps_between(*versions)
+        self.seed, self.plain_operators = seed, plain_operators
+        self.avoided = [
+            gap for gap in FREEDOMS + GAPS * plain_operators if gap.lies_between(*versions)
+        ]
+        """A part in which one of these can show is tested on ordinary inputs only."""
         self.accounts = Accounts(flows.first, flows.second)
-        self.twins: dict[Term, Term] = {}
+        self.twins: dict[Term, list[Term]] = defaultdict(list)
+        """For terms of the second graph, those of the first that were matched or tested with them."""
         self.doubts: list[Doubt] = []
         """Where the graphs differ, or could not be shown to agree. The earliest comes first."""
         self.exhausted: Counter[str] = Counter()
@@ -42,8 +57,8 @@ class Proof:
         """Whether no rewritten part has been seen to round in another way."""
         if any(a.key != b.key for a, b in flows.roots) or self.accounts.new_risk():
             self._test_parts()
-        if self.gaps and not self.doubts:
-            self._test_gaps()
+        if not self.doubts:
+            self._check_gaps()
 
     def _test_parts(self) -> None:
         roots = self.flows.roots
@@ -80,18 +95,19 @@ class Proof:
         """Each part is tested later, so it can be taken as equal here."""
         for a, b in alignment.matched[matched:]:
             self.accounts.pair(a, b)
-            self.twins[b] = a
+            self.twins[b].append(a)
         for part in alignment.parts[parts:]:
             self.accounts.pair(part.first, part.second)
             fixed = ancestors(x for term in part.those for x in term.operands if x.fixed)
             for term in (*part.those, *fixed):
+                self.twins[term] += part.these
                 if part.these and part.first.kind == "operator":
                     self.accounts.excuse(part.first, term)
                 else:  # the first side cannot fail, and the test holds the second to that
                     self.accounts.harmless.add(term.key)
 
-    def _gaps_at(self, terms: list[Term]) -> dict[str, Gap]:
-        return {t.op: gap for t in terms if (gap := self.gaps.get(t.op)) and gap.can_show(t)}
+    def _is_delicate(self, term: Term) -> bool:
+        return any(term.op in gap.ops and gap.can_show(term) for gap in self.avoided)
 
     def _run(self, test: LocalTest, *, ordinary: bool) -> PartResult:
         count = self.sampled.total() + self.exhausted.total()
@@ -105,9 +121,7 @@ class Proof:
             self.doubts.append(Doubt(place, PartResult("differs")))
             return
         test = LocalTest(part, self.versions, self.limits)
-        gaps = self._gaps_at(test.second.operators)
-        finding = self._run(test, ordinary=bool(gaps))
-        self.left_out.update(gaps)
+        finding = self._run(test, ordinary=any(map(self._is_delicate, test.second.operators)))
         if is_rewritten(test.first, test.second) and finding.verdict not in ("proved", "exact"):
             self.bit_exact = False
         if finding.verdict in ("differs", "untested"):
@@ -118,26 +132,33 @@ class Proof:
             tally = self.exhausted if finding.verdict == "proved" else self.sampled
             tally[" as ".join(names)] += 1
 
-    def _test_gaps(self) -> None:
-        """Operators that match, but not under both versions: run each kind on common ground."""
-        suspects = [term for term in self.flows.second.terms() if term.op in self.gaps]
-        if not suspects:
+    def _check_gaps(self) -> None:
+        """Find the operators that match or passed their test, but have another definition now."""
+        ops = {op for gap in GAPS for op in gap.ops}
+        if not (suspects := [term for term in self.flows.second.terms() if term.op in ops]):
             return
-        by_key = {term.key: term for term in self.flows.first.terms()}
-        tried = set()
-        for b in suspects:
-            if not (gaps := self._gaps_at([b])):
+        by_key = defaultdict(list)
+        for term in self.flows.first.terms():
+            if term.op in ops:
+                by_key[term.key].append(term)
+        twins = defaultdict(list)
+        for term, these in self.twins.items():  # one of several equal terms was paired for all
+            twins[term.key] += these
+        for b, gap in product(suspects, GAPS):
+            these = by_key[b.key] + twins[b.key]
+            if not gap.separates(these, b, self.versions):
                 continue
-            self.left_out.update(gaps)
-            kind = (b.head, *(x.key if x.fixed else x.form for x in b.operands))
-            if kind in tried or not (a := by_key.get(b.key) or self.twins.get(b)):
-                continue
-            tried.add(kind)
-            borders = [(x, y) for x, y in zip(a.operands, b.operands, strict=True) if not x.fixed]
-            part = Part(a, b, [a], [b], borders, None)
-            finding = self._run(LocalTest(part, self.versions, self.limits), ordinary=True)
-            if finding.verdict == "differs":
-                place = Difference(a.location(), b.location(), "the two versions disagree on it")
-                self.doubts.append(Doubt(place, finding))
-            elif finding.verdict != "untested":
-                self.sampled[f"{b.op} under both versions"] += 1
+            if not self.plain_operators:
+                self.doubts.append(self._doubt_at(gap, these, b))
+                return
+            self.left_out[b.op] = gap
+
+    def _doubt_at(self, gap: Gap, these: list[Term], b: Term) -> Doubt:
+        """With inputs that show the gap, if a test finds some."""
+        a = next((a for a in these if a.head == b.head and a.form == b.form), None)
+        place = Difference(a and a.location(), b.location(), f"it can be run {gap.inputs}")
+        if a is None:
+            return Doubt(place, PartResult("differs"))
+        borders = [(x, y) for x, y in zip(a.operands, b.operands, strict=True) if not x.fixed]
+        test = LocalTest(Part(a, b, [a], [b], borders, None), self.versions, self.limits)
+        return Doubt(place, PartResult("differs", witness=self._run(test, ordinary=False).witness))

@@ -37,12 +37,14 @@ class Term:
         "head",
         "height",
         "index",
+        "inner",
         "inputs",
         "key",
         "kind",
         "node",
         "operands",
         "parameters",
+        "stands_for",
         "value",
     )
 
@@ -58,6 +60,10 @@ class Term:
         self.operands: tuple[Term, ...] = ()
         """The inputs, less the constants that are among the `parameters`."""
         self.parameters: Mapping[str, Any] = _NO_PARAMETERS
+        self.inner: tuple[Term, ...] = ()
+        """If this ends a form of another operator, the terms between it and the operands."""
+        self.stands_for = ""
+        """That operator."""
         self.head = -1
         """The number of the operator with its parameters."""
         self.key = -1
@@ -69,9 +75,9 @@ class Term:
 
     @property
     def op(self) -> str:
-        return (
-            "CONST" if self.kind == "constant" else meant_operator(self.node) if self.node else ""
-        )
+        if self.kind == "constant":
+            return "CONST"
+        return self.stands_for or (meant_operator(self.node) if self.node else "")
 
     @property
     def is_assertion(self) -> bool:
