@@ -272,11 +272,6 @@ def undeclare(draft: Draft, tensors: set[DraftTensor]) -> None:
         block.set_tensors([tensor for tensor in block.tensors if tensor not in tensors])
 
 
-def warn_of_argmax_over_nan(draft: Draft) -> None:
-    if any(op.input(0).type in FILE_FLOATS for op in draft.operators("ARGMAX")):
-        draft.caution("on data with NaN, ARGMAX may give another index in the new version")
-
-
 def refuse_kinds(draft: Draft, *kinds: str) -> None:
     for op in draft.operators(*kinds):
         draft.refuse(op, f"the operator {op.kind}")

@@ -9,6 +9,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.draft import Draft
+from tosa_schema.migrations.rewrites.argmax import keep_first_nan
 from tosa_schema.migrations.rewrites.attribute_tables import drop_idle_tables
 from tosa_schema.migrations.rewrites.control_flow import check_links
 from tosa_schema.migrations.rewrites.ordering import fix_order_of_accesses
@@ -73,6 +74,17 @@ def migrate_with_notes(
             block.operators.clear()  # each refers to its block, and would keep it in memory
         return Migration(migrated, draft.notes, tuple(draft.cautions))
     raise refusal_of(draft, source, target)
+
+
+def with_first_nan(graph: Graph, limits: Limits) -> Graph:
+    """A graph of 0.90 in which each ARGMAX gives the first NaN, as in 1.0."""
+    draft = thaw(graph, limits)
+    keep_first_nan(draft)
+    if not (draft.notes or draft.obstacles):
+        return graph
+    if changed := finish(draft, graph.VERSION, None):
+        return changed
+    raise refusal_of(draft, graph.VERSION, graph.VERSION)
 
 
 def set_out(graph: Graph, limits: Limits) -> Draft:

@@ -77,7 +77,9 @@ class _Keys:
         mode = {"nan_mode": "PROPAGATE"} if self.nan_mode and how == "MAX" else {}
 
         def along(axis: int, shape: Shape, input: Computed) -> Computed:
-            return Computed(role, input.type, shape, f"REDUCE_{how}", [input], {"axis": axis} | mode)
+            return Computed(
+                role, input.type, shape, f"REDUCE_{how}", [input], {"axis": axis} | mode
+            )
 
         kept, outer, inner = (*before, 1, *after), prod(before), prod(after)
         if not self.flat:

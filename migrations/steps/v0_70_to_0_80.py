@@ -14,9 +14,9 @@ from tosa_schema.migrations.editing import (
     refuse_ranks_above_four,
     refuse_tensors,
     tile_input,
-    warn_of_argmax_over_nan,
 )
 from tosa_schema.migrations.rewrites import unsigned
+from tosa_schema.migrations.rewrites.argmax import RestartArgmaxAtNan
 from tosa_schema.migrations.rewrites.shapes import (
     give_concat_inputs_rank_one,
     refuse_concat_of_scalars,
@@ -148,18 +148,6 @@ class AddShapesAndVariables(Change):
         return "a variable" if tensor.is_variable else None
 
 
-class ChangeArgmaxOverNan(Change):
-    """ARGMAX no longer skips NaN.
-
-    No rewrite makes the versions agree on such data, so the summary warns.
-    """
-
-    def up(self, draft: Draft) -> None:
-        warn_of_argmax_over_nan(draft)
-
-    down = up
-
-
 class LiftRankLimits(Change):
     """Reductions may exceed rank 4, and CONCAT takes inputs of rank 0.
 
@@ -201,8 +189,8 @@ STEP = Step(
     (
         AddUnsignedFlags(),
         BroadcastBias(),
-        ChangeArgmaxOverNan(),
         LiftRankLimits(),
+        RestartArgmaxAtNan(),
         AddShapesAndVariables(),
         AddLocalBound(),
     ),

@@ -15,6 +15,7 @@ from tosa_schema.migrations.editing import (
     refuse_tensors,
 )
 from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
+from tosa_schema.migrations.rewrites.dims import drop_lone_concats, keep_rank_one
 from tosa_schema.migrations.rewrites.ordering import sort_operators
 from tosa_schema.migrations.rewrites.powers import DefineZeroToThePowerZero
 from tosa_schema.migrations.rewrites.shapes import (
@@ -66,8 +67,8 @@ class AddShapeOperators(Change):
     """Shapes have operators of their own, rank 1 and eight bytes per value.
 
     Up, CONST, CONCAT and arithmetic on SHAPE become CONST_SHAPE, CONCAT_SHAPE and so on, and DIM
-    gives [1] for rank 0. REVERSE on SHAPE is refused. Down, arithmetic that depends on a graph
-    input is refused.
+    gives [1] for rank 0. REVERSE on SHAPE is refused. Down, a DIM that is an output keeps its shape
+    through a CONCAT, and arithmetic that depends on a graph input is refused.
     """
 
     def up(self, draft: Draft) -> None:
@@ -80,6 +81,7 @@ class AddShapeOperators(Change):
             if tensor.rank == 0:
                 tensor.shape = (1,)
                 self._caution(draft, tensor)
+        drop_lone_concats(draft)
 
     def _specialize(self, draft: Draft, op: DraftOperator) -> None:
         highest_rank = 1 if op.kind in ("CONST", "CONCAT") else 0
@@ -107,12 +109,22 @@ class AddShapeOperators(Change):
                 draft.refuse_fault(op, "an operand that is not a shape")
             op.kind = op.kind.removesuffix("_SHAPE")
             op.set_table("Axis" if op.kind == "CONCAT" else "NONE", axis=0)
-        for op in draft.operators("DIM"):
-            if op.output().dims != (1,):
-                draft.refuse_fault(op, "a result that is not of shape [1]")
-            op.output().shape = ()
-            self._caution(draft, op.output())
+        self._lower_dims(draft)
         self._recode(draft)
+
+    def _lower_dims(self, draft: Draft) -> None:
+        if not (dims := draft.operators("DIM")):
+            return
+        outputs = {block.tensor(name) for block in draft.blocks for name in block.outputs}
+        for op in dims:
+            result = op.output()
+            if result.dims != (1,):
+                draft.refuse_fault(op, "a result that is not of shape [1]")
+            elif result in outputs and result.type == "SHAPE" and not draft.plain_operators:
+                keep_rank_one(draft, op)
+            else:
+                result.shape = ()
+                self._caution(draft, result)
 
     def _recode(self, draft: Draft) -> list[DraftTensor]:
         shapes = draft.tensors_of("SHAPE")

@@ -1,17 +1,13 @@
 """Between 0.90 and 1.0. The larger changes have files of their own."""
 
-from functools import cache
-
 import numpy as np
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftTensor
 from tosa_schema.migrations.editing import (
     FILE_FLOATS,
-    Links,
     refuse_kinds,
     refuse_tensors,
-    warn_of_argmax_over_nan,
 )
 from tosa_schema.migrations.rewrites import (
     captures,
@@ -21,6 +17,7 @@ from tosa_schema.migrations.rewrites import (
     isolation,
     rescale,
 )
+from tosa_schema.migrations.rewrites.argmax import RankNanByMode
 from tosa_schema.migrations.rewrites.attribute_tables import (
     GiveEachOperatorItsTable,
     own_table,
@@ -37,6 +34,7 @@ from tosa_schema.migrations.rewrites.shapes import (
     refuse_concat_of_scalars,
     refuse_unfolded,
 )
+from tosa_schema.migrations.rewrites.shifts import NarrowShiftAmounts
 from tosa_schema.migrations.rewrites.unsigned import SIGNED
 from tosa_schema.spec.dtypes import FP8
 from tosa_schema.text import quoted
@@ -160,16 +158,13 @@ class SplitPoolTable(Change):
 class AddNanMode(Change):
     """ARGMAX, MAX_POOL2D, CLAMP and the minimum and maximum operators get `nan_mode`.
 
-    Up, it is PROPAGATE, on integers too. Down, IGNORE on floats is refused. No rewrite makes
-    ARGMAX agree on data with NaN: 1.0 gives the first NaN, and earlier versions differ. So an
-    ARGMIN on floats, which comes down from 1.1 as an ARGMAX, goes no further.
+    Up, it is PROPAGATE, on integers too. Down, IGNORE on floats is refused, except for ARGMAX.
     """
 
     def up(self, draft: Draft) -> None:
         for op in draft.operators(*_NAN_AWARE):
             op.attrs = {**(op.attrs or {}), "nan_mode": "PROPAGATE"}
             draft.note("nan_mode was set to PROPAGATE")
-        warn_of_argmax_over_nan(draft)
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators(*_NAN_AWARE):
@@ -177,12 +172,9 @@ class AddNanMode(Change):
             op.set_table(op.table, **(op.attrs or {}))
             if mode == "UNKNOWN":
                 draft.refuse_fault(op, "nan_mode UNKNOWN")
-            elif mode == "IGNORE" and op.input(0).type in FILE_FLOATS:
+            elif mode == "IGNORE" and op.kind != "ARGMAX" and op.input(0).type in FILE_FLOATS:
                 draft.refuse(op, "nan_mode IGNORE on floats")
-            elif op.origin.kind == "ARGMIN" and op.input(0).type in FILE_FLOATS:
-                draft.refuse(op, "ARGMIN on floats, which gives the first NaN")
             draft.note("nan_mode was dropped")
-        warn_of_argmax_over_nan(draft)
 
 
 class NarrowBf16Data(Change):
@@ -206,38 +198,6 @@ class NarrowBf16Data(Change):
                 values = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 2)
                 tensor.data = np.left_shift(values, 16, dtype="<u4").tobytes()
                 draft.note("BF16 data was widened to four bytes")
-
-
-class NarrowDefinedInputs(Change):
-    """Other uses of POW, and the logical shifts, are defined on fewer inputs.
-
-    1.0 leaves undefined a negative base, 0 to a power of 0 or less, and a shift by the type's
-    width or more. Up, a constant that shows such a case is refused; otherwise the summary warns.
-    """
-
-    def up(self, draft: Draft) -> None:
-        operators = draft.operators("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
-        if not operators:
-            return
-        links = Links(draft)
-
-        @cache  # many operators may share a large constant
-        def extremes(tensor: DraftTensor) -> tuple[float, float] | None:
-            if (values := links.constant(tensor)) is None or not values.size:
-                return None
-            with np.errstate(invalid="ignore"):
-                wide = values.astype(np.float32)
-            return np.fmin.reduce(wide), np.fmax.reduce(wide)
-
-        for op in operators:
-            width = {"INT8": 8, "INT16": 16}.get(op.input(1).type)
-            if width and (amounts := extremes(op.input(1))):
-                if amounts[1] >= width:
-                    draft.refuse(op, f"a shift of INT{width} by {amounts[1]:g}")
-            elif width:
-                draft.caution(
-                    f"1.0 leaves a logical shift of INT{width} by {width} or more undefined"
-                )
 
 
 class AddOperatorsAndFp8(Change):
@@ -292,8 +252,8 @@ STEP = Step(
         RequireWellFormedOperators(),
         MakeShapesConstant(),
         NarrowPowDomain(),
+        NarrowShiftAmounts(),
         MoveBranchesToRegions(),
-        NarrowDefinedInputs(),
         NarrowBf16Data(),
         rescale.ReplaceUnsignedTypes(),
         convolutions.RemoveFullyConnected(),
@@ -303,6 +263,7 @@ STEP = Step(
         SplitPoolTable(),
         clamp.EncodeClampBounds(),
         AddNanMode(),
+        RankNanByMode(),
         MakeParametersOperands(),
         GiveEachOperatorItsTable(),
         AddVariableOperators(),

@@ -14,7 +14,7 @@ from tosa_schema.ir.graph import CONSTANTS, constant_node
 from tosa_schema.ir.names import FreshNames
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS
-from tosa_schema.migrations.route import migrate_with_notes, refusal
+from tosa_schema.migrations.route import migrate_with_notes, refusal, with_first_nan
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import exists
 from tosa_schema.spec.dtypes import DTYPES
@@ -26,7 +26,7 @@ _Forms = dict[Node, Sequence[Node]]
 """For each recorded node, those that do its work in one version."""
 
 
-def assemble(main: Scope, names: Mapping[str, Value], to: str) -> Graph:
+def assemble(main: Scope, names: Mapping[str, Value], to: str, *, plain_operators: bool) -> Graph:
     """`names` are those that the user gave."""
     target, _ = parse_version(to)
     try:
@@ -35,9 +35,19 @@ def assemble(main: Scope, names: Mapping[str, Value], to: str) -> Graph:
         if shapes and (traits(version).shape_list or traits(target).shape_list):
             feature, versions = "a shape as an output", "only 0.80 and 0.90 can hold it"
             raise MigrationError("", [Obstacle(where, feature, versions) for where in shapes])
-        return _Assembly(version, forms, names, to).graph(main)
+        written = _Assembly(version, forms, names, to).graph(main)
+        return _taken_to(written, to, plain_operators=plain_operators)
     except MigrationError as error:
         raise refusal(f"{to} cannot hold the graph", error.obstacles) from None
+
+
+def _taken_to(written: Graph, to: str, *, plain_operators: bool) -> Graph:
+    """A call has the meaning of 1.0, whichever version it was written in."""
+    if plain_operators or between(parse_version(to)[0], since="1.0"):
+        return migrate_with_notes(written, to, DEFAULT_LIMITS, plain_operators=True).graph
+    if between(written.VERSION, since="1.0"):
+        return migrate_with_notes(written, to, DEFAULT_LIMITS).graph
+    return _taken_to(with_first_nan(written, DEFAULT_LIMITS), to, plain_operators=True)
 
 
 def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
@@ -96,7 +106,8 @@ def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[No
                 for t in member.outputs
                 if t in scope.outputs or not all(user in forms for user in users[t])
             )
-            yield node, _nodes_of(_Assembly(node.version, forms, {}, version).graph(part), part)
+            written = _Assembly(node.version, forms, {}, version).graph(part)
+            yield node, _nodes_of(_taken_to(written, version, plain_operators=True), part)
 
 
 def _nodes_of(migrated: Graph, part: Scope) -> list[Node]:
@@ -114,7 +125,7 @@ class _Assembly:
     """Names the recorded tensors, and declares each in the blocks that use it."""
 
     def __init__(self, version: str, forms: _Forms, names: Mapping[str, Value], to: str) -> None:
-        self.version, self.forms, self.to = version, forms, to
+        self.version, self.forms = version, forms
         target, _ = parse_version(to)
         self.signless = not (traits(version).unsigned_types and traits(target).unsigned_types)
         self.fills_shapes = version == target and not traits(version).shape_list
@@ -126,9 +137,7 @@ class _Assembly:
     def graph(self, main: Scope) -> Graph:
         entry = self.block(main, "main")
         regions = [self.blocks] if traits(self.version).branch_blocks else zip(self.blocks)
-        written = write(NormalizedGraph(self.version, list(regions), entry))
-        # A call of `pow` has the meaning of 1.0 already, so there is nothing to keep defined.
-        return migrate_with_notes(written, self.to, DEFAULT_LIMITS, plain_operators=True).graph
+        return write(NormalizedGraph(self.version, list(regions), entry))
 
     def block(self, scope: Scope, name: str) -> Block:
         block = Block(name, "main" if traits(self.version).branch_blocks else name)

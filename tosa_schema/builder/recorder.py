@@ -76,16 +76,17 @@ class Recorder:
         self._record(*reads)
         self._main.outputs += (tensor,)
 
-    def build(self, version: str = "1.0") -> Graph:
+    def build(self, version: str = "1.0", *, plain_operators: bool = False) -> Graph:
         """The graph as a valid one of a version, or of a stamp such as "0.80.1".
 
         Raises `MigrationError`, which lists every obstacle, if the version cannot hold it. The
-        builder stays as it is, so it can be extended and built again.
+        builder stays as it is, so it can be extended and built again. `plain_operators` writes
+        a lone ARGMAX or DIM also where that has another meaning than in the call.
         """
         self._require_main("build")
         if not self._main.outputs and not any(t.variable for t in self._names.values()):
             raise UsageError("the graph has no output; add one with output(name, value)")
-        graph = assemble(self._main, self._names, version)
+        graph = assemble(self._main, self._names, version, plain_operators=plain_operators)
         validate(graph).raise_for_errors()
         return graph
 

@@ -82,9 +82,13 @@ def verify_normalized(
     inputs: Mapping[str, Any] | None = None,
     seed: int = 0,
     custom: CustomKernels | None = None,
+    plain_operators: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Verification:
-    """`verify` for graphs that `examine` has made these reports for."""
+    """`verify` for graphs that `examine` has made these reports for.
+
+    `plain_operators` leaves out the inputs on which the versions define an operator differently.
+    """
     if not first_report.ok:
         return Verification("unverified", f"the first graph is invalid: {first_report.errors[0]}")
     if not second_report.ok:
@@ -101,10 +105,11 @@ def verify_normalized(
     doubts = [Doubt(place, PartResult("differs")) for place in interfaces.variable_differences()]
     if not doubts:
         try:
-            flows = interfaces.flows(_RULES, limits)
+            flows = interfaces.flows(_RULES._replace(ranks_nan=not plain_operators), limits)
         except LimitError as error:
             return Verification("unverified", f"nothing could be compared: {error}")
-        proof = Proof(flows, (first.version, second.version), seed, limits)
+        versions = first.version, second.version
+        proof = Proof(flows, versions, seed, limits, plain_operators=plain_operators)
         doubts = proof.doubts
         exact = proof.bit_exact
         if not doubts:
@@ -133,7 +138,7 @@ def _agreed(
         return _different(example.message, example.tensor, example)
     if given and search.obstacle:
         return Verification("unverified", f"the given inputs could not be run: {search.obstacle}")
-    clauses += [f"left out: {op} {gap.left_out}" for op, gap in proof.left_out.items()]
+    clauses += [f"left out: {op} {gap.inputs}" for op, gap in proof.left_out.items()]
     return Verification("same", "; ".join(clauses))
 
 

@@ -12,7 +12,6 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST, OLDEST, between
 
-
 SHIFTS = ("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
 SEARCHES = ("ARGMAX", "ARGMIN")
 # These give NaN only where an operand has one.

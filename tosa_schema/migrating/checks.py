@@ -149,6 +149,7 @@ def _verified(old: _Examined, new: _Examined, trial: _Trial) -> Verification:
         new.report,
         inputs=trial.inputs,
         seed=trial.seed,
+        plain_operators=trial.plain_operators,
         limits=trial.limits,
     )
     if result.status == "different":

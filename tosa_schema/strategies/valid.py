@@ -163,7 +163,7 @@ def planned_graphs(draw: st.DrawFn, plan: Plan) -> tuple[Graph, str]:
             has_output = True
     if not has_output:
         d.graph.output(d.name("result"), d.graph.const(True))
-    return d.graph.build(plan.target), final
+    return d.graph.build(plan.target, plain_operators=True), final
 
 
 @st.composite

@@ -11,7 +11,7 @@ import numpy as np
 from tosa_schema.codec.placing import OutputExistsError
 from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.codec.writing import encode, write_atomically
-from tosa_schema.compare.verification import verify_normalized
+from tosa_schema.compare.accuracy import unequal
 from tosa_schema.errors import (
     InputError,
     MigrationError,
@@ -22,8 +22,10 @@ from tosa_schema.errors import (
 from tosa_schema.executor.execution import execute
 from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ir.read import read_as
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.migrating.checks import checked_migration
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.migrations.route import migrate_with_notes
 from tosa_schema.models import Graph
@@ -51,6 +53,7 @@ from tosa_schema.text import printable, quoted
 from tosa_schema.validator.validation import examine
 
 _MOST_ZEROS = 1 << 22
+_GUARDED = ("ARGMAX", "ARGMIN", "DIM", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "POW")
 
 
 @dataclass(frozen=True)
@@ -142,11 +145,13 @@ def _convert(
         before.raise_for_errors()
     if before.ok and test.awaits_data():
         raise _RefusedError(f"no data: {missing_data(found.descriptor)}")
-    migrated = migrate_with_notes(reading.graph, destination.to, limits).graph
+    plain = _is_lone(old) and (not before.ok or _suits_plain(test, reading.graph, destination))
+    migrated = checked_migration(
+        reading.graph, destination.to, verify=before.ok, plain_operators=plain, limits=limits
+    ).graph
     new = normalize(migrated)
     after = examine(new, limits)
     if before.ok:
-        after.raise_for_errors()
         contents, warning = _valid(test, old, new, limits)
     else:
         _require_same_fault(test, before, after, new.version)
@@ -159,6 +164,29 @@ def _convert(
         binary += piece
     reading.check_unchanged()
     return pack(contents, new, after.needs, bytes(binary)), warning
+
+
+def _is_lone(graph: NormalizedGraph) -> bool:
+    """Whether it is a test of one operator, which a migration could turn into several."""
+    ops = [node.op for block in graph.blocks for node in block.nodes if node.op not in CONSTANTS]
+    return len(ops) == 1 and ops[0] in _GUARDED
+
+
+def _suits_plain(test: Descriptor, graph: Graph, destination: Destination) -> bool:
+    """Whether the plain operator of the target gives the same on the test's data."""
+    limits = destination.limits
+    migrated = migrate_with_notes(graph, destination.to, limits, plain_operators=True).graph
+    old, new = normalize(graph), normalize(migrated)
+    inputs = take_inputs(old, load_inputs(old, test.inputs, limits))
+    try:
+        want = execute(old, inputs, None, None, None, limits)
+    except UnpredictableError:
+        return True
+    try:
+        got = execute(new, _converted_inputs(inputs, new), None, None, None, limits)
+    except UnpredictableError:
+        return False
+    return not any(unequal(got[name].ravel(), want[name].ravel()).any() for name in want)
 
 
 def _converted_inputs(inputs: dict[str, Array], new: NormalizedGraph) -> dict[str, Array]:
@@ -222,21 +250,12 @@ def _valid(
             raise _RefusedError(f"undefined data: in {new.version}, {error}") from None
         problem = None
     except UsageError:
-        _require_proof(old, new, limits)
         return Contents(carried, inputs, stored), "not run, since it has a CUSTOM operator"
     if problem and not _fails(test, old, old_inputs, old_stored, limits):
         kind = "its fault is gone" if test.expected_failure else "another result"
         raise _RefusedError(f"{kind}: in {new.version}, {problem}")
     warning = f"it fails, as it did before: {problem}" if problem else ""
     return Contents(carried, inputs, stored), warning
-
-
-def _require_proof(old: NormalizedGraph, new: NormalizedGraph, limits: Limits) -> None:
-    """For a graph that cannot be run on its data."""
-    reports = examine(old, limits), examine(new, limits)
-    result = verify_normalized(old, new, *reports, inputs={}, seed=0, limits=limits)
-    if not result.ok:
-        raise _RefusedError(f"no exact form: {result.message}")
 
 
 def _with_rules(
