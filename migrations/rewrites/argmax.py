@@ -77,9 +77,8 @@ class _Keys:
         mode = {"nan_mode": "PROPAGATE"} if self.nan_mode and how == "MAX" else {}
 
         def along(axis: int, shape: Shape, input: Computed) -> Computed:
-            return Computed(
-                role, input.type, shape, f"REDUCE_{how}", [input], {"axis": axis} | mode
-            )
+            attrs = {"axis": axis} | mode
+            return Computed(role, input.type, shape, f"REDUCE_{how}", [input], attrs)
 
         kept, outer, inner = (*before, 1, *after), prod(before), prod(after)
         if not self.flat:
@@ -147,9 +146,9 @@ class _Rewriter:
                 continue
             if source.type not in FLOATS or not (op := self.patterns.maker(source)):
                 return True
-            if op.kind not in _MAKE_NO_NAN:
-                if (numbers := self.patterns.numbers(source)) is None or np.isnan(numbers).any():
-                    return True
+            numbers = self.patterns.numbers(source)
+            if op.kind not in _MAKE_NO_NAN and (numbers is None or np.isnan(numbers).any()):
+                return True
             inputs = [*map(op.block.tensor, op.inputs)]
             pending += [input for input in inputs if input not in seen]
             seen.update(inputs)

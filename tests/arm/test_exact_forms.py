@@ -12,7 +12,7 @@ from tosa_schema.spec.dtypes import FLOATS, dtype_of
 pytestmark = pytest.mark.arm
 
 
-@pytest.mark.parametrize(("way", "type"), product(WAYS, FLOATS))
+@pytest.mark.parametrize(("way", "type"), [*product(WAYS, FLOATS)])
 def test_argmax_on_nan_infinities_and_zeros(way, type, arm):
     old = search(way, type)
     # The model runs 1.0, so the forms for older versions are taken there as they stand.
@@ -21,7 +21,7 @@ def test_argmax_on_nan_infinities_and_zeros(way, type, arm):
     assert arm.run(new, {"x": ROWS.astype(dtype_of(type))})["y"].tolist() == indices(old)
 
 
-@pytest.mark.parametrize(("side", "type"), product(SIDES, VALUES))
+@pytest.mark.parametrize(("side", "type"), [*product(SIDES, VALUES)])
 def test_shifts_by_up_to_31(side, type, arm):
     inputs, want = shifted(side, type)
     assert (arm.run(ts.migrate(shift(side, type), "1.0"), inputs)["y"] == want).all()

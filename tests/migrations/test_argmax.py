@@ -32,7 +32,7 @@ def indices(graph):
     return ts.run(graph, {"x": ROWS.reshape(x.shape).astype(dtype_of(x.type))})["y"].tolist()
 
 
-@pytest.mark.parametrize(("way", "target"), product(WAYS, TARGETS))
+@pytest.mark.parametrize(("way", "target"), [*product(WAYS, TARGETS)])
 @pytest.mark.parametrize(
     ("type", "shape", "axis"), [("FP32", ROWS.shape, 1), ("BF16", (6, 6, 12, 4, 3), 2)]
 )

@@ -26,7 +26,7 @@ def shifted(side, type):
     return {"x": x.astype(want.dtype), "n": n.astype(want.dtype)}, want
 
 
-@pytest.mark.parametrize(("side", "type"), product(SIDES, VALUES))
+@pytest.mark.parametrize(("side", "type"), [*product(SIDES, VALUES)])
 def test_a_wide_shift_survives_and_comes_back_plain(side, type):
     old, (inputs, want) = shift(side, type), shifted(side, type)
     new = ts.migrate(old, "1.0")
@@ -57,7 +57,8 @@ def test_a_plain_shift_is_defined_for_less(side):
     exact, plain = (ts.migrate(old, "1.0", plain_operators=flag) for flag in (False, True))
     assert len(kinds(plain)) == 1
     for wide in (old, exact):
-        assert ts.verify(wide, plain).status == "different"
+        assert "by the width of the type or more" in ts.verify(wide, plain).message
+        assert not ts.verify(wide, plain).ok
         assert ts.verify(plain, wide).proved
 
 

@@ -45,7 +45,7 @@ class Proof:
         """A part in which one of these can show is tested on ordinary inputs only."""
         self.accounts = Accounts(flows.first, flows.second)
         self.twins: dict[Term, list[Term]] = defaultdict(list)
-        """For terms of the second graph, those of the first that were matched or tested with them."""
+        """For the second graph's terms, those that they were matched or tested with."""
         self.doubts: list[Doubt] = []
         """Where the graphs differ, or could not be shown to agree. The earliest comes first."""
         self.exhausted: Counter[str] = Counter()
@@ -141,7 +141,7 @@ class Proof:
         for term in self.flows.first.terms():
             if term.op in ops:
                 by_key[term.key].append(term)
-        twins = defaultdict(list)
+        twins: dict[int, list[Term]] = defaultdict(list)
         for term, these in self.twins.items():  # one of several equal terms was paired for all
             twins[term.key] += these
         for b, gap in product(suspects, GAPS):
@@ -156,7 +156,8 @@ class Proof:
     def _doubt_at(self, gap: Gap, these: list[Term], b: Term) -> Doubt:
         """With inputs that show the gap, if a test finds some."""
         a = next((a for a in these if a.head == b.head and a.form == b.form), None)
-        place = Difference(a and a.location(), b.location(), f"it can be run {gap.inputs}")
+        here = a.location() if a else None
+        place = Difference(here, b.location(), f"it can be run {gap.inputs}")
         if a is None:
             return Doubt(place, PartResult("differs"))
         borders = [(x, y) for x, y in zip(a.operands, b.operands, strict=True) if not x.fixed]
