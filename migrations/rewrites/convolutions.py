@@ -130,7 +130,7 @@ class RemoveFullyConnected(Change):
             ):
                 draft.refuse(op, "an INT48 result that goes anywhere but into RESCALE")
                 return
-            result.shape = _image_shape(shape_of(result))
+            result.shape = _as_image(result)
         for producer in last:
             if (shape := shape_of(matrix := producer.output())) == (-1, -1):
                 draft.refuse_unknown(op, "a result of which no size is known")

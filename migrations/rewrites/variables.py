@@ -15,9 +15,14 @@ def keeping_initial_values(draft: Draft) -> Iterator[None]:
     after = _initial_values(draft)
     changed = {name for name, data in before.items() if after.get(name) is not data}
     for tensor in draft.variables() if changed else ():
-        # Data that is too short is a fault, which stays.
-        if tensor.variable_name in changed and (not tensor.data or is_whole(tensor, draft.source)):
+        if tensor.variable_name in changed and _takes_initial_value(tensor, draft.source):
             tensor.data = before[tensor.variable_name]
+
+
+def _takes_initial_value(tensor: DraftTensor, version: str) -> bool:
+    if tensor.is_unsized:  # the declaration that has the value also gives the shape
+        return bool(tensor.data)
+    return not tensor.data or is_whole(tensor, version)  # too little data is a fault, which stays
 
 
 def _initial_values(draft: Draft) -> dict[str, bytes]:
@@ -45,4 +50,4 @@ def undeclare_idle_variables(draft: Draft) -> None:
 
 
 def _form(variable: DraftTensor) -> object:
-    return variable.variable_name, variable.type, variable.dims
+    return variable.variable_name, variable.type, variable.dims, variable.is_unranked
