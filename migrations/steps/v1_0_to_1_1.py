@@ -182,7 +182,7 @@ class AddCasts(Change):
             draft.note("an input_unsigned without effect was dropped")
         elif source.type == "INT32":
             draft.refuse(op, f"an unsigned CAST from INT32 to {result.type}")
-        elif widens and source.dims != result.dims and not is_unsized(result):
+        elif widens and source.dims != result.dims and not (source.is_unsized or result.is_unsized):
             draft.refuse_fault(op, "an output of another shape than the input")
         else:
             type = result.type if widens else "INT32"

@@ -55,7 +55,7 @@ def complaints(graph, targets, *, run=False):
     results = _runs(graph) if run and before.ok else None
     for target in targets:
         try:
-            migrated = ts.migrate(graph, target)
+            migrated = ts.migrate(graph, target, verify=False)
         except (ts.MigrationError, ts.LimitError):
             continue
         after = ts.validate(migrated)
@@ -78,7 +78,7 @@ def among_tangles(rng):
 
 def _both_ways(case):
     graph = sketch(case.source, case.text)
-    return (graph, case.target), (ts.migrate(graph, case.target), case.source)
+    return (graph, case.target), (ts.migrate(graph, case.target, verify=False), case.source)
 
 
 def among_mutants(rng):

@@ -1,4 +1,4 @@
-"""Unchecked, a graph with opened sizes, variables and shuffled operators runs alike or is refused."""
+"""Unchecked, a graph with open sizes, variables and moved operators runs alike or is refused."""
 
 import random
 from collections import Counter
