@@ -55,7 +55,9 @@ def _roundings(operators: Sequence[Term]) -> int:
     """On all paths to the result: the error of a value that is used twice counts twice."""
     counts: dict[Term, int] = {}
     for term in operators:
-        counts[term] = min(_rounds(term) + sum(counts.get(x, 0) for x in term.operands), 64)
+        before = [counts.get(operand, 0) for operand in term.operands]
+        passed_on = max(before[1:]) if term.op == "SELECT" else sum(before)
+        counts[term] = min(_rounds(term) + passed_on, 64)
     return counts[operators[-1]]
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_schema.compare.powers import is_filled_with
 from tosa_schema.compare.terms import Term
 from tosa_schema.compare.version_gaps import SHIFTS, constant_numbers
 from tosa_schema.spec.dtypes import DTYPES, FLOATS
@@ -146,6 +147,25 @@ def _fold_shift(term: Term) -> Folded | None:
         if numbers is None or (numbers < 0).any():  # the sign would be shifted in
             return None
     return Folded(shift.op, operands, {}, tuple(inner))
+
+
+def fold_power(term: Term) -> Folded | None:
+    """Up to 0.90, a SELECT can give a POW the other version's value for 0 to the power 0."""
+    if term.op != "SELECT" or term.operands[2].op != "POW":
+        return None
+    condition, chosen, power = term.operands
+    value = constant_numbers(chosen) if chosen.value.size == 1 else None
+    if value is None or term.form != power.form or not (np.isnan(value) | (value == 1)).all():
+        return None
+    base, exponent = (_op("EQUAL", _same(operand), _number(0)) for operand in power.operands)
+    patterns = [_op("LOGICAL_AND", base, exponent)]
+    if is_filled_with(power.operands[1], 0):
+        patterns.append(base)
+    for fits in patterns:
+        if fits(condition, inner := [power, *power.inner]):
+            parameters = {"zero_to_zero": "1" if value.item() == 1 else "NaN"}
+            return Folded("POW", power.operands, parameters, tuple(inner))
+    return None
 
 
 _FOLDS: dict[str, Callable[[Term], Folded | None]] = {"ARGMAX": _fold_argmax, "CAST": _fold_shift}

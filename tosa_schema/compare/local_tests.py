@@ -32,6 +32,7 @@ from tosa_schema.spec.tensors import Array, Shape
 _MOST_TRIED = 1 << 22  # elements, when every input is tried
 _LEAST_ROUNDS = 2
 _MOST_LANDMARKS, _LARGEST_SEARCHED = 32, 1 << 16
+_EXPONENTS = (2.0, 3.0, -2.0, -3.0)  # even and odd, which decides the sign of a power
 _COMPARISONS = operator_names("EQUAL GREATER GREATER_EQUAL")
 
 
@@ -137,7 +138,7 @@ class LocalTest:
         sides = (self.first, self.second)
         if not any(term.op in _COMPARISONS for side in sides for term in side.operators):
             return []
-        numbers: dict[float, None] = {}
+        numbers: dict[float, None] = dict.fromkeys(_EXPONENTS if self._is_one_pow() else ())
         values = (term.value for side in sides for term in side.constants())
         for value in sorted(values, key=lambda value: value.size):
             plain = value.type in RANGES or value.type in ALL_FLOATS

@@ -11,7 +11,7 @@ from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec.arrays import pack
-from tosa_schema.compare.forms import ENDS_OF_FORMS, fold
+from tosa_schema.compare.forms import ENDS_OF_FORMS, fold, fold_power
 from tosa_schema.compare.meaning import (
     Parameters,
     form_of,
@@ -20,8 +20,9 @@ from tosa_schema.compare.meaning import (
     meant_parameters,
     spelling_of,
 )
+from tosa_schema.compare.powers import can_meet_zeros
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
-from tosa_schema.compare.version_gaps import SEARCHES, can_rank_nan, nan_mode_of
+from tosa_schema.compare.version_gaps import SEARCHES, can_rank_nan, nan_mode_of, zero_to_zero_of
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES, CONSTANTS, rebindable
@@ -60,6 +61,8 @@ class Rules(NamedTuple):
     """Parameters that do not count."""
     ranks_nan: bool = True
     """Whether it counts how an ARGMAX treats NaN."""
+    zero_to_zero: bool = False
+    """Whether it counts what a POW gives for 0 to the power 0."""
 
 
 def lower(graph: NormalizedGraph, naming: Naming, keys: Keys, rules: Rules, limits: Limits) -> Flow:
@@ -237,8 +240,18 @@ class _Lowering:
             results.append(term.define(self.keys, heads[index], operands))
         if node.op in _RESTATED and len(results) == len(operands) == 1:
             self._restate(run, results[0], node.version)
+        elif self.rules.zero_to_zero and node.op in ("POW", "SELECT"):
+            self._restate_power(run, results[0], node.version)
         run.scope.terms += results
         return results
+
+    def _restate_power(self, run: _Run, term: Term, version: str) -> None:
+        if folded := fold_power(term):
+            term.stands_for, term.operands, term.parameters, term.inner = folded
+            run.folded.update(term.inner)
+        if term.op == "POW":
+            own = term.parameters or {"zero_to_zero": zero_to_zero_of(version)}
+            self._redefine(term, own if can_meet_zeros(term) else {})
 
     def _restate(self, run: _Run, term: Term, version: str) -> None:
         """Make a form the operator that it stands for, and have a search say how it ranks NaN."""
@@ -252,6 +265,9 @@ class _Lowering:
             nan_mode = parameters.pop("nan_mode", nan_mode_of(version))
             if self.rules.ranks_nan and can_rank_nan(term, self.without_nan):
                 parameters["nan_mode"] = nan_mode
+        self._redefine(term, parameters)
+
+    def _redefine(self, term: Term, parameters: Mapping[str, object]) -> None:
         term.parameters, term.height = parameters, 0
         head = self.keys[0, (term.op, *sorted(parameters.items())), ()]
         term.define(self.keys, head, term.operands)

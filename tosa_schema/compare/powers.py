@@ -15,36 +15,36 @@ _DEPTH = 4
 
 def can_leave_domain(power: Term) -> bool:
     """Whether it can meet operands that 1.0 does not define."""
-    bases, exponents = map(possible_numbers, power.operands)
+    bases, exponents = map(_possible_numbers, power.operands)
     positive = (bases > 0).all() or ((bases >= 0).all() and (exponents > 0).all())
     return not (positive and np.isfinite(bases).all() and np.isfinite(exponents).all())
 
 
 def can_meet_zeros(power: Term) -> bool:
     """Whether it can raise 0 to the power 0."""
-    return not any(possible_numbers(operand).all() for operand in power.operands)
+    return not any(_possible_numbers(operand).all() for operand in power.operands)
 
 
-def possible_numbers(term: Term, depth: int = _DEPTH) -> Array:
+def _possible_numbers(term: Term, depth: int = _DEPTH) -> Array:
     """At least one of each kind that the term can hold: NaN, infinite, zero, negative, positive."""
     if (numbers := _fixed_numbers(term)) is not None:
         return numbers
     if depth and term.op == "ABS":
-        return np.abs(possible_numbers(term.operands[0], depth - 1))
+        return np.abs(_possible_numbers(term.operands[0], depth - 1))
     if not depth or term.op != "SELECT":
         return _ANY
     condition, chosen, other = term.operands
-    numbers = possible_numbers(chosen, depth - 1)
-    for test in conjuncts(condition):
+    numbers = _possible_numbers(chosen, depth - 1)
+    for test in _conjuncts(condition):
         numbers = numbers[_may_pass(test, chosen, numbers)]
-    return np.concatenate([numbers, possible_numbers(other, depth - 1)])
+    return np.concatenate([numbers, _possible_numbers(other, depth - 1)])
 
 
-def conjuncts(condition: Term, depth: int = _DEPTH) -> Iterator[Term]:
-    """Tests that all hold where the condition does, and the other way round."""
+def _conjuncts(condition: Term, depth: int = _DEPTH) -> Iterator[Term]:
+    """Tests that all hold where the condition does."""
     if depth and condition.op == "LOGICAL_AND":
         for operand in condition.operands:
-            yield from conjuncts(operand, depth - 1)
+            yield from _conjuncts(operand, depth - 1)
     else:
         yield condition
 

@@ -11,6 +11,7 @@ from tosa_schema.compare.interface import Difference, Interfaces
 from tosa_schema.compare.local_tests import PartResult
 from tosa_schema.compare.lowering import Rules
 from tosa_schema.compare.proof import Doubt, Proof
+from tosa_schema.compare.version_gaps import ZERO_TO_ZERO
 from tosa_schema.errors import LimitError
 from tosa_schema.executor.execution import CustomKernels
 from tosa_schema.executor.inputs import take_inputs
@@ -104,11 +105,15 @@ def verify_normalized(
         return Verification("unverified", "nothing could be compared: there is no output")
     doubts = [Doubt(place, PartResult("differs")) for place in interfaces.variable_differences()]
     if not doubts:
+        versions = first.version, second.version
+        rules = _RULES._replace(
+            ranks_nan=not plain_operators,
+            zero_to_zero=not plain_operators and ZERO_TO_ZERO.lies_between(*versions),
+        )
         try:
-            flows = interfaces.flows(_RULES._replace(ranks_nan=not plain_operators), limits)
+            flows = interfaces.flows(rules, limits)
         except LimitError as error:
             return Verification("unverified", f"nothing could be compared: {error}")
-        versions = first.version, second.version
         proof = Proof(flows, versions, seed, limits, plain_operators=plain_operators)
         doubts = proof.doubts
         exact = proof.bit_exact

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.powers import can_leave_domain
+from tosa_schema.compare.powers import can_leave_domain, can_meet_zeros
 from tosa_schema.compare.terms import Term, operator_names
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
 from tosa_schema.spec.tensors import Array
@@ -33,11 +33,15 @@ class Gap(NamedTuple):
     until: str = NEWEST
     undefined: bool = False
     """Whether the way is to leave the result open. That matters only in the second graph."""
+    last: str = NEWEST
+    """Later versions leave these inputs open, which is a gap of its own."""
 
     def covers(self, version: str) -> bool:
         return between(version, self.since, self.until)
 
     def lies_between(self, first: str, second: str) -> bool:
+        if not all(between(version, until=self.last) for version in (first, second)):
+            return False
         there = self.covers(second)
         return self.covers(first) != there and (there or not self.undefined)
 
@@ -102,6 +106,10 @@ def nan_mode_of(version: str) -> str:
     return "RESTART" if between(version, until="0.90") else "PROPAGATE"
 
 
+def zero_to_zero_of(version: str) -> str:
+    return "NaN" if ZERO_TO_ZERO.covers(version) else "1"
+
+
 def _has_float_bias(term: Term) -> bool:
     bias = constant_numbers(term.operands[2])
     return term.form[0] in ALL_FLOATS and (bias is None or bool(bias.any()))
@@ -119,7 +127,15 @@ def _rounds_its_divisor(term: Term) -> bool:
 
 
 _NAN = "on NaN, which the two versions rank differently"
+ZERO_TO_ZERO = Gap(
+    ("POW",),
+    "with 0 to the power 0, which is NaN up to 0.80 and 1 in 0.90",
+    can_meet_zeros,
+    until="0.80",
+    last="0.90",
+)
 GAPS = (
+    ZERO_TO_ZERO,
     Gap(
         ("POW",),
         "with a negative base, NaN, infinity or 0 to a power of 0 or less, undefined from 1.0",
