@@ -19,6 +19,7 @@ from tosa_schema.executor.sampling import random_inputs
 from tosa_schema.ir import Value
 from tosa_schema.spec.versions import between, traits
 
+_RETYPED = ("INT8", "INT16", "UINT8", "UINT16")
 _RUN_ERRORS = (ts.UnpredictableError, ts.InputError, ts.InvalidGraphError, ts.LimitError)
 
 
@@ -84,10 +85,10 @@ def loosened(graph, rng):
 
 
 def _results(graph, arrays):
-    """The outputs and variables of two runs in a row, as their bits if they are integers."""
+    """The outputs and variables of two runs in a row. An input may have changed its sign."""
     types = {value.name: value.type for value in ts.normalize(graph).inputs}
     arrays = {
-        name: array.view(types[name].lower()) if types[name].endswith(("INT8", "INT16")) else array
+        name: array.view(types[name].lower()) if types[name] in _RETYPED else array
         for name, array in arrays.items()
     }
     state = {}
