@@ -43,7 +43,7 @@ def is_early_1_x(stamp: Stamp) -> bool:
 
 def refuse_unsized_export(draft: Draft, stamp: Stamp, target: str) -> None:
     """For a file that is read as older than its stamp, as unknown sizes are all it has of 1.1."""
-    is_read_as_older = is_early_1_x(stamp) and stamp.minor > 0 and draft.version == "1.0"
+    is_read_as_older = is_early_1_x(stamp) and stamp.version != draft.version
     if is_read_as_older and not traits(target).always_draft:
         refuse_unknown_sizes(draft)
 

@@ -100,7 +100,7 @@ def _within(name: Operand, least: int, greatest: int = _GREATEST) -> Rule:
 
 def _power_level(call: Call) -> Iterator[tuple[str, str, int]]:
     """A power that no SHAPE holds is beyond every level. Others are measured as results."""
-    if (call.array("input") > _GREATEST_EXPONENT).any():
+    if "input" in call.node.operands and (call.array("input") > _GREATEST_EXPONENT).any():
         yield "MAX_LOG2_SIZE", "the least size of an entry", _GREATEST + 1
 
 
