@@ -10,7 +10,8 @@ from tests.samples import tour
 from tests.sketch import sketch
 from tests.validator import examples
 from tests.validator.examples import Example
-from tosa_schema.compare.version_gaps import GAPS
+from tosa_schema.compare.version_gaps import FREEDOMS, GAPS
+from tosa_schema.migrating.checks import checked_migration
 from tosa_schema.ops.registry import declarations, exists, operator
 
 
@@ -246,24 +247,32 @@ def test_a_variable_may_lose_its_name():
         ("input a INT8[4]; y INT32[] = ARGMAX a | Axis", None),
     ],
 )
-def test_where_the_versions_differ_nothing_is_proved(text, op):
-    result = upgraded(f"{text}; output y")
-    assert (result.status, result.proved) == ("same", op is None)
-    assert op is None or f"left out: {op}" in result.message
+def test_where_the_versions_differ_a_plain_operator_is_left_out_only_on_request(text, op):
+    old = graph(f"{text}; output y")
+    plain = checked_migration(old, "1.0", plain_operators=True)
+    assert (plain.verification.status, plain.verification.proved) == ("same", op is None)
+    assert op is None or f"left out: {op}" in plain.verification.message
+    assert ts.verify(old, plain.graph).ok == (op is None)
+
+
+def test_a_freedom_voids_no_proof():
+    assert upgraded("input a FP32[4]; y INT8[4] = CAST a; output y", "0.60", "0.50").proved
 
 
 def test_given_inputs_are_run_where_there_is_no_proof():
     old = graph("input a FP32[1]; input b FP32[1]; y FP32[1] = POW a b; output y")
     new = ts.migrate(old, "1.0", plain_operators=True, verify=False)
-    assert ts.verify(old, new, inputs={"a": [2]}).ok
-    assert ts.verify(old, new, inputs={"a": [-2], "b": [2]}).status == "different"
+    assert checked_migration(old, plain_operators=True, inputs={"a": [2]}).verification.ok
+    with pytest.raises(ts.MigrationError, match="computes something else"):
+        checked_migration(old, plain_operators=True, inputs={"a": [-2], "b": [2]})
+    assert ts.verify(old, new, inputs={"a": [2]}).status == "different"
     assert ts.verify(new, old).proved  # the first graph is the one that is defined for less
     with pytest.raises(ts.InputError):
         ts.verify(old, old, inputs={"a": np.zeros(3)})
 
 
 def test_every_operator_that_runs_by_version_has_a_gap():
-    listed = {op for gap in GAPS for op in gap.ops}
+    listed = {op for gap in GAPS + FREEDOMS for op in gap.ops}
     for name in declarations().keys() - listed - {"CLAMP"}:  # 1.0 makes its NaN bound an error
         forms = [operator(name, version) for version in ts.VERSIONS if exists(name, version)]
         assert len({(form.kernel, *(r.check for r in form.requires)) for form in forms}) == 1, name

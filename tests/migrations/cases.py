@@ -85,6 +85,27 @@ REWRITES = {
     "a name that two callers declare, down": Rewrite(
         "0.90", "0.80", _TWO_CALLERS, "COND_IF COND_IF COND_IF SLICE SLICE"
     ),
+    "an ARGMAX that skips NaN": Rewrite(
+        "0.70",
+        "0.80",
+        unary("FP32[2,3]", "ARGMAX x | Axis", "INT32[3]"),
+        "EQUAL SELECT ARGMAX",
+        True,
+    ),
+    "an ARGMAX that gives the first NaN": Rewrite(
+        "1.0",
+        "0.90",
+        unary("FP32[2,3]", "ARGMAX x | ArgMax nan_mode=PROPAGATE", "INT32[3]"),
+        "EQUAL REDUCE_ALL SELECT SELECT ARGMAX",
+        True,
+    ),
+    "a shift by more than the width": Rewrite(
+        "0.90",
+        "1.0",
+        "const n INT8[2] 9 1\n" + unary("INT8[2]", "LOGICAL_RIGHT_SHIFT x n"),
+        "CAST BITWISE_AND CAST LOGICAL_RIGHT_SHIFT CAST",
+        True,
+    ),
     "a captured variable": Rewrite(
         "0.80",
         "1.0",
@@ -328,9 +349,6 @@ REFUSALS = [
     ),
     Refusal(
         "0.90", "1.0", dense("INT16", "input w INT8[3,3]", "INT48") + "output sums", "INT48 result"
-    ),
-    Refusal(
-        "0.90", "1.0", "const n INT8[1] 9\n" + unary("INT8[2]", "LOGICAL_LEFT_SHIFT x n"), "by 9"
     ),
     Refusal("1.0", "0.90", unary("FP32[2]", "SIN x | Sin"), "the operator SIN"),
     Refusal("1.0", "0.41", unary("FP32[2]", "CAST x | Cast", "FP8E5M2[2]"), "FP8E5M2"),

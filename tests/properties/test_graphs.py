@@ -2,7 +2,6 @@
 
 import contextlib
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,21 +21,14 @@ def migrations(graph):
             yield ts.migrate(graph, target)
 
 
-def run_watching_argmax(graph, arrays):
-    """Also whether an ARGMAX met a NaN, on which the versions differ and `migrate` cautions."""
-    tensors, state = dict(arrays), {}
-    outputs = ts.run(graph, arrays, state=state, on_tensor=lambda _, n, a: tensors.update({n: a}))
-    searched = [n.inputs[0].name for n in ts.normalize(graph).entry.nodes if n.op == "ARGMAX"]
-    return outputs, state, any(np.isnan(tensors[name]).any() for name in searched)
-
-
 @every_version
 @given(data=st.data())
 def test_a_valid_graph_stays_valid_and_gives_equal_outputs_in_every_version(version, data):
     graph = data.draw(graphs(version=version))
     arrays = data.draw(inputs(graph))
     assert ts.validate(graph, level="8K").diagnostics == ()
-    expected, expected_state, argmax_met_nan = run_watching_argmax(graph, arrays)
+    expected_state = {}
+    expected = ts.run(graph, arrays, state=expected_state)
     for migrated in migrations(graph):
         assert ts.validate(migrated).errors == ()
         normalized, state = ts.normalize(migrated), {}
@@ -44,7 +36,7 @@ def test_a_valid_graph_stays_valid_and_gives_equal_outputs_in_every_version(vers
         same_bits = {v.name: arrays[v.name].view(dtype_of(v.type)) for v in normalized.inputs}
         outputs = ts.run(migrated, same_bits, state=state)
         assert (list(outputs), list(state)) == (list(expected), list(expected_state))
-        for value in () if argmax_met_nan else normalized.outputs:
+        for value in normalized.outputs:
             assert difference(outputs[value.name], expected[value.name], value.type) is None
 
 

@@ -86,13 +86,28 @@ def test_a_negative_test_keeps_its_fault():
 def test_what_cannot_be_carried_is_listed_and_not_written(cli):
     write_abs("suite/good")
     (write_abs("suite/lazy", None, meta={"data_gen": {}}) / "x.npy").unlink()
-    power = "input a FP32[1]\ninput b FP32[1]\ny FP32[1] = POW a b\noutput y"
-    write_test("suite/power", "0.80", power, {"a": np.float32([-2]), "b": np.float32([2])})
-    lazy, undefined, summary = cli("migrate suite --tests -o out", 1).stdout.splitlines()
+    lazy, summary = cli("migrate suite --tests -o out", 1).stdout.splitlines()
     assert lazy.startswith("refused suite/lazy: no data: ")
-    assert undefined.startswith("refused suite/power: undefined data: in 1.0, ")
-    assert summary == "3 tests: 1 migrated to out, 1 refused (no data), 1 refused (undefined data)"
+    assert summary == "2 tests: 1 migrated to out, 1 refused (no data)"
     assert [path.name for path in Path("out").iterdir()] == ["good"]
+
+
+@pytest.mark.parametrize(
+    ("type", "line", "usual", "unusual"),
+    [
+        ("FP32", "y FP32[2] = POW x x", [2, 3], [-2, 3]),
+        ("FP32", "y INT32[] = ARGMAX x | Axis", [2, 3], [np.nan, 3]),
+        ("INT8", "y INT8[2] = LOGICAL_RIGHT_SHIFT x x", [2, 7], [2, 8]),
+    ],
+)
+def test_one_operator_stays_one_where_its_data_allows(type, line, usual, unusual):
+    for name, data in (("usual", usual), ("unusual", unusual)):
+        inputs = {"x": typed(type, data)}
+        write_test(name, "0.80", f"input x {type}[2]\n{line}\noutput y", inputs)
+        assert carried(name, f"new-{name}") == ("migrated", "")
+        old, new = (ts.load(f"{folder}/test.tosa") for folder in (name, f"new-{name}"))
+        assert ts.run(new, inputs)["y"].tolist() == ts.run(old, inputs)["y"].tolist()
+        assert (len(ts.normalize(new).entry.nodes) == 1) == (name == "usual")
 
 
 def test_no_exact_form_and_a_fault_that_is_gone():
