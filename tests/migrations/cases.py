@@ -102,7 +102,7 @@ REWRITES = {
     "a shift by more than the width": Rewrite(
         "0.90",
         "1.0",
-        "const n INT8[2] 9 1\n" + unary("INT8[2]", "LOGICAL_RIGHT_SHIFT x n"),
+        "const n INT8[2] 1 9\n" + unary("INT8[2]", "LOGICAL_RIGHT_SHIFT x n"),
         "CAST BITWISE_AND CAST LOGICAL_RIGHT_SHIFT CAST",
         True,
     ),

@@ -104,6 +104,12 @@ def test_a_form_with_any_other_constant_is_not_proved(way):
         assert not ts.verify(old, type(new).model_validate(fields)).ok
 
 
+def test_a_rewrite_may_show_that_there_is_no_nan():
+    source = "input i INT8[1296,4]\nf {0} = CAST i\nconst one FP32[1,1] 1\nx {0} = POW f one"
+    old = search("0.90", source=source)
+    assert kinds(ts.migrate(old, "1.0")) == ["CAST", "IDENTITY", "ARGMAX"]
+
+
 def test_only_the_length_of_a_restarting_search_must_be_known():
     new = ts.migrate(search("0.90", shape=(-1, 4)), "1.0", verify=False)
     assert len(kinds(new)) == 10

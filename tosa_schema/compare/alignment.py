@@ -13,6 +13,7 @@ from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.compare.terms import Keys, Term
+from tosa_schema.compare.version_gaps import SEARCHES
 
 Pair: TypeAlias = tuple[Term, Term]
 
@@ -138,6 +139,8 @@ class Alignment:
         return None
 
     def _same_work(self, a: Term, b: Term) -> bool:
+        if _search_alike(a, b):
+            return True
         if a.head != b.head or not a.operands or len(a.operands) != len(b.operands):
             return False
         if self.runnable:
@@ -292,6 +295,16 @@ def _without_changed_start(part: Part) -> Part:
     if not _same_operator(a, b) or a.form != b.form:
         return part
     return part._replace(these=part.these[:-1], those=part.those[:-1], borders=[(a, b)])
+
+
+def _search_alike(a: Term, b: Term) -> bool:
+    """Whether two searches differ only in that one graph shows that their operand has no NaN."""
+    if a.op != b.op or a.op not in SEARCHES or a.form != b.form:
+        return False
+    alike = [x.form for x in a.operands] == [x.form for x in b.operands]
+    differences = dict(a.parameters.items() ^ b.parameters.items())
+    has_mode = ["nan_mode" in term.parameters for term in (a, b)]
+    return alike and differences.keys() == {"nan_mode"} and not all(has_mode)
 
 
 def _open(operands: Iterable[Term]) -> list[Term]:
