@@ -110,12 +110,13 @@ def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zer
             draft.refuse_unknown(op, "a POW of unknown rank, whose guards need constants")
             continue
         power = _power(known, op.input(0), op.input(1), rank)
-        if form(power, zero_to_zero) != power.plain:
+        is_guarded = form(power, zero_to_zero) != power.plain
+        if is_guarded or form is in_1_0:  # in 1.0, a branch cannot see its caller's constants
             x, y = (_own_operand(draft, known, op, index, rank) for index in (0, 1))
             write(draft, op, form(power._replace(x=x, y=y), zero_to_zero))
             replaced = True
-            if form is in_1_0:
-                draft.note("POW was rewritten to stay defined for all operands")
+        if is_guarded:
+            draft.note(f"POW was rewritten to keep its value in {draft.target}")
     if replaced:
         draft.settle()
         drop_unused(draft, known.sources)

@@ -125,6 +125,12 @@ def test_an_exponent_may_come_from_a_caller(exponent):
     assert kinds(ts.migrate(ts.migrate(new, "0.80"))) == kinds(new)
 
 
+def test_a_pow_that_its_callers_constants_keep_defined_stays_plain():
+    text = in_a_branch("const x FP32[1] 4\nconst n FP32[1] 0.5", "FP32[1]", "POW x n")
+    again = ts.migrate(ts.migrate(ts.migrate(sketch("0.80", text)), "0.80"))
+    assert kinds(again) == ["COND_IF", "POW"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -132,6 +138,7 @@ def test_an_exponent_may_come_from_a_caller(exponent):
         "a FP32[2] = ABS x\ny FP32[2] = POW a n",
         "a FP32[2] = POW x n\nb FP32[2] = POW x n\ny FP32[2] = ADD a b",
         "const i INT32[1] 9\nf FP32[1] = CAST i\ny FP32[2] = POW x f",
+        "const i FP32[] 9\nf FP32[1] = RESHAPE i | Reshape new_shape=[1]\ny FP32[2] = POW x f",
         "variable v FP32[2] -2\ny FP32[2] = POW v n\nv = IDENTITY x",
     ],
 )

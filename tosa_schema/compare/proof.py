@@ -17,12 +17,19 @@ from tosa_schema.compare.version_gaps import FREEDOMS, GAPS, Gap
 from tosa_schema.limits import Limits
 
 _MOST_DOUBTS = 8  # past these, the verdict is clear and more tests would only take time
+_MOST_NAMED = 12
 _REPEATS, _THOROUGH_PARTS = 4, 16  # the first parts get more samples, if their inputs are small
 
 
 class Doubt(NamedTuple):
     place: Difference
     finding: PartResult
+
+
+def _named(operators: list[Term]) -> str:
+    if len(operators) > _MOST_NAMED:
+        return f"{len(operators)} operators"
+    return " + ".join(term.op for term in operators) or "no operator"
 
 
 class Proof:
@@ -128,9 +135,8 @@ class Proof:
             self.doubts.append(Doubt(place, finding))
         else:
             sides = (test.first.operators, test.second.operators)
-            names = (" + ".join(term.op for term in side) or "no operator" for side in sides)
             tally = self.exhausted if finding.verdict == "proved" else self.sampled
-            tally[" as ".join(names)] += 1
+            tally[" as ".join(map(_named, sides))] += 1
 
     def _check_gaps(self) -> None:
         """Find the operators that match or passed their test, but have another definition now."""
