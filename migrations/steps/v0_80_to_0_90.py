@@ -77,10 +77,8 @@ class AddShapeOperators(Change):
         for op in draft.operators(*_SHAPE_KINDS, "REVERSE", "DIM"):
             if op.output().type == "SHAPE":
                 self._specialize(draft, op)
-        for tensor in self._recode(draft):
-            if tensor.rank == 0:
-                tensor.shape = (1,)
-                self._caution(draft, tensor)
+        scalars = [tensor for tensor in self._recode(draft) if tensor.rank == 0]
+        self._redeclare(draft, scalars, (1,))
         drop_lone_concats(draft)
 
     def _specialize(self, draft: Draft, op: DraftOperator) -> None:
@@ -116,6 +114,7 @@ class AddShapeOperators(Change):
         if not (dims := draft.operators("DIM")):
             return
         outputs = {block.tensor(name) for block in draft.blocks for name in block.outputs}
+        scalars = []
         for op in dims:
             result = op.output()
             if result.dims != (1,):
@@ -123,8 +122,8 @@ class AddShapeOperators(Change):
             elif result in outputs and result.type == "SHAPE" and not draft.plain_operators:
                 keep_rank_one(draft, op)
             else:
-                result.shape = ()
-                self._caution(draft, result)
+                scalars.append(result)
+        self._redeclare(draft, scalars, ())
 
     def _recode(self, draft: Draft) -> list[DraftTensor]:
         shapes = draft.tensors_of("SHAPE")
@@ -137,9 +136,12 @@ class AddShapeOperators(Change):
                 tensor.data = pack(values, "SHAPE", draft.target)
         return shapes
 
-    def _caution(self, draft: Draft, tensor: DraftTensor) -> None:
-        if draft.entry and tensor.name in draft.entry.inputs + draft.entry.outputs:
-            draft.caution(f"{quoted(tensor.name)} now has the shape {list(tensor.dims)}")
+    def _redeclare(self, draft: Draft, tensors: list[DraftTensor], shape: Shape) -> None:
+        interface = {*draft.entry.inputs, *draft.entry.outputs} if draft.entry else set()
+        for tensor in tensors:
+            tensor.shape = shape
+            if tensor.name in interface:
+                draft.caution(f"{quoted(tensor.name)} now has the shape {list(shape)}")
 
 
 class MakeShapesOperands(Change):
