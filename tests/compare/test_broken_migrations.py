@@ -76,9 +76,9 @@ def test_a_change_that_spoils_what_it_touches_is_caught(step, change, half, monk
     for graph, target in graphs:
         spoilt.clear()
         with contextlib.suppress(ts.MigrationError):
-            result = ts.migrate(graph, target)
+            result = ts.migrate(graph, target, verify=False)
             monkeypatch.setattr(change, half, sound)
-            if any(spoilt) and result != ts.migrate(graph, target):
+            if any(spoilt) and result != ts.migrate(graph, target, verify=False):
                 assert not ts.verify(graph, result).ok
                 caught += 1
         monkeypatch.setattr(change, half, broken)
