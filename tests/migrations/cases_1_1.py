@@ -284,7 +284,6 @@ _OBSTACLES = {
     ),
 }
 REFUSALS = [Refusal("1.1", "1.0", text, feature) for feature, text in _OBSTACLES.items()]
-REFUSALS.append(Refusal("1.1", "0.90", argmin("FP32"), "ARGMIN on floats"))
 
 _FAULTS = {
     "the unequal shapes": tiled_by(_MEASURED + " = ASSERT_EQUAL_SHAPE a b | AssertEqualShape"),
