@@ -8,6 +8,7 @@ import numpy as np
 
 from tosa_schema.codec import arrays
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
+from tosa_schema.migrations.padding import refuse_surplus
 from tosa_schema.models.wire import float32_from_bits
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
 from tosa_schema.spec.tensors import Array, Shape
@@ -251,6 +252,8 @@ def drop_unused(draft: Draft, tensors: Iterable[DraftTensor], stale: Links | Non
         if uses[tensor] or tensor in unused or tensor in links.outputs:
             continue
         if (op := links.producer(tensor)) and is_sound(tensor, op.block):
+            if not op.inputs:
+                refuse_surplus(draft, tensor)
             op.drop()
             unused.add(tensor)
             for source in map(op.block.tensor, op.inputs):

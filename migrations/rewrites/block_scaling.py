@@ -8,6 +8,7 @@ from tosa_schema.codec import arrays
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links, decode, refuse_at_interface, refuse_tensors
+from tosa_schema.migrations.padding import refuse_surplus
 from tosa_schema.migrations.rewrites.composing import (
     become,
     computed,
@@ -15,7 +16,6 @@ from tosa_schema.migrations.rewrites.composing import (
     flaw_in,
     is_scaled,
     is_sound_constant,
-    is_unsized,
     is_well_formed,
     moved_operands,
 )
@@ -152,7 +152,7 @@ def _fault_in(tensor: DraftTensor) -> str | None:
     scaling = tensor.extra.get("scale_type"), tensor.extra.get("block_shape")
     if tensor.type not in SCALED or scaling != (SCALE_TYPE, BLOCK_SHAPE):
         return "{} with scale_type {} and block_shape {}".format(tensor.type, *scaling)
-    if not is_unsized(tensor) and (not tensor.dims or tensor.dims[-1] % BLOCK):
+    if not tensor.is_unsized and (not tensor.dims or tensor.dims[-1] % BLOCK):
         return f"the shape {list(tensor.dims)}, which has no whole blocks"
     return None
 
@@ -178,6 +178,9 @@ def _needs_numbers_only(op: DraftOperator, links: Links) -> bool:
 def _write_numbers(draft: Draft, links: Links, op: DraftOperator) -> None:
     tensor = op.output()
     if is_sound_constant(links, tensor):
+        scales = cast("bytes", tensor.extra.get("scale_data"))
+        refuse_surplus(draft, tensor)
+        refuse_surplus(draft, DraftTensor(tensor.name, SCALE_TYPE, (tensor.size // BLOCK,), scales))
         draft.reserve(4 * tensor.size)
         if (numbers := dequantized(tensor)) is not None:
             tensor.data = arrays.pack(numbers, "FP32", draft.target)

@@ -15,6 +15,7 @@ from tosa_schema.migrations.editing import (
     is_whole,
     new_operator,
     new_tensor,
+    new_tensor_like,
 )
 from tosa_schema.migrations.rewrites.attribute_tables import own_table
 from tosa_schema.spec.tensors import MAX_RANK, Shape
@@ -22,10 +23,6 @@ from tosa_schema.text import counted, quoted
 
 LONGEST_SHAPE = 4096  # far beyond any rank, and each CONCAT_SHAPE could double a length
 _MOVES = ("IDENTITY", "RESHAPE", "REVERSE", "SLICE", "TILE", "TRANSPOSE")
-
-
-def is_unsized(tensor: DraftTensor) -> bool:
-    return tensor.is_unranked or -1 in tensor.dims
 
 
 def is_scaled(tensor: DraftTensor) -> bool:
@@ -91,7 +88,7 @@ def parameter(draft: Draft, links: Links, op: DraftOperator, index: int, type: s
     """The value of a SHAPE, or of an INT32 of shape [1]. If it has none, `op` is refused."""
     tensor = op.input(index)
     name, producer = quoted(tensor.name), links.producer(tensor)
-    if is_unsized(tensor) or (producer and producer.refused):
+    if tensor.is_unsized or (producer and producer.refused):
         set_aside(op)
     elif (tensor.type, tensor.rank) != (type, 1) or (type != "SHAPE" and tensor.size != 1):
         draft.refuse_fault(op, f"{name} is {tensor.type} {list(tensor.dims)}")
@@ -144,7 +141,9 @@ def converted(draft: Draft, op: DraftOperator, role: str, source: str, type: str
     tensor = op.block.tensor(source)
     if tensor.type == type and not is_scaled(tensor):
         return source
-    return computed(draft, op, f"{role}_{type.lower()}", (type, tensor.dims), "CAST", source)
+    name = new_tensor_like(draft, op, f"{role}_{type.lower()}", tensor, type)
+    op.precede_with(new_operator(op, "CAST", [source], name, own_table("CAST")))
+    return name
 
 
 def reshaped(draft: Draft, op: DraftOperator, role: str, source: str, shape: Shape) -> str:

@@ -4,6 +4,7 @@ from tosa_schema.codec import arrays
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import Links, decode, fits, refuse_at_interface
+from tosa_schema.migrations.padding import refuse_surplus
 from tosa_schema.migrations.rewrites.composing import become, flaw_in, moved_operands
 
 _INDEXED = ("GATHER", "ROW_GATHER", "SCATTER")
@@ -60,5 +61,6 @@ def _narrow_data(draft: Draft, op: DraftOperator) -> None:
     elif not fits([int(values.min()), int(values.max())], "INT32"):
         draft.refuse(op, "an INT64 constant that INT32 cannot hold")
     else:
+        refuse_surplus(draft, tensor)
         draft.reserve(4 * values.size)
         tensor.data = arrays.pack(values, "INT32", draft.target)

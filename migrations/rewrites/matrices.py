@@ -12,7 +12,6 @@ from tosa_schema.migrations.rewrites.composing import (
     constant,
     flaw_in,
     hoisted,
-    is_unsized,
     is_well_formed,
     refuse_as_new,
     reshaped,
@@ -57,14 +56,16 @@ class BroadcastMatMul(Change):
     def up(self, draft: Draft) -> None:
         for op in _beyond_1_0(draft):
             tensors = a, b, result = op.input(0), op.input(1), op.output()
-            if any(map(is_unsized, tensors)) or _is_product(a.dims, b.dims, result.dims):
+            if any(tensor.is_unsized for tensor in tensors) or _is_product(
+                a.dims, b.dims, result.dims
+            ):
                 refuse_as_new(draft, op, f"operands of {list(a.dims)} and {list(b.dims)}")
 
     def down(self, draft: Draft) -> None:
         for op in _beyond_1_0(draft):
             tensors = a, b, result = op.input(0), op.input(1), op.output()
             sound = not flaw_in(op, 4) and _is_product(a.dims, b.dims, result.dims)
-            unsized = any(map(is_unsized, tensors))
+            unsized = any(tensor.is_unsized for tensor in tensors)
             if (sound or unsized) and result.type == "INT48" and result.rank not in (0, 3):
                 draft.refuse(op, f"an INT48 result of rank {result.rank}")
             elif unsized:

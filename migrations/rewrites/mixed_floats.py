@@ -7,6 +7,7 @@ import numpy as np
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import CONVOLUTIONS, Links
+from tosa_schema.migrations.padding import trim_zero_point
 from tosa_schema.migrations.rewrites.block_scaling import dequantized
 from tosa_schema.migrations.rewrites.composing import (
     become,
@@ -17,7 +18,6 @@ from tosa_schema.migrations.rewrites.composing import (
     hoisted,
     is_scaled,
     is_sound_constant,
-    is_unsized,
     refuse_as_new,
     reshaped,
     set_aside,
@@ -156,13 +156,14 @@ class _Widening:
         elif tensor.dims != (1,) or self.links.numbers(tensor) != (0,):
             self.draft.refuse_fault(op, f"the zero point {quoted(tensor.name)} is not a single 0")
         else:
+            trim_zero_point(self.draft, tensor)
             self.zero_points.append(tensor)
             op.inputs[index] = constant(self.draft, op, role, type, [0])
 
     def _narrow_afterwards(self, op: DraftOperator) -> None:
         """The bias is added after narrowing."""
         draft, bias, result = self.draft, op.input(2), op.output()
-        if is_unsized(bias) or is_unsized(result):
+        if bias.is_unsized or result.is_unsized:
             set_aside(op)
             return
         if bias.rank != 1 or bias.size not in (1, *result.dims[-1:]):

@@ -18,6 +18,7 @@ from tosa_schema.migrations.editing import (
     parameter_type,
     take_float,
 )
+from tosa_schema.migrations.padding import trim_zero_point
 from tosa_schema.migrations.rewrites.unsigned import HALF_RANGE
 from tosa_schema.spec.dtypes import RANGES
 
@@ -122,6 +123,8 @@ class MakeParametersOperands(Change):
             for parameter, tensor in zip(parameters, operands, strict=True):
                 if (values := self._values(draft, op, parameter, tensor, links)) is not None:
                     self._to_attribute(draft, op, parameter, tensor.type, values)
+                    if parameter.field.endswith("_zp"):
+                        trim_zero_point(draft, tensor)
             del op.inputs[count:]
             freed += operands
             draft.note("constant operands became attributes")

@@ -10,7 +10,6 @@ from tosa_schema.migrations.rewrites.composing import (
     LONGEST_SHAPE,
     become,
     drop_constants,
-    is_unsized,
     is_well_formed,
     parameter,
     set_aside,
@@ -107,7 +106,7 @@ def _dim(draft: Draft, links: Links, op: DraftOperator) -> Shape | None:
     if not is_well_formed(draft, op, 1, table=True):
         return None
     source = op.input(0)
-    if is_unsized(source):
+    if source.is_unsized:
         set_aside(op)
     elif source.type in _UNMEASURABLE:
         draft.refuse_fault(op, f"an input of type {source.type}")

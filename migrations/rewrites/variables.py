@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from tosa_schema.migrations.draft import Draft, DraftTensor
 from tosa_schema.migrations.editing import Links, is_sound, is_whole, undeclare
+from tosa_schema.migrations.padding import has_surplus
 
 
 @contextmanager
@@ -22,7 +23,12 @@ def keeping_initial_values(draft: Draft) -> Iterator[None]:
 def _takes_initial_value(tensor: DraftTensor, version: str) -> bool:
     if tensor.is_unsized:  # the declaration that has the value also gives the shape
         return bool(tensor.data)
-    return not tensor.data or is_whole(tensor, version)  # too little data is a fault, which stays
+    return _has_sound_data(tensor, version)
+
+
+def _has_sound_data(tensor: DraftTensor, version: str) -> bool:
+    """Too little or too much is a fault, which stays."""
+    return not tensor.data or (is_whole(tensor, version) and not has_surplus(tensor, version))
 
 
 def _initial_values(draft: Draft) -> dict[str, bytes]:
@@ -44,7 +50,7 @@ def undeclare_idle_variables(draft: Draft) -> None:
         and tensor not in busy
         and _form(tensor) in forms
         and is_sound(tensor, block)
-        and (not tensor.data or is_whole(tensor, draft.source))
+        and _has_sound_data(tensor, draft.source)
     }
     undeclare(draft, idle)
 

@@ -14,6 +14,7 @@ from tosa_schema.migrations.editing import (
     new_vector,
     refuse_tensors,
 )
+from tosa_schema.migrations.padding import refuse_surplus, set_recoded
 from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
 from tosa_schema.migrations.rewrites.dims import drop_lone_concats, keep_rank_one
 from tosa_schema.migrations.rewrites.ordering import sort_operators
@@ -133,7 +134,7 @@ class AddShapeOperators(Change):
                 values = unpack(tensor.data, "SHAPE", count, draft.source)
                 if not fits(values[: tensor.size].tolist(), "INT48"):
                     draft.refuse(f"tensor {quoted(tensor.name)}", "a shape value beyond 48 bits")
-                tensor.data = pack(values, "SHAPE", draft.target)
+                set_recoded(draft, tensor, pack(values, "SHAPE", draft.target))
         return shapes
 
     def _redeclare(self, draft: Draft, tensors: list[DraftTensor], shape: Shape) -> None:
@@ -240,6 +241,7 @@ class FillEmptyShapes(Change):
         for tensor, operators in users.items():
             seen_elsewhere = tensor in links.outputs or tensor in links.twins
             if len(operators) == len(links.users[tensor]) and not seen_elsewhere:
+                refuse_surplus(draft, tensor)
                 tensor.shape, tensor.data = (len(new),), encode(new, "SHAPE", "0.90")
                 continue
             for op in operators:

@@ -9,6 +9,7 @@ from tosa_schema.migrations.editing import (
     refuse_kinds,
     refuse_tensors,
 )
+from tosa_schema.migrations.padding import set_recoded
 from tosa_schema.migrations.rewrites import (
     captures,
     clamp,
@@ -189,14 +190,14 @@ class NarrowBf16Data(Change):
                 halves = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 4 * 2)
                 if halves[::2][: tensor.size].any():
                     draft.refuse_fault(f"tensor {quoted(tensor.name)}", "data that is not BF16")
-                tensor.data = halves[1::2].tobytes()
+                set_recoded(draft, tensor, halves[1::2].tobytes())
                 draft.note("BF16 data was narrowed to two bytes")
 
     def down(self, draft: Draft) -> None:
         for tensor in draft.tensors_of("BF16"):
             if tensor.data:
                 values = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 2)
-                tensor.data = np.left_shift(values, 16, dtype="<u4").tobytes()
+                set_recoded(draft, tensor, np.left_shift(values, 16, dtype="<u4").tobytes())
                 draft.note("BF16 data was widened to four bytes")
 
 

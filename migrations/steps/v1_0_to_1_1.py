@@ -16,7 +16,6 @@ from tosa_schema.migrations.rewrites.composing import (
     converted,
     drop_constants,
     flaw_in,
-    is_unsized,
     is_well_formed,
     parameter,
     refuse_as_new,
@@ -90,7 +89,7 @@ class AddRowGather(Change):
 
     def _expand(self, draft: Draft, op: DraftOperator, count: int) -> None:
         indices, result, name = op.input(1), op.output(), op.inputs[1]
-        if is_unsized(indices) or is_unsized(result):
+        if indices.is_unsized or result.is_unsized:
             set_aside(op)
             return
         sound = count > 0 and indices.rank == 2 and indices.size > 0

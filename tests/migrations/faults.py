@@ -14,6 +14,8 @@ _TENSOR_EDITS = {
     "one more axis": lambda t: t.update(shape=(1, *t["shape"])),
     "rank 0": lambda t: t.update(shape=()),
     "short data": lambda t: t.update(data=(t["data"] or b"\1\1")[:-1]),
+    "long data": lambda t: t.update(data=bytes(t["data"] or b"") + b"\1\2" * 12),
+    "padding": lambda t: t.update(data=(d := bytes(t["data"] or b"")) + bytes(-len(d) % 8)),
     "odd data": lambda t: t.update(data=b"\x88" + (t["data"] or b"")[1:]),
 }
 _OPERATOR_EDITS = {
@@ -38,7 +40,11 @@ def _blocks(fields):
 
 def faults_of(graph):
     """Each way to spoil one tensor or operator: block, list, index and the name of the edit."""
-    own = {"tensors": _TENSOR_EDITS, "shapes": {"short data": None}, "operators": _OPERATOR_EDITS}
+    own = {
+        "tensors": _TENSOR_EDITS,
+        "shapes": dict.fromkeys(("short data", "long data")),
+        "operators": _OPERATOR_EDITS,
+    }
     return [
         (number, key, index, name)
         for number, block in enumerate(_blocks(graph.model_dump()))

@@ -18,6 +18,7 @@ from tosa_schema.executor.compare import difference
 from tosa_schema.executor.sampling import random_inputs
 from tosa_schema.ir import Value
 from tosa_schema.spec.versions import between, traits
+from tosa_schema.validator.unknown_sizes import is_dynamic
 
 _RETYPED = ("INT8", "INT16", "UINT8", "UINT16")
 _RUN_ERRORS = (ts.UnpredictableError, ts.InputError, ts.InvalidGraphError, ts.LimitError)
@@ -109,6 +110,8 @@ def _differ(found, expected, types):
 def outcomes(graph, arrays, rng):
     """For a loose form of the graph, by target: "equal", "refused", or what went wrong."""
     loose = loosened(graph, rng)
+    if not (is_dynamic(ts.normalize(loose)) or ts.validate(loose).ok):
+        return {}  # a -1 that no input explains is a fault
     try:
         expected = _results(loose, arrays)
     except _RUN_ERRORS:

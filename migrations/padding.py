@@ -1,0 +1,51 @@
+"""Bytes behind a tensor's elements: padding, which is harmless, or a surplus, which is a fault."""
+
+from tosa_schema.codec.arrays import byte_count
+from tosa_schema.migrations.draft import Draft, DraftTensor
+from tosa_schema.text import quoted
+
+_ALIGNMENT = 8
+
+
+def _needed(tensor: DraftTensor, version: str) -> int | None:
+    is_known = tensor.type != "UNKNOWN" and tensor.size >= 0
+    return byte_count(tensor.type, tensor.size, version) if is_known else None
+
+
+def has_surplus(tensor: DraftTensor, version: str) -> bool:
+    """Whether more follows the elements than zeros up to the alignment."""
+    data = tensor.data
+    if not data or (needed := _needed(tensor, version)) is None or len(data) <= needed:
+        return False
+    return len(data) > max(needed + -needed % _ALIGNMENT, _ALIGNMENT) or any(data[needed:])
+
+
+def refuse_surplus(draft: Draft, tensor: DraftTensor) -> None:
+    """Call before data is dropped or written anew. Mid-step, it has either version's encoding."""
+    if has_surplus(tensor, draft.source) and has_surplus(tensor, draft.target):
+        _refuse(draft, tensor)
+
+
+def _refuse(draft: Draft, tensor: DraftTensor) -> None:
+    draft.refuse_fault(f"tensor {quoted(tensor.name)}", "more data than its elements")
+
+
+def set_recoded(draft: Draft, tensor: DraftTensor, data: bytes) -> None:
+    """Give a tensor its data in the target's encoding, which has grown or shrunk its tail too."""
+    was_faulty = has_surplus(tensor, draft.source)
+    tensor.data = data
+    if has_surplus(tensor, draft.target) == was_faulty:
+        return
+    if was_faulty:
+        _refuse(draft, tensor)
+    else:
+        tensor.data = data[: _needed(tensor, draft.target)]
+
+
+def trim_zero_point(draft: Draft, tensor: DraftTensor) -> None:
+    """ExecuTorch declares one zero point and writes it for each channel, which is no fault."""
+    if tensor.size == 1 and has_surplus(tensor, draft.source):
+        data = bytes(tensor.data or b"")
+        one = data[: _needed(tensor, draft.source)]
+        if (one * (len(data) // len(one))).startswith(data.rstrip(b"\0")):
+            tensor.data = one
