@@ -4,7 +4,6 @@ from tosa_schema.errors import LimitError, MigrationError
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import route
 from tosa_schema.migrations.conversion import sample_of
-from tosa_schema.migrations.rewrites.stamps import refuse_unsized_export
 from tosa_schema.models import Graph
 from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS, position, traits
 
@@ -35,7 +34,6 @@ def _on_the_way(graph: Graph, end: str, limits: Limits) -> dict[str, Hindrance]:
         return found
     try:
         draft = route.set_out(graph, limits)
-        refuse_unsized_export(draft, graph.version.stamp, end)
         for step, version in zip(steps, stops, strict=True):
             route.take(step, draft, up=end == NEWEST)
             if draft.obstacles:

@@ -19,7 +19,6 @@ from tosa_schema.migrations.rewrites.stamps import (
     apply_stamp,
     is_early_1_x,
     isolate_branches,
-    refuse_unsized_export,
 )
 from tosa_schema.models import Graph, version_of
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
@@ -27,7 +26,9 @@ from tosa_schema.spec.versions import OLDEST, VERSIONS, position, traits
 from tosa_schema.text import counted
 
 
-class Migration(NamedTuple):
+class Unchecked(NamedTuple):
+    """What the steps made of a graph."""
+
     graph: Graph
     notes: dict[str, int]
     """What changed, and in how many places."""
@@ -51,7 +52,7 @@ def _step_to(newer: str) -> Step:
 
 def migrate_with_notes(
     graph: Graph, to: str, limits: Limits, *, plain_operators: bool = False
-) -> Migration:
+) -> Unchecked:
     """The unchecked migration. With `plain_operators`, no guards keep unusual values alike."""
     source = version_of(graph)
     target, stamp = parse_version(to)
@@ -60,9 +61,8 @@ def migrate_with_notes(
         # A draft's stamp gives way to the release's, which says for certain what the layout is.
         stamp = stamp or (release_stamp(target) if own.draft and target != TWO_LAYOUTS else own)
         version = type(graph.version)(**stamp._asdict())
-        return Migration(graph.model_copy(update={"version": version}), {}, ())
+        return Unchecked(graph.model_copy(update={"version": version}), {}, ())
     draft = set_out(graph, limits)
-    refuse_unsized_export(draft, own, target)
     draft.plain_operators = plain_operators
     for step in steps_between(source, target):
         take(step, draft, up=position(source) < position(target))
@@ -72,7 +72,7 @@ def migrate_with_notes(
     if migrated := finish(draft, target, stamp):
         for block in draft.blocks:
             block.operators.clear()  # each refers to its block, and would keep it in memory
-        return Migration(migrated, draft.notes, tuple(draft.cautions))
+        return Unchecked(migrated, draft.notes, tuple(draft.cautions))
     raise refusal_of(draft, source, target)
 
 

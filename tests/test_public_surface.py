@@ -17,7 +17,7 @@ FUNCTIONS = {
     "extract": "graph inputs outputs operator block",
     "load": "path version limits partition mapped",
     "loads": "content version limits partition",
-    "migrate": "graph to limits",
+    "migrate": "graph to verify plain_operators limits",
     "migrate_tests": "paths output to version force allow_outside limits",
     "normalize": "graph",
     "run": "graph inputs state custom on_tensor limits",
@@ -43,8 +43,8 @@ STRATEGIES = {
     "invalid_graphs": "version code",
 }
 COMMANDS = {
-    "migrate": "--to --from --partition -o --output --format --in-place --force --verify --input "
-    "--seed --strict --tests --allow-outside -j --jobs --limit",
+    "migrate": "--to --from --partition -o --output --format --in-place --force --verify "
+    "--plain-operators --input --seed --strict --tests --allow-outside -j --jobs --limit",
     "validate": "--level --profile --extension --ignore --from --partition --strict --json "
     "-j --jobs --limit",
     "run": "--input --random --seed -o --output --dump --force --allow-outside --from "

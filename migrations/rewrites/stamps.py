@@ -1,7 +1,6 @@
 """What differs between the stamps of one version."""
 
 from tosa_schema.migrations.draft import Draft
-from tosa_schema.migrations.editing import refuse_unknown_sizes
 from tosa_schema.migrations.rewrites.captures import free_names
 from tosa_schema.migrations.rewrites.control_flow import gather_blocks, spread_blocks
 from tosa_schema.migrations.rewrites.isolation import copy_captured_constants, pass_captures
@@ -39,13 +38,6 @@ def _needs_0_80_1(draft: Draft) -> bool:
 def is_early_1_x(stamp: Stamp) -> bool:
     """Whether the stamp is one under which converters let branches see their callers."""
     return stamp.major == 1 and stamp.draft and stamp.patch == 0
-
-
-def refuse_unsized_export(draft: Draft, stamp: Stamp, target: str) -> None:
-    """For a file that is read as older than its stamp, as unknown sizes are all it has of 1.1."""
-    is_read_as_older = is_early_1_x(stamp) and stamp.version != draft.version
-    if is_read_as_older and not traits(target).always_draft:
-        refuse_unknown_sizes(draft)
 
 
 def isolate_branches(draft: Draft) -> None:
