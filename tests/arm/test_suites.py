@@ -36,4 +36,4 @@ def test_the_command_that_a_skip_names_makes_the_data(arm):
 def test_a_carried_suite_runs_on_the_model(arm):
     ts.migrate_tests(ROOT / "examples" / "suite", arm.scratch / "new")
     outcomes = [carried.outcome(arm, test) for test in generating.tests_in(arm.scratch / "new")]
-    assert outcomes == [carried.REJECTED, carried.SAME]
+    assert outcomes == [carried.REJECTED, carried.SAME, carried.SAME]

@@ -29,6 +29,7 @@ def test_validate_for_machines(cli):
         "read_warnings",
         "diagnostics",
         "needs",
+        "unchecked",
     ]
     (diagnostic,) = invalid["diagnostics"]
     assert list(diagnostic) == ["code", "severity", "location", "message", "hint"]

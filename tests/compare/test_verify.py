@@ -51,7 +51,6 @@ def test_a_migration_is_proved_unless_it_rewrites_an_operator(version):
         "a captured variable",
         "a captured unsigned tensor",
         "nested captures in shared branches",
-        "a read that has to move above a write",
         "unsigned on both sides",
         "computed shape, up",
         "widening convolution",

@@ -89,12 +89,11 @@ def test_an_unknown_size_within_a_graph_is_refused_too():
     assert [where for where, _ in obstacles(text, "0.80")][:1] == ["tensor 'h'"]
 
 
-def test_an_export_that_has_only_unknown_sizes_of_1_1_stays_1_1():
+def test_an_export_that_has_only_unknown_sizes_of_1_1_keeps_them():
     regions = sketch("1.0", unary("FP32[-1]", "ABS x | Abs")).regions
     export = graph_class("1.0")(version={"major": 1, "minor": 1, "patch": 0}, regions=regions)
-    with pytest.raises(ts.MigrationError, match="specialize FILE --batch N -o OUT"):
-        ts.migrate(export, verify=False)
-    assert ts.version_of(ts.migrate(export, "1.1", verify=False)) == "1.1"
+    with pytest.warns(MigrationWarning, match="specialize FILE --batch N -o OUT"):
+        assert ts.normalize(ts.migrate(export, "0.80")).inputs[0].shape == (-1,)
 
 
 def test_dim_of_an_unknown_size_is_not_folded_on_the_way_up():

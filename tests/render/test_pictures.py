@@ -98,7 +98,7 @@ def test_a_large_picture_is_laid_out_in_haste():
 def test_only_svg_needs_graphviz(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     assert source(INVALID).startswith("digraph")
-    with pytest.raises(ts.UsageError, match=r"tosa-schema\[svg\]"):
+    with pytest.raises(ts.UsageError, match=r"pip install pygraphviz"):
         svg([outline_of(INVALID, ts.Limits())])
 
 

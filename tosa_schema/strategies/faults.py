@@ -200,6 +200,7 @@ PLANTINGS = {
     "RankTooLarge": Planting(_ANY, lambda v: v.new_input("INT8", (1,) * (MAX_RANK + v.some()))),
     "InvalidDimension": Planting(_ANY, lambda v: v.new_input("INT8", (2, _not_positive(v)))),
     "ConstantDataTooShort": Planting(_ANY, _constant_output("INT32", 4, bytes(8))),
+    "ConstantDataTooLong": Planting(_ANY, _constant_output("INT32", 4, b"\1" * 32)),
     "ConstantDataOutOfRange": Planting(_ANY, _constant_output("INT4", 1, b"\x08")),
     "ShapeInInterface": Planting(_ANY, _constant_output("SHAPE", 1, bytes(8)), since="1.0"),
     "VariableMismatch": Planting(_ANY, _two_variables, since="0.80"),
