@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import product
-from math import prod
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias, TypedDict, cast
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
-from tosa_schema.ir import Node, Value
-from tosa_schema.ops.facts import OperandFacts, Parameters
+from tosa_schema.ops.call import Call as Call
 from tosa_schema.ops.facts import UnknownError as UnknownError
 from tosa_schema.report import Severity
-from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, SCALE_TYPE, SCALED, zero_point_type
-from tosa_schema.spec.signatures import Flag, Operand, Parameter, Signature, Slot, signature
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, SCALE_TYPE, SCALED, zero_point_type
+from tosa_schema.spec.signatures import Flag, Parameter, Signature, Slot, signature
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.spec.versions import NEWEST, OLDEST, between
 
@@ -29,85 +27,6 @@ TYPED_ATTRIBUTES: tuple[Parameter, ...] = ("mode", "acc_type", "block_size")
 """The attributes that can have a column in the rows of types."""
 
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
-
-
-class Call:
-    """What is known of one node, by the names of its operands, outputs and parameters."""
-
-    __slots__ = (
-        "arrays",
-        "is_static",
-        "node",
-        "operator",
-        "params",
-        "ranks",
-        "read_data",
-        "shapes",
-        "types",
-    )
-
-    def __init__(self, operator: Operator, node: Node) -> None:
-        self.operator = operator
-        self.node = node
-        self.params = Parameters(cast("dict[Parameter, Any]", node.parameters))
-        self.types: OperandFacts[str] = OperandFacts()
-        self.shapes: OperandFacts[Shape] = OperandFacts()
-        self.ranks: OperandFacts[int] = OperandFacts()
-        self.params.node = self.types.node = self.shapes.node = self.ranks.node = node
-        self.arrays: Mapping[str, Array] = _NOTHING
-        """The operands' values, during a run."""
-        self.is_static = False
-        """Whether the graph's inputs are known to have every size, as its branches then must."""
-        self.read_data = False
-        """Whether a rule has asked for the elements of a constant."""
-        for name, value in zip(node.signature.inputs, node.inputs, strict=False):
-            self._learn(name, value)
-        for name, value in zip(node.signature.outputs, node.outputs, strict=False):
-            self._learn(name, value)
-        if node.inputs and not node.operands:
-            self._learn("input", node.inputs[0])  # the first of a list stands for it
-
-    def _learn(self, name: Slot, value: Value) -> None:
-        if value.type != "UNKNOWN":
-            self.types[name] = value.type
-        if value.has_shape:
-            self.shapes[name] = value.shape
-            self.ranks[name] = len(value.shape)
-
-    def input_shapes(self) -> list[Shape]:
-        """The shapes of all inputs that hold data."""
-        inputs = self.node.inputs[: len(self.node.inputs) - len(self.node.signature.parameters)]
-        if not inputs or not all(value.has_shape for value in inputs):
-            raise UnknownError("inputs")
-        return [value.shape for value in inputs]
-
-    def output_shapes(self) -> list[Shape]:
-        """The shape of each output, as the inputs and parameters of a sound call give it."""
-        if self.operator.infer is None:
-            raise UnknownError("output")
-        shape = self.operator.infer(self)
-        return [
-            (*shape[:-1], *(size // BLOCK for size in shape[-1:]))
-            if name == "output_scale"
-            else shape
-            for name in self.node.signature.outputs
-        ]
-
-    def length(self, name: Parameter) -> int:
-        """The number of entries of a vector parameter, even if their values are unknown."""
-        if name in self.node.operands:
-            return prod(self.shapes[name])
-        return len(cast("Shape", self.params[name]))
-
-    def array(self, name: Operand) -> Array:
-        """The value of a data operand: during a run any, before it that of a constant."""
-        if name in self.arrays:
-            return self.arrays[name]
-        value = self.node.operands[name]
-        self.read_data |= value.constant
-        if not value.constant or (array := value.array()) is None:
-            raise UnknownError(name)
-        return array
 
 
 class Code(NamedTuple):
