@@ -11,11 +11,11 @@ from tosa_schema.builder.scope import Scope, branches_of
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.graph import CONSTANTS, constant_node
-from tosa_schema.ir.names import FreshNames
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.migrations.route import migrate_with_notes, refusal, with_first_nan
 from tosa_schema.models import Graph
+from tosa_schema.names import FreshNames
 from tosa_schema.ops.registry import exists
 from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.stamps import parse_version

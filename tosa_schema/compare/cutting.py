@@ -7,8 +7,8 @@ import numpy as np
 from tosa_schema.compare.terms import Term
 from tosa_schema.executor.execution import execute
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
-from tosa_schema.ir.order import dependencies_first
 from tosa_schema.limits import Limits
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.tensors import Array, Shape
 

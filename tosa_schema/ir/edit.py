@@ -19,8 +19,8 @@ from tosa_schema.ir.graph import (
     producers,
     rebindable,
 )
-from tosa_schema.ir.names import FreshNames
-from tosa_schema.ir.order import dependencies_first
+from tosa_schema.names import FreshNames
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.spec.versions import traits
 

@@ -17,8 +17,8 @@ from tosa_schema.ir.graph import (
     Value,
     producers,
 )
-from tosa_schema.ir.order import dependencies_first
 from tosa_schema.models import Graph, version_of
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import BLOCK_SHAPE, SCALE_TYPE, SCALED, canonical
 from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.versions import traits

@@ -10,10 +10,10 @@ from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.edit import Editor, taken_by
 from tosa_schema.ir.graph import constant_node, producers
 from tosa_schema.ir.lookup import block_title, find_block, find_operator, no_such
-from tosa_schema.ir.order import dependencies_first
 from tosa_schema.ir.provenance import public_location
 from tosa_schema.ir.write import write
 from tosa_schema.models import Graph
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.passes.extract_state import VariableUse, initial_values, restore_initial_values
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.edit import callees, taken_by
 from tosa_schema.ir.graph import producers
-from tosa_schema.ir.order import dependencies_first
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.validator.unknown_sizes import variables_of
 
 

@@ -1,4 +1,4 @@
-"""Dependency order, for nodes and for blocks."""
+"""A topological sort."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
