@@ -12,7 +12,7 @@ from tests.samples import tour
 from tests.sketch import sketch
 from tests.validator.examples import Example
 from tosa_schema.codec.arrays import pack
-from tosa_schema.ops.numerics import PIECE
+from tosa_schema.ops.arithmetic import PIECE
 from tosa_schema.validator import validation
 
 COUNT = 1 << 21

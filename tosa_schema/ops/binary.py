@@ -6,6 +6,14 @@ from contextlib import suppress
 import numpy as np
 
 from tosa_schema.ops import rules
+from tosa_schema.ops.arithmetic import (
+    first_index,
+    fitted,
+    ignores_nan,
+    outside,
+    require_negatable,
+    require_no_wrap,
+)
 from tosa_schema.ops.declaration import (
     Call,
     Code,
@@ -17,14 +25,6 @@ from tosa_schema.ops.declaration import (
     elementwise_scratch,
     rows,
     rule,
-)
-from tosa_schema.ops.numerics import (
-    first_index,
-    fitted,
-    ignores_nan,
-    outside,
-    require_negatable,
-    require_no_wrap,
 )
 from tosa_schema.ops.unknown_size import sizes_other_than_one
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS

@@ -5,8 +5,8 @@ from itertools import permutations, product
 import numpy as np
 
 from tosa_schema.codec.arrays import with_scales
+from tosa_schema.ops.arithmetic import saturated
 from tosa_schema.ops.declaration import Call, Code, any_of, rows, rule
-from tosa_schema.ops.numerics import saturated
 from tosa_schema.ops.scaling import dequantized, quantized
 from tosa_schema.ops.unary import unary
 from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK_SCALED, DTYPES, FLOATS, FP8, INTS, dtype_of

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from tosa_schema.ops.arithmetic import ignores_nan, saturated
 from tosa_schema.ops.declaration import Call, Code, rows, rule
-from tosa_schema.ops.numerics import ignores_nan, saturated
 from tosa_schema.ops.unary import unary
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS
 from tosa_schema.spec.tensors import Array

@@ -11,8 +11,8 @@ from math import prod
 import numpy as np
 
 from tosa_schema.ops import rules, windows
+from tosa_schema.ops.arithmetic import Products
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, any_of, rows, rule
-from tosa_schema.ops.numerics import Products
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.signatures import Vector

@@ -4,8 +4,8 @@ from math import prod
 
 import numpy as np
 
+from tosa_schema.ops.arithmetic import PIECE, outside
 from tosa_schema.ops.declaration import Call, Code, Operator, any_of, rows, rule
-from tosa_schema.ops.numerics import PIECE, outside
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import counted

@@ -3,6 +3,7 @@
 from itertools import zip_longest
 
 from tosa_schema.ops import rules
+from tosa_schema.ops.arithmetic import Products
 from tosa_schema.ops.declaration import (
     Call,
     Code,
@@ -13,7 +14,6 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
-from tosa_schema.ops.numerics import Products
 from tosa_schema.ops.unknown_size import sizes_other_than_one
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape

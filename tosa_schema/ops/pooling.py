@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tosa_schema.ops import rules, windows
+from tosa_schema.ops.arithmetic import extremum, require_fit, saturated
 from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
-from tosa_schema.ops.numerics import extremum, require_fit, saturated
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8
 from tosa_schema.spec.signatures import Integer

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tosa_schema.ops import rules
+from tosa_schema.ops.arithmetic import extremum, fitted, ignores_nan, require_no_wrap
 from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, Rule, any_of, rows, rule
-from tosa_schema.ops.numerics import extremum, fitted, ignores_nan, require_no_wrap
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed

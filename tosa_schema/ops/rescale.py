@@ -7,8 +7,8 @@ import numpy as np
 
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ops import rules
+from tosa_schema.ops.arithmetic import outside, require_fit
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
-from tosa_schema.ops.numerics import outside, require_fit
 from tosa_schema.spec.dtypes import DTYPES, INTS, RANGES, dtype_of
 from tosa_schema.spec.signatures import Flag, Parameter
 from tosa_schema.spec.tensors import Array

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tosa_schema.ops import binary, concat, layout, rules
+from tosa_schema.ops.arithmetic import outside
 from tosa_schema.ops.declaration import (
     Call,
     Code,
@@ -16,7 +17,6 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
-from tosa_schema.ops.numerics import outside
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, INTS, RANGES, SCALE_TYPE, SCALED
 from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array, Shape

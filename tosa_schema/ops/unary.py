@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from tosa_schema.ops import rules
+from tosa_schema.ops.arithmetic import fitted, require_fit, require_negatable, saturated
 from tosa_schema.ops.declaration import (
     Call,
     Kernel,
@@ -16,7 +17,6 @@ from tosa_schema.ops.declaration import (
     elementwise_scratch,
     rows,
 )
-from tosa_schema.ops.numerics import fitted, require_fit, require_negatable, saturated
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, INTS
 from tosa_schema.spec.tensors import Array
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tosa_schema.ir import Block, Value
+from tosa_schema.ops.arithmetic import first_index
 from tosa_schema.ops.declaration import Code
-from tosa_schema.ops.numerics import first_index
 from tosa_schema.spec.dtypes import BLOCK, DTYPES
 from tosa_schema.text import counted
 from tosa_schema.validator.codes import graph_code
