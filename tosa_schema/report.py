@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tosa_schema.errors import TosaError
-from tosa_schema.text import counted, printable, quoted
+from tosa_schema.text import counted, first_of, printable, quoted
 
 Severity: TypeAlias = Literal["error", "warning"]
 
@@ -101,11 +101,9 @@ class Report:
     def raise_for_errors(self) -> None:
         """Raise `InvalidGraphError`, which carries this report, unless the graph is valid."""
         if errors := self.errors:
-            lines = [f"the graph has {counted(len(errors), 'error')}:"]
-            lines += map(str, errors[:_ERRORS_IN_MESSAGE])
-            if len(errors) > _ERRORS_IN_MESSAGE:
-                lines.append(f"and {len(errors) - _ERRORS_IN_MESSAGE:,} more")
-            raise InvalidGraphError("\n  ".join(lines), self)
+            shown = first_of(errors, _ERRORS_IN_MESSAGE, "\n  ")
+            heading = f"the graph has {counted(len(errors), 'error')}"
+            raise InvalidGraphError(f"{heading}:\n  {shown}", self)
 
 
 class InvalidGraphError(TosaError):

@@ -25,3 +25,12 @@ def listed(items: Sequence[object]) -> str:
     """A shape or vector as messages show it."""
     shown = ",".join(map(str, items[:_ITEMS_SHOWN]))
     return f"[{shown}{',...' if len(items) > _ITEMS_SHOWN else ''}]"
+
+
+def first_of(items: Sequence[object], most: int, separator: str = ", ", hint: str = "") -> str:
+    """The first `most` items, then "and N more" if some are left out, and the `hint` about those."""
+    shown = separator.join(map(str, items[:most]))
+    if len(items) <= most:
+        return shown
+    gap = separator if "\n" in separator else " "
+    return f"{shown}{gap}and {len(items) - most:,} more{hint and ', '}{hint}"

@@ -13,7 +13,7 @@ from tosa_schema.codec.buffer import FlatBuffer
 from tosa_schema.codec.faults import FileFault
 from tosa_schema.errors import NoTosaError
 from tosa_schema.limits import Limits
-from tosa_schema.text import printable
+from tosa_schema.text import first_of, printable
 
 _Item = TypeVar("_Item")
 
@@ -89,8 +89,7 @@ def _program_in(bundle: memoryview) -> memoryview:
 
 
 def listing(partitions: tuple[Partition, ...]) -> str:
-    more = len(partitions) - _NAMES_SHOWN
-    return ", ".join(map(str, partitions[:_NAMES_SHOWN])) + f" and {more:,} more" * (more > 0)
+    return first_of(partitions, _NAMES_SHOWN)
 
 
 def _why_no_tosa(backends: list[str]) -> str:

@@ -15,7 +15,7 @@ from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
 from tosa_schema.spec.versions import between
-from tosa_schema.text import listed, quoted
+from tosa_schema.text import first_of, listed, quoted
 
 _NAMES_SHOWN = 6
 _ITEMS_SHOWN = 8
@@ -90,8 +90,7 @@ def describe(part: Part) -> Difference:
 
 def _operators(terms: Sequence[Term]) -> str:
     ops = list({term.node: term.op for term in reversed(terms)}.values())
-    more = f" + {len(ops) - _NAMES_SHOWN} more" if len(ops) > _NAMES_SHOWN else ""
-    return " + ".join(ops[:_NAMES_SHOWN]) + more
+    return first_of(ops, _NAMES_SHOWN, " + ")
 
 
 def _source(term: Term) -> str:

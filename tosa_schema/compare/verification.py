@@ -21,6 +21,7 @@ from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
 from tosa_schema.report import Location, Report
 from tosa_schema.spec.tensors import Array
+from tosa_schema.text import first_of
 from tosa_schema.validator.validation import examine
 
 _KINDS_SHOWN = 5
@@ -149,8 +150,7 @@ def _agreed(
 
 def _tally(parts: Counter[str]) -> str:
     kinds = [name + f" ({count:,} times)" * (count > 1) for name, count in parts.most_common()]
-    more = f" and {len(kinds) - _KINDS_SHOWN} more" if len(kinds) > _KINDS_SHOWN else ""
-    return ", ".join(kinds[:_KINDS_SHOWN]) + more
+    return first_of(kinds, _KINDS_SHOWN)
 
 
 def _doubted(

@@ -19,7 +19,7 @@ from tosa_schema.migrations.route import migrate_with_notes
 from tosa_schema.models import Graph
 from tosa_schema.report import Diagnostic, InvalidGraphError, Report
 from tosa_schema.spec.versions import OLDEST
-from tosa_schema.text import listed, quoted
+from tosa_schema.text import first_of, listed, quoted
 from tosa_schema.validator.unknown_sizes import is_dynamic, is_open, lacks_only_sizes, shape_flags
 from tosa_schema.validator.validation import examine
 
@@ -124,10 +124,7 @@ def checked_migration(
 
 def first_faults(diagnostics: tuple[Diagnostic, ...]) -> str:
     """Indented lines, to follow a heading."""
-    lines = [f"\n  {diagnostic}" for diagnostic in diagnostics[:_FAULTS_SHOWN]]
-    if len(diagnostics) > _FAULTS_SHOWN:
-        lines.append(f"\n  and {len(diagnostics) - _FAULTS_SHOWN} more, which `validate` lists")
-    return "".join(lines)
+    return "\n  " + first_of(diagnostics, _FAULTS_SHOWN, "\n  ", "which `validate` lists")
 
 
 def _is_lifted(error: Diagnostic, graph: Graph) -> bool:

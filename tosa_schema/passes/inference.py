@@ -23,7 +23,7 @@ from tosa_schema.passes.operator_sizes import MisfitError, twin
 from tosa_schema.passes.variable_sizes import foresee
 from tosa_schema.report import Diagnostic, InvalidGraphError, Needs, Report
 from tosa_schema.spec.tensors import Array, Shape
-from tosa_schema.text import listed, quoted
+from tosa_schema.text import first_of, listed, quoted
 from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.structure import VARIABLE_MISMATCH
 from tosa_schema.validator.unknown_sizes import (
@@ -57,10 +57,8 @@ def refuse(
     errors: Sequence[Diagnostic], heading: str = "the graph cannot have these shapes"
 ) -> NoReturn:
     lines = [f"{error.code}: {error.location}: {error.message}" for error in errors]
-    if len(lines) > _FAULTS_SHOWN:
-        lines[_FAULTS_SHOWN:] = [f"and {len(lines) - _FAULTS_SHOWN:,} more"]
     found = tuple(replace(error, severity="error") for error in errors)
-    message = "\n  ".join([f"{heading}:", *lines])
+    message = f"{heading}:\n  " + first_of(lines, _FAULTS_SHOWN, "\n  ")
     raise InvalidGraphError(message, Report(found, Needs((), (), None)))
 
 

@@ -11,7 +11,7 @@ from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_rules
 from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import MAX_RANK
-from tosa_schema.text import counted, printable, quoted
+from tosa_schema.text import counted, first_of, printable, quoted
 from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import locate
 
@@ -81,9 +81,7 @@ def lacks_only_sizes(report: Report, graph: NormalizedGraph) -> bool:
 
 
 def described(values: Sequence[Value]) -> str:
-    shown = [f"{quoted(value.name)} {declaration(value)}" for value in values[:_INPUTS_SHOWN]]
-    more = len(values) - len(shown)
-    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+    return first_of([f"{quoted(v.name)} {declaration(v)}" for v in values], _INPUTS_SHOWN)
 
 
 def shape_flags(inputs: Sequence[Value]) -> str:

@@ -14,7 +14,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading
 from tosa_schema.migrations.reach import hindrances
 from tosa_schema.models import VERSIONS
-from tosa_schema.text import counted, quoted
+from tosa_schema.text import counted, first_of, quoted
 from tosa_schema.validator.validation import examine
 
 _FORMAT_NAMES = {"binary": "binary", "flatc": "flatc's JSON", "json": "strict JSON"}
@@ -90,5 +90,4 @@ def _obstacles(reading: Reading, is_valid: bool, limits: Limits) -> dict[str, st
 def _in_brief(error: MigrationError | LimitError) -> str:
     if isinstance(error, LimitError):
         return str(error)
-    first, *others = error.obstacles
-    return f"{first.where}: {first.feature}" + (f", and {len(others)} more" if others else "")
+    return first_of([f"{one.where}: {one.feature}" for one in error.obstacles], 1)

@@ -14,6 +14,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.migrating.specialize import Specialization, specialize_with_notes
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import LATEST
+from tosa_schema.text import first_of
 from tosa_schema.validator.unknown_sizes import described
 
 _OBSTACLES_SHOWN = 5
@@ -101,8 +102,5 @@ def _report(name: str, result: Specialization, *, on_stdout: bool) -> None:
     for caution in result.cautions:
         log(f"warning: {caution}")
     if obstacles:
-        lines = [f"warning: the graph stays {static.version}, as {LATEST} cannot hold:"]
-        lines += map(str, obstacles[:_OBSTACLES_SHOWN])
-        if (more := len(obstacles) - _OBSTACLES_SHOWN) > 0:
-            lines.append(f"and {more:,} more, which `migrate` lists")
-        log("\n  ".join(lines))
+        shown = first_of(obstacles, _OBSTACLES_SHOWN, "\n  ", "which `migrate` lists")
+        log(f"warning: the graph stays {static.version}, as {LATEST} cannot hold:\n  {shown}")
