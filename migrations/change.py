@@ -26,7 +26,7 @@ class Change:
     def depart(self, draft: Draft) -> None:
         """Undo `arrive`, in a graph that starts from the newer version."""
 
-    def awaits_arrival(self, draft: Draft) -> bool:
+    def has_final_work(self, draft: Draft) -> bool:
         """Whether `arrive` has anything to do."""
         return False
 

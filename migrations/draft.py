@@ -281,7 +281,7 @@ class Draft:
         """Whether operators are known to get only inputs that every version defines."""
         self.narrow_powers: set[Origin] = set()
         """The POWs that came down from 1.0, and so have no value to keep for 0 to the power 0."""
-        self.twins: list[list[DraftTensor]] = []
+        self.aliases: list[list[DraftTensor]] = []
         """Groups of like tensors that one name in a shared branch means, each for some caller."""
         self.obstacles: list[Obstacle] = []
         """A fault has no `versions` yet: see `obstacles_to`."""

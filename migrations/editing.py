@@ -201,8 +201,8 @@ class Links:
                     self.users[here(name) or block.tensor(name)].append(op)
                 for name in op.outputs:
                     self.producers[here(name) or block.tensor(name)].append(op)
-        self.twins = {tensor: group for group in draft.twins for tensor in group}
-        for group in draft.twins:  # a shared branch names one of them, and reads them all
+        self.aliases = {tensor: group for group in draft.aliases for tensor in group}
+        for group in draft.aliases:  # a shared branch names one of them, and reads them all
             users = [op for tensor in group for op in self.users[tensor]]
             self.users.update(dict.fromkeys(group, users))
             if not self.outputs.isdisjoint(group):
@@ -244,8 +244,8 @@ def drop_unused(draft: Draft, tensors: Iterable[DraftTensor], stale: Links | Non
     if not (lost := Counter(tensors)):
         return
     draft.settle()
-    links = stale if stale and not draft.twins else Links(draft)
-    pending = [twin for tensor in lost for twin in links.twins.get(tensor, (tensor,))]
+    links = stale if stale and not draft.aliases else Links(draft)
+    pending = [alias for tensor in lost for alias in links.aliases.get(tensor, (tensor,))]
     uses = {t: len(links.users[t]) - (lost[t] if links is stale else 0) for t in pending}
     unused: set[DraftTensor] = set()
     for tensor in pending:
@@ -257,10 +257,10 @@ def drop_unused(draft: Draft, tensors: Iterable[DraftTensor], stale: Links | Non
             op.drop()
             unused.add(tensor)
             for source in map(op.block.tensor, op.inputs):
-                for twin in links.twins.get(source, [source]):
-                    if twin in uses:
-                        uses[twin] -= 1
-                        pending.append(twin)
+                for alias in links.aliases.get(source, [source]):
+                    if alias in uses:
+                        uses[alias] -= 1
+                        pending.append(alias)
     undeclare(draft, unused)
     draft.settle()
 

@@ -33,12 +33,14 @@ def _on_the_way(graph: Graph, end: str, limits: Limits) -> dict[str, Hindrance]:
     if not steps:
         return found
     try:
-        draft = route.set_out(graph, limits)
+        draft = route.start(graph, limits)
         for step, version in zip(steps, stops, strict=True):
             route.take(step, draft, up=end == NEWEST)
             if draft.obstacles:
                 found[version] = route.refusal_of(draft, source, version)
-            elif route.awaited(draft, version) or not route.finish(sample_of(draft), version, None):
+            elif route.final_changes(draft, version) or not route.finish(
+                sample_of(draft), version, None
+            ):
                 found[version] = _by_migrating(graph, version, limits)
             else:
                 found[version] = None
@@ -49,7 +51,7 @@ def _on_the_way(graph: Graph, end: str, limits: Limits) -> dict[str, Hindrance]:
 
 def _by_migrating(graph: Graph, version: str, limits: Limits) -> Hindrance:
     try:
-        route.migrate_with_notes(graph, version, limits)
+        route.migrate_unchecked(graph, version, limits)
     except (MigrationError, LimitError) as error:
         return error
     return None

@@ -38,9 +38,9 @@ class Unchecked(NamedTuple):
 
 def steps_between(source: str, target: str) -> tuple[Step, ...]:
     """In the order in which they are taken."""
-    start, end = position(source), position(target)
-    steps = tuple(map(_step_to, VERSIONS[min(start, end) + 1 : max(start, end) + 1]))
-    return steps if start <= end else steps[::-1]
+    first, last = position(source), position(target)
+    steps = tuple(map(_step_to, VERSIONS[min(first, last) + 1 : max(first, last) + 1]))
+    return steps if first <= last else steps[::-1]
 
 
 def _step_to(newer: str) -> Step:
@@ -50,7 +50,7 @@ def _step_to(newer: str) -> Step:
     return step
 
 
-def migrate_with_notes(
+def migrate_unchecked(
     graph: Graph, to: str, limits: Limits, *, plain_operators: bool = False
 ) -> Unchecked:
     """The unchecked migration. With `plain_operators`, no guards keep unusual values alike."""
@@ -62,11 +62,11 @@ def migrate_with_notes(
         stamp = stamp or (release_stamp(target) if own.draft and target != TWO_LAYOUTS else own)
         version = type(graph.version)(**stamp._asdict())
         return Unchecked(graph.model_copy(update={"version": version}), {}, ())
-    draft = set_out(graph, limits)
+    draft = start(graph, limits)
     draft.plain_operators = plain_operators
     for step in steps_between(source, target):
         take(step, draft, up=position(source) < position(target))
-    for change in awaited(draft, target):
+    for change in final_changes(draft, target):
         change.arrive(draft)
         draft.settle()
     if migrated := finish(draft, target, stamp):
@@ -87,7 +87,7 @@ def with_first_nan(graph: Graph, limits: Limits) -> Graph:
     raise refusal_of(draft, graph.VERSION, graph.VERSION)
 
 
-def set_out(graph: Graph, limits: Limits) -> Draft:
+def start(graph: Graph, limits: Limits) -> Draft:
     """The graph as a draft, in the form that the steps from its version expect."""
     draft = thaw(graph, limits)
     drop_idle_tables(draft)
@@ -108,9 +108,9 @@ def take(step: Step, draft: Draft, *, up: bool) -> None:
     check_links(draft)
 
 
-def awaited(draft: Draft, version: str) -> list[Change]:
+def final_changes(draft: Draft, version: str) -> list[Change]:
     """The changes that have more to do if the draft stays in this version."""
-    return [change for change in _changes_of(version) if change.awaits_arrival(draft)]
+    return [change for change in _changes_of(version) if change.has_final_work(draft)]
 
 
 def _changes_of(version: str) -> tuple[Change, ...]:

@@ -43,7 +43,7 @@ def pass_captures(draft: Draft) -> None:
     if not free_names(draft):
         return
     copy_for_each_use(draft, partial(_interface, captures(draft)))
-    draft.twins = []
+    draft.aliases = []
     with keeping_initial_values(draft):
         _extend_calls(draft)
         undeclare_idle_variables(draft)

@@ -36,8 +36,8 @@ class KnownNumbers:
         while tensor not in self._known:
             self._known[tensor] = self._constant(tensor)
             op = self._links.producer(tensor)
-            # The twin of a computed tensor may hold other numbers.
-            if op and tensor not in self._links.twins and self._passes_on(op):
+            # The alias of a computed tensor may hold other numbers.
+            if op and tensor not in self._links.aliases and self._passes_on(op):
                 chain.append(op)
                 tensor = op.input(0)
         numbers = self._known[tensor]

@@ -15,7 +15,7 @@ def sort_operators(draft: Draft) -> None:
     That is the order in which an unsorted graph runs here. If it reads or writes a variable in
     another order than the file lists, other tools may give other results, and it is refused.
     """
-    captured = captures(draft, _awaitable_names(draft)) if len(draft.blocks) > 1 else {}
+    captured = captures(draft, _names_that_calls_need(draft)) if len(draft.blocks) > 1 else {}
     accesses = Accesses() if draft.variables() else None
     for block in draft.blocks:
         if _is_plainly_sorted(block, captured):
@@ -37,7 +37,7 @@ def fix_order_of_accesses(draft: Draft) -> None:
         sort_operators(draft)
 
 
-def _awaitable_names(draft: Draft) -> set[str]:
+def _names_that_calls_need(draft: Draft) -> set[str]:
     """The names that a call may have to wait for. In an unsorted block, it may move up itself."""
     names: set[str] = set()
     for block in draft.blocks:
@@ -61,13 +61,13 @@ def _is_plainly_sorted(block: DraftBlock, captured: Captures) -> bool:
 
 def _sorted(block: DraftBlock, captured: Captures) -> list[DraftOperator]:
     producers = {name: op for op in reversed(block.operators) for name in op.outputs}
-    awaited: set[DraftBlock] = set()
+    visited: set[DraftBlock] = set()
 
     def needed(op: DraftOperator) -> Iterator[str]:
         yield from op.inputs
         for branch in op.branches.values():
-            if branch and branch not in awaited:  # what it captures is in place for later callers
-                awaited.add(branch)
+            if branch and branch not in visited:  # what it captures is in place for later callers
+                visited.add(branch)
                 yield from captured.get(branch, ())
 
     def sources(op: DraftOperator) -> Iterator[DraftOperator]:

@@ -57,7 +57,7 @@ class Patterns:
 
     def maker(self, tensor: DraftTensor) -> DraftOperator | None:
         """The operator that decides a tensor, the same for every caller of its block."""
-        return None if tensor in self.links.twins else self.links.producer(tensor)
+        return None if tensor in self.links.aliases else self.links.producer(tensor)
 
     def operand(self, tensor: DraftTensor, kind: str, index: int = 0) -> DraftTensor | None:
         """An input of the tensor's maker, if that is of this kind."""

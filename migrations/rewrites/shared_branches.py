@@ -18,7 +18,7 @@ from tosa_schema.text import quoted
 def separate_branches(draft: Draft) -> None:
     """Copy shared branches until each captured name means like tensors in all calls.
 
-    The changes rely on that. Where the tensors are not one and the same, they are noted as twins.
+    The changes rely on that. Where the tensors are not one and the same, they are noted as aliases.
     """
     if not (free := free_names(draft)):
         return
@@ -30,7 +30,7 @@ def separate_branches(draft: Draft) -> None:
     constants: set[DraftTensor] = set()
     first: dict[tuple[DraftBlock, str], DraftTensor] = {}
     visited: set[DraftBlock] = set()
-    twins: dict[tuple[str, Hashable], dict[DraftTensor, None]] = defaultdict(dict)
+    aliases: dict[tuple[str, Hashable], dict[DraftTensor, None]] = defaultdict(dict)
 
     @cache
     def meaning(caller: DraftBlock, branch: DraftBlock) -> Hashable:
@@ -43,14 +43,14 @@ def separate_branches(draft: Draft) -> None:
             keys.append(_likeness(tensor, tensor in constants))
             if not tensor.is_declared:
                 continue
-            twins[name, keys[-1]][tensor] = None
+            aliases[name, keys[-1]][tensor] = None
             if not _are_declared_alike(tensor, first.setdefault((branch, name), tensor)):
                 fault = f"its callers declare {quoted(name)} in different ways"
                 draft.refuse_fault(f"block {quoted(branch.name)}", fault)
         return frozenset(enumerate(keys))  # which, unlike a tuple, remembers its hash
 
     copy_for_each_use(draft, lambda op, _, branch: meaning(op.block, branch))
-    draft.twins = [list(group) for group in twins.values() if len(group) > 1]
+    draft.aliases = [list(group) for group in aliases.values() if len(group) > 1]
 
 
 def _are_declared_alike(one: DraftTensor, other: DraftTensor) -> bool:

@@ -44,7 +44,7 @@ def isolate_branches(draft: Draft) -> None:
     """Turn a graph with such a stamp into one of the 1.0 release."""
     if not free_names(draft):
         return
-    if traits(draft.source).always_draft:  # here the stamp is no excuse
+    if traits(draft.source).always_draft:  # every file of this version has a draft stamp
         draft.caution(
             f"a branch uses tensors of its caller, which {draft.source} forbids; "
             "it now receives them as inputs"

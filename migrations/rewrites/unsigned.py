@@ -84,7 +84,7 @@ def _groups(draft: Draft, tensors: list[DraftTensor]) -> Iterator[list[DraftTens
     """Each of the tensors with those that control flow hands its value to or from."""
     partners = defaultdict(list)
     pairs = [pair for op in draft.operators(*ROLES) for pair in handovers(op)]
-    for one, other in pairs + [pair for group in draft.twins for pair in pairwise(group)]:
+    for one, other in pairs + [pair for group in draft.aliases for pair in pairwise(group)]:
         partners[one].append(other)
         partners[other].append(one)
     seen: set[DraftTensor] = set()

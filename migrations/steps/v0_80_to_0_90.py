@@ -215,7 +215,7 @@ class FillEmptyShapes(Change):
     def depart(self, draft: Draft) -> None:
         self._replace(draft, (1,), ())
 
-    def awaits_arrival(self, draft: Draft) -> bool:
+    def has_final_work(self, draft: Draft) -> bool:
         return bool(self._to_scalars(draft))
 
     def arrive(self, draft: Draft) -> None:
@@ -239,7 +239,7 @@ class FillEmptyShapes(Change):
             if shape_value(links, op.input(1)) == old:
                 users[op.input(1)].append(op)
         for tensor, operators in users.items():
-            seen_elsewhere = tensor in links.outputs or tensor in links.twins
+            seen_elsewhere = tensor in links.outputs or tensor in links.aliases
             if len(operators) == len(links.users[tensor]) and not seen_elsewhere:
                 refuse_surplus(draft, tensor)
                 tensor.shape, tensor.data = (len(new),), encode(new, "SHAPE", "0.90")

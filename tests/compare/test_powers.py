@@ -6,7 +6,7 @@ import pytest
 import tosa_schema as ts
 from tests.powers import power_of
 from tests.sketch import blocks_of, sketch
-from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.migrations.route import migrate_unchecked
 
 
 def plain(version, bases=None, exponents=None):
@@ -46,7 +46,7 @@ def test_the_guard_of_zero_to_the_power_zero_is_proved(first, second, exponents)
 
 @pytest.mark.parametrize("target", ["0.90", "1.0"])
 def test_plain_operators_pass_the_check_of_their_own_migration(target):
-    kept = migrate_with_notes(plain("0.80"), target, ts.Limits(), plain_operators=True).graph
+    kept = migrate_unchecked(plain("0.80"), target, ts.Limits(), plain_operators=True).graph
     assert ts.migrate(plain("0.80"), target, plain_operators=True) == kept
 
 

@@ -13,7 +13,7 @@ from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.graph import CONSTANTS, constant_node
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS
-from tosa_schema.migrations.route import migrate_with_notes, refusal, with_first_nan
+from tosa_schema.migrations.route import migrate_unchecked, refusal, with_first_nan
 from tosa_schema.models import Graph
 from tosa_schema.names import FreshNames
 from tosa_schema.ops.registry import exists
@@ -44,9 +44,9 @@ def assemble(main: Scope, names: Mapping[str, Value], to: str, *, plain_operator
 def _taken_to(written: Graph, to: str, *, plain_operators: bool) -> Graph:
     """A call has the meaning of 1.0, whichever version it was written in."""
     if plain_operators or between(parse_version(to)[0], since="1.0"):
-        return migrate_with_notes(written, to, DEFAULT_LIMITS, plain_operators=True).graph
+        return migrate_unchecked(written, to, DEFAULT_LIMITS, plain_operators=True).graph
     if between(written.VERSION, since="1.0"):
-        return migrate_with_notes(written, to, DEFAULT_LIMITS).graph
+        return migrate_unchecked(written, to, DEFAULT_LIMITS).graph
     return _taken_to(with_first_nan(written, DEFAULT_LIMITS), to, plain_operators=True)
 
 

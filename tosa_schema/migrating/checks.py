@@ -15,7 +15,7 @@ from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.trial_sizes import static_form_at, trial_sizes
 from tosa_schema.migrations import DEFAULT_TARGET, MigrationWarning
 from tosa_schema.migrations.rewrites.stamps import is_early_1_x
-from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.migrations.route import migrate_unchecked
 from tosa_schema.models import Graph
 from tosa_schema.report import Diagnostic, InvalidGraphError, Report
 from tosa_schema.spec.versions import OLDEST
@@ -97,7 +97,7 @@ def checked_migration(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Migration:
     """`migrate`, with its notes, warnings and proof. `inputs` and `seed` are those of `verify`."""
-    result = migrate_with_notes(graph, to, limits, plain_operators=plain_operators)
+    result = migrate_unchecked(graph, to, limits, plain_operators=plain_operators)
     migration = Migration(result.graph, result.notes, result.cautions)
     if not verify:
         return migration

@@ -27,7 +27,7 @@ from tosa_schema.ir.read import read_as
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.checks import checked_migration
 from tosa_schema.migrations import DEFAULT_TARGET
-from tosa_schema.migrations.route import migrate_with_notes
+from tosa_schema.migrations.route import migrate_unchecked
 from tosa_schema.models import Graph
 from tosa_schema.report import Report
 from tosa_schema.spec.dtypes import DTYPES, dtype_of
@@ -175,7 +175,7 @@ def _is_lone(graph: NormalizedGraph) -> bool:
 def _suits_plain(test: Descriptor, graph: Graph, destination: Destination) -> bool:
     """Whether the plain operator of the target gives the same on the test's data."""
     limits = destination.limits
-    migrated = migrate_with_notes(graph, destination.to, limits, plain_operators=True).graph
+    migrated = migrate_unchecked(graph, destination.to, limits, plain_operators=True).graph
     old, new = normalize(graph), normalize(migrated)
     inputs = take_inputs(old, load_inputs(old, test.inputs, limits))
     try:
