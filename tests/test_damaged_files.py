@@ -1,8 +1,8 @@
 import random
 from collections import Counter
 
-from tests.fuzz_files import exercise, originals
 from tests.mutation import damage
+from tools.fuzz_files import exercise, originals
 from tosa_schema.codec.programs import is_program
 
 

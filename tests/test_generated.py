@@ -1,7 +1,7 @@
 import pytest
 
-from tests.generated import generated_files
 from tests.samples import ROOT
+from tools.generate import generated_files
 
 FILES = generated_files()
 
@@ -9,7 +9,7 @@ FILES = generated_files()
 @pytest.mark.parametrize("name", FILES)
 def test_a_generated_file_has_not_drifted(name):
     committed = (ROOT / name).read_text(encoding="utf-8")
-    assert committed == FILES[name], "run: python -m tests.generated"
+    assert committed == FILES[name], "run: python -m tools.generate"
 
 
 def test_schemas_holds_nothing_else():

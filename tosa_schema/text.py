@@ -28,7 +28,7 @@ def listed(items: Sequence[object]) -> str:
 
 
 def first_of(items: Sequence[object], most: int, separator: str = ", ", hint: str = "") -> str:
-    """The first `most` items, then "and N more" if some are left out, and the `hint` about those."""
+    """The first `most` items, then "and N more" and the `hint`, if some are left out."""
     shown = separator.join(map(str, items[:most]))
     if len(items) <= most:
         return shown

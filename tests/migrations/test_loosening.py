@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tosa_schema as ts
-from tests.migrations.loosening import among_rewrites, among_tangles, outcomes, wrong
+from tools.search_loosening import among_rewrites, among_tangles, outcomes, wrong
 from tosa_schema.strategies import graphs, inputs
 
 

@@ -1,11 +1,11 @@
-"""A seeded sample of `python -m tests.migrations.search`."""
+"""A seeded sample of `python -m tools.search_migrations`."""
 
 import random
 
 import pytest
 
 from tests.migrations.cases import REWRITES
-from tests.migrations.search import among_faults, among_mutants, among_tangles
+from tools.search_migrations import among_faults, among_mutants, among_tangles
 
 
 @pytest.mark.parametrize("case", REWRITES.values(), ids=REWRITES)

@@ -1,6 +1,6 @@
 """Times tosa-schema beside Arm's tools in one run, and prints the ratios.
 
-TOSA_TOOLS=<environment with tosa-tools> python -m tests.benchmarks [MODEL...]
+TOSA_TOOLS=<environment with tosa-tools> python -m tools.benchmarks [MODEL...]
 """
 
 import argparse
@@ -18,11 +18,11 @@ from pathlib import Path
 
 import tosa_schema as ts
 from tests.arm.tools import QUIET, ArmTools
-from tests.benchmarks import scale, suites
-from tests.benchmarks.networks import chain, mobilenet, wide_layer
 from tests.migrations.cases import REWRITES
 from tests.samples import EXAMPLE, ROOT
 from tests.sketch import sketch
+from tools.benchmarks import scale, suites
+from tools.benchmarks.networks import chain, mobilenet, wide_layer
 from tosa_schema.executor import random_inputs
 
 COMMAND = Path(sys.executable).with_name("tosa-schema")

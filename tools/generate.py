@@ -1,4 +1,4 @@
-"""The files that are generated from the source. `python -m tests.generated` rewrites them."""
+"""The files that are generated from the source. `python -m tools.generate` rewrites them."""
 
 import textwrap
 

@@ -1,6 +1,6 @@
 """Looks for migrations that change a result or a verdict. `test_search.py` runs a little of it.
 
-python -m tests.migrations.search COUNT
+python -m tools.search_migrations COUNT
 """
 
 import itertools

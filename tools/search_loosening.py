@@ -1,6 +1,6 @@
 """Valid graphs with opened sizes and ranks, variables and shuffled operators, and their check.
 
-A long run: python -m tests.migrations.loosening COUNT
+A long run: python -m tools.search_loosening COUNT
 """
 
 import random

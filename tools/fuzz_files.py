@@ -113,7 +113,7 @@ def run_task(seed, paths, numbers):
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser("python -m tests.fuzz_files", description=__doc__)
+    parser = argparse.ArgumentParser("python -m tools.fuzz_files", description=__doc__)
     parser.add_argument("count", nargs="?", type=int, default=100_000)
     parser.add_argument("seed", nargs="?", type=int, default=0)
     parser.add_argument("files", nargs="*", type=Path, help="damage these instead")
