@@ -10,6 +10,7 @@ from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, NanMode, Operand, PerAxis, ResizeMode, per_axis
 from tosa_schema.builder.recorder import Recorder
 from tosa_schema.builder.scope import Value, unnamed
+from tosa_schema.spec.tensors import resolve_shape
 
 
 class TensorOperators(Recorder):
@@ -314,9 +315,7 @@ class TensorOperators(Recorder):
         if isinstance(shape, Value):
             return shape
         sizes, count = arguments.integers("shape", shape), prod(self._type_and_shape(x)[1])
-        if sizes.count(-1) == 1 and (others := -prod(sizes)) > 0 and count % others == 0:
-            return tuple(count // others if size == -1 else size for size in sizes)
-        return sizes
+        return resolve_shape(sizes, count) or sizes
 
     def reverse(self, x: Operand, axis: SupportsIndex) -> Value:
         """Flip an axis."""

@@ -1,7 +1,6 @@
 """From a file's tables to the normalized graph. Faults are carried over, never mended."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import prod
 from typing import Any
 
 from tosa_schema.codec.layout import Fields
@@ -21,6 +20,7 @@ from tosa_schema.models import Graph, version_of
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import BLOCK_SHAPE, SCALE_TYPE, SCALED, canonical
 from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.tensors import resolve_shape
 from tosa_schema.spec.versions import traits
 
 _DEEPEST_CAPTURE = 256  # the nesting of the highest level; passing names further up is quadratic
@@ -238,9 +238,6 @@ def _infer_sizes(block: Block) -> None:
         if node.op != "RESHAPE" or not node.inputs or not node.outputs:
             continue
         source, result = node.inputs[0], node.outputs[0]
-        if source.has_shape and result.has_shape and result.shape.count(-1) == 1:
-            others = -prod(result.shape)
-            is_known = min(source.shape, default=1) > 0
-            if is_known and others > 0 and source.size < 2**63 and source.size % others == 0:
-                inferred = source.size // others
-                result.shape = tuple(inferred if size == -1 else size for size in result.shape)
+        is_known = source.has_shape and min(source.shape, default=1) > 0 and source.size < 2**63
+        if is_known and result.has_shape:
+            result.shape = resolve_shape(result.shape, source.size) or result.shape

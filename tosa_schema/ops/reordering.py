@@ -23,7 +23,7 @@ from tosa_schema.ops.layout import (
 from tosa_schema.ops.rules import NOT_SCALAR, UP_TO_4D
 from tosa_schema.spec.dtypes import BLOCK_SCALED
 from tosa_schema.spec.signatures import Vector
-from tosa_schema.spec.tensors import MAX_RANK, Shape
+from tosa_schema.spec.tensors import MAX_RANK, Shape, resolve_shape
 from tosa_schema.spec.versions import between
 from tosa_schema.text import listed
 
@@ -53,7 +53,7 @@ def _one_size_inferred(call: Call) -> str | None:
 )
 def _inferred_size_is_whole(call: Call) -> str | None:
     shape, count = _stated_shape(call), prod(call.shapes["input"])
-    if shape.count(-1) == 1 and (0 in shape or count % prod(shape)):
+    if shape.count(-1) == 1 and resolve_shape(shape, count) is None:
         return f"no size in place of -1 gives {listed(shape)} the input's {count} elements"
     return None
 
@@ -101,8 +101,7 @@ def _shape_with_inferred_size(call: Call) -> Shape:
     shape = call.params["shape"]
     if -1 not in shape or len(shape) > MAX_RANK:
         return shape
-    missing = prod(call.shapes["input"]) // -prod(shape)
-    return tuple(missing if size == -1 else size for size in shape)
+    return resolve_shape(shape, prod(call.shapes["input"])) or shape
 
 
 def _is_scalar_by_one(call: Call) -> bool:
