@@ -14,9 +14,9 @@ import tosa_schema as ts
 from tests.migrations.cases import REWRITES
 from tests.migrations.tangles import tangle
 from tests.sketch import sketch
-from tosa_schema.executor.compare import difference
 from tosa_schema.executor.sampling import random_inputs
 from tosa_schema.ir import Value
+from tosa_schema.numerics.tolerance import difference
 from tosa_schema.spec.versions import between, traits
 from tosa_schema.validator.unknown_sizes import is_dynamic
 

@@ -20,7 +20,7 @@ from tosa_schema.migrations.rewrites.composing import (
     moved_operands,
 )
 from tosa_schema.migrations.rewrites.shapes import shape_value
-from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, FLOATS, FP8, SCALE_TYPE, SCALED
+from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, FLOATS, FP8, MXINT8_UNIT, SCALE_TYPE, SCALED
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import quoted
 
@@ -42,7 +42,7 @@ def dequantized(tensor: DraftTensor) -> Array | None:
         return None
     numbers = values.astype(np.float32).reshape(-1, BLOCK)
     if tensor.type == "MXINT8":
-        numbers /= 64
+        numbers *= MXINT8_UNIT
     exponents = np.frombuffer(scales, np.uint8, len(numbers))
     with np.errstate(all="ignore"):
         np.ldexp(numbers, exponents.astype(np.int32)[:, None] - 127, out=numbers)

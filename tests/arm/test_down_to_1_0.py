@@ -6,9 +6,9 @@ import pytest
 import tosa_schema as ts
 from tests.migrations.cases_1_1 import REWRITES
 from tests.sketch import sketch
-from tosa_schema.compare.accuracy import unequal
 from tosa_schema.compare.samples import samples
 from tosa_schema.executor.domains import domains
+from tosa_schema.numerics.tolerance import unequal
 
 pytestmark = pytest.mark.arm
 

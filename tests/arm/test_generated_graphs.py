@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import tosa_schema as ts
 from tests.drawn import computing_nodes, sample
 from tosa_schema.builder import Builder
-from tosa_schema.executor.compare import BOUNDS, difference
 from tosa_schema.ir.edit import Editor
 from tosa_schema.ir.write import write
+from tosa_schema.numerics.tolerance import BOUNDS, difference
 from tosa_schema.ops.registry import operators
 from tosa_schema.spec.dtypes import FP8
 from tosa_schema.strategies import graphs, inputs

@@ -7,7 +7,7 @@ from tests.migrations.cases import REWRITES
 from tests.samples import tour
 from tests.sketch import sketch
 from tosa_schema.executor import random_inputs
-from tosa_schema.executor.compare import difference
+from tosa_schema.numerics.tolerance import difference
 
 pytestmark = pytest.mark.arm
 

@@ -7,7 +7,7 @@ import numpy as np
 import tosa_schema as ts
 from tosa_schema.codec.arrays import block_scales, with_scales
 from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALED
-from tosa_schema.suites.blocks import scale_outputs
+from tosa_schema.suites.checks import scale_outputs
 from tosa_schema.suites.descriptor import require_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.tensor_files import load_inputs, npy_files, scale_file

@@ -7,7 +7,7 @@ import tosa_schema as ts
 from tests.executor.graphs import COUNTDOWN
 from tests.validator.examples import Example
 from tosa_schema.executor import random_inputs
-from tosa_schema.executor.compare import difference
+from tosa_schema.numerics.tolerance import difference
 
 DEMANDING = [
     """input v INT8[2,50,1]; input flat INT32[80]; input x INT8[2,40,1]

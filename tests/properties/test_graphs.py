@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tosa_schema as ts
-from tosa_schema.executor.compare import difference
 from tosa_schema.ir.write import write
+from tosa_schema.numerics.tolerance import difference
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
 

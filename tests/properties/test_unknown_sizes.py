@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tosa_schema as ts
-from tosa_schema.executor.compare import difference
 from tosa_schema.ir.write import write
+from tosa_schema.numerics.tolerance import difference
 from tosa_schema.strategies import graphs, inputs
 
 some_versions = pytest.mark.parametrize("version", ["0.50", "0.80", "0.90", "1.0", "1.1"])

@@ -12,7 +12,7 @@ from tosa_schema.builder.scope import Value, unnamed
 from tosa_schema.codec.arrays import with_scales
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import conform
-from tosa_schema.ops.scaling import quantized
+from tosa_schema.numerics.reals import quantized
 from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALED
 from tosa_schema.spec.signatures import Flag
 from tosa_schema.spec.tensors import Array

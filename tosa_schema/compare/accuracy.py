@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from tosa_schema.compare.contents import bits_of
 from tosa_schema.compare.terms import Term, operator_names
+from tosa_schema.numerics.reals import holds
+from tosa_schema.numerics.tolerance import unequal, within_roundings
 from tosa_schema.ops.registry import operator
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
 from tosa_schema.spec.tensors import Array
 
 ELEMENTWISE = operator_names(
@@ -21,25 +20,6 @@ ELEMENTWISE = operator_names(
 _EXACT = operator_names(
     "ABS CEIL CLAMP FLOOR MAXIMUM MAX_POOL2D MINIMUM NEGATE REDUCE_MAX REDUCE_MIN"
 )
-_ORDER_OF_SUMS = 2.0**-20  # 16 roundings of FP32, in which the executor adds up
-
-
-def unequal(got: Array, want: Array) -> Array:
-    """Where the bits differ, though one NaN is as good as another."""
-    got, want = got.ravel(), want.ravel()
-    with np.errstate(invalid="ignore"):
-        wrong: Array = (bits_of(got) != bits_of(want)) & ((got == got) | (want == want))
-    return wrong
-
-
-def holds(wide: str, narrow: str) -> bool:
-    """Whether each value of one plain type is also one of another, both floats or both integers."""
-    a, b = DTYPES[wide], DTYPES[narrow]
-    if not ({wide, narrow} <= ALL_FLOATS or {wide, narrow} <= RANGES.keys()):
-        return False
-    needs = (-b.least, b.greatest, b.precision, -b.min_exponent, b.has_infinity, b.has_nan)
-    has = (-a.least, a.greatest, a.precision, -a.min_exponent, a.has_infinity, a.has_nan)
-    return all(x >= y for x, y in zip(has, needs, strict=True))
 
 
 def _rounds(term: Term) -> bool:
@@ -78,19 +58,6 @@ class Tolerance:
     def exceeded(self, got: Array, want: Array, magnitude: Array | None) -> Array:
         """`magnitude` is the result for the absolute values of the inputs and constants."""
         wrong = unequal(got, want)
-        if not self.roundings:
-            return wrong
-        dtype = self.dtype
-        with np.errstate(all="ignore"):
-            # An overflow is one step past the greatest value.
-            a, b = (
-                x.ravel().astype(np.float64).clip(dtype.least, dtype.greatest) for x in (got, want)
-            )
-            sizes = np.maximum(np.abs(b), 2.0**dtype.min_exponent)
-            allowed = self.roundings * 2.0**-dtype.precision * sizes
-            close = (np.abs(a - b) <= allowed) & (np.signbit(a) == np.signbit(b))
-            if magnitude is not None:
-                terms = np.abs(magnitude.ravel().astype(np.float64))
-                close = (np.abs(a - b) <= allowed + _ORDER_OF_SUMS * terms) | np.isinf(terms)
-        wrong &= ~close
+        if self.roundings:
+            wrong &= ~within_roundings(got, want, self.dtype, self.roundings, magnitude)
         return wrong

@@ -8,9 +8,10 @@ import numpy as np
 
 from tosa_schema.codec.arrays import byte_count, unpack
 from tosa_schema.ir import Value
+from tosa_schema.numerics.reals import bits_of
+from tosa_schema.numerics.tolerance import index_of
 from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, SCALE_TYPE
 from tosa_schema.spec.tensors import Array
-from tosa_schema.text import listed
 
 _PIECE = 1 << 14  # elements; a multiple of 8, so that packed types split between bytes
 
@@ -67,20 +68,6 @@ def _pieces(value: Value) -> Iterator[Array]:
         yield unpack(bytes(value.data[begin:end]), value.type, count, value.version)
 
 
-def bits_of(array: Array) -> Array:
-    """The elements as unsigned integers, which tell -0 from 0 and one NaN from another."""
-    return array.view(f"u{array.itemsize}")
-
-
-def numbers_of(array: Array) -> Array:
-    """The elements as FP64, with their scales if they have any."""
-    with np.errstate(invalid="ignore"):
-        if not array.dtype.names:
-            return array.astype(np.float64)
-        unit = 1 / 64 if array["value"].dtype.kind == "i" else 1  # MXINT8 counts 64ths
-        return numbers_of(array["value"]) * unit * numbers_of(array["scale"])
-
-
 def describe_change(first: Value, second: Value) -> str:
     """How two constants of one type and shape differ, as words that follow their name."""
     changes = [_data_change(first, second)] if _digest(first) != _digest(second) else []
@@ -108,7 +95,7 @@ def describe_elements(pairs: Iterable[tuple[Array, Array]], shape: tuple[int, ..
                 gap = float(np.fmax.reduce(np.abs(old - new), initial=gap))
             if not count:
                 at = places[0]
-                index = listed([int(i) for i in np.unravel_index(seen + at, shape or (1,))])
+                index = index_of(seen + at, shape)
                 earliest = f"is {these[at]!s}, now {those[at]!s}"
         seen, count = seen + these.size, count + places.size
     if seen == 1:

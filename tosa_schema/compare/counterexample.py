@@ -7,20 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.accuracy import unequal
 from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.compare.interface import Interfaces
 from tosa_schema.compare.samples import BYTES_PER_ELEMENT, samples
 from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError, UsageError
-from tosa_schema.executor.compare import difference
 from tosa_schema.executor.domains import domains
 from tosa_schema.executor.execution import CustomKernels, execute
 from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.tolerance import difference, index_of, unequal
 from tosa_schema.spec.tensors import Array
-from tosa_schema.text import listed, quoted
+from tosa_schema.text import quoted
 
 _REPEATS = 8
 _WORK = 1 << 24  # elements computed by all runs together, beyond the first few runs
@@ -140,7 +139,7 @@ class CounterexampleSearch:
             problem = difference(got.reshape(want.shape), want, type)
             return problem and f"is not the same: {problem}"
         at = int(wrong.argmax())
-        index = listed([int(i) for i in np.unravel_index(at, want.shape or (1,))])
+        index = index_of(at, want.shape)
         values = f"{index} is {want.flat[at]!s}, now {got.view(want.dtype).flat[at]!s}"
         return f"differs in {int(wrong.sum()):,} of {wrong.size:,} elements: {values}"
 

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from tosa_schema.compare.accuracy import holds
 from tosa_schema.compare.contents import number_digest
 from tosa_schema.compare.terms import Term, operator_names
+from tosa_schema.numerics.reals import holds
 
 # These convert each operand to the accumulator's type, so only its numbers count.
 _PRODUCTS = operator_names("CONV2D CONV3D DEPTHWISE_CONV2D MATMUL MATMUL_T TRANSPOSE_CONV2D")

@@ -5,12 +5,13 @@ from itertools import zip_longest
 
 import numpy as np
 
-from tosa_schema.compare.contents import bits_of, digest, numbers_of
+from tosa_schema.compare.contents import digest
 from tosa_schema.compare.cutting import Cutout
 from tosa_schema.compare.differences import parameter_change
 from tosa_schema.compare.terms import Term
 from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.reals import bits_of, numbers_of
 from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import quoted
@@ -88,7 +89,7 @@ def _numbers(a: Term, b: Term, limits: Limits) -> tuple[Array, Array]:
     assert those is not None
     if a.value.type in RANGES and b.value.type in RANGES:
         return these.astype(np.int64), those.astype(np.int64)
-    return numbers_of(these), numbers_of(those)
+    return np.asarray(numbers_of(these), np.float64), np.asarray(numbers_of(those), np.float64)
 
 
 def _equal_in_place(these: Array, those: Array) -> bool:

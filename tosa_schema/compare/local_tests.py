@@ -8,24 +8,20 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.accuracy import ELEMENTWISE, Tolerance, unequal
+from tosa_schema.compare.accuracy import ELEMENTWISE, Tolerance
 from tosa_schema.compare.alignment import Part
-from tosa_schema.compare.contents import numbers_of
 from tosa_schema.compare.cutting import Cutout, result_of
 from tosa_schema.compare.identities import same_numbers
 from tosa_schema.compare.known_differences import is_rewritten, known_difference
-from tosa_schema.compare.samples import (
-    BYTES_PER_ELEMENT,
-    is_narrow,
-    samples,
-    special_values,
-    telling_values,
-)
+from tosa_schema.compare.samples import BYTES_PER_ELEMENT, samples
 from tosa_schema.compare.terms import Term, operator_names
 from tosa_schema.errors import LimitError, UnpredictableError
-from tosa_schema.executor.domains import ANY, domains
+from tosa_schema.executor.domains import domains
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.reals import numbers_of
+from tosa_schema.numerics.samples import ANY, is_narrow, special_values, telling_values
+from tosa_schema.numerics.tolerance import unequal
 from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES
 from tosa_schema.spec.tensors import Array, Shape
 
@@ -143,8 +139,7 @@ class LocalTest:
         for value in sorted(values, key=lambda value: value.size):
             plain = value.type in RANGES or value.type in ALL_FLOATS
             if plain and value.size <= _LARGEST_SEARCHED and (array := value.array()) is not None:
-                array = array if value.type in RANGES else numbers_of(array)
-                numbers |= dict.fromkeys(array.ravel().tolist())
+                numbers |= dict.fromkeys(numbers_of(array).ravel().tolist())
         return list(numbers)[:_MOST_LANDMARKS]
 
     def _tolerance(self) -> Tolerance:

@@ -1,44 +1,14 @@
 """Which values a graph input must have for the operators that it reaches to be defined."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from tosa_schema.ir import Node, NormalizedGraph, Value
+from tosa_schema.numerics.samples import ANY, Domain
 from tosa_schema.ops import rescale
 from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.indexing import greatest_index
 from tosa_schema.ops.registry import operator
-from tosa_schema.spec.tensors import Shape
 
-_HUGE = 2**63
-
-
-class Domain(NamedTuple):
-    least: float = -_HUGE
-    greatest: float = _HUGE
-    """The ends of the range, which a random draw should cover if both are set."""
-    not_zero: bool = False
-    distinct: bool = False
-    exactly: Shape | None = None
-
-    def meet(self, other: "Domain") -> "Domain":
-        least, greatest = max(self.least, other.least), min(self.greatest, other.greatest)
-        if least > greatest:
-            least, greatest = self.least, self.greatest
-        return Domain(
-            least,
-            greatest,
-            self.not_zero or other.not_zero,
-            self.distinct or other.distinct,
-            other.exactly if self.exactly is None else self.exactly,
-        )
-
-    @property
-    def bounded(self) -> bool:
-        return self.least > -_HUGE and self.greatest < _HUGE
-
-
-ANY = Domain()
 _ZERO, _POSITIVE, _COUNTER = Domain(0, 0), Domain(least=2**-4), Domain(1, 6)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from tosa_schema.errors import InputError
 from tosa_schema.ir import NormalizedGraph, Value
+from tosa_schema.numerics.reals import rounding_limit
 from tosa_schema.ops.arithmetic import PIECE
-from tosa_schema.ops.scaling import rounding_limit
 from tosa_schema.spec.dtypes import BLOCK, DTYPES, RANGES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import listed, quoted

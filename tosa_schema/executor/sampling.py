@@ -1,39 +1,24 @@
 """Seeded inputs on which a graph is defined."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tosa_schema.codec.arrays import with_scales
 from tosa_schema.errors import LimitError, UnpredictableError, UsageError
-from tosa_schema.executor.domains import ANY, Domain, domains
+from tosa_schema.executor.domains import domains
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.executor.inputs import take_inputs
-from tosa_schema.ir import NormalizedGraph, Value
+from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
-from tosa_schema.ops.scaling import quantized
-from tosa_schema.spec.dtypes import DTYPES, RANGES, SCALE_TYPE, dtype_of
+from tosa_schema.numerics.samples import ANY, PLAIN, draw
+from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.tensors import Array
 
-# Each attempt: the largest integer, the deviation of floats, and whether numbers may be negative.
-# Later ones are tamer, for graphs whose demands show only when they run.
-_ATTEMPTS = (
-    (2**20, 1.0, True),
-    (2**14, 30.0, True),
-    (2**7, 0.25, True),
-    (2**7, 1.0, False),
-    (15, 1.0, True),
-    (7, 0.25, False),
-    (2, 1.0, False),
-    (1, 0.05, False),
-    (0, 0.0, False),
-)
 _TRIAL_ITERATIONS = 1000
-_FP8_MAX = 448  # within every float type
 
 
 def random_inputs(
@@ -49,21 +34,37 @@ def random_inputs(
     smaller numbers are drawn while its result is unpredictable.
     """
     prepared = prepare(graph, limits, lambda _: given or {})
-    fallback = undecided = None
-    for inputs in draws(prepared, seed, given, limits):
-        try:
+
+    def trial(inputs: dict[str, Array]) -> None:
+        with suppress(UsageError):  # a CUSTOM operator, past which no trial gets
             execute(prepared, inputs, None, None, None, for_trial(limits))
-        except UnpredictableError:
-            fallback = inputs if fallback is None else fallback
-        except LimitError:  # the loop may be endless, or only long
-            undecided = inputs if undecided is None else undecided
-        except UsageError:  # a CUSTOM operator, past which no trial gets
-            break
-        else:
-            break
-    else:
-        inputs = undecided or fallback or {}
+
+    try:
+        inputs = first_defined(draws(prepared, seed, given, limits), trial, LimitError)
+    except UnpredictableError:
+        inputs = next(draws(prepared, seed, given, limits))
     return {name: np.array(array) for name, array in inputs.items()}
+
+
+def first_defined(
+    candidates: Iterable[dict[str, Array]],
+    trial: Callable[[dict[str, Array]], None],
+    *inconclusive: type[Exception],
+) -> dict[str, Array]:
+    """The first inputs that pass a trial, or else the first whose error is `inconclusive`."""
+    undecided, reason = None, ""
+    for inputs in candidates:
+        try:
+            trial(inputs)
+        except UnpredictableError as error:
+            reason = str(error)
+        except inconclusive:
+            undecided = inputs if undecided is None else undecided
+        else:
+            return inputs
+    if undecided is None:
+        raise UnpredictableError(f"no inputs were found on which the graph is defined: {reason}")
+    return undecided
 
 
 def for_trial(limits: Limits) -> Limits:
@@ -86,62 +87,13 @@ def draws(
     limits.check("memory_bytes", sum(24 * value.size for value in free), "drawing the inputs")
     demanded, random = domains(graph), np.random.default_rng(seed)
     flags = {value: int(random.integers(2)) for value in free if value.type == "BOOL"}
-    for number, attempt in enumerate(_ATTEMPTS if free else _ATTEMPTS[:1]):
+    for number, rung in enumerate(PLAIN if free else PLAIN[:1]):
         drawn = dict(fixed)
         for value in free:
             if value in flags and value.size == 1:  # in turn, so that both branches are taken
                 array = np.array((flags[value] + number) % 2)
             else:
-                array = draw(random, value, demanded.get(value, ANY), *attempt)
+                array = draw(random, value.type, value.size, demanded.get(value, ANY), rung)
             array = array.astype(dtype_of(value.type))  # which frees the wide numbers
             drawn[value.name] = array.reshape(value.shape)
         yield {value.name: drawn[value.name] for value in graph.inputs}
-
-
-def draw(
-    random: np.random.Generator,
-    value: Value,
-    domain: Domain,
-    largest: int,
-    deviation: float,
-    signed: bool,
-) -> Array:
-    """Flat numbers for a value, not yet in its dtype."""
-    if domain.exactly is not None and len(domain.exactly) == value.size:
-        return np.array(domain.exactly)
-    if element := DTYPES[value.type].element:
-        numbers = draw(random, Value("", "FP32", value.shape), ANY, largest, deviation, signed)
-        return with_scales(*quantized(numbers, element), value.type)
-    if value.type == SCALE_TYPE:  # it has neither sign nor zero
-        return np.exp2(random.integers(-4, 4, value.size))
-    if value.type not in RANGES:
-        if domain.bounded:
-            ends = np.clip([domain.least, domain.greatest], -_FP8_MAX, _FP8_MAX)
-            return random.uniform(ends[0], ends[1], value.size)
-        numbers = random.standard_normal(value.size)
-        numbers *= deviation  # in place, as the limit on memory allows for one wide array
-        if not (signed and domain.least < 0):
-            np.abs(numbers, out=numbers)
-            numbers += max(domain.least, 0)
-        return numbers
-
-    least, greatest = RANGES[value.type]
-    low, high = max(least, math.ceil(domain.least)), min(greatest, math.floor(domain.greatest))
-    if low > high:
-        low, high = least, greatest
-    if domain.distinct:
-        return low + _distinct(random, high - low + 1, value)
-    if not domain.bounded or high - low > 64:
-        centre = min(max(0, low), high)
-        low, high = max(low, centre - largest * signed), min(high, centre + largest)
-    integers = random.integers(low, high, value.size, endpoint=True)
-    if domain.not_zero:
-        integers[integers == 0] = 1
-    return integers
-
-
-def _distinct(random: np.random.Generator, choices: int, value: Value) -> Array:
-    """Numbers below `choices` that repeat within no row, nor at all if there are enough."""
-    count = min(choices, value.size)
-    order = random.choice(min(choices, 4 * count), count, replace=False)
-    return np.resize(order, value.size)

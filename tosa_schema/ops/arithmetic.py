@@ -6,9 +6,9 @@ from math import prod
 import numpy as np
 
 from tosa_schema.errors import UnpredictableError
+from tosa_schema.numerics.reals import dequantized
 from tosa_schema.ops.declaration import Call
 from tosa_schema.ops.rules import ZERO_POINTS
-from tosa_schema.ops.scaling import dequantized
 from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, dtype_of
 from tosa_schema.spec.tensors import Array
 
@@ -88,8 +88,7 @@ class Products:
         self.type = call.types["output"]
         self.left, self.right, self.bound = left, right, 0
         if self.type in ALL_FLOATS:
-            self.left = dequantized(left, call.node.inputs[0].type)
-            self.right = dequantized(right, call.node.inputs[1].type)
+            self.left, self.right = dequantized(left), dequantized(right)
             return
         left_zp, right_zp = (
             call.params[ZERO_POINTS[left_name]],

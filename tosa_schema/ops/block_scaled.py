@@ -6,6 +6,7 @@ Later drafts of 1.1 have only block-scaled tensors, which the plain operators ta
 from collections.abc import Iterator
 from typing import cast, get_args
 
+from tosa_schema.numerics.reals import quantized, scaled
 from tosa_schema.ops import convolution, indexing, reordering, rules
 from tosa_schema.ops.declaration import (
     Call,
@@ -17,7 +18,6 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
-from tosa_schema.ops.scaling import quantized, scaled
 from tosa_schema.spec.dtypes import BLOCK, FLOATS, FP8, INTS, SCALE_TYPE, SCALED
 from tosa_schema.spec.signatures import Operand, Scale, Slot, signature
 from tosa_schema.spec.tensors import Array, Shape

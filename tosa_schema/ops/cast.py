@@ -5,9 +5,9 @@ from itertools import permutations, product
 import numpy as np
 
 from tosa_schema.codec.arrays import with_scales
+from tosa_schema.numerics.reals import dequantized, quantized
 from tosa_schema.ops.arithmetic import saturated
 from tosa_schema.ops.declaration import Call, Code, any_of, rows, rule
-from tosa_schema.ops.scaling import dequantized, quantized
 from tosa_schema.ops.unary import unary
 from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK_SCALED, DTYPES, FLOATS, FP8, INTS, dtype_of
 from tosa_schema.spec.tensors import Array
@@ -32,7 +32,7 @@ def _cast(call: Call, input: Array) -> Array:
     if element := DTYPES[target].element:
         return with_scales(*quantized(input, element), target)
     if source in BLOCK_SCALED:
-        return dequantized(input, source)
+        return dequantized(input)
     if call.params.get("input_unsigned"):
         input = input.view(f"u{input.itemsize}")
     if target not in ALL_FLOATS:

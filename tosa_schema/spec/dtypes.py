@@ -38,6 +38,15 @@ class DType(NamedTuple):
         """Whether numpy has the dtype without `ml_dtypes`, and so can name it in a `.npy` file."""
         return self.kind not in ("float", "scaled") or self.numpy in ("float16", "float32")
 
+    @property
+    def epsilon(self) -> float:
+        """A float's step from 1 to the next value."""
+        return 2.0 ** (1 - self.precision)
+
+    @property
+    def least_normal(self) -> float:
+        return 2.0**self.min_exponent
+
     def stored_bits(self, version: str) -> int:
         if self.earlier_bits and between(version, until=self.earlier_bits[0]):
             return self.earlier_bits[1]
@@ -100,11 +109,12 @@ DTYPES = {
         _finite("FP8UE8M0", 8, "float8_e8m0fnu", 1, 2.0**127)._replace(
             least=2.0**-127, min_exponent=-127, has_nan=True, extension="EXT-MX-COMMON"
         ),
-        # In memory it counts 64ths.
         _signed("MXINT8", 8, "int8")._replace(extension="EXT-MX-INT8", since="1.1"),
     )
 }
 
+MXINT8_UNIT = 2.0**-6
+"""In memory and in files, MXINT8 is an integer that counts these."""
 BLOCK, BLOCK_SHAPE, SCALE_TYPE = 32, "BLOCK_SHAPE_32", "FP8UE8M0"
 """In a block-scaled tensor, so many neighbours along the last axis share a scale of this type."""
 SCALED = {

@@ -6,12 +6,13 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tosa_schema.errors import InputError, LimitError, UnpredictableError
-from tosa_schema.executor.domains import ANY, Domain, domains
+from tosa_schema.executor.domains import domains
 from tosa_schema.executor.execution import execute, prepare
-from tosa_schema.executor.sampling import draws, for_trial
+from tosa_schema.executor.sampling import draws, first_defined, for_trial
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import Graph
+from tosa_schema.numerics.samples import ANY
 from tosa_schema.spec.dtypes import ALL_FLOATS, INTS
 from tosa_schema.spec.tensors import Array
 from tosa_schema.strategies.drawing import elements, integers, limits_of
@@ -37,29 +38,13 @@ def _inputs(draw: st.DrawFn, graph: NormalizedGraph) -> Inputs:
     edits, demanded = [], domains(graph)
     for value in graph.inputs:
         if value.type != "SHAPE" and not value.block_shape:
-            numbers = elements(value.type, *_range(value.type, demanded.get(value, ANY)))
+            # A domain keeps POW and the shifts to what 1.0 defines, so data survives an upgrade.
+            numbers = elements(value.type, *demanded.get(value, ANY).within(*limits_of(value.type)))
             placed = st.tuples(st.just(value.name), integers(0, value.size - 1), numbers)
             edits += draw(st.lists(placed, max_size=3))
-    refusal, undecided = UnpredictableError("the graph is undefined"), None
-    for candidate in _candidates(fills[start:] + fills[:start], edits):
-        try:
-            _try(graph, candidate)
-        except UnpredictableError as error:
-            refusal = error
-        except (LimitError, InputError):  # a long loop, or a CUSTOM that is no copy
-            undecided = candidate if undecided is None else undecided
-        else:
-            return candidate
-    if undecided is None:
-        raise UnpredictableError(f"no inputs were found on which the graph is defined: {refusal}")
-    return undecided
-
-
-def _range(type: str, domain: Domain) -> tuple[float, float]:
-    """A domain keeps POW and the shifts to what 1.0 defines, so the data survives an upgrade."""
-    least, greatest = limits_of(type)
-    low, high = max(least, domain.least), min(greatest, domain.greatest)
-    return (low, high) if low <= high else (least, greatest)
+    candidates = _candidates(fills[start:] + fills[:start], edits)
+    # A long loop decides nothing, nor does a CUSTOM that is no copy.
+    return first_defined(candidates, lambda given: _try(graph, given), LimitError, InputError)
 
 
 def _candidates(fills: list[Inputs], edits: list[tuple[str, int, float]]) -> Iterator[Inputs]:

@@ -7,13 +7,15 @@ import numpy as np
 
 from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.reals import ulp, unit_of
+from tosa_schema.numerics.tolerance import absolute_error, relative_error
 from tosa_schema.ops.rescale import is_unsigned, scales, value_range, zero_point
 from tosa_schema.spec.dtypes import BLOCK_SCALED, DTYPES, DType
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.fourier import FOURIER, fourier_sums
-from tosa_schema.suites.reference import MXINT8_UNIT, Evaluated, may_flush
+from tosa_schema.suites.reference import Evaluated
 
 _CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
 DOT_PRODUCTS = (
@@ -31,41 +33,6 @@ class Errors(NamedTuple):
 
     inward: Array
     outward: Array
-
-
-def _epsilon(dtype: DType, divisor: float = 1) -> float:
-    return float(2 ** ((1 - dtype.precision) / divisor))
-
-
-def ulp(values: Array, dtype: DType) -> Array:
-    """The unit in the last place. That of zero, an infinity or NaN is zero."""
-    exponent = np.maximum(np.frexp(values)[1] - 1, dtype.min_exponent)
-    return np.where(np.isfinite(values) & (values != 0), np.ldexp(_epsilon(dtype), exponent), 0.0)
-
-
-def in_range(got: Array, exact: Array, least: Array, greatest: Array, dtype: DType) -> Array:
-    """The specification's `tosa_reference_check_fp_bnd`, given the range of each magnitude."""
-    value = np.where(exact < 0, -got, got)
-    if dtype.has_nan:
-        least = np.where(np.abs(least) > dtype.greatest, least * np.inf, least)
-        greatest = np.where(greatest > dtype.greatest, np.inf, greatest)
-    else:  # it saturates
-        least = np.minimum(least, np.where(exact < 0, -dtype.least, dtype.greatest))
-    right = (least <= value) & (value <= greatest)
-    if may_flush(dtype.name):
-        right |= (value == 0) & (least < 2.0**dtype.min_exponent)
-    if not dtype.has_infinity:
-        right |= np.isnan(value) & np.isinf(greatest)
-    return np.where(np.isnan(exact), np.isnan(got), right)
-
-
-def _absolute_error(
-    dtype: DType, magnitude: Array, factor: Array | float, least: Array | float, divisor: float = 1
-) -> Array:
-    """The specification's `calcAbsErrorBound`."""
-    size = np.maximum(np.abs(magnitude), 2.0**dtype.min_exponent)
-    error = _epsilon(dtype, divisor) * np.maximum(size * factor, least)
-    return np.where(np.isfinite(factor) | (magnitude != 0), error, 0.0)
 
 
 def _exponent(x: Array, y: Array) -> Array:
@@ -91,23 +58,23 @@ def _growing_error(rule: Precision, step: Evaluated, dtype: DType) -> Array:
     magnitude, factor = step.results[0], growth + rule.base_bound
     if rule.bound_as_magnitude:
         magnitude, factor = growth, np.array(rule.base_bound or 1.0)
-    error = _absolute_error(dtype, magnitude, factor, rule.lower_bound, rule.normal_divisor)
+    error = absolute_error(dtype, magnitude, factor, rule.lower_bound, rule.normal_divisor)
     return np.asarray(np.maximum(error, rule.max_compare))
 
 
 def _power_error(step: Evaluated, dtype: DType) -> Array:
     (x, y), exact = step.operands, step.results[0]
     exponent = _exponent(x, y)
-    in_exponent = _absolute_error(dtype, exponent, 5.5, np.abs(0.55 * y))
+    in_exponent = absolute_error(dtype, exponent, 5.5, np.abs(0.55 * y))
     factor = (3 if dtype.name == "FP32" else 1) + 2 * np.abs(exponent + in_exponent)
-    error = exact * np.expm1(in_exponent) + _absolute_error(dtype, exact, factor, 0)
+    error = exact * np.expm1(in_exponent) + absolute_error(dtype, exact, factor, 0)
     return np.where((x == 0) | (y == 0), 0.0, error)
 
 
 def _unscaling_error(step: Evaluated, dtype: DType) -> Array:
     """The specification's `tosa_reference_check_from_block`."""
     exact, scales = step.results[0], step.scales(0)
-    error = np.maximum(ulp(exact / scales, dtype) * scales, 2.0**dtype.min_exponent)
+    error = np.maximum(ulp(exact / scales, dtype) * scales, dtype.least_normal)
     return np.where(np.isfinite(exact) & (exact != 0), error, 0.0)
 
 
@@ -145,10 +112,10 @@ def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | N
     elif rule.mode == "FROM_BLOCK":
         error = _unscaling_error(operator_for(rule, step), dtype)
     elif rule.mode == "REDUCE_PRODUCT":
-        share = np.power(1 + _epsilon(dtype) / 2, float(rule.n)) - 1
-        error = np.maximum(np.abs(exact), 2.0**dtype.min_exponent) * share
+        share = np.power(1 + dtype.epsilon / 2, float(rule.n)) - 1
+        error = relative_error(exact, dtype, share)
     elif rule.mode == "MAX_RELATIVE":
-        in_ulps = _absolute_error(dtype, np.array(float(rule.max)), float(rule.ulp_bound), 0)
+        in_ulps = absolute_error(dtype, np.array(float(rule.max)), float(rule.ulp_bound), 0)
         error = np.full_like(exact, max(float(rule.max) * rule.scale, float(in_ulps)))
     else:
         error = np.zeros_like(exact)
@@ -159,9 +126,8 @@ def _least_normal(step: Evaluated, operand: int) -> Array | float:
     """The specification names none for values in blocks. Arm's tools take FP32's, once scaled."""
     type, names = step.node.inputs[operand].type, step.node.signature.operands
     if f"{names[operand]}_scale" in names:
-        unit = MXINT8_UNIT if type == "MXINT8" else 1
-        return 2.0 ** DTYPES["FP32"].min_exponent / (step.scales(operand) * unit)
-    return float(2.0 ** DTYPES["FP32" if type in BLOCK_SCALED else type].min_exponent)
+        return DTYPES["FP32"].least_normal / (step.scales(operand) * unit_of(type))
+    return DTYPES["FP32" if type in BLOCK_SCALED else type].least_normal
 
 
 def magnitudes(step: Evaluated, version: str, limits: Limits) -> Array:
@@ -196,7 +162,7 @@ def rescale_range(step: Evaluated) -> tuple[Array, Array]:
     scaled = (input.astype(np.float64) - zero_point(call, "input")).reshape(-1, len(shifts))
     scaled = np.ldexp(scaled * multipliers, -np.array(shifts, np.int32))
     exact = scaled + zero_point(call, "output")
-    error = 0.5 + (3 * np.abs(scaled) + np.abs(exact)) * _epsilon(DTYPES["FP32"]) / 2
+    error = 0.5 + (3 * np.abs(scaled) + np.abs(exact)) * DTYPES["FP32"].epsilon / 2
     least, greatest = np.clip(
         [np.ceil(exact - error), np.floor(exact + error)], *value_range(call, "output")
     ).astype(np.int64)

@@ -11,7 +11,6 @@ import numpy as np
 from tosa_schema.codec.placing import OutputExistsError
 from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.codec.writing import encode, write_atomically
-from tosa_schema.compare.accuracy import unequal
 from tosa_schema.errors import (
     InputError,
     MigrationError,
@@ -29,6 +28,7 @@ from tosa_schema.migrating.checks import checked_migration
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.migrations.route import migrate_unchecked
 from tosa_schema.models import Graph
+from tosa_schema.numerics.tolerance import unequal
 from tosa_schema.report import Report
 from tosa_schema.spec.dtypes import DTYPES, dtype_of
 from tosa_schema.spec.stamps import parse_version

@@ -5,23 +5,29 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_schema.errors import ReadError
-from tosa_schema.executor.compare import difference, first_difference
+from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.reals import numbers_of, rounding_limit, ulp
+from tosa_schema.numerics.tolerance import difference, first_difference, in_range
 from tosa_schema.ops.rescale import is_unsigned
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, MXINT8_UNIT
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.blocks import quantizing_problem
-from tosa_schema.suites.bounds import (
-    allowed_errors,
-    in_range,
-    magnitudes,
-    operator_for,
-    rescale_range,
-    ulp,
-)
+from tosa_schema.suites.bounds import allowed_errors, magnitudes, operator_for, rescale_range
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.precision_rules import leeway
-from tosa_schema.suites.reference import Evaluated
+from tosa_schema.suites.reference import Evaluated, quantizes
+
+# MXINT8 as a float that has a single exponent.
+_FIXED_POINT = DTYPES["MXINT8"]._replace(least=-2.0, greatest=2 - MXINT8_UNIT)
+
+
+def scale_outputs(graph: NormalizedGraph) -> dict[str, str]:
+    """For each output with the values of a CAST_TO_BLOCK_SCALED, the output with their scales."""
+    return {
+        node.outputs[0].name: node.outputs[1].name
+        for node in (graph.entry.nodes if graph.entry else ())
+        if node.op == "CAST_TO_BLOCK_SCALED" and set(node.outputs) <= set(graph.outputs)
+    }
 
 
 class Standard(NamedTuple):
@@ -41,8 +47,8 @@ class Standard(NamedTuple):
         mode = self.rule.mode
         if mode == "RESCALE_INEXACT":
             return self._inexact_rescale(got)
-        if DTYPES[self.type].element and mode == "ULP":
-            return quantizing_problem(got, self.exact, self.type, self.rule.ulp, self.step)
+        if (element := DTYPES[self.type].element) and mode == "ULP":
+            return self._quantized(got, element)
         if self.type not in ALL_FLOATS:
             if mode != "EXACT":
                 raise ReadError(f"the mode {mode} is for floats, not for {self.type}")
@@ -56,19 +62,36 @@ class Standard(NamedTuple):
         lost = (self.exact - got) * np.sign(self.exact)
         return np.where((lost >= 0) & (lost < ulp(self.exact, DTYPES[self.type])), self.exact, got)
 
-    def _first(self, wrong: Array, got: Array, bound: Array) -> str | None:
+    def _first(
+        self, wrong: Array, got: Array, exact: Array, bound: Array, scales: Array | None = None
+    ) -> str | None:
+        """Describes the first element that is `wrong`, if there is one."""
         if not wrong.any():
             return None
-        at = int(wrong.argmax())
-        error, limit = abs(got.flat[at] - self.exact.flat[at]), bound.flat[at]
-        detail = f"the error is {error:.6g}, the bound {limit:.6g} ({self._name()})"
-        return f"{first_difference(wrong, got, self.exact)}: {detail}"
+        at, rule = int(wrong.argmax()), self.rule
+        name = f"{rule.ulp:g} ulp" if rule.mode == "ULP" else rule.mode
+        if rule.ulp_lower and scales is None:
+            name += f", {rule.ulp_lower:g} towards zero"
+        scale = "" if scales is None else f" at the scale {scales.flat[at]:g}"
+        error = abs(got.flat[at] - exact.flat[at])
+        detail = f"the error is {error:.6g}, the bound {bound.flat[at]:.6g} ({name})"
+        return f"{first_difference(wrong, got, exact)}{scale}: {detail}"
 
-    def _name(self) -> str:
-        if self.rule.mode == "ULP":
-            lower = f", {self.rule.ulp_lower:g} towards zero" if self.rule.ulp_lower else ""
-            return f"{self.rule.ulp:g} ulp{lower}"
-        return self.rule.mode
+    def _quantized(self, got: Array, element: str) -> str | None:
+        """The specification's `tosa_reference_check_scale`: values count at their own scale."""
+        scales, wanted = numbers_of(got["scale"]), numbers_of(self.exact["scale"])
+        free, step = np.isnan(wanted), self.step
+        if (wrong := ~(free | ((wanted / 2 <= scales) & (scales <= wanted * 2)))).any():
+            found = first_difference(wrong, scales, wanted)
+            return f"in the scales, {found}, or half or twice that"
+        unrounded = step.operands[0] if step and quantizes(step.node) else numbers_of(self.exact)
+        exact, values = unrounded.reshape(got.shape) / scales, numbers_of(got) / scales
+        if element == "MXINT8":
+            dtype, bound = _FIXED_POINT, np.full_like(exact, self.rule.ulp * MXINT8_UNIT)
+        else:
+            dtype, bound = DTYPES[element], self.rule.ulp * ulp(exact, DTYPES[element])
+        right = in_range(values, exact, np.abs(exact) - bound, np.abs(exact) + bound, dtype)
+        return self._first(~(free | right), values, exact, bound, scales)
 
     def _within_bounds(self, got: Array) -> str | None:
         dtype, size = DTYPES[self.type], np.abs(self.exact)
@@ -76,14 +99,14 @@ class Standard(NamedTuple):
         if self.rule.mode == "ABS_ERROR" and not self.given:
             # The formulas give no bound at infinities, where tables fix the result.
             inward = outward = np.where(np.isfinite(outward), outward, 0.0)
-        value, normal = np.where(self.exact < 0, -got, got), 2.0**dtype.min_exponent
+        value, normal = np.where(self.exact < 0, -got, got), dtype.least_normal
         least, greatest = size - inward, size + outward
         if leeway(self.version).open_underflow and self.rule.mode != "EXACT":
             least = np.where(least < normal, np.minimum(least, 0), least)
             greatest = np.maximum(greatest, normal)
         right = in_range(got, self.exact, least, greatest, dtype)
         right |= ~np.isfinite(outward) & ~np.isnan(self.exact)
-        return self._first(~right, got, np.where(value < size, inward, outward))
+        return self._first(~right, got, self.exact, np.where(value < size, inward, outward))
 
     def _magnitudes(self) -> Array:
         step = operator_for(self.rule, self.step)
@@ -92,14 +115,13 @@ class Standard(NamedTuple):
     def _dot_product(self, got: Array) -> str | None:
         """The specification's `tosa_reference_check_dotproduct`."""
         rule, dtype, sums = self.rule, DTYPES[self.type], self._magnitudes()
-        half_ulp = 2.0**-dtype.precision
-        unit = np.where(sums == 0, 0.0, np.maximum(sums * half_ulp, 2.0**dtype.min_exponent))
-        overflow = dtype.greatest + ulp(np.array(dtype.greatest), dtype) / 2
+        half_ulp, overflow = dtype.epsilon / 2, rounding_limit(self.type)
+        unit = np.where(sums == 0, 0.0, np.maximum(sums * half_ulp, dtype.least_normal))
         free = ~(sums * (1 + rule.abs_bound * half_ulp) < overflow) | np.isnan(self.exact)
         errors = np.where(free | (got == self.exact), 0.0, (got - self.exact) / unit)
         wrong = ~(np.abs(errors) <= rule.abs_bound) | (np.isnan(self.exact) & ~np.isnan(got))
         if wrong.any():
-            return self._first(wrong, got, unit * rule.abs_bound)
+            return self._first(wrong, got, self.exact, unit * rule.abs_bound)
         squares = float(rule.variance_error_bound) * errors.size
         totals = [("squared errors", float((errors**2).sum()), squares)]
         if 3 <= rule.s <= 5:  # the data sets whose errors have no reason to lean one way

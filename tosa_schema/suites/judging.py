@@ -7,13 +7,12 @@ import numpy as np
 
 from tosa_schema.codec.arrays import with_scales
 from tosa_schema.errors import InputError
-from tosa_schema.executor.compare import difference
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.tolerance import difference
 from tosa_schema.spec.dtypes import RANGES, SCALED, dtype_of
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.blocks import scale_outputs
-from tosa_schema.suites.checks import Standard
+from tosa_schema.suites.checks import Standard, scale_outputs
 from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
 from tosa_schema.suites.precision_rules import EXACT, leeway, specified

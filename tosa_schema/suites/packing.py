@@ -10,7 +10,7 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK_SCALED
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS, between, traits
 from tosa_schema.suites.array_folder import FileNames
-from tosa_schema.suites.blocks import scale_outputs
+from tosa_schema.suites.checks import scale_outputs
 from tosa_schema.suites.compliance import entry_for
 from tosa_schema.suites.descriptor import ORIGIN_TAG, Descriptor, ExpectedOutput
 from tosa_schema.suites.finding import DESCRIPTOR

@@ -86,7 +86,7 @@ def _exp_base(step: Evaluated) -> int:
 
 
 def _sine(step: Evaluated) -> Precision:
-    least = pi * 2.0 ** DTYPES[step.type].min_exponent
+    least = pi * DTYPES[step.type].least_normal
     return _COSINE._replace(base_bound=2, max_compare=least)
 
 

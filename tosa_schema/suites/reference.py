@@ -9,6 +9,7 @@ from tosa_schema.executor.execution import compute_step, execute
 from tosa_schema.executor.plan import PlannedNode
 from tosa_schema.ir import Node, NormalizedGraph, Value
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.reals import may_flush, numbers_of
 from tosa_schema.ops.declaration import Call
 from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, BLOCK_SCALED, DTYPES
 from tosa_schema.spec.tensors import Array
@@ -17,7 +18,6 @@ from tosa_schema.suites.fourier import FOURIER, fourier_sums
 # A test of one operator may have these around it, and gains some when it is migrated.
 _SCAFFOLDING = ("CONST", "IDENTITY", "RESHAPE", "COND_IF", "WHILE_LOOP")
 _GROWTH = 8  # from the narrowest float to FP64
-MXINT8_UNIT = 2.0**-6
 
 
 class Evaluated(NamedTuple):
@@ -46,23 +46,9 @@ class Evaluated(NamedTuple):
         return self.operands[operand + 1].repeat(BLOCK, -1)
 
 
-@np.errstate(invalid="ignore")
-def numbers_of(array: Array, type: str) -> Array:
-    """What the elements of a float or block-scaled tensor stand for. Integers stay as they are."""
-    if element := DTYPES[type].element:
-        scales = array["scale"].astype(np.float64) * (MXINT8_UNIT if element == "MXINT8" else 1)
-        return np.asarray(array["value"].astype(np.float64) * scales)
-    return array.astype(np.float64) if type in ALL_FLOATS else array
-
-
 def quantizes(node: Node) -> bool:
     to_blocks = node.op == "CAST" and node.outputs[0].type in BLOCK_SCALED
     return to_blocks or node.op == "CAST_TO_BLOCK_SCALED"
-
-
-def may_flush(type: str) -> bool:
-    """Whether an implementation may do without a float's subnormal values."""
-    return type in ALL_FLOATS and DTYPES[type].bits >= 16
 
 
 def _widens(node: Node) -> bool:
@@ -120,7 +106,7 @@ class Reference:
         count = len(inputs) - len(node.signature.parameters)
         if self._flush and not call.operator.moves_data:
             inputs = list(map(_flushed, inputs, node.inputs))
-        operands = list(map(numbers_of, inputs[:count], (value.type for value in node.inputs)))
+        operands = list(map(numbers_of, inputs[:count]))
         # Before 1.0 PAD and CLAMP have FP32 parameters, which must be rounded to the tensor's type.
         only_picks = call.operator.moves_data or node.op == "CLAMP"
         unrounded = any(array.dtype == np.float64 for array in inputs)
@@ -155,5 +141,5 @@ class Reference:
 def _flushed(array: Array, value: Value) -> Array:
     if not may_flush(value.type):
         return array
-    is_normal = ~(np.abs(array.astype(np.float64)) < 2.0 ** DTYPES[value.type].min_exponent)
+    is_normal = ~(np.abs(array.astype(np.float64)) < DTYPES[value.type].least_normal)
     return np.where(is_normal, array, array * array.dtype.type(0))

@@ -233,5 +233,5 @@ def as_bits(array: Array, type: str) -> Array:
     if type not in DTYPES or {array.dtype.kind, dtype_of(type).kind} - {"i", "u"}:
         return array
     own = dtype_of(type)
-    twin = np.dtype(f"{'u' if own.kind == 'i' else 'i'}{own.itemsize}")
-    return array.astype(own) if (array.astype(twin) == array).all() else array
+    other_sign = np.dtype(f"{'u' if own.kind == 'i' else 'i'}{own.itemsize}")
+    return array.astype(own) if (array.astype(other_sign) == array).all() else array

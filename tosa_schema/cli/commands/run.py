@@ -17,12 +17,12 @@ from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.reals import numbers_of
 from tosa_schema.report import InvalidGraphError
 from tosa_schema.suites.array_folder import ArrayFolder
 from tosa_schema.suites.confinement import suite_of
 from tosa_schema.suites.descriptor import Descriptor, read_descriptor
 from tosa_schema.suites.judging import Judge, ResultFiles
-from tosa_schema.suites.reference import numbers_of
 from tosa_schema.suites.running import (
     BY_RULE_ALONE,
     NO_FAILURE,
@@ -110,7 +110,7 @@ def run(
     for name, array in results.items():
         type = declared[name].type
         saved = f" -> {shown_path(folder.save((name,), array, type))}" if folder else ""
-        say(f"{quoted(name)} {declared[name].describe()}: {_range(numbers_of(array, type))}{saved}")
+        say(f"{quoted(name)} {declared[name].describe()}: {_range(numbers_of(array))}{saved}")
     if test and not _judge(test, graph, arrays, results, limits):
         sys.exit(FINDINGS)
 

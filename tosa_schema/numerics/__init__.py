@@ -1,0 +1,1 @@
+"""Tensors as real numbers, bounds on their errors, and samples of them."""
