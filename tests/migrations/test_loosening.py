@@ -7,8 +7,7 @@ import pytest
 
 pytest.importorskip("hypothesis")
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import tosa_schema as ts
 from tools.search_loosening import among_rewrites, among_tangles, outcomes, wrong

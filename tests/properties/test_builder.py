@@ -2,8 +2,7 @@
 
 from unittest import mock
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import tosa_schema as ts
 from tosa_schema.builder import Builder

@@ -6,8 +6,7 @@ from functools import cache
 
 import json5
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from jsonschema import Draft202012Validator
 
 import tosa_schema as ts
@@ -80,7 +79,11 @@ def test_no_attribute_table_has_a_table_inside(version):
 @given(any_document)
 def test_what_the_binary_reader_assembles_is_what_validation_gives(document):
     loaded = ts.loads(ts.dumps(document))
-    assert repr(type(loaded).model_validate(loaded.model_dump())) == repr(loaded)
+    assert repr(type(loaded).model_validate(loaded.model_dump()).model_dump()) == repr(
+        loaded.model_dump()
+    )
+    assert ts.Graph.model_validate_json(loaded.model_dump_json()) == loaded
+    assert ts.loads(loaded.model_dump_json(), loaded.VERSION) == loaded
 
 
 def comparable(value):

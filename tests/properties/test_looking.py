@@ -4,8 +4,7 @@ import contextlib
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 
 import tosa_schema as ts
 from tosa_schema.ir.edit import taken_by

@@ -4,8 +4,7 @@ import contextlib
 import warnings
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import tosa_schema as ts
 from tosa_schema.ir.write import write

@@ -3,12 +3,12 @@
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from tosa_schema.codec.appended import SIGNATURE
 from tosa_schema.codec.draft_0_51 import read_draft
 from tosa_schema.codec.faults import NAME_THE_VERSION, FileFault
 from tosa_schema.codec.layout import Fields
 from tosa_schema.codec.walking import blocks_of, items_of
 from tosa_schema.models import Graph
+from tosa_schema.models.writer import SIGNATURE
 from tosa_schema.spec.stamps import BORROWED_STAMPS, Stamp, parse_version, release_stamp
 from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS
 

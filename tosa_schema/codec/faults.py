@@ -1,6 +1,7 @@
 """How the readers say what is wrong with a file, and where."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Self
 
 from tosa_schema.codec.layout import Field, fields_of, tables_under
@@ -46,8 +47,6 @@ def shown(value: object) -> str:
 
 def suggestion(typed: str, choices: Iterable[str]) -> str:
     """The end of a message that proposes the nearest name, if any is near."""
-    from difflib import get_close_matches  # only a faulty file needs it
-
     by_lower = {choice.lower(): choice for choice in choices}
     near = get_close_matches(typed[:80].lower(), by_lower, 1, cutoff=0.8)
     return f"; did you mean {by_lower[near[0]]!r}?" if near else ""

@@ -9,11 +9,11 @@ from pydantic import ValidationError
 
 from tosa_schema.codec.appended import absorb_appended
 from tosa_schema.codec.faults import FileFault, shown, suggestion, unknown_value
-from tosa_schema.codec.json_numbers import FLOAT32_OVERFLOW, parse_number
 from tosa_schema.codec.json_syntax import SCHEMA_KEY, RepeatedKey
 from tosa_schema.codec.layout import Field, Fields, fields_of, readable_fields
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph, graph_class
+from tosa_schema.models.numbers import FLOAT32_OVERFLOW, parse_number
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import INTEGER_RANGES, Table
 from tosa_schema.spec.stamps import Stamp

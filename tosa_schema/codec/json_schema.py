@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
 from tosa_schema.codec.faults import path_text
-from tosa_schema.codec.json_numbers import FLOAT32_OVERFLOW
 from tosa_schema.codec.json_syntax import SCHEMA_KEY
 from tosa_schema.codec.layout import (
     Field,
@@ -15,13 +17,13 @@ from tosa_schema.codec.layout import (
     wire_only_fields,
 )
 from tosa_schema.models import graph_class
+from tosa_schema.models.numbers import FLOAT_SCHEMA
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import INTEGER_RANGES, Table
 from tosa_schema.spec.stamps import BORROWED_STAMPS, parse_version, release_stamp
 from tosa_schema.text import printable
 
 Schema = dict[str, Any]
-_NOT_FINITE = r"^[+-]?(inf|[Ii]nfinity|NaN|nan(\(0x[0-7]?[0-9a-f]{1,5}\))?)$"
 
 
 def json_schema(version: str) -> Schema:
@@ -67,9 +69,8 @@ def _enum(field: Field) -> Schema:
 def _table(table: type[Table]) -> Schema:
     properties = {key: _field(field) for field in readable_fields(table) for key in field.keys}
     for field in wire_only_fields(table):
-        if (
-            field.kind != "table"
-        ):  # holding a value, it is of a later version or points behind a binary
+        # Holding a value, such a field is of a later version or points behind a binary.
+        if field.kind != "table":
             properties[field.key] = {"enum": [0, [] if field.kind == "bytes" else field.default]}
     schema: Schema = {"type": "object", "properties": properties, "additionalProperties": False}
     for field in fields_of(table):
@@ -106,8 +107,7 @@ def _item(field: Field) -> Schema:
             low, high = INTEGER_RANGES[field.wire]
             return {"type": "integer", "minimum": low, "maximum": high}
         case "float":
-            bounds = {"exclusiveMinimum": -FLOAT32_OVERFLOW, "exclusiveMaximum": FLOAT32_OVERFLOW}
-            return {"type": ["number", "string"], "pattern": _NOT_FINITE, **bounds}
+            return dict(FLOAT_SCHEMA)
         case "text":
             return {"type": "string"}
         case "bytes":
@@ -120,9 +120,6 @@ def _item(field: Field) -> Schema:
 
 def violations(document: object, version: str) -> Iterator[str]:
     """What `jsonschema` finds wrong with a parsed document, each with its path."""
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-
     for error in Draft202012Validator(json_schema(version)).iter_errors(_plain(document)):
         message = (best_match([error]) or error).message
         if len(message) > 200:

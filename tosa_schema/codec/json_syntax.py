@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tosa_schema.codec.faults import FileFault, shown
 from tosa_schema.codec.json_bytes import parse_byte_vector
-from tosa_schema.codec.json_numbers import FUNCTIONS, evaluate, parse_number
+from tosa_schema.models.numbers import FUNCTIONS, evaluate, parse_number
 from tosa_schema.text import counted
 
 SCHEMA_KEY = "$schema"

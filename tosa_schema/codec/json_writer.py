@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from tosa_schema.codec.appended import wire_values
 from tosa_schema.codec.json_bytes import format_byte_vector
-from tosa_schema.codec.json_numbers import format_float
 from tosa_schema.codec.layout import Field, written_fields
 from tosa_schema.models import Graph
+from tosa_schema.models.numbers import format_float
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table
 

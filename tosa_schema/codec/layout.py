@@ -11,7 +11,6 @@ from tosa_schema.models.operator import TAGGED, OperatorTable
 from tosa_schema.models.wire import (
     Added,
     Aligned,
-    Key,
     Mappable,
     Numbered,
     Renamed,
@@ -165,9 +164,8 @@ def _describe(table: type[Table], name: str) -> Field:
         kind, wire, tables = "table", item.__name__, {item.__name__: item}
     if declared := _find(marks, Wire):
         wire = declared.name
-    key = _find(marks, Key) or Key(name)
     default = None if kind == "table" else info.default
-    return Field(name, key.name, kind, wire, repeated, default, values, tables, marks)
+    return Field(name, info.alias or name, kind, wire, repeated, default, values, tables, marks)
 
 
 def _unwrap(annotation: object, marks: tuple[object, ...]) -> tuple[Any, bool, tuple[object, ...]]:

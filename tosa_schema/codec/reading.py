@@ -9,8 +9,11 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from tosa_schema.codec.binary_reader import BinaryReader, is_binary
 from tosa_schema.codec.detection import detect, may_be_early_draft
+from tosa_schema.codec.drafts import doubt_about_layout
 from tosa_schema.codec.faults import FileFault
 from tosa_schema.codec.foreign import refuse_foreign_binary, refuse_foreign_text
+from tosa_schema.codec.json_reader import JsonReader
+from tosa_schema.codec.json_syntax import decode_text, parse_json
 from tosa_schema.codec.json_writer import JsonStyle
 from tosa_schema.codec.programs import Partition, is_program
 from tosa_schema.errors import LimitError, NoTosaError, ReadError
@@ -80,8 +83,6 @@ def as_text_or_binary(content: bytes) -> bytes | str:
     if is_binary(content) or is_program(content):
         return content
     refuse_foreign_binary(content)
-    from tosa_schema.codec.json_syntax import decode_text  # compiling its patterns takes time
-
     return decode_text(content)
 
 
@@ -98,17 +99,12 @@ def read_content(content: bytes | memoryview | str, version: str | None, limits:
     graph, evidence, stamped = detect(reader, version)
     doubt = None
     if stamped and may_be_early_draft(reader, graph.version.stamp):
-        from tosa_schema.codec.drafts import doubt_about_layout
-
         doubt = doubt_about_layout(graph)
     mapping = mapping_of(content)
     return Reading(graph, "binary", JsonStyle(), evidence, stamped, doubt=doubt, mapping=mapping)
 
 
 def _read_text(text: str, version: str | None, limits: Limits) -> Reading:
-    from tosa_schema.codec.json_reader import JsonReader
-    from tosa_schema.codec.json_syntax import parse_json
-
     try:
         document = parse_json(text)
         reader = JsonReader(document.root, limits)

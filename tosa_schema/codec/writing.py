@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from tosa_schema.codec.binary_writer import write_binary
 from tosa_schema.codec.json_writer import STRICT, JsonStyle, write_json
 from tosa_schema.codec.placing import would_overwrite, write_atomically
 from tosa_schema.codec.reading import Format
@@ -36,7 +37,5 @@ def encode(graph: Graph, format: Format, style: JsonStyle | None = None) -> Iter
     if format not in FORMATS:
         raise UsageError(f"{format!r} is not a format; choose from {', '.join(FORMATS)}")
     if format == "binary":
-        from tosa_schema.codec.binary_writer import write_binary  # imports flatbuffers
-
         return write_binary(graph)
     return write_json(graph, STRICT if format == "json" else style or JsonStyle())

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tosa_schema.codec.faults import path_text
-from tosa_schema.codec.json_numbers import format_float
 from tosa_schema.codec.layout import fields_of
 from tosa_schema.models import Graph
+from tosa_schema.models.numbers import format_float
 from tosa_schema.models.wire import Table, float32_bits
 from tosa_schema.text import counted, quoted
 

@@ -16,8 +16,10 @@ from tosa_schema.codec.reading import (
 )
 from tosa_schema.errors import ReadError, UsageError
 from tosa_schema.limits import Limits
+from tosa_schema.loading.numbering import weigh_type_rows
 from tosa_schema.models.mapping import MappedFile, check_unchanged, exit_on_bus_error
 from tosa_schema.text import counted, printable
+from tosa_schema.validator.later import needs_later
 
 
 class Source:
@@ -59,8 +61,6 @@ class Source:
             with naming_the_file(self.name_of(chosen)):
                 reading = read_content(content, version, self._limits)
                 if reading.doubt:
-                    from tosa_schema.loading.numbering import weigh_type_rows
-
                     reading = weigh_type_rows(reading, self._limits)
                 if reading.stamped and not reading.doubt:
                     reading = self._as_needed(reading, content)
@@ -73,8 +73,6 @@ class Source:
         stamped = reading.graph.version.stamp.version
         if stamped == reading.graph.VERSION:
             return reading
-        from tosa_schema.validator.later import needs_later
-
         if not needs_later(reading.graph, self._limits):
             return reading
         return reading._replace(graph=read_content(content, stamped, self._limits).graph)

@@ -11,9 +11,6 @@ from tosa_schema.spec.versions import VERSIONS
 __all__ = ["VERSIONS", "Graph", "graph_class", "models_of", "version_of"]
 
 if TYPE_CHECKING:
-    from tosa_schema.models.lookup import graph_class, models_of, version_of
-    from tosa_schema.models.root import Graph
+    from tosa_schema.models.root import Graph, graph_class, models_of, version_of
 else:
-    __getattr__, __dir__ = exports(
-        __name__, {"lookup": "graph_class models_of version_of", "root": "Graph"}
-    )
+    __getattr__, __dir__ = exports(__name__, {"root": "Graph graph_class models_of version_of"})

@@ -5,6 +5,7 @@ Touching a page that a shrinking file has lost ends the process with SIGBUS. The
 take mapped data from the file and not from its mapping.
 """
 
+import ctypes
 import mmap
 import os
 import signal
@@ -120,7 +121,6 @@ def exit_on_bus_error() -> object:
 
     A handler of the `signal` module would never run: it waits for the faulting instruction to end.
     """
-    import ctypes
 
     def report(_: int) -> None:
         try:

@@ -3,10 +3,11 @@
 from functools import cache
 from typing import Annotated, get_args
 
-from pydantic import GetCoreSchemaHandler, model_validator
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, model_validator
+from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import core_schema
 
-from tosa_schema.models.wire import Table
+from tosa_schema.models.wire import Table, any_of
 
 
 class _Tagged:
@@ -33,6 +34,9 @@ class _Tagged:
 
         return core_schema.with_info_plain_validator_function(validate)
 
+    def __get_pydantic_json_schema__(self, *_: object) -> JsonSchemaValue:
+        return {}  # the operator fills it in
+
 
 TAGGED = _Tagged()
 
@@ -49,6 +53,19 @@ class OperatorTable(Table):
         """The members of the union by name, in wire order."""
         members = get_args(cls.model_fields["attribute"].annotation)
         return {member.__name__: member for member in members if member is not type(None)}
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: core_schema.CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        described = super().__get_pydantic_json_schema__(schema, handler)
+        properties, tables = (
+            handler.resolve_ref_schema(described)["properties"],
+            cls.attribute_tables(),
+        )
+        properties["attribute_type"]["enum"] = ["NONE", *tables]
+        properties["attribute"] |= any_of([*tables.values(), None], handler)
+        return described
 
     @model_validator(mode="before")
     @classmethod

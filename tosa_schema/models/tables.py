@@ -1,7 +1,8 @@
 """The attribute tables as they first shipped. A version uses them as they are, or appends slots."""
 
 from tosa_schema.models.enums import ResizeMode
-from tosa_schema.models.wire import F32, I32, I16s, I32s, Table, Text
+from tosa_schema.models.floats import F32, FloatTable
+from tosa_schema.models.wire import I32, I16s, I32s, Table, Text
 
 
 class PoolAttribute(Table):
@@ -28,7 +29,7 @@ class TransposeConvAttribute(Table):
     weight_zp: I32 = 0
 
 
-class PadAttribute(Table):
+class PadAttribute(FloatTable):
     padding: I32s = None
     pad_const_int: I32 = 0
     pad_const_fp: F32 = 0.0
@@ -58,7 +59,7 @@ class ResizeAttribute(Table):
     mode: ResizeMode = "UNKNOWN"
 
 
-class ClampAttribute(Table):
+class ClampAttribute(FloatTable):
     min_int: I32 = 0
     max_int: I32 = 0
     min_fp: F32 = 0.0

@@ -5,67 +5,28 @@ from typing import Annotated
 from pydantic import Field
 
 from tosa_schema.models import root, tables
-from tosa_schema.models.enums import (
-    DType50,
-    Op41,
-)
+from tosa_schema.models.enums import DType50, Op41
 from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph
 from tosa_schema.models.tables import (
-    ArithmeticRightShiftAttribute,
-    AxisAttribute,
-    ClampAttribute,
-    CondIfAttribute,
-    MulAttribute,
-    NegateAttribute,
-    PadAttribute,
-    RescaleAttribute,
-    ReshapeAttribute,
-    ResizeAttribute,
-    SliceAttribute,
-    TableAttribute,
-    TileAttribute,
-    TransposeAttribute,
-    WhileLoopAttribute,
+    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
+    AxisAttribute as AxisAttribute,
+    ClampAttribute as ClampAttribute,
+    CondIfAttribute as CondIfAttribute,
+    MulAttribute as MulAttribute,
+    NegateAttribute as NegateAttribute,
+    PadAttribute as PadAttribute,
+    RescaleAttribute as RescaleAttribute,
+    ReshapeAttribute as ReshapeAttribute,
+    ResizeAttribute as ResizeAttribute,
+    SliceAttribute as SliceAttribute,
+    TableAttribute as TableAttribute,
+    TileAttribute as TileAttribute,
+    TransposeAttribute as TransposeAttribute,
+    WhileLoopAttribute as WhileLoopAttribute,
 )
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.wire import (
-    I32,
-    I32s,
-    Key,
-    Names,
-    Table,
-    TensorData,
-    Text,
-)
-
-__all__ = [
-    "ArithmeticRightShiftAttribute",
-    "AxisAttribute",
-    "ClampAttribute",
-    "CondIfAttribute",
-    "ConvAttribute",
-    "FullyConnectedAttribute",
-    "MatMulAttribute",
-    "MulAttribute",
-    "NegateAttribute",
-    "PadAttribute",
-    "PoolAttribute",
-    "RescaleAttribute",
-    "ReshapeAttribute",
-    "ResizeAttribute",
-    "SliceAttribute",
-    "TableAttribute",
-    "TileAttribute",
-    "TosaBasicBlock",
-    "TosaGraph",
-    "TosaOperator",
-    "TosaTensor",
-    "TransposeAttribute",
-    "TransposeConvAttribute",
-    "Version",
-    "WhileLoopAttribute",
-]
+from tosa_schema.models.wire import I32, I32s, Names, Table, TensorData, Text
 
 
 class PoolAttribute(tables.PoolAttribute):
@@ -136,10 +97,10 @@ class TosaBasicBlock(Table):
 
 
 class Version(root.Version):
-    major: Annotated[I32, Key("_major")] = 0
-    minor: Annotated[I32, Key("_minor")] = 50
-    patch: Annotated[I32, Key("_patch")] = 0
-    draft: Annotated[bool, Key("_draft")] = False
+    major: Annotated[I32, Field(alias="_major")] = 0
+    minor: Annotated[I32, Field(alias="_minor")] = 50
+    patch: Annotated[I32, Field(alias="_patch")] = 0
+    draft: Annotated[bool, Field(alias="_draft")] = False
 
 
 class TosaGraph(Graph):

@@ -5,73 +5,43 @@ from typing import Annotated
 from pydantic import Field
 
 from tosa_schema.models import root, tables
-from tosa_schema.models.enums import (
-    DType50,
-    Op60,
-)
+from tosa_schema.models.enums import DType50, Op60
 from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
 from tosa_schema.models.root import Graph
 from tosa_schema.models.tables import (
-    ArithmeticRightShiftAttribute,
-    AxisAttribute,
-    CondIfAttribute,
-    ConvAttribute,
-    FullyConnectedAttribute,
-    MatMulAttribute,
-    MulAttribute,
-    NegateAttribute,
-    RescaleAttribute,
-    ReshapeAttribute,
-    ResizeAttribute,
-    SliceAttribute,
-    TableAttribute,
-    TileAttribute,
-    TransposeAttribute,
-    TransposeConvAttribute,
-    WhileLoopAttribute,
+    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
+    AxisAttribute as AxisAttribute,
+    CondIfAttribute as CondIfAttribute,
+    ConvAttribute as ConvAttribute,
+    FullyConnectedAttribute as FullyConnectedAttribute,
+    MatMulAttribute as MatMulAttribute,
+    MulAttribute as MulAttribute,
+    NegateAttribute as NegateAttribute,
+    RescaleAttribute as RescaleAttribute,
+    ReshapeAttribute as ReshapeAttribute,
+    ResizeAttribute as ResizeAttribute,
+    SliceAttribute as SliceAttribute,
+    TableAttribute as TableAttribute,
+    TileAttribute as TileAttribute,
+    TransposeAttribute as TransposeAttribute,
+    TransposeConvAttribute as TransposeConvAttribute,
+    WhileLoopAttribute as WhileLoopAttribute,
 )
-from tosa_schema.models.tables_0_60 import ClampAttribute, PadAttribute
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.wire import (
-    I32,
-    I32s,
-    Key,
-    Names,
-    Table,
-    TensorData,
-    Text,
-)
+from tosa_schema.models.wire import I32, Bytes, Bytes8, I32s, Names, Table, TensorData, Text
 
-__all__ = [
-    "ArithmeticRightShiftAttribute",
-    "AxisAttribute",
-    "ClampAttribute",
-    "CondIfAttribute",
-    "ConvAttribute",
-    "CustomAttribute",
-    "FFTAttribute",
-    "FullyConnectedAttribute",
-    "MatMulAttribute",
-    "MulAttribute",
-    "NegateAttribute",
-    "PadAttribute",
-    "PoolAttribute",
-    "RescaleAttribute",
-    "ReshapeAttribute",
-    "ResizeAttribute",
-    "SliceAttribute",
-    "TableAttribute",
-    "TileAttribute",
-    "TosaBasicBlock",
-    "TosaGraph",
-    "TosaOperator",
-    "TosaRegion",
-    "TosaTensor",
-    "TransposeAttribute",
-    "TransposeConvAttribute",
-    "Version",
-    "WhileLoopAttribute",
-]
+
+class PadAttribute(Table):
+    padding: I32s = None
+    pad_const_int: I32 = 0
+    pad_const_fp: Bytes8 | None = None
+
+
+class ClampAttribute(Table):
+    min_int: I32 = 0
+    max_int: I32 = 0
+    min_fp: Bytes8 | None = None
+    max_fp: Bytes8 | None = None
 
 
 class PoolAttribute(tables.PoolAttribute):
@@ -81,7 +51,7 @@ class PoolAttribute(tables.PoolAttribute):
 class CustomAttribute(Table):
     identifier: Text | None = None
     config: Text | None = None
-    implementation_attrs: bytes | None = None
+    implementation_attrs: Bytes | None = None
 
 
 class FFTAttribute(Table):
@@ -143,10 +113,10 @@ class TosaRegion(Table):
 
 
 class Version(root.Version):
-    major: Annotated[I32, Key("_major")] = 0
-    minor: Annotated[I32, Key("_minor")] = 60
-    patch: Annotated[I32, Key("_patch")] = 0
-    draft: Annotated[bool, Key("_draft")] = False
+    major: Annotated[I32, Field(alias="_major")] = 0
+    minor: Annotated[I32, Field(alias="_minor")] = 60
+    patch: Annotated[I32, Field(alias="_patch")] = 0
+    draft: Annotated[bool, Field(alias="_draft")] = False
 
 
 class TosaGraph(Graph):

@@ -5,74 +5,31 @@ The drafts, 0.80.0 and 0.80.1 only append or rename, so these models hold them a
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from tosa_schema.models import tables
-from tosa_schema.models.enums import (
-    DType80,
-    Op80,
-)
+from tosa_schema.models.enums import DType80, Op80
 from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
-from tosa_schema.models.root import Graph, Version
+from tosa_schema.models.root import Graph, Version as Version
 from tosa_schema.models.tables import (
-    ArithmeticRightShiftAttribute,
-    AxisAttribute,
-    CondIfAttribute,
-    FullyConnectedAttribute,
-    MatMulAttribute,
-    MulAttribute,
-    NegateAttribute,
-    ReshapeAttribute,
-    ResizeAttribute,
-    SliceAttribute,
-    TableAttribute,
-    TileAttribute,
-    TransposeAttribute,
-    WhileLoopAttribute,
+    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
+    AxisAttribute as AxisAttribute,
+    CondIfAttribute as CondIfAttribute,
+    FullyConnectedAttribute as FullyConnectedAttribute,
+    MatMulAttribute as MatMulAttribute,
+    MulAttribute as MulAttribute,
+    NegateAttribute as NegateAttribute,
+    ReshapeAttribute as ReshapeAttribute,
+    ResizeAttribute as ResizeAttribute,
+    SliceAttribute as SliceAttribute,
+    TableAttribute as TableAttribute,
+    TileAttribute as TileAttribute,
+    TransposeAttribute as TransposeAttribute,
+    WhileLoopAttribute as WhileLoopAttribute,
 )
-from tosa_schema.models.tables_0_60 import ClampAttribute, PadAttribute
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.wire import (
-    Added,
-    I32s,
-    Names,
-    Renamed,
-    Table,
-    TensorData,
-    Text,
-)
-
-__all__ = [
-    "ArithmeticRightShiftAttribute",
-    "AxisAttribute",
-    "ClampAttribute",
-    "CondIfAttribute",
-    "ConvAttribute",
-    "CustomAttribute",
-    "FFTAttribute",
-    "FullyConnectedAttribute",
-    "MatMulAttribute",
-    "MulAttribute",
-    "NegateAttribute",
-    "PadAttribute",
-    "PoolAttribute",
-    "RFFTAttribute",
-    "RescaleAttribute",
-    "ReshapeAttribute",
-    "ResizeAttribute",
-    "SliceAttribute",
-    "TableAttribute",
-    "TileAttribute",
-    "TosaBasicBlock",
-    "TosaGraph",
-    "TosaOperator",
-    "TosaRegion",
-    "TosaTensor",
-    "TransposeAttribute",
-    "TransposeConvAttribute",
-    "Version",
-    "WhileLoopAttribute",
-]
+from tosa_schema.models.v0_60 import ClampAttribute as ClampAttribute, PadAttribute as PadAttribute
+from tosa_schema.models.wire import Added, Bytes, I32s, Names, Renamed, Table, TensorData, Text
 
 
 class PoolAttribute(tables.PoolAttribute):
@@ -93,9 +50,17 @@ class RescaleAttribute(tables.RescaleAttribute):
 
 
 class CustomAttribute(Table):
-    operator_name: Annotated[Text | None, Renamed("identifier", (0, 80, 1))] = None
-    domain_name: Annotated[Text | None, Renamed("config", (0, 80, 1))] = None
-    implementation_attrs: bytes | None = None
+    operator_name: Annotated[
+        Text | None,
+        Renamed("identifier", (0, 80, 1)),
+        Field(validation_alias=AliasChoices("operator_name", "identifier")),
+    ] = None
+    domain_name: Annotated[
+        Text | None,
+        Renamed("config", (0, 80, 1)),
+        Field(validation_alias=AliasChoices("domain_name", "config")),
+    ] = None
+    implementation_attrs: Bytes | None = None
 
 
 class FFTAttribute(Table):

@@ -4,75 +4,37 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tosa_schema.models.enums import (
-    Op90,
-)
+from tosa_schema.models.enums import Op90
 from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
-from tosa_schema.models.root import Graph, Version
+from tosa_schema.models.root import Graph, Version as Version
 from tosa_schema.models.v0_80 import (
-    ArithmeticRightShiftAttribute,
+    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
     Attribute,
-    AxisAttribute,
-    ClampAttribute,
-    CondIfAttribute,
-    ConvAttribute,
-    CustomAttribute,
-    FFTAttribute,
-    FullyConnectedAttribute,
-    MatMulAttribute,
-    MulAttribute,
-    NegateAttribute,
-    PadAttribute,
-    PoolAttribute,
-    RescaleAttribute,
-    ReshapeAttribute,
-    ResizeAttribute,
-    RFFTAttribute,
-    SliceAttribute,
-    TableAttribute,
-    TileAttribute,
-    TosaTensor,
-    TransposeAttribute,
-    TransposeConvAttribute,
-    WhileLoopAttribute,
+    AxisAttribute as AxisAttribute,
+    ClampAttribute as ClampAttribute,
+    CondIfAttribute as CondIfAttribute,
+    ConvAttribute as ConvAttribute,
+    CustomAttribute as CustomAttribute,
+    FFTAttribute as FFTAttribute,
+    FullyConnectedAttribute as FullyConnectedAttribute,
+    MatMulAttribute as MatMulAttribute,
+    MulAttribute as MulAttribute,
+    NegateAttribute as NegateAttribute,
+    PadAttribute as PadAttribute,
+    PoolAttribute as PoolAttribute,
+    RescaleAttribute as RescaleAttribute,
+    ReshapeAttribute as ReshapeAttribute,
+    ResizeAttribute as ResizeAttribute,
+    RFFTAttribute as RFFTAttribute,
+    SliceAttribute as SliceAttribute,
+    TableAttribute as TableAttribute,
+    TileAttribute as TileAttribute,
+    TosaTensor as TosaTensor,
+    TransposeAttribute as TransposeAttribute,
+    TransposeConvAttribute as TransposeConvAttribute,
+    WhileLoopAttribute as WhileLoopAttribute,
 )
-from tosa_schema.models.wire import (
-    Names,
-    Table,
-    Text,
-)
-
-__all__ = [
-    "ArithmeticRightShiftAttribute",
-    "AxisAttribute",
-    "ClampAttribute",
-    "CondIfAttribute",
-    "ConvAttribute",
-    "CustomAttribute",
-    "FFTAttribute",
-    "FullyConnectedAttribute",
-    "MatMulAttribute",
-    "MulAttribute",
-    "NegateAttribute",
-    "PadAttribute",
-    "PoolAttribute",
-    "RFFTAttribute",
-    "RescaleAttribute",
-    "ReshapeAttribute",
-    "ResizeAttribute",
-    "SliceAttribute",
-    "TableAttribute",
-    "TileAttribute",
-    "TosaBasicBlock",
-    "TosaGraph",
-    "TosaOperator",
-    "TosaRegion",
-    "TosaTensor",
-    "TransposeAttribute",
-    "TransposeConvAttribute",
-    "Version",
-    "WhileLoopAttribute",
-]
+from tosa_schema.models.wire import Names, Table, Text
 
 
 class TosaOperator(OperatorTable):

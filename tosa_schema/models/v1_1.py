@@ -1,233 +1,212 @@
 """The draft of TOSA 1.1. It only appends to 1.0: types, operators, and the scales of a tensor."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from tosa_schema.models.enums import BlockShape, DType110, Op110
+from tosa_schema.models.enums import BlockShape, BlockSize, DType110, NanPropagationMode, Op110
 from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
-from tosa_schema.models.root import Graph, Version
-from tosa_schema.models.tables_1_0 import (
-    AbsAttribute,
-    AddAttribute,
-    ArgMaxAttribute,
-    ArithmeticRightShiftAttribute,
-    BitwiseAndAttribute,
-    BitwiseNotAttribute,
-    BitwiseOrAttribute,
-    BitwiseXorAttribute,
-    CeilAttribute,
-    ClampAttribute,
-    ClzAttribute,
-    ConcatAttribute,
-    CondIfAttribute,
-    ConstAttribute,
-    ConstShapeAttribute,
-    CosAttribute,
-    CustomAttribute,
-    EqualAttribute,
-    ErfAttribute,
-    ExpAttribute,
-    FFT2dAttribute,
-    FloorAttribute,
-    GatherAttribute,
-    GreaterAttribute,
-    GreaterEqualAttribute,
-    IdentityAttribute,
-    IntDivAttribute,
-    LogAttribute,
-    LogicalAndAttribute,
-    LogicalLeftShiftAttribute,
-    LogicalNotAttribute,
-    LogicalOrAttribute,
-    LogicalRightShiftAttribute,
-    LogicalXorAttribute,
-    MatMulAttribute,
-    MaximumAttribute,
-    MaxPool2dAttribute,
-    MinimumAttribute,
-    MulAttribute,
-    NegateAttribute,
-    PadAttribute,
-    PowAttribute,
-    ReciprocalAttribute,
-    ReduceAllAttribute,
-    ReduceAnyAttribute,
-    ReduceMaxAttribute,
-    ReduceMinAttribute,
-    ReduceProductAttribute,
-    ReduceSumAttribute,
-    RescaleAttribute,
-    ReshapeAttribute,
-    ResizeAttribute,
-    ReverseAttribute,
-    RFFT2dAttribute,
-    RsqrtAttribute,
-    ScatterAttribute,
-    SelectAttribute,
-    SigmoidAttribute,
-    SinAttribute,
-    SliceAttribute,
-    SubAttribute,
-    TableAttribute,
-    TanhAttribute,
-    TileAttribute,
-    TransposeAttribute,
-    VariableAttribute,
-    VariableReadAttribute,
-    VariableWriteAttribute,
-    WhileLoopAttribute,
-)
-from tosa_schema.models.tables_1_1 import (
-    AddShapeAttribute,
-    ArgMinAttribute,
-    AssertEqualShapeAttribute,
-    AvgPool2dAdaptiveAttribute,
-    AvgPool2dAttribute,
-    CastAttribute,
-    CastFromBlockScaledAttribute,
-    CastToBlockScaledAttribute,
-    ConcatShapeAttribute,
-    Conv2dAttribute,
-    Conv2dBlockScaledAttribute,
-    Conv3dAttribute,
-    DepthwiseConv2dAttribute,
-    DimAttribute,
-    DivCeilShapeAttribute,
-    DivFloorShapeAttribute,
-    Exp2ShapeAttribute,
-    Log2CeilShapeAttribute,
-    Log2FloorShapeAttribute,
-    MatMulTAttribute,
-    MatMulTBlockScaledAttribute,
-    MaxPool2dAdaptiveAttribute,
-    MaxShapeAttribute,
-    MinShapeAttribute,
-    ModShapeAttribute,
-    MulShapeAttribute,
-    ReshapeBlockScaledAttribute,
-    RowGatherAttribute,
-    RowGatherBlockScaledAttribute,
-    SliceShapeAttribute,
-    SubShapeAttribute,
-    TransposeConv2dAttribute,
-)
+from tosa_schema.models.root import Graph, Version as Version
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.v1_0 import OpLocation, TosaShape
-from tosa_schema.models.wire import U64, I32s, Names, Table, TensorData, Text
-from tosa_schema.models.writer import Writer
+from tosa_schema.models.v1_0 import (
+    AbsAttribute as AbsAttribute,
+    AddAttribute as AddAttribute,
+    ArgMaxAttribute as ArgMaxAttribute,
+    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
+    BitwiseAndAttribute as BitwiseAndAttribute,
+    BitwiseNotAttribute as BitwiseNotAttribute,
+    BitwiseOrAttribute as BitwiseOrAttribute,
+    BitwiseXorAttribute as BitwiseXorAttribute,
+    CeilAttribute as CeilAttribute,
+    ClampAttribute as ClampAttribute,
+    ClzAttribute as ClzAttribute,
+    ConcatAttribute as ConcatAttribute,
+    CondIfAttribute as CondIfAttribute,
+    ConstAttribute as ConstAttribute,
+    ConstShapeAttribute as ConstShapeAttribute,
+    CosAttribute as CosAttribute,
+    CustomAttribute as CustomAttribute,
+    EqualAttribute as EqualAttribute,
+    ErfAttribute as ErfAttribute,
+    ExpAttribute as ExpAttribute,
+    FFT2dAttribute as FFT2dAttribute,
+    FloorAttribute as FloorAttribute,
+    GatherAttribute as GatherAttribute,
+    GreaterAttribute as GreaterAttribute,
+    GreaterEqualAttribute as GreaterEqualAttribute,
+    IdentityAttribute as IdentityAttribute,
+    IntDivAttribute as IntDivAttribute,
+    LogAttribute as LogAttribute,
+    LogicalAndAttribute as LogicalAndAttribute,
+    LogicalLeftShiftAttribute as LogicalLeftShiftAttribute,
+    LogicalNotAttribute as LogicalNotAttribute,
+    LogicalOrAttribute as LogicalOrAttribute,
+    LogicalRightShiftAttribute as LogicalRightShiftAttribute,
+    LogicalXorAttribute as LogicalXorAttribute,
+    MatMulAttribute as MatMulAttribute,
+    MaximumAttribute as MaximumAttribute,
+    MaxPool2dAttribute as MaxPool2dAttribute,
+    MinimumAttribute as MinimumAttribute,
+    MulAttribute as MulAttribute,
+    NegateAttribute as NegateAttribute,
+    OpLocation as OpLocation,
+    PadAttribute as PadAttribute,
+    PowAttribute as PowAttribute,
+    ReciprocalAttribute as ReciprocalAttribute,
+    ReduceAllAttribute as ReduceAllAttribute,
+    ReduceAnyAttribute as ReduceAnyAttribute,
+    ReduceMaxAttribute as ReduceMaxAttribute,
+    ReduceMinAttribute as ReduceMinAttribute,
+    ReduceProductAttribute as ReduceProductAttribute,
+    ReduceSumAttribute as ReduceSumAttribute,
+    RescaleAttribute as RescaleAttribute,
+    ReshapeAttribute as ReshapeAttribute,
+    ResizeAttribute as ResizeAttribute,
+    ReverseAttribute as ReverseAttribute,
+    RFFT2dAttribute as RFFT2dAttribute,
+    RsqrtAttribute as RsqrtAttribute,
+    ScatterAttribute as ScatterAttribute,
+    SelectAttribute as SelectAttribute,
+    SigmoidAttribute as SigmoidAttribute,
+    SinAttribute as SinAttribute,
+    SliceAttribute as SliceAttribute,
+    SubAttribute as SubAttribute,
+    TableAttribute as TableAttribute,
+    TanhAttribute as TanhAttribute,
+    TileAttribute as TileAttribute,
+    TosaShape as TosaShape,
+    TransposeAttribute as TransposeAttribute,
+    VariableAttribute as VariableAttribute,
+    VariableReadAttribute as VariableReadAttribute,
+    VariableWriteAttribute as VariableWriteAttribute,
+    WhileLoopAttribute as WhileLoopAttribute,
+)
+from tosa_schema.models.wire import I32, U64, I32s, Names, Table, TensorData, Text
+from tosa_schema.models.writer import Writer, check_features
 
-__all__ = [
-    "AbsAttribute",
-    "AddAttribute",
-    "AddShapeAttribute",
-    "ArgMaxAttribute",
-    "ArgMinAttribute",
-    "ArithmeticRightShiftAttribute",
-    "AssertEqualShapeAttribute",
-    "AvgPool2dAdaptiveAttribute",
-    "AvgPool2dAttribute",
-    "BitwiseAndAttribute",
-    "BitwiseNotAttribute",
-    "BitwiseOrAttribute",
-    "BitwiseXorAttribute",
-    "CastAttribute",
-    "CastFromBlockScaledAttribute",
-    "CastToBlockScaledAttribute",
-    "CeilAttribute",
-    "ClampAttribute",
-    "ClzAttribute",
-    "ConcatAttribute",
-    "ConcatShapeAttribute",
-    "CondIfAttribute",
-    "ConstAttribute",
-    "ConstShapeAttribute",
-    "Conv2dAttribute",
-    "Conv2dBlockScaledAttribute",
-    "Conv3dAttribute",
-    "CosAttribute",
-    "CustomAttribute",
-    "DepthwiseConv2dAttribute",
-    "DimAttribute",
-    "DivCeilShapeAttribute",
-    "DivFloorShapeAttribute",
-    "EqualAttribute",
-    "ErfAttribute",
-    "Exp2ShapeAttribute",
-    "ExpAttribute",
-    "FFT2dAttribute",
-    "FloorAttribute",
-    "GatherAttribute",
-    "GreaterAttribute",
-    "GreaterEqualAttribute",
-    "IdentityAttribute",
-    "IntDivAttribute",
-    "Log2CeilShapeAttribute",
-    "Log2FloorShapeAttribute",
-    "LogAttribute",
-    "LogicalAndAttribute",
-    "LogicalLeftShiftAttribute",
-    "LogicalNotAttribute",
-    "LogicalOrAttribute",
-    "LogicalRightShiftAttribute",
-    "LogicalXorAttribute",
-    "MatMulAttribute",
-    "MatMulTAttribute",
-    "MatMulTBlockScaledAttribute",
-    "MaxPool2dAdaptiveAttribute",
-    "MaxPool2dAttribute",
-    "MaxShapeAttribute",
-    "MaximumAttribute",
-    "MinShapeAttribute",
-    "MinimumAttribute",
-    "ModShapeAttribute",
-    "MulAttribute",
-    "MulShapeAttribute",
-    "NegateAttribute",
-    "OpLocation",
-    "PadAttribute",
-    "PowAttribute",
-    "RFFT2dAttribute",
-    "ReciprocalAttribute",
-    "ReduceAllAttribute",
-    "ReduceAnyAttribute",
-    "ReduceMaxAttribute",
-    "ReduceMinAttribute",
-    "ReduceProductAttribute",
-    "ReduceSumAttribute",
-    "RescaleAttribute",
-    "ReshapeAttribute",
-    "ReshapeBlockScaledAttribute",
-    "ResizeAttribute",
-    "ReverseAttribute",
-    "RowGatherAttribute",
-    "RowGatherBlockScaledAttribute",
-    "RsqrtAttribute",
-    "ScatterAttribute",
-    "SelectAttribute",
-    "SigmoidAttribute",
-    "SinAttribute",
-    "SliceAttribute",
-    "SliceShapeAttribute",
-    "SubAttribute",
-    "SubShapeAttribute",
-    "TableAttribute",
-    "TanhAttribute",
-    "TileAttribute",
-    "TosaBasicBlock",
-    "TosaGraph",
-    "TosaOperator",
-    "TosaRegion",
-    "TosaShape",
-    "TosaTensor",
-    "TransposeAttribute",
-    "TransposeConv2dAttribute",
-    "VariableAttribute",
-    "VariableReadAttribute",
-    "VariableWriteAttribute",
-    "Version",
-    "WhileLoopAttribute",
-]
+
+class _Convolution(Table):
+    pad: I32s = None
+    stride: I32s = None
+    dilation: I32s = None
+    local_bound: bool = False
+    acc_type: DType110 = "UNKNOWN"
+
+
+class _BlockScaled(Table):
+    block_size: BlockSize = "UNKNOWN"
+
+
+class AvgPool2dAttribute(Table):
+    kernel: I32s = None
+    stride: I32s = None
+    pad: I32s = None
+    acc_type: DType110 = "UNKNOWN"
+
+
+class Conv2dAttribute(_Convolution): ...
+
+
+class Conv3dAttribute(_Convolution): ...
+
+
+class DepthwiseConv2dAttribute(_Convolution): ...
+
+
+class TransposeConv2dAttribute(Table):
+    out_pad: I32s = None
+    stride: I32s = None
+    local_bound: bool = False
+    acc_type: DType110 = "UNKNOWN"
+
+
+class CastAttribute(Table):
+    input_unsigned: bool = False
+
+
+class MatMulTBlockScaledAttribute(_BlockScaled): ...
+
+
+class CastFromBlockScaledAttribute(_BlockScaled): ...
+
+
+class CastToBlockScaledAttribute(_BlockScaled): ...
+
+
+class DimAttribute(Table):
+    axis: I32 = 0
+
+
+class ConcatShapeAttribute(Table): ...
+
+
+class AddShapeAttribute(Table): ...
+
+
+class SubShapeAttribute(Table): ...
+
+
+class MulShapeAttribute(Table): ...
+
+
+class SliceShapeAttribute(Table): ...
+
+
+class Exp2ShapeAttribute(Table): ...
+
+
+class Log2CeilShapeAttribute(Table): ...
+
+
+class Log2FloorShapeAttribute(Table): ...
+
+
+class MaxShapeAttribute(Table): ...
+
+
+class MinShapeAttribute(Table): ...
+
+
+class ModShapeAttribute(Table): ...
+
+
+class DivCeilShapeAttribute(Table): ...
+
+
+class DivFloorShapeAttribute(Table): ...
+
+
+class AssertEqualShapeAttribute(Table):
+    allow_broadcast: bool = False
+
+
+class Conv2dBlockScaledAttribute(_BlockScaled): ...
+
+
+class MaxPool2dAdaptiveAttribute(Table):
+    nan_mode: NanPropagationMode = "UNKNOWN"
+
+
+class AvgPool2dAdaptiveAttribute(Table):
+    acc_type: DType110 = "UNKNOWN"
+
+
+class ReshapeBlockScaledAttribute(_BlockScaled): ...
+
+
+class RowGatherBlockScaledAttribute(_BlockScaled): ...
+
+
+class RowGatherAttribute(Table): ...
+
+
+class MatMulTAttribute(Table): ...
+
+
+class ArgMinAttribute(Table):
+    axis: I32 = 0
+    nan_mode: NanPropagationMode = "UNKNOWN"
+
 
 _Attribute = (
     ArgMaxAttribute
@@ -353,6 +332,10 @@ class _LastSlotsOfTensor(Table):
     scale_size: U64 = 0
 
 
+_DATA_INSIDE = {"offset": 0, "size": 0, "scale_offset": 0, "scale_size": 0}
+"""The slots that point to data behind the FlatBuffer, when there is none."""
+
+
 class TosaTensor(TensorTable):
     APPENDED: ClassVar = _LastSlotsOfTensor
     WRITES_APPENDED: ClassVar = True
@@ -368,6 +351,16 @@ class TosaTensor(TensorTable):
     scale_data: TensorData = b""
     """Never absent, since writers give every tensor one, if only an empty one."""
     block_shape: BlockShape = "UNKNOWN"
+
+    def appended_slots(self) -> dict[str, Any]:
+        return dict(_DATA_INSIDE)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_unused_slots(cls, fields: object) -> object:
+        if not isinstance(fields, dict) or _DATA_INSIDE.keys().isdisjoint(fields):
+            return fields
+        return {key: v for key, v in fields.items() if key not in _DATA_INSIDE or v != 0}
 
 
 class TosaBasicBlock(Table):
@@ -391,3 +384,25 @@ class TosaGraph(Graph):
 
     version: Version = Field(default_factory=lambda: Version(major=1, minor=1, patch=0, draft=True))
     regions: tuple[TosaRegion, ...] | None = None
+
+    def appended_slots(self) -> dict[str, Any]:
+        blocks = [block for region in self.regions or () for block in region.blocks or ()]
+        operators = [operator for block in blocks for operator in block.operators or ()]
+        tensors = [tensor for block in blocks for tensor in block.tensors or ()]
+        casts = [operator.attribute for operator in operators if operator.op == "CAST"]
+        writer = Writer.of(
+            block_scaled=any(tensor.block_shape != "UNKNOWN" for tensor in tensors),
+            unsigned_cast=any(getattr(cast, "input_unsigned", False) for cast in casts),
+            argmin=any(operator.op == "ARGMIN" for operator in operators),
+        )
+        return vars(writer)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_writer(cls, fields: object) -> object:
+        if not isinstance(fields, dict):
+            return fields
+        own = dict(fields)
+        writer = Writer.model_validate({key: own.pop(key, None) for key in Writer.model_fields})
+        check_features(writer.compatibility.features if writer.compatibility else 0)
+        return own

@@ -6,11 +6,28 @@ the number of an enum value or union member is its position in the list.
 
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler
-from pydantic_core import core_schema
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    TypeAdapter,
+    model_serializer,
+)
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, core_schema
+
+from tosa_schema.models.abridging import abridged
+from tosa_schema.models.mapping import chunks_of
 
 
 class Wire(NamedTuple):
@@ -23,12 +40,6 @@ class Aligned(NamedTuple):
     """A byte vector's `force_align`."""
 
     to: int
-
-
-class Key(NamedTuple):
-    """A field's name in the file, where Python cannot use it."""
-
-    name: str
 
 
 class Added(NamedTuple):
@@ -62,36 +73,54 @@ class Numbered(NamedTuple):
     """Whether a number without a name is a value too."""
 
 
-class Mappable:
+class ByteVector:
+    """A field that is `bytes` in Python, and a list of numbers in JSON."""
+
+    def __get_pydantic_core_schema__(
+        self, source: type, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        others = core_schema.no_info_plain_validator_function(self._convert)
+        choices: list[Any] = [core_schema.bytes_schema(strict=True), others]
+        return core_schema.json_or_python_schema(
+            others,
+            core_schema.union_schema(choices, mode="left_to_right", custom_error_type="bytes_type"),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda data: list(b"".join(chunks_of(data))), when_used="json"
+            ),
+        )
+
+    def __get_pydantic_json_schema__(self, *_: object) -> JsonSchemaValue:
+        return {"type": "array", "items": {"type": "integer", "minimum": 0, "maximum": 255}}
+
+    def _convert(self, value: object) -> bytes | memoryview:
+        # Pydantic would take a string too, and store base64 text as if it were the data.
+        if isinstance(value, bytearray | list):
+            with suppress(TypeError):
+                return bytes(value)
+        raise ValueError("expected bytes, as a list of numbers from 0 to 255")
+
+
+class Mappable(ByteVector):
     """A byte vector that may be a read-only `memoryview`, which is kept without a copy.
 
     Only a graph that was loaded with `mapped=True` has any, so the declared type stays `bytes`.
     """
 
-    def __get_pydantic_core_schema__(
-        self, source: type, handler: GetCoreSchemaHandler
-    ) -> core_schema.CoreSchema:
-        view = core_schema.no_info_after_validator_function(
-            _frozen_bytes, core_schema.is_instance_schema(memoryview)
-        )
-        plain = handler(source)
-        either = core_schema.union_schema(
-            [plain, view], custom_error_type="bytes_type", mode="left_to_right"
-        )
-        return core_schema.json_or_python_schema(plain, either)
-
-
-def _frozen_bytes(view: memoryview) -> memoryview:
-    if not (view.readonly and view.format == "B" and view.strides == (1,)):
-        raise ValueError("not a read-only view of plain bytes")
-    return view
+    def _convert(self, value: object) -> bytes | memoryview:
+        if (
+            isinstance(value, memoryview)
+            and value.readonly
+            and (value.format, value.strides) == ("B", (1,))
+        ):
+            return value
+        return super()._convert(value)
 
 
 class Table(BaseModel):
     """A FlatBuffers table. `None` is an absent vector, string or table; `()` is an empty vector."""
 
     # A run meets few of the tables, and building a validator for each would slow every start.
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, validate_by_name=True)
 
     if TYPE_CHECKING:
         APPENDED: ClassVar[type["Table"] | None]
@@ -103,6 +132,53 @@ class Table(BaseModel):
         """A copy with `update` validated, so that no file loses or misreads what it sets."""
         copy = super().model_copy(deep=deep)
         return self.model_validate({**vars(copy), **update}) if update else copy
+
+    def appended_slots(self) -> dict[str, Any]:
+        """The values that files of this version store for the table beside its fields."""
+        return {}
+
+    # Pydantic would put a declared return type in the JSON Schema, in place of the fields.
+    @model_serializer(mode="wrap", when_used="json")
+    def _serialize(self, handler: SerializerFunctionWrapHandler, info: SerializationInfo):  # type: ignore[no-untyped-def]
+        return self._as_in_file(handler(self), info)
+
+    def _as_in_file(self, dump: dict[str, Any], info: SerializationInfo) -> dict[str, Any]:
+        """A JSON dump with the keys of the file, and without what is absent."""
+        keys = _keys_in_file(type(self))
+        return {keys.get(name, name): value for name, value in dump.items() if value is not None}
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        """The fields, and the other keys that the table has in `dumps(graph, "json")`."""
+        described = handler(schema)
+        properties = handler.resolve_ref_schema(described).get("properties", {})
+        for name, field in cls.model_fields.items():
+            if name in properties and field.alias:  # `by_alias=False` changes no key of a dump
+                properties[field.alias] = properties.pop(name)
+            for mark in field.metadata:
+                if isinstance(mark, Renamed):
+                    properties[mark.before] = properties[name]
+        if cls.APPENDED and cls.WRITES_APPENDED:
+            for name, field in cls.APPENDED.model_fields.items():
+                properties.setdefault(
+                    name, {"const": 0} if field.default == 0 else {"type": "object"}
+                )
+        return described
+
+    def __repr_args__(self) -> Iterator[tuple[str, object]]:
+        return ((name, abridged(value)) for name, value in vars(self).items())
+
+
+def any_of(types: list[Any], handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+    """The JSON Schema of a union that we validate ourselves, so that Pydantic does not know it."""
+    return handler(TypeAdapter(reduce(or_, types)).core_schema)
+
+
+@cache
+def _keys_in_file(table: type[Table]) -> dict[str, str]:
+    return {name: field.alias for name, field in table.model_fields.items() if field.alias}
 
 
 # Pydantic would evaluate the annotations again for each of some 200 subclasses.
@@ -125,13 +201,6 @@ def float32_bits(value: float) -> int:
     return int.from_bytes(struct.pack("<f", value), "little")
 
 
-def _round_to_float32(value: float) -> float:
-    try:
-        return float32_from_bits(float32_bits(value))
-    except OverflowError:
-        raise ValueError(f"{value} does not fit a 32-bit float") from None
-
-
 INTEGER_RANGES = {
     "int16": (-(2**15), 2**15 - 1),
     "int32": (-(2**31), 2**31 - 1),
@@ -149,10 +218,10 @@ I16 = Annotated[int, Wire("int16"), _ranged("int16")]
 I32 = Annotated[int, Wire("int32"), _ranged("int32")]
 U32 = Annotated[int, Wire("uint32"), _ranged("uint32")]
 U64 = Annotated[int, Wire("uint64"), _ranged("uint64")]
-F32 = Annotated[float, Wire("float"), AfterValidator(_round_to_float32)]
 # With any length constraint, Pydantic also refuses lone surrogates, which UTF-8 cannot hold.
 Text = Annotated[str, Field(min_length=0)]
-Bytes8 = Annotated[bytes, Aligned(8)]
+Bytes = Annotated[bytes, ByteVector()]
+Bytes8 = Annotated[Bytes, Aligned(8)]
 TensorData = Annotated[bytes, Aligned(8), Mappable()]
 I16s = tuple[I16, ...] | None
 I32s = tuple[I32, ...] | None

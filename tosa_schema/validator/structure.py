@@ -22,8 +22,11 @@ from tosa_schema.validator.constants import (
 )
 from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.scaling import scaling_faults
-from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION as INVALID_DIMENSION
-from tosa_schema.validator.unknown_sizes import UNRANKED_TENSOR, is_open
+from tosa_schema.validator.unknown_sizes import (
+    INVALID_DIMENSION as INVALID_DIMENSION,
+    UNRANKED_TENSOR,
+    is_open,
+)
 from tosa_schema.validator.wiring import DUPLICATE_NAME, check_wiring
 
 NO_BLOCKS = graph_code(

@@ -15,6 +15,12 @@ _MANTISSA = 0x7FFFFF
 
 FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
 """The first value that rounds to infinity."""
+FLOAT_SCHEMA = {
+    "type": ["number", "string"],
+    "pattern": r"^[+-]?(inf|[Ii]nfinity|NaN|nan(\(0x[0-7]?[0-9a-f]{1,5}\))?)$",
+    "exclusiveMinimum": -FLOAT32_OVERFLOW,
+    "exclusiveMaximum": FLOAT32_OVERFLOW,
+}
 FUNCTIONS: dict[str, Callable[[float], float]] = {
     "rad": math.radians, "deg": math.degrees, "sin": math.sin, "cos": math.cos, "tan": math.tan,
     "asin": math.asin, "acos": math.acos, "atan": math.atan,
