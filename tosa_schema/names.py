@@ -11,6 +11,9 @@ class FreshNames:
         self._taken = set(taken)
         self._numbers: Counter[str] = Counter()
 
+    def reserve(self, name: str) -> None:
+        self._taken.add(name)
+
     def __call__(self, stem: str) -> str:
         name = stem
         while name in self._taken:

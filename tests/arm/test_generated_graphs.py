@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import tosa_schema as ts
 from tests.drawn import computing_nodes, sample
 from tosa_schema.builder import Builder
-from tosa_schema.ir.edit import Editor
+from tosa_schema.ir.edit import make_input, prune
 from tosa_schema.ir.write import write
 from tosa_schema.numerics.tolerance import BOUNDS, difference
 from tosa_schema.ops.registry import operators
@@ -59,14 +59,14 @@ def compare(arm, graph, given):
 
 def alone(graph, node):
     """The graph of one operator of the main block, whose operands are inputs or constants."""
-    editor = Editor(ts.normalize(graph))
-    main = editor.graph.entry
+    form = ts.normalize(graph)
+    main = form.entry
     node = next(other for other in main.nodes if other.index == node.index)
     main.inputs, main.outputs = (), node.outputs
     for value in dict.fromkeys(value for value in node.inputs if not value.constant):
-        editor.make_input(main, value)
-    editor.prune(main)
-    return write(editor.graph)
+        make_input(value)
+    prune(main)
+    return write(form)
 
 
 def summed_in_fp32(node, operands):

@@ -6,7 +6,7 @@ import pytest
 import tosa_schema as ts
 from tests.samples import tour
 from tests.sketch import blocks_of, kinds, sketch
-from tosa_schema.ir.edit import Editor
+from tosa_schema.ir.edit import copy_branch, make_input, prune, replace_with_constants
 from tosa_schema.ir.write import write
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)
@@ -29,7 +29,7 @@ SHARED = """
 
 def opened(graph):
     normalized = ts.normalize(graph)
-    return Editor(normalized), normalized.entry
+    return normalized, normalized.entry
 
 
 def lists(graph, **inputs):
@@ -38,11 +38,11 @@ def lists(graph, **inputs):
 
 @every_version
 def test_a_part_keeps_only_what_it_needs(version):
-    editor, main = opened(tour(version))
+    form, main = opened(tour(version))
     main.inputs, main.outputs = (), (main.values["rows"],)
-    editor.make_input(main, main.values["bounded"])
-    editor.prune(main)
-    part = write(editor.graph)
+    make_input(main.values["bounded"])
+    prune(main)
+    part = write(form)
     assert (kinds(part), len(blocks_of(part))) == (["SLICE", "TILE"], 1)
     assert ts.validate(part).diagnostics == ()
     assert lists(part, bounded=[[1, 2, 3], [4, 5, 6]]) == [[[4, 5, 6]] * 2]
@@ -50,28 +50,28 @@ def test_a_part_keeps_only_what_it_needs(version):
 
 
 def test_one_of_two_results_can_become_an_input():
-    editor, main = opened(tour("0.80"))
-    editor.make_input(main, main.values["left"])
-    editor.prune(main)
-    assert ts.validate(write(editor.graph)).diagnostics == ()
-    assert "WHILE_LOOP" in kinds(write(editor.graph))
+    form, main = opened(tour("0.80"))
+    make_input(main.values["left"])
+    prune(main)
+    assert ts.validate(write(form)).diagnostics == ()
+    assert "WHILE_LOOP" in kinds(write(form))
 
 
 def test_pruning_keeps_what_branches_take_and_the_writes_that_are_asked_for():
     text = "input c BOOL[]\nconst x INT32[1] -2\nvariable v INT32[1] 0\nv = IDENTITY x"
-    editor, main = opened(sketch("0.80", text + SHARED.format("block").split("x INT32[1]")[1]))
-    editor.prune(main, [main.values["v"].producer])
-    assert "IDENTITY" in kinds(write(editor.graph))
-    editor.prune(main)
-    assert (list(main.values), lists(write(editor.graph), c=True)) == (list("cxab"), [[0], [0]])
+    form, main = opened(sketch("0.80", text + SHARED.format("block").split("x INT32[1]")[1]))
+    prune(main, [main.values["v"].producer])
+    assert "IDENTITY" in kinds(write(form))
+    prune(main)
+    assert (list(main.values), lists(write(form), c=True)) == (list("cxab"), [[0], [0]])
 
 
 @every_version
 def test_a_parameter_is_set_wherever_the_version_keeps_it(version):
     text = "input x INT8[3]\ny INT8[1] = SLICE x | Slice start=[0] size=[1]\noutput y"
-    editor, main = opened(ts.migrate(sketch("0.50", text), version))
-    editor.set_parameter(main, main.nodes[-1], "start", [2])
-    assert lists(write(editor.graph), x=[5, 6, 7]) == [[7]]
+    form, main = opened(ts.migrate(sketch("0.50", text), version))
+    main.nodes[-1].parameters["start"] = [2]
+    assert lists(write(form), x=[5, 6, 7]) == [[7]]
 
 
 def test_a_folded_operator_is_a_constant_to_its_users():
@@ -79,28 +79,28 @@ def test_a_folded_operator_is_a_constant_to_its_users():
         n SHAPE[1] = DIM x | Axis axis=0
         y INT8[4] = TILE x n
         output y"""
-    editor, main = opened(sketch("0.90", text))
-    editor.fold(main, {main.nodes[0]: [np.array([2])]})
+    form, main = opened(sketch("0.90", text))
+    replace_with_constants(main.nodes[0], [np.array([2])])
     assert main.nodes[1].parameters == {"multiples": (2,)}
-    graph = write(editor.graph)
+    graph = write(form)
     assert (kinds(graph), lists(graph, x=[1, 2])) == (["TILE"], [[1, 2, 1, 2]])
 
 
 @pytest.mark.parametrize("version", ["0.70", "0.90"])
 @pytest.mark.parametrize("kind", ["block", "region"])
 def test_a_copied_branch_changes_for_one_caller_alone(version, kind):
-    editor, main = opened(sketch(version, SHARED.format(kind)))
-    branch = editor.copy_branch(main.nodes[1], "then_graph")
-    branch.nodes[1].replace_input(1, editor.constant(branch, "x", "INT32", np.array([10])))
-    graph = write(editor.graph)
+    form, main = opened(sketch(version, SHARED.format(kind)))
+    branch = copy_branch(main.nodes[1], "then_graph")
+    branch.nodes[1].replace_input(1, branch.add_constant("x", "INT32", np.array([10])))
+    graph = write(form)
     assert lists(graph, c=True, x=[-2]) == [[0], [12]]
     assert lists(graph, c=False, x=[-2]) == [[0], [0]]
 
 
 def test_a_copied_branch_of_1_0_is_a_region():
-    editor, main = opened(tour("1.0"))
-    editor.copy_branch(main.nodes[-1], "body_graph")
-    editor.prune(main)
-    graph = write(editor.graph)
+    form, main = opened(tour("1.0"))
+    copy_branch(main.nodes[-1], "body_graph")
+    prune(main)
+    graph = write(form)
     assert [region.name for region in graph.regions] == ["main", "more", "step_1"]
     assert ts.validate(graph).diagnostics == ()

@@ -64,7 +64,9 @@ def test_a_parameter_that_the_version_has_no_place_for_is_refused():
     graph = ts.normalize(sketch("0.80", "input x FP32[2]\ny FP32[2] = MAXIMUM x x"))
     graph.entry.nodes[0].parameters["nan_mode"] = "PROPAGATE"
     assert operator(write(graph), "MAXIMUM").attribute is None
-    graph.entry.nodes[0].parameters["nan_mode"] = "IGNORE"
+    with pytest.raises(ts.UsageError, match="cannot hold MAXIMUM with the nan_mode"):
+        graph.entry.nodes[0].parameters["nan_mode"] = "IGNORE"
+    graph.entry.nodes[0].attributes["nan_mode"] = "IGNORE"
     with pytest.raises(ts.UsageError, match="cannot hold MAXIMUM with the nan_mode"):
         write(graph)
 

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import assume, given, strategies as st
 
 import tosa_schema as ts
-from tosa_schema.ir.edit import taken_by
 from tosa_schema.ir.lookup import block_title
 from tosa_schema.render.listing import listing
 from tosa_schema.render.neighbours import narrowed
@@ -71,7 +70,7 @@ def test_any_cut_is_a_valid_graph_that_gives_the_same_values(version, data):
     assert [v.name for v in cut.outputs] == (ends or [v.name for v in whole.outputs])
     assert [v.name for v in cut.inputs[: len(starts)]] == starts
     assert {v.name for v in cut.inputs[len(starts) :]} <= {v.name for v in whole.inputs}
-    used = {*cut.outputs, *(value for node in cut.entry.nodes for value in taken_by(node))}
+    used = {*cut.outputs, *(value for node in cut.entry.nodes for value in node.reads())}
     for node in cut.entry.nodes if ends else ():
         assert node.branches or any(v in used or v.variable for v in node.outputs)
 

@@ -114,11 +114,12 @@ def _nodes_of(migrated: Graph, part: Scope) -> list[Node]:
     """The operators of a migrated part, on the inputs and outputs that were recorded for it."""
     graph = normalize(migrated)
     recorded = dict(zip(graph.inputs + graph.outputs, part.inputs + part.outputs, strict=True))
-    nodes = [node for node in graph.blocks[0].nodes if node.op not in CONSTANTS]
-    for node in nodes:
-        node.set_inputs([recorded.get(tensor, tensor) for tensor in node.inputs])
-        node.outputs = tuple(recorded.get(tensor, tensor) for tensor in node.outputs)
-    return nodes
+
+    def on_recorded(tensors: Sequence[Value]) -> list[Value]:
+        return [recorded.get(tensor, tensor) for tensor in tensors]
+
+    nodes = (node for node in graph.blocks[0].nodes if node.op not in CONSTANTS)
+    return [node.copy(on_recorded(node.inputs), on_recorded(node.outputs)) for node in nodes]
 
 
 class _Assembly:

@@ -73,7 +73,7 @@ def meant_operator(node: Node) -> str:
 
 def meant_parameters(node: Node) -> Parameters:
     """The parameters that have an effect. One that holds its default is left out."""
-    parameters = dict(node.parameters)
+    parameters = node.parameters.copy()
     if node.inputs and node.outputs:
         source, result = node.inputs[0], node.outputs[0]
         if source.type in RANGES:
@@ -93,7 +93,7 @@ def spelling_of(node: Node) -> Hashable:
     """Equal for nodes of one version only if they have the same meant operator and parameters."""
     try:
         # Python's own equality would take 0.0 for -0.0, and 1 for 1.0.
-        exact = marshal.dumps(node.parameters, _MARSHAL_WITHOUT_REFERENCES)
+        exact = marshal.dumps(node.parameters.copy(), _MARSHAL_WITHOUT_REFERENCES)
     except ValueError:  # such as an IntEnum, which `model_construct` lets into a table
         return node
     ends = map(_declared, node.inputs[:1] + node.outputs)

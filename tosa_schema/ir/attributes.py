@@ -1,21 +1,25 @@
 """An attribute table of any version as parameters with the names and meaning of 1.0, and back."""
 
+from __future__ import annotations
+
 import struct
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tosa_schema.codec.arrays import byte_count, pack, unpack_numbers
 from tosa_schema.codec.layout import Field, Fields, fields_of, tables_under
-from tosa_schema.ir.graph import Value
 from tosa_schema.models import graph_class
 from tosa_schema.models.operator import OperatorTable
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.dtypes import ALL_FLOATS, canonical
 from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.versions import OLDEST
+
+if TYPE_CHECKING:
+    from tosa_schema.ir.graph import Value
 
 RENAMED = {
     "accum_dtype": "acc_type",

@@ -5,7 +5,8 @@ They are plain classes with slots: a large model has a hundred thousand of them.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache
 from math import prod
@@ -19,13 +20,18 @@ from tosa_schema.codec.arrays import (
     unpack_numbers,
     with_scales,
 )
+from tosa_schema.errors import UsageError
+from tosa_schema.ir.linked_list import LinkedList
+from tosa_schema.ir.parameters import ParameterView
 from tosa_schema.models.wire import Table
+from tosa_schema.names import FreshNames
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, SCALE_TYPE, SCALED
 from tosa_schema.spec.signatures import OPTIONAL_SCALES, Signature, has_scales, signature
 from tosa_schema.spec.stamps import Stamp, release_stamp
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
 from tosa_schema.spec.versions import NEWEST, between
-from tosa_schema.text import listed
+from tosa_schema.text import listed, quoted
 
 BRANCHES = {"COND_IF": ("then_graph", "else_graph"), "WHILE_LOOP": ("cond_graph", "body_graph")}
 CONSTANTS = ("CONST", "CONST_SHAPE")
@@ -43,6 +49,7 @@ class Value:
 
     __slots__ = (
         "_items",
+        "block",
         "captured",
         "constant",
         "data",
@@ -95,6 +102,8 @@ class Value:
         self.names_variable = False
         """Whether the file has a `variable_name` even if that is the tensor's own."""
         self.producer: Node | None = None
+        """The first operator to write it. Only a variable may have more than one."""
+        self.block: Block | None = None
         self._items: tuple[Any, ...] | None = None
 
     def __repr__(self) -> str:
@@ -111,6 +120,78 @@ class Value:
     @property
     def size(self) -> int:
         return prod(self.shape)
+
+    @property
+    def uses(self) -> tuple[tuple[Node, int], ...]:
+        """The operators of its block that read it, each with the number of the operand."""
+        return tuple(self.block._links().uses.get(self, ())) if self.block else ()
+
+    @property
+    def users(self) -> tuple[Node, ...]:
+        """The operators that read it, as an operand or in a branch that captures it."""
+        callers = (node for branch in self.capturers() for node in branch.callers)
+        capturing = (node for node in callers if node.block is self.block)
+        return tuple(dict.fromkeys([*(node for node, _ in self.uses), *capturing]))
+
+    def capturers(self) -> dict[Block, Value]:
+        """The branches that take it from its block, each with the value that stands for it."""
+        found = self.block._links().captures.get(self, {}) if self.block else {}
+        return {
+            branch: inner
+            for branch, inner in found.items()
+            if any(node.block is self.block for node in branch.callers)
+        }
+
+    def replace_all_uses_with(self, other: Value, *, but: Collection[Node] = ()) -> None:
+        """Make the block's operators, outputs and branches read `other` instead.
+
+        The operators in `but` are left alone. No operator moves: see `Block.sort`.
+        """
+        if (block := self.block) is None or other is self:
+            return
+        self._check_captures(other, but)
+        block.declare(other)
+        for node, index in self.uses:
+            if node not in but:
+                node.replace_input(index, other)
+        if self in block.outputs:
+            block.outputs = tuple(other if value is self else value for value in block.outputs)
+        for branch, inner in self.capturers().items():
+            if not all(node in but for node in branch.callers):
+                self._recapture(branch, inner, other)
+
+    def _check_captures(self, other: Value, but: Collection[Node]) -> None:
+        """A branch captures by name, so the new name must mean `other` for all its callers."""
+        for branch, inner in self.capturers().items():
+            changing = [node.block is self.block and node not in but for node in branch.callers]
+            if not any(changing):
+                continue
+            start = f"the branch {quoted(branch.name)} reads {quoted(self.name)}, and "
+            if not all(changing):
+                raise UsageError(start + "has other callers that must go on reading it")
+            if other.name in branch.values and not branch.values[other.name].captured:
+                raise UsageError(start + f"has a {quoted(other.name)} of its own")
+            inner._check_captures(other, ())
+
+    def _recapture(self, branch: Block, inner: Value, other: Value) -> None:
+        assert self.block
+        new = branch.values.get(other.name) or Value(other.name, version=other.version)
+        new.capture(other)
+        inner.replace_all_uses_with(new)
+        del branch.values[inner.name]
+        inner.block = None
+        pairs = next(iter(branch.callers)).branch_captures[branch]
+        pairs[:] = [*(pair for pair in pairs if pair[0] not in (inner, new)), (new, other)]
+        captures = self.block._links().captures
+        del captures[self][branch]
+        captures[other][branch] = new
+
+    def capture(self, outer: Value) -> None:
+        """Make this stand for a tensor of the calling block."""
+        self.declared = self.captured = True
+        self.type, self.variable = outer.type, outer.variable
+        self.set_shape(outer.shape)
+        self.has_shape = outer.has_shape
 
     def set_shape(self, shape: Shape) -> None:
         self.shape = self.declared_shape = shape
@@ -186,6 +267,8 @@ class Node:
     """One use of an operator. It needs no block, so a single node can be built and checked."""
 
     __slots__ = (
+        "attributes",
+        "block",
         "branch_captures",
         "branches",
         "index",
@@ -194,7 +277,6 @@ class Node:
         "op",
         "operands",
         "outputs",
-        "parameters",
         "signature",
         "stored",
         "table",
@@ -222,8 +304,10 @@ class Node:
         if op in OPTIONAL_SCALES:
             scales = has_scales(attributes.get("block_size"), len(self.outputs))
             self.signature = signature(op, version, scales)
-        self.parameters: dict[str, Any] = {**attributes}
-        """Attributes and constant operands, by their 1.0 names. Unknown ones are left out."""
+        self.attributes: dict[str, Any] = {**attributes}
+        """The parameters that its attribute table holds, by their 1.0 names."""
+        for name in self.signature.parameters:
+            self.attributes.pop(name, None)  # the operand wins over a leftover attribute
         self.table = self.signature.table
         """The attribute table that the file gives the operator."""
         self.stored: tuple[Table, Mapping[str, object]] | None = None
@@ -234,11 +318,13 @@ class Node:
         """The blocks that were found, by the parameter that names them."""
         self.branch_captures: dict[Block, Captures] = {}
         """By branch. The callers in one block share each list, so it need be visited only once."""
-        self.inputs: tuple[Value, ...] = ()
-        self.operands: dict[str, Value] = {}
+        self.block: Block | None = None
+        self.inputs = tuple(inputs)
+        """Changed with `replace_input` or `set_inputs`, which keep the uses true."""
+        self.operands: dict[str, Value] = (
+            dict(zip(self.signature.inputs, inputs, strict=False)) if inputs else {}
+        )
         """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
-        if inputs or attributes:
-            self.set_inputs(inputs)
 
     def __repr__(self) -> str:
         return f"<Node {self.index} {self.op}>"
@@ -250,38 +336,83 @@ class Node:
             return []
         return [pair for pairs in self.branch_captures.values() for pair in pairs]
 
-    def set_inputs(self, inputs: Sequence[Value]) -> None:
-        """Also binds the parameters that constant operands carry, and forgets the others."""
-        signature, self.inputs = self.signature, tuple(inputs)
-        self.operands = dict(zip(signature.inputs, inputs, strict=False))
-        for name in signature.parameters:
-            self.parameters.pop(name, None)  # the operand wins over a leftover attribute
-            operand = self.operands.get(name)
-            if operand and (name not in signature.scalars or prod(operand.shape) == 1):
-                self.bind(name, operand.items())
+    @property
+    def parameters(self) -> ParameterView:
+        """Attributes and constant operands, by their 1.0 names. Unknown ones are left out."""
+        return ParameterView(self)
+
+    def unbound(self) -> list[str]:
+        """The parameters whose operands are not constants."""
+        return [name for name in self.signature.parameters if name not in self.parameters]
+
+    def reads(self) -> list[Value]:
+        """The inputs, and what the branches capture."""
+        return [*self.inputs, *(outer for _, outer in self.captures)]
+
+    def copy(
+        self, inputs: Sequence[Value] | None = None, outputs: Sequence[Value] | None = None
+    ) -> Node:
+        """The same operator outside any block, on the same values or on others."""
+        node = copy(self)
+        node.block, node.attributes = None, dict(self.attributes)
+        node.branches, node.branch_captures = dict(self.branches), dict(self.branch_captures)
+        node.set_inputs(self.inputs if inputs is None else inputs)
+        node.outputs = self.outputs if outputs is None else tuple(outputs)
+        return node
 
     def replace_input(self, index: int, value: Value) -> None:
-        self.set_inputs((*self.inputs[:index], value, *self.inputs[index + 1 :]))
+        index = range(len(self.inputs))[index]
+        if self.block:
+            uses = self.block._links().uses
+            self.block.declare(value)
+            del uses[self.inputs[index]][self, index]
+            uses[value][self, index] = None
+        self.inputs = (*self.inputs[:index], value, *self.inputs[index + 1 :])
+        self.operands = dict(zip(self.signature.inputs, self.inputs, strict=False))
+
+    def set_inputs(self, inputs: Sequence[Value]) -> None:
+        self._reconnect(tuple(inputs), self.outputs)
+        self.operands = dict(zip(self.signature.inputs, inputs, strict=False))
+
+    def set_outputs(self, outputs: Sequence[Value]) -> None:
+        self._reconnect(self.inputs, tuple(outputs))
+
+    def _reconnect(self, inputs: tuple[Value, ...], outputs: tuple[Value, ...]) -> None:
+        if self.block is None:
+            self.inputs, self.outputs = inputs, outputs
+            return
+        for value in (*inputs, *outputs):
+            self.block.declare(value)
+        links, own = self.block._links(), [v for v in outputs if v.producer is self]
+        links.remove(self)
+        self.inputs, self.outputs = inputs, outputs
+        links.add(self)
+        for value in own:
+            value.producer = self
+
+    def set_branch(self, role: str, name: str, branch: Block, captures: Captures) -> None:
+        """Call another block, which the file finds under `name`."""
+        old = self.branches.get(role)
+        self.attributes[role], self.branches[role] = name, branch
+        self.branch_captures[branch] = captures
+        if old and old not in self.branches.values():
+            self.branch_captures.pop(old, None)
+            old.callers.pop(self, None)
+        if self.block:
+            self.block._links().add(self)
 
     def bind(self, name: str, items: tuple[Any, ...] | None) -> None:
         """Set a parameter from the elements of the operand that carries it."""
         if items is None:
             return
         if name not in self.signature.scalars:
-            self.parameters[name] = items
+            self.attributes[name] = items
         elif len(items) == 1:
-            self.parameters[name] = items[0]
-
-    def unbound(self) -> list[str]:
-        """The parameters whose operands are not constants."""
-        return [name for name in self.signature.parameters if name not in self.parameters]
+            self.attributes[name] = items[0]
 
 
 def rebindable(node: Node) -> Node:
-    """A copy on which parameters can be bound that hold for one call or one run alone."""
-    twin = copy(node)
-    twin.parameters = dict(node.parameters)
-    return twin
+    return node.copy()
 
 
 def producers(values: Iterable[Value]) -> list[Node]:
@@ -296,16 +427,55 @@ def constant_node(value: Value) -> Node:
     return value.producer
 
 
+class _Links:
+    """Who reads and writes each value of a block. Dictionaries serve as ordered sets."""
+
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self.uses: defaultdict[Value, dict[tuple[Node, int], None]] = defaultdict(dict)
+        self.writers: defaultdict[Value, dict[Node, None]] = defaultdict(dict)
+        self.captures: defaultdict[Value, dict[Block, Value]] = defaultdict(dict)
+        self._branches: set[Block] = set()
+        for node in nodes:
+            self.add(node)
+
+    def add(self, node: Node) -> None:
+        for index, value in enumerate(node.inputs):
+            self.uses[value][node, index] = None
+        for value in node.outputs:
+            self.writers[value][node] = None
+            if value.producer is None or value.producer.block is None:
+                value.producer = node
+        for branch in node.branches.values():
+            branch.callers[node] = None
+        for branch in node.branch_captures.keys() - self._branches:
+            self._branches.add(branch)
+            for inner, outer in node.branch_captures[branch]:
+                self.captures[outer][branch] = inner
+
+    def remove(self, node: Node) -> None:
+        for index, value in enumerate(node.inputs):
+            del self.uses[value][node, index]
+        for value in node.outputs:
+            self.writers[value].pop(node, None)
+            if value.producer is node:
+                value.producer = next(iter(self.writers[value]), None)
+        for branch in node.branches.values():
+            branch.callers.pop(node, None)
+
+
 class Block:
     """The main graph, or a branch of control flow."""
 
     __slots__ = (
+        "_known_links",
+        "_nodes",
+        "callers",
         "cycles",
         "depth",
         "duplicates",
+        "graph",
         "inputs",
         "name",
-        "nodes",
         "outputs",
         "recursive_calls",
         "region",
@@ -322,8 +492,11 @@ class Block:
         """Names declared again. The first declaration counts."""
         self.inputs: tuple[Value, ...] = ()
         self.outputs: tuple[Value, ...] = ()
-        self.nodes: tuple[Node, ...] = ()
-        """In dependency order, which is the file's order wherever that is one."""
+        self._nodes: LinkedList[Node] = LinkedList()
+        self._known_links: _Links | None = None
+        self.graph: NormalizedGraph | None = None
+        self.callers: dict[Node, None] = {}
+        """The operators that have it as a branch, as an ordered set."""
         self.cycles: list[Node] = []
         """The nodes at which a cycle closes."""
         self.recursive_calls: list[Node] = []
@@ -334,11 +507,107 @@ class Block:
     def __repr__(self) -> str:
         return f"<Block {self.name!r} of {len(self.nodes)} nodes>"
 
+    @property
+    def nodes(self) -> Sequence[Node]:
+        """In dependency order, which is the file's order wherever that is one."""
+        return self._nodes
+
+    @nodes.setter
+    def nodes(self, nodes: Iterable[Node]) -> None:
+        wanted = LinkedList(nodes)
+        for node in self._nodes:
+            if node not in wanted:
+                self.remove(node)
+        for node in wanted:
+            node.block = self
+            for value in node.outputs:
+                value.producer = value.producer or node
+            for branch in node.branches.values():
+                branch.callers[node] = None
+        self._nodes, self._known_links = wanted, None
+
+    def _links(self) -> _Links:
+        """Worked out on first use, as most graphs are only read."""
+        if self._known_links is None:
+            self._known_links = _Links(self._nodes)
+        return self._known_links
+
+    def append(self, *nodes: Node) -> None:
+        self.insert_after(self._nodes.before(None), *nodes)
+
+    def insert_before(self, anchor: Node, *nodes: Node) -> None:
+        self._check_member(anchor)
+        self.insert_after(self._nodes.before(anchor), *nodes)
+
+    def insert_after(self, anchor: Node | None, *nodes: Node) -> None:
+        """Insert nodes that are in no block, and declare their new values. None is the start."""
+        if anchor:
+            self._check_member(anchor)
+        links = self._links()
+        for node in nodes:
+            if node.block:
+                raise UsageError(f"this {node.op} is in the block {quoted(node.block.name)}")
+            for value in (*node.inputs, *node.outputs):
+                self.declare(value)
+            self._nodes.link(anchor, node)
+            node.block, anchor = self, node
+            links.add(node)
+
+    def remove(self, node: Node) -> None:
+        """Take an operator out. Its results stay declared, for another to produce."""
+        self._check_member(node)
+        self._links().remove(node)
+        self._nodes.unlink(node)
+        node.block = None
+
+    def _check_member(self, node: Node) -> None:
+        if node.block is not self:
+            raise UsageError(f"this {node.op} is not in the block {quoted(self.name)}")
+
+    def declare(self, value: Value) -> Value:
+        """Make a value the block's own, unless it is."""
+        if value.block not in (None, self):
+            raise UsageError(f"{quoted(value.name)} is no tensor of the block {quoted(self.name)}")
+        if self.values.setdefault(value.name, value) is not value:
+            raise UsageError(f"the block {quoted(self.name)} has another {quoted(value.name)}")
+        if value.block is None and self.graph:
+            self.graph.fresh.reserve(value.name)
+        value.block = self
+        return value
+
+    def add_value(self, stem: str, type: str, shape: Shape) -> Value:
+        """A tensor that nothing produces yet. Its name is `stem`, numbered if that is taken."""
+        if self.graph is None:
+            raise UsageError(f"the block {quoted(self.name)} is in no graph")
+        return self.declare(Value(self.graph.fresh(stem), type, shape, None, self.graph.version))
+
+    def add_constant(self, stem: str, type: str, array: Array) -> Value:
+        value = self.add_value(stem, type, array.shape)
+        value.set_array(array)
+        self.insert_after(None, constant_node(value))
+        return value
+
+    def sort(self) -> None:
+        """Put each operator after those whose results it reads, and note the `cycles`."""
+        captures = {b: pairs for node in self.nodes for b, pairs in node.branch_captures.items()}
+
+        def needs(item: Node | Block) -> Sequence[Node | Block]:
+            """A branch stands between its callers and what it takes, so their counts only add."""
+            if isinstance(item, Block):
+                return producers(outer for _, outer in captures[item])
+            return [*producers(item.inputs), *item.branch_captures]
+
+        items: Sequence[Node | Block] = self.nodes
+        ordered, cut = dependencies_first(items, needs)
+        self._nodes = LinkedList(item for item in ordered if isinstance(item, Node))
+        closing = (item if isinstance(item, Node) else needed for item, needed in cut)
+        self.cycles = [node for node in dict.fromkeys(closing) if isinstance(node, Node)]
+
 
 class NormalizedGraph:
     """What `normalize` returns. It shares only immutable things with the file's tables."""
 
-    __slots__ = ("blocks", "entry", "regions", "stamp", "version")
+    __slots__ = ("_fresh", "blocks", "entry", "regions", "stamp", "version")
 
     def __init__(
         self,
@@ -351,6 +620,7 @@ class NormalizedGraph:
         self.stamp = stamp or release_stamp(version)
         self.entry = entry
         """None only if the file has no block."""
+        self._fresh: FreshNames | None = None
         self.set_regions(regions)
 
     def set_regions(self, regions: Sequence[Sequence[Block]]) -> None:
@@ -358,6 +628,17 @@ class NormalizedGraph:
         """The blocks of each region that has any. Before 0.60 they all form one."""
         self.blocks = tuple(block for region in regions for block in region)
         """All blocks, in the file's order."""
+        for block in self.blocks:
+            block.graph = self
+
+    @property
+    def fresh(self) -> FreshNames:
+        """New names. None is used anywhere in the graph, so none hides a tensor from a branch."""
+        if self._fresh is None:
+            self._fresh = FreshNames(
+                name for b in self.blocks for name in (b.name, b.region or "", *b.values)
+            )
+        return self._fresh
 
     @property
     def inputs(self) -> tuple[Value, ...]:

@@ -14,7 +14,6 @@ from tosa_schema.ir.graph import (
     Node,
     NormalizedGraph,
     Value,
-    producers,
 )
 from tosa_schema.models import Graph, version_of
 from tosa_schema.ordering import dependencies_first
@@ -53,7 +52,8 @@ def read_as(graph: Graph, version: str) -> NormalizedGraph:
         for block in reversed(callers_first):
             captures[block] = _capture(block, calls[block], entry)
     for block in callers_first:
-        _order_nodes(block, captures[block])
+        if any(captures[block].values()) or not _is_in_order(block):
+            block.sort()
         if traits(version).inferred_size:
             _infer_sizes(block)
         for pairs in captures[block].values():
@@ -87,8 +87,7 @@ def _read_scaling(value: Value, fields: Fields) -> None:
 
 def _use(block: Block, name: str) -> Value:
     if name not in block.values:
-        block.values[name] = Value(name)
-        block.values[name].declared = False
+        block.declare(Value(name)).declared = False
     return block.values[name]
 
 
@@ -107,6 +106,7 @@ def _block(table: Any, region: str | None, version: str) -> Block:
     block = Block(table.name or "", region)
     values = block.values
     for value in _declarations(table, version):
+        value.block = block
         if values.setdefault(value.name, value) is not value:
             block.duplicates.append(value.name)
 
@@ -120,7 +120,7 @@ def _block(table: Any, region: str | None, version: str) -> Block:
                 value = values.get(name) or _use(block, name)
                 # A CONST whose output is a block input gets its data at run time.
                 value.constant = not value.is_input and value.variable is None
-    block.nodes = tuple(_nodes(block, operators, version))
+    block.nodes = _nodes(block, operators, version)
     return block
 
 
@@ -144,8 +144,6 @@ def _nodes(block: Block, operators: list[Fields], version: str) -> Iterator[Node
             node.stored = table, reading[0]
         if (location := operator.get("location")) is not None:
             node.location = location.text
-        for value in outputs:
-            value.producer = value.producer or node
         yield node
 
 
@@ -160,12 +158,12 @@ def _find_branches(regions: list[list[Block]], version: str) -> dict[Block, list
         for block in region:
             calls[block] = [node for node in block.nodes if node.op in BRANCHES]
             for node in calls[block]:
-                names = {r: node.parameters[r] for r in BRANCHES[node.op] if r in node.parameters}
+                names = {r: node.attributes[r] for r in BRANCHES[node.op] if r in node.attributes}
                 as_regions = all(name in by_region for name in names.values())
                 for role, name in names.items():
                     sibling = None if as_regions else siblings.get(name)
                     if found := sibling or by_region.get(name):
-                        node.branches[role] = found
+                        node.branches[role], found.callers[node] = found, None
     return calls
 
 
@@ -205,31 +203,15 @@ def _capture(block: Block, calls: list[Node], entry: Block) -> dict[Block, Captu
 def _declare_captures(pairs: Captures) -> None:
     for inner, outer in pairs:
         if outer.declared and not inner.declared:
-            inner.declared = inner.captured = True
-            inner.type, inner.variable = outer.type, outer.variable
-            inner.set_shape(outer.shape)
-            inner.has_shape = outer.has_shape
+            inner.capture(outer)
 
 
-def _order_nodes(block: Block, captures: dict[Block, Captures]) -> None:
-    if not any(captures.values()) and all(
+def _is_in_order(block: Block) -> bool:
+    return all(
         value.producer is None or value.producer.index < node.index
         for node in block.nodes
         for value in node.inputs
-    ):
-        return
-
-    def needs(item: Node | Block) -> Sequence[Node | Block]:
-        """A branch stands between its callers and what it takes, so their counts only add."""
-        if isinstance(item, Block):
-            return producers(outer for _, outer in captures[item])
-        return [*producers(item.inputs), *item.branch_captures]
-
-    items: Sequence[Node | Block] = block.nodes
-    ordered, cut = dependencies_first(items, needs)
-    block.nodes = tuple(item for item in ordered if isinstance(item, Node))
-    closing = (item if isinstance(item, Node) else needed for item, needed in cut)
-    block.cycles = [node for node in dict.fromkeys(closing) if isinstance(node, Node)]
+    )
 
 
 def _infer_sizes(block: Block) -> None:

@@ -115,7 +115,7 @@ def _attribute(node: Node, version: str) -> Fields | None:
         kept, read = _unread_fields(node, version), {}
     changed = {
         name: value
-        for name, value in node.parameters.items()
+        for name, value in node.attributes.items()
         if value is not read.get(name) and name not in node.signature.parameters
     }
     if changed:

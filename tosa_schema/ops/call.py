@@ -34,7 +34,7 @@ class Call:
     def __init__(self, operator: Operator, node: Node) -> None:
         self.operator = operator
         self.node = node
-        self.params = Parameters(cast("dict[Parameter, Any]", node.parameters))
+        self.params = Parameters(cast("dict[Parameter, Any]", node.parameters.copy()))
         self.types: OperandFacts[str] = OperandFacts()
         self.shapes: OperandFacts[Shape] = OperandFacts()
         self.ranks: OperandFacts[int] = OperandFacts()

@@ -7,7 +7,7 @@ from typing import Any, cast
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import UsageError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.ir.edit import Editor, taken_by
+from tosa_schema.ir.edit import make_input, prune
 from tosa_schema.ir.graph import constant_node, producers
 from tosa_schema.ir.lookup import block_title, find_block, find_operator, no_such
 from tosa_schema.ir.provenance import public_location
@@ -49,15 +49,14 @@ def extract(
     if block is None and operator is None:
         home = _block_with(whole, starts + ends)
     initial = initial_values(whole)
-    editor = Editor(whole)
     if home is not whole.entry:
-        _make_entry(editor, home)
+        _make_entry(whole, home)
     if operator is None:
-        _cut_between(editor, home, _borders(whole, home, starts), _borders(whole, home, ends))
+        _cut_between(home, _borders(whole, home, starts), _borders(whole, home, ends))
     else:
-        _cut_around(editor, home, find_operator(home, operator))
+        _cut_around(home, find_operator(home, operator))
     restore_initial_values(whole, initial)
-    _name_entry(editor, home)
+    _name_entry(whole, home)
     return _with_public_locations(write(whole))
 
 
@@ -121,28 +120,27 @@ def _may_be_border(value: Value, version: str) -> bool:
     return value.type != "SHAPE" or not traits(version).shape_list
 
 
-def _make_entry(editor: Editor, branch: Block) -> None:
+def _make_entry(graph: NormalizedGraph, branch: Block) -> None:
     """What the branch took from its callers becomes its own: a constant, a variable or an input."""
     lenders: dict[Value, set[Value]] = {}
-    for block in editor.graph.blocks:
+    for block in graph.blocks:
         for node in block.nodes:
             for inner, outer in node.branch_captures.get(branch, ()):
                 lenders.setdefault(inner, set()).add(outer)
     for value, (outer, *others) in lenders.items():
         is_open = value.captured and value.variable is None
-        value.captured, value.version = False, editor.graph.version
+        value.captured, value.version = False, graph.version
         if is_open and outer.constant and not others:
             value.constant, value.data = True, outer.data
-            branch.nodes = (constant_node(value), *branch.nodes)
+            branch.insert_after(None, constant_node(value))
             branch.nodes[0].index = -1
         elif is_open:
-            editor.make_input(branch, value)
-    editor.graph.entry = branch
+            make_input(value)
+    graph.entry = branch
 
 
-def _name_entry(editor: Editor, entry: Block) -> None:
+def _name_entry(graph: NormalizedGraph, entry: Block) -> None:
     """Readers start at "main", or else at the first block of the first region."""
-    graph = editor.graph
     own = next(region for region in graph.regions if entry in region)
     others = [region for region in graph.regions if region is not own]
     graph.set_regions([[entry, *(block for block in own if block is not entry)], *others])
@@ -156,7 +154,7 @@ def _name_entry(editor: Editor, entry: Block) -> None:
         block.region = _ENTRY
 
 
-def _cut_between(editor: Editor, block: Block, inputs: list[Value], outputs: list[Value]) -> None:
+def _cut_between(block: Block, inputs: list[Value], outputs: list[Value]) -> None:
     earlier = block.inputs
     for value in inputs:
         if value.is_input:
@@ -166,10 +164,10 @@ def _cut_between(editor: Editor, block: Block, inputs: list[Value], outputs: lis
                 f"{quoted(value.name)} is a variable, so it has no one value to cut at; "
                 "it stays a variable of the part"
             )
-        editor.make_input(block, value)
+        make_input(value)
     block.outputs = tuple(outputs) or block.outputs
     block.inputs = tuple(inputs)
-    editor.prune(block, VariableUse(block).needed_for_outputs(with_all_state=not outputs))
+    prune(block, VariableUse(block).needed_for_outputs(with_all_state=not outputs))
     _keep_inputs(block, [*inputs, *earlier])
 
 
@@ -181,24 +179,24 @@ def _keep_inputs(block: Block, candidates: list[Value]) -> None:
     block.values |= {value.name: value for value in kept}
 
 
-def _cut_around(editor: Editor, block: Block, node: Node) -> None:
+def _cut_around(block: Block, node: Node) -> None:
     """Operands that the graph computes become inputs. One that it lacks stays a fault."""
-    version, earlier = editor.graph.version, block.inputs
+    version, earlier = node.version, block.inputs
     rivals = producers(node.outputs)  # the first to write a result, should another have
     roots = [node, *rivals, *_cycle_through(node)]
-    kept, _ = dependencies_first(roots, lambda n: producers(filter(_is_fixed, taken_by(n))))
+    kept, _ = dependencies_first(roots, lambda n: producers(filter(_is_fixed, n.reads())))
     inside = set(kept)
     block.inputs = ()
-    for value in dict.fromkeys(value for user in kept for value in taken_by(user)):
+    for value in dict.fromkeys(value for user in kept for value in user.reads()):
         is_computed = producers([value]) and value.producer not in inside
         if is_computed and value.declared and not value.is_input:
-            editor.make_input(block, value)
+            make_input(value)
         elif is_computed:
             value.producer = None
     opened = block.inputs
     results = (value for value in node.outputs if value.declared and value.variable is None)
     block.outputs = tuple(value for value in results if _may_be_border(value, version))
-    editor.prune(block, kept)
+    prune(block, kept)
     block.nodes = tuple(sorted(block.nodes, key=attrgetter("index")))
     order = {value: place for place, value in reversed(list(enumerate(node.inputs)))}
     _keep_inputs(block, sorted([*earlier, *opened], key=lambda v: order.get(v, len(order))))
@@ -211,9 +209,9 @@ def _is_fixed(value: Value) -> bool:
 
 def _cycle_through(node: Node) -> list[Node]:
     """The operators that both feed the node and depend on it."""
-    feeding, cut = dependencies_first([node], lambda n: producers(taken_by(n)))
+    feeding, cut = dependencies_first([node], lambda n: producers(n.reads()))
     users: dict[Node, list[Node]] = {}
     for user in feeding if cut else ():
-        for producer in producers(taken_by(user)):
+        for producer in producers(user.reads()):
             users.setdefault(producer, []).append(user)
     return dependencies_first([node], lambda n: users.get(n, ()))[0]

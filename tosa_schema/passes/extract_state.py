@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
-from tosa_schema.ir.edit import callees, taken_by
+from tosa_schema.ir.edit import callees
 from tosa_schema.ir.graph import producers
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.validator.unknown_sizes import variables_of
@@ -42,7 +42,7 @@ class VariableUse:
         def needs(item: Node | str) -> Sequence[Node | str]:
             if isinstance(item, str):
                 return self.writers[item]
-            return [*producers(taken_by(item)), *self._reads(item)]
+            return [*producers(item.reads()), *self._reads(item)]
 
         outputs = self._block.outputs
         wanted: list[Node | str] = [*producers(outputs), *_variables(outputs)]

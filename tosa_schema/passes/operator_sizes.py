@@ -93,7 +93,7 @@ def resolved(call: Call, computed: Array | None = None) -> dict[str, Shape]:
 
 
 def with_parameters(call: Call, parameters: dict[str, Shape]) -> Call:
-    call.node.parameters.update(parameters)
+    call.node.attributes.update(parameters)
     return Call(call.operator, call.node)
 
 
@@ -119,7 +119,7 @@ def sized(call: Call, old: Node, *, resizing: bool) -> Call:
     for shape in shapes:
         _check_range(call, shape)
     if "output_shape" in call.params:  # it only repeats what the other parameters give
-        call.node.parameters["output_shape"] = shapes[0]
+        call.node.attributes["output_shape"] = shapes[0]
     result = giving(call, shapes)
     if faults := errors_of(result):
         raise MisfitError(*faults)

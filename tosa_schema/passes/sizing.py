@@ -3,11 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-import numpy as np
-
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.ir.edit import Editor
+from tosa_schema.ir.edit import copy_branch, replace_with_constants
 from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ir.read import read_as
 from tosa_schema.limits import Limits
@@ -64,24 +62,23 @@ def _make_static(
     graph: NormalizedGraph, shapes: Mapping[Value, Shape], limits: Limits
 ) -> list[Diagnostic]:
     assert graph.entry
-    editor = Editor(graph)
     try:
         inference = Inference(graph, shapes, limits)
         assigned: dict[Block, BlockSizes] = {}
-        _assign(editor, graph.entry, inference.entry, assigned, limits)
+        _assign(graph, graph.entry, inference.entry, assigned, limits)
     except RecursionError:
         raise LimitError("control flow is nested deeper than Python's stack allows") from None
     # Nothing gives a shape to the inputs of a branch that is never called.
     graph.set_regions([[b for b in region if b in assigned] for region in graph.regions])
     for block, sizes in assigned.items():
-        _apply(editor, block, sizes, inference.variables)
+        _apply(block, sizes, inference.variables)
     if errors := examine(graph, limits).errors:
         refuse(errors)
     return list(inference.built_in)
 
 
 def _assign(
-    editor: Editor,
+    graph: NormalizedGraph,
     block: Block,
     sizes: BlockSizes,
     assigned: dict[Block, BlockSizes],
@@ -96,41 +93,31 @@ def _assign(
             _call_like(node, role, *copied[wanted])
         branch = node.branches[role]
         if assigned.get(branch, wanted) is not wanted:
-            branch = editor.copy_branch(node, role)
+            branch = copy_branch(node, role)
             copied[wanted] = node, role
-            count = sum(len(other.nodes) + len(other.values) for other in editor.graph.blocks)
+            count = sum(len(other.nodes) + len(other.values) for other in graph.blocks)
             limits.check("tables", count, "the graph with a branch for each shape")
         if branch not in assigned:
-            _assign(editor, branch, wanted, assigned, limits)
+            _assign(graph, branch, wanted, assigned, limits)
 
 
 def _call_like(node: Node, role: str, other: Node, other_role: str) -> None:
-    old, new = node.branches[role], other.branches[other_role]
-    node.parameters[role], node.branches[role] = other.parameters[other_role], new
-    node.branch_captures[new] = other.branch_captures[new]
-    if old not in node.branches.values():
-        node.branch_captures.pop(old, None)
+    new = other.branches[other_role]
+    node.set_branch(role, other.attributes[other_role], new, other.branch_captures[new])
 
 
-def _apply(editor: Editor, block: Block, sizes: BlockSizes, variables: Mapping[str, Shape]) -> None:
+def _apply(block: Block, sizes: BlockSizes, variables: Mapping[str, Shape]) -> None:
     for name, value in block.values.items():
         if value.variable is not None:
             value.set_shape(variables[value.variable])
         elif name in sizes.twins and not value.constant:
             value.set_shape(sizes.twins[name].shape)
-    nodes, used_before = block.nodes, _used(block)
-    editor.fold(block, {nodes[place]: arrays for place, arrays in sizes.folded.items()})
-    # Prepending a constant copies the block's operators, which would be quadratic.
-    kept, block.nodes = block.nodes, ()
-    added: list[Node] = []
+    nodes, used_before = tuple(block.nodes), _used(block)
+    for place, arrays in sizes.folded.items():
+        replace_with_constants(nodes[place], arrays)
     for place, parameters in sizes.parameters.items():
-        for name, entries in parameters.items() if place not in sizes.folded else ():
-            is_operand = name in nodes[place].signature.parameters
-            given = np.array(entries, np.int64) if is_operand else entries
-            editor.set_parameter(block, nodes[place], name, given)
-        added += block.nodes
-        block.nodes = ()
-    block.nodes = (*added, *kept)
+        if place not in sizes.folded:
+            nodes[place].parameters.update(parameters)
     _drop_leftovers(block, used_before)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PureWindowsPath
 
 from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ir.edit import taken_by
 from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ir.lookup import block_title
 from tosa_schema.ir.provenance import source_line
@@ -85,7 +84,7 @@ def _rows(operators: Sequence[Node]) -> dict[Node | Value, int]:
     """About where Graphviz will put each operator, and the origin of each tensor."""
     rows: dict[Node | Value, int] = {}
     for node in operators:
-        row = 1 + max((rows.get(value, 0) for value in taken_by(node)), default=0)
+        row = 1 + max((rows.get(value, 0) for value in node.reads()), default=0)
         rows |= dict.fromkeys((node, *node.outputs), row)
     # What only prepares an operand, such as a RESHAPE of weights, sinks to its first user.
     first_use: dict[Value, int] = {}
@@ -93,7 +92,7 @@ def _rows(operators: Sequence[Node]) -> dict[Node | Value, int]:
         uses = [first_use.pop(value) for value in node.outputs if value in first_use]
         row = min(uses) - 1 if uses else rows[node]
         rows |= dict.fromkeys((node, *node.outputs), row)
-        for value in taken_by(node):
+        for value in node.reads():
             first_use[value] = min(row, first_use.get(value, row))
     return rows | {value: row - 1 for value, row in first_use.items()}
 
@@ -113,7 +112,7 @@ class _Drawing:
             length if (length := self._length(value, node)) <= _LONGEST_EDGE else 1
             for view in self._views.values()
             for node in view.operators
-            for value in taken_by(node)
+            for value in node.reads()
             if value not in view.attached
         )
 
@@ -178,7 +177,7 @@ class _Drawing:
 
     def _block(self, block: Block) -> Iterator[str]:
         view = self._views[block]
-        on_an_edge = {*view.outputs, *(v for node in view.operators for v in taken_by(node))}
+        on_an_edge = {*view.outputs, *(v for node in view.operators for v in node.reads())}
         origins: dict[Value, str] = {}
         places = {value: place for place, value in enumerate(block.inputs)}
         # A branch is passed its inputs by position.

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from tosa_schema.errors import UsageError
 from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ir.edit import taken_by
 from tosa_schema.ir.lookup import find_block, find_operator, no_such
 from tosa_schema.render.outline import Outline, is_constant
 
@@ -53,18 +52,18 @@ def _within(block: Block, centres: set[Node], tensor: Value | None, steps: int) 
     users: defaultdict[Value, list[Node]] = defaultdict(list)
     writers: defaultdict[Value, list[Node]] = defaultdict(list)
     for node in block.nodes:
-        for value in taken_by(node):
+        for value in node.reads():
             users[value].append(node)
         for value in () if is_constant(node) else node.outputs:
             writers[value].append(node)
     reached = set(centres)
     # Operands lead up and results down, so that a shared constant does not bring in its users.
-    above = {value for node in centres for value in taken_by(node)}
+    above = {value for node in centres for value in node.reads()}
     below = {value for node in centres for value in node.outputs} | ({tensor} if tensor else set())
     for _ in range(min(steps, len(block.nodes))):
         before = [node for value in above for node in writers.pop(value, ())]
         after = [node for value in below for node in users.pop(value, ())]
         reached.update(before, after)
-        above = {value for node in before for value in taken_by(node)}
+        above = {value for node in before for value in node.reads()}
         below = {value for node in after for value in node.outputs}
     return reached

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.ir.edit import taken_by
 from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
@@ -75,7 +74,7 @@ class BlockView:
         spelt_out = {value for node in self.operators if node in faults for value in node.inputs}
         self.inline = {v for v in self.attached if v not in spelt_out and constants.is_small(v)}
         """Those of them that need no line of their own."""
-        near = {value for node in self.operators for value in (*taken_by(node), *node.outputs)}
+        near = {value for node in self.operators for value in (*node.reads(), *node.outputs)}
         self._shown = None if chosen is None else near | chosen
         self.inputs = [value for value in block.inputs if self._is_shown(value)]
         self.outputs = [value for value in block.outputs if self._is_shown(value)]

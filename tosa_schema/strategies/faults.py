@@ -119,23 +119,29 @@ def _extra_output(role: str) -> Edit:
 
 def _loop_test(type: str, shape: tuple[int, ...]) -> Edit:
     def edit(v: Victim) -> None:
-        test = v.editor.constant(v.branch("cond"), "planted", type, np.zeros(shape))
+        test = v.branch("cond").add_constant("planted", type, np.zeros(shape))
         v.branch("cond").outputs = (test,)
 
     return edit
 
 
 def _extra_result(v: Victim) -> None:
-    v.node.outputs += (v.declare(v.first.type, v.first.shape),)
+    v.node.set_outputs([*v.node.outputs, v.declare(v.first.type, v.first.shape)])
 
 
 def _first_input(value: Callable[[Victim], Value]) -> Edit:
     return lambda v: v.node.replace_input(0, value(v))
 
 
+def _undeclared(v: Victim) -> Value:
+    value = Value("undeclared")
+    value.declared = False
+    return value
+
+
 def _constant_output(type: str, size: int, data: bytes) -> Edit:
     def edit(v: Victim) -> None:
-        v.block.outputs += (v.editor.constant(v.block, "planted", type, np.zeros(size)),)
+        v.block.outputs += (v.block.add_constant("planted", type, np.zeros(size)),)
         v.block.outputs[-1].data = data
 
     return edit
@@ -150,7 +156,7 @@ def _result_type(type: str) -> Edit:
 
 
 def _repeated(v: Victim) -> None:
-    v.block.nodes += (v.node,)
+    v.block.append(v.node.copy())
 
 
 def _unranked(v: Victim) -> None:
@@ -173,12 +179,12 @@ def _unlike_batches(v: Victim) -> None:
 
 
 def _shape_constant(v: Victim, *entries: int) -> Value:
-    return v.editor.constant(v.block, "planted", "SHAPE", np.array(entries, np.int64))
+    return v.block.add_constant("planted", "SHAPE", np.array(entries, np.int64))
 
 
 def _too_few_scales(v: Victim) -> None:
     blocks = np.zeros(BLOCK * (1 + v.some()), dtype_of(BLOCK_SCALED[0]))
-    v.block.outputs += (v.editor.constant(v.block, "planted", BLOCK_SCALED[0], blocks),)
+    v.block.outputs += (v.block.add_constant("planted", BLOCK_SCALED[0], blocks),)
     v.block.outputs[-1].scale_data = b"\x7f"
 
 
@@ -191,7 +197,7 @@ PLANTINGS = {
     "NoBlocks": Planting(_UNARY, lambda v: v.graph.set_regions([])),
     "DuplicateName": Planting(_ANY, lambda v: v.block.duplicates.append(v.result.name)),
     "UnknownOperator": Planting(_ANY, lambda v: setattr(v.node, "op", "UNKNOWN")),
-    "UndeclaredTensor": Planting(_ANY, _first_input(lambda v: Value("undeclared"))),
+    "UndeclaredTensor": Planting(_ANY, _first_input(_undeclared)),
     "NeverProduced": Planting(_ANY, _first_input(lambda v: v.declare(v.first.type, v.first.shape))),
     "MultipleProducers": Planting(_ANY, _repeated),
     "Cycle": Planting(_UNARY, _first_input(lambda v: v.result)),
@@ -339,8 +345,10 @@ PLANTINGS = {
     ),
     "TransposePermsOutputShapeMismatch": Planting("TRANSPOSE", _grown()),
     # Control flow
-    "MissingBranch": Planting("COND_IF", lambda v: v.set(then_graph="missing")),
-    "RecursiveBranch": Planting("COND_IF", lambda v: v.set(then_graph="main", else_graph="main")),
+    "MissingBranch": Planting("COND_IF", lambda v: v.node.attributes.update(then_graph="missing")),
+    "RecursiveBranch": Planting(
+        "COND_IF", lambda v: v.node.attributes.update(then_graph="main", else_graph="main")
+    ),
     "CondIfCondNotMatchingBool": Planting("COND_IF", lambda v: v.replace(0, "INT8")),
     "CondIfCondShapeNotSizeOne": Planting("COND_IF", lambda v: v.replace(0, shape=(1 + v.some(),))),
     "CondIfInputListThenGraphMismatch": Planting("COND_IF", _extra_input("then")),

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.typing import ArrayLike
 
 from tosa_schema.ir import Block, Value, normalize
-from tosa_schema.ir.edit import Editor
+from tosa_schema.ir.edit import make_input
 from tosa_schema.models import Graph
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.strategies.drawing import integers
@@ -17,7 +17,7 @@ class Victim:
 
     def __init__(self, draw: st.DrawFn, graph: Graph, op: str) -> None:
         self.draw, self.graph = draw, normalize(graph)
-        self.editor, self.block = Editor(self.graph), self.graph.blocks[0]
+        self.block = self.graph.blocks[0]
         self.node = next(node for node in reversed(self.block.nodes) if node.op == op)
         self.first, self.result = self.node.inputs[0], (self.node.outputs or self.node.inputs)[0]
         self.rank = len(self.first.shape)
@@ -36,11 +36,10 @@ class Victim:
         return self.node.branches[f"{role}_graph"]
 
     def declare(self, type: str, shape: Shape, block: Block | None = None) -> Value:
-        return self.editor.declare(block or self.block, "planted", type, shape)
+        return (block or self.block).add_value("planted", type, shape)
 
     def new_input(self, type: str, shape: Shape, block: Block | None = None) -> Value:
-        self.editor.make_input(block or self.block, value := self.declare(type, shape, block))
-        return value
+        return make_input(self.declare(type, shape, block))
 
     def add_input(self, value: Value) -> None:
         self.node.set_inputs((*self.node.inputs, value))
@@ -65,8 +64,7 @@ class Victim:
         self.result.set_shape(tuple(shape))
 
     def set(self, **parameters: ArrayLike) -> None:
-        for name, value in parameters.items():
-            self.editor.set_parameter(self.block, self.node, name, value)
+        self.node.parameters.update(parameters)
 
     def set_entry(self, name: str, value: int, step: int = 1, first: int = 0) -> None:
         """Set one entry of a vector, among every `step`th from `first`."""
@@ -78,9 +76,11 @@ class Victim:
         """Turn a RESCALE into a plain one between two types, then set some parameters."""
         multiplier = "INT32" if parameters.get("scale32") else "INT16"
         types = {"input_zp": source, "output_zp": result, "multiplier": multiplier, "shift": "INT8"}
-        carriers = [Value(name, types[name]) for name in self.node.signature.parameters]
+        carriers = [self.declare(types[name], ()) for name in self.node.signature.parameters]
         self.node.set_inputs([self.new_input(source, self.first.shape), *carriers])
         self.result.type = result
         self.set(multiplier=[1], shift=[30], input_zp=0, output_zp=0, rounding_mode="SINGLE_ROUND")
         self.set(scale32=False, per_channel=False, input_unsigned=False, output_unsigned=False)
         self.set(**parameters)
+        for carrier in carriers:
+            del self.block.values[carrier.name]

@@ -148,7 +148,7 @@ def with_unknown_sizes(node: Node, *, dynamic: bool) -> Node:
     twin.outputs = tuple(map(_with_unknown_sizes, node.outputs))
     twin.operands = dict(zip(node.operands, twin.inputs, strict=False))
     if name and has_open_parameter:
-        twin.parameters[name] = for_rules(node.parameters[name])
+        twin.attributes[name] = for_rules(node.parameters[name])
     return twin
 
 

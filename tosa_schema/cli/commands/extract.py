@@ -11,7 +11,6 @@ from tosa_schema.cli.output_file import choose_output, write_output
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import encode
 from tosa_schema.ir import NormalizedGraph, Value, normalize
-from tosa_schema.ir.edit import taken_by
 from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ir.lookup import find_block
 from tosa_schema.limits import Limits
@@ -85,7 +84,7 @@ def extract(
 
 def _idle(part: NormalizedGraph, inputs: tuple[str, ...]) -> list[str]:
     nodes = part.entry.nodes if part.entry else ()
-    used = {*part.outputs, *(value for node in nodes for value in taken_by(node))}
+    used = {*part.outputs, *(value for node in nodes for value in node.reads())}
     return [value.name for value in part.inputs if value.name in inputs and value not in used]
 
 
