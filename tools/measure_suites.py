@@ -1,4 +1,4 @@
-"""Takes the figures of docs/suites.md. TOSA_TOOLS names an environment with tosa-tools."""
+"""Takes the figures of docs/testing.md. TOSA_TOOLS names an environment with tosa-tools."""
 
 import argparse
 import os
