@@ -7,7 +7,7 @@ from tosa_schema.strategies.faults import PLANTINGS
 from tosa_schema.strategies.invalid import codes_of
 from tosa_schema.validator.explain import explain, summaries
 
-# These depend on a target, a limit or new sizes, or need a branch that takes a tensor from its caller.
+# These depend on a target, a limit or new sizes, or need a branch that captures a tensor.
 NOT_PLANTED = {
     "CapturedTensorMismatch", "ExtensionRequired", "LevelExceeded", "NestingTooDeep",
     "ProfileRequired", "SizeBuiltIn", "VersionMismatch",
