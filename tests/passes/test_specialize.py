@@ -7,7 +7,7 @@ import tosa_schema as ts
 from tests.sketch import kinds, sketch, tensor
 from tosa_schema.builder import Builder
 from tosa_schema.executor import random_inputs
-from tosa_schema.passes import operator_sizes
+from tosa_schema.sizes import operators
 
 FLATTEN = """
     input x FP32[-1,2,3]
@@ -418,8 +418,8 @@ def test_each_operator_of_a_long_graph_is_visited_a_few_times(has_variables, mon
     graph, checks, check = (
         sketch("1.0", "\n".join([*lines, "output t200"])),
         [],
-        operator_sizes.check,
+        operators.check,
     )
-    monkeypatch.setattr(operator_sizes, "check", lambda call: checks.append(1) or check(call))
+    monkeypatch.setattr(operators, "check", lambda call: checks.append(1) or check(call))
     assert shapes(ts.specialize(graph, {"t0": (3, 2)})) == [(3, 2)]
     assert 400 <= len(checks) < 4000

@@ -10,8 +10,7 @@ from tosa_schema.builder.arguments import Integers
 from tosa_schema.builder.checking import Request
 from tosa_schema.builder.recorder import Recorder
 from tosa_schema.builder.scope import Value, unnamed
-from tosa_schema.ops.declaration import Call
-from tosa_schema.ops.registry import operator
+from tosa_schema.ops.evaluate import call_of, evaluate
 
 Sizes: TypeAlias = Value | Integers
 """A shape, or its entries."""
@@ -96,8 +95,7 @@ class ShapeOperators(Recorder):
         result = unnamed()
         request = Request(op, list(map(self._owned, values)), attributes, [result])
         node = result.producer = request.node(self._next_index())
-        call = Call(operator(op, node.version), node)
-        assert call.operator.kernel
-        shapes = [tensor.array() for tensor in node.inputs if tensor.type == "SHAPE"]
-        result.set_array(np.asarray(call.operator.kernel(call, *shapes)))
+        call = call_of(node)
+        shapes = [array for x in call.data_inputs if (array := x.array()) is not None]
+        result.set_array(evaluate(call, shapes)[0])
         return self._value(result)

@@ -6,11 +6,11 @@ difference whether it captures them or takes them as inputs.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from copy import copy
 from functools import cache
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
-from tosa_schema.codec.arrays import pack
 from tosa_schema.compare.forms import ENDS_OF_FORMS, fold, fold_power
 from tosa_schema.compare.meaning import (
     Parameters,
@@ -25,12 +25,11 @@ from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.compare.version_gaps import SEARCHES, can_rank_nan, nan_mode_of, zero_to_zero_of
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
-from tosa_schema.ir.graph import BRANCHES, CONSTANTS, rebindable
+from tosa_schema.ir.graph import BRANCHES, CONSTANTS
 from tosa_schema.limits import Limits
 from tosa_schema.ops.registry import exists, operator
 from tosa_schema.spec.tensors import Array
-from tosa_schema.spec.versions import NEWEST
-from tosa_schema.validator.shapes import check_with_shapes
+from tosa_schema.validator.propagation import propagate
 
 EFFECTS = "effects"
 """The entry of the state that each CUSTOM reads and writes. It keeps their number and order."""
@@ -406,12 +405,12 @@ def _is_true(assertion: Node, inputs: list[Term]) -> bool:
 
 def _with_constants_bound(node: Node, inputs: list[Term]) -> Node:
     """A copy of the node with every parameter that a constant gives."""
-    node, unbound = rebindable(node), node.unbound()
-    for name, term in zip(node.signature.inputs, inputs, strict=False):
+    operands, unbound = list(node.inputs), node.unbound()
+    for index, (name, term) in enumerate(zip(node.signature.inputs, inputs, strict=False)):
         if name in unbound and term.kind == "constant":
-            array = term.value.array()
-            node.bind(name, None if array is None else tuple(array.ravel().tolist()))
-    return node
+            operands[index] = copy(term.value)
+            operands[index].constant = True  # it may be the initial value of a variable
+    return node.copy(operands)
 
 
 def _folded(node: Node, inputs: list[Term]) -> Value | None:
@@ -421,10 +420,9 @@ def _folded(node: Node, inputs: list[Term]) -> Value | None:
         known = term.value.array() if term.kind == "constant" and value.type == "SHAPE" else None
         if known is not None and term.form == form_of(value):
             shapes[value] = known.reshape(value.shape)
-    check_with_shapes(rebindable(node), shapes)
     result = node.outputs[0]
-    if result not in shapes:
+    if (entries := propagate([node], shapes).get(result)) is None:
         return None
-    constant = Value(result.name, "SHAPE", result.shape, pack(shapes[result], "SHAPE", NEWEST))
-    constant.constant = True
+    constant = Value(result.name, "SHAPE")
+    constant.set_array(entries)
     return constant

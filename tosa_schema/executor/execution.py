@@ -14,7 +14,7 @@ from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
-from tosa_schema.ops.checks import Fault, apply_rules
+from tosa_schema.ops.evaluate import evaluate
 from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import counted, quoted
@@ -31,30 +31,17 @@ _FREE_REPEATS = 100  # in each iteration, so that a loop whose body shares branc
 def compute_step(step: PlannedNode, inputs: list[Array]) -> list[Array]:
     """The results of a node that has a kernel, each in the dtype of its type."""
     node, call = step.node, step.bind(inputs) if step.unbound else step.call
-    operator = call.operator
     data = inputs[: len(inputs) - len(node.signature.parameters)]
     if step.widens:
         data = [
             array.astype(np.float32, copy=False) if value.type in ALL_FLOATS else array
             for array, value in zip(data, node.inputs, strict=False)
         ]
-    if operator.requires:
-        call.arrays = dict(zip(node.signature.operands, data, strict=False))
-        broken: list[Fault] = []
-        apply_rules(operator.requires, call, broken)
-        call.arrays = {}
-        if broken:
-            raise UnpredictableError(broken[0].message)
-    assert operator.kernel
-    returned = operator.kernel(call, *data)
     results = []
-    for value, result in zip(
-        node.outputs, returned if isinstance(returned, tuple) else [returned], strict=True
-    ):
-        array = np.asarray(result)
+    for value, array in zip(node.outputs, evaluate(call, data), strict=True):
         if value.type in ALL_FLOATS:
             array = array.astype(dtype_of(value.type), copy=False)
-        if operator.stretches and array.shape != value.shape:
+        if call.operator.stretches and array.shape != value.shape:
             array = np.broadcast_to(array, value.shape)
         results.append(array)
     return results

@@ -2,12 +2,13 @@
 
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, Value
-from tosa_schema.ir.graph import CONSTANTS, rebindable
+from tosa_schema.ir.graph import CONSTANTS
+from tosa_schema.ops.call import Call, Known
 from tosa_schema.ops.checks import check
-from tosa_schema.ops.declaration import Call
-from tosa_schema.ops.registry import operator
+from tosa_schema.ops.evaluate import call_of
 from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
 from tosa_schema.spec.tensors import Array
+from tosa_schema.validator.propagation import propagate
 
 _BYTES_PER_NUMBER = 48  # of a Python number in a list and a tuple
 
@@ -31,10 +32,10 @@ class PlannedNode:
 
     __slots__ = ("call", "node", "peak_bytes", "releases", "unbound", "widens")
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, known: Known) -> None:
         self.node = node
-        self.call = Call(operator(node.op, node.version), node)
-        self.unbound = node.unbound()
+        self.call = call_of(node, known)
+        self.unbound = self.call.unbound
         self.releases: list[Value] = []
         declaration = self.call.operator
         self.widens = not declaration.moves_data and any(
@@ -53,10 +54,7 @@ class PlannedNode:
 
     def bind(self, inputs: list[Array]) -> Call:
         """The call with the parameters that only a run knows, held to the operator's rules."""
-        node = rebindable(self.node)
-        for name in self.unbound:
-            node.bind(name, tuple(inputs[node.signature.inputs.index(name)].ravel().tolist()))
-        call = Call(self.call.operator, node)
+        call = call_of(self.node, dict(zip(self.node.inputs, inputs, strict=True)))
         for fault in check(call):
             if fault.code.severity == "error":
                 raise UnpredictableError(f"{fault.message} ({fault.code.name})")
@@ -64,7 +62,8 @@ class PlannedNode:
 
 
 def plan(block: Block) -> list[PlannedNode]:
-    steps = [PlannedNode(node) for node in block.nodes]
+    known = propagate(block.nodes)
+    steps = [PlannedNode(node, known) for node in block.nodes]
     needed_later: set[Value] = set(block.outputs)
     called_later: set[Block] = set()
     for step in reversed(steps):

@@ -9,6 +9,7 @@ from tosa_schema.ir import NormalizedGraph, Value, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.ops.unknown_size import may_be_equal
+from tosa_schema.sizes.static import static_form
 from tosa_schema.spec.tensors import MAX_RANK, Shape
 from tosa_schema.text import listed, quoted
 from tosa_schema.validator.unknown_sizes import is_open, lacks_only_sizes, shape_flags, variables_of
@@ -30,8 +31,6 @@ def prepare(
     if report.ok or arrays is None or not lacks_only_sizes(report, normalized):
         report.raise_for_errors()
         return normalized
-    from tosa_schema.passes.sizing import static_form  # few graphs need it
-
     return static_form(graph, lambda g: _shapes_of(g, arrays(g), state or {}), limits)[0]
 
 

@@ -401,19 +401,6 @@ class Node:
         if self.block:
             self.block._links().add(self)
 
-    def bind(self, name: str, items: tuple[Any, ...] | None) -> None:
-        """Set a parameter from the elements of the operand that carries it."""
-        if items is None:
-            return
-        if name not in self.signature.scalars:
-            self.attributes[name] = items
-        elif len(items) == 1:
-            self.attributes[name] = items[0]
-
-
-def rebindable(node: Node) -> Node:
-    return node.copy()
-
 
 def producers(values: Iterable[Value]) -> list[Node]:
     """What must run before the values are read. A variable has a value before it is written."""

@@ -11,9 +11,9 @@ from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.checks import checked_migration
 from tosa_schema.models import Graph
-from tosa_schema.passes.given_shapes import choose_shapes
-from tosa_schema.passes.inference import refuse
-from tosa_schema.passes.sizing import static_form
+from tosa_schema.sizes.given_shapes import choose_shapes
+from tosa_schema.sizes.inference import refuse
+from tosa_schema.sizes.static import static_form
 from tosa_schema.spec.stamps import release_stamp
 from tosa_schema.spec.versions import LATEST, between
 

@@ -8,9 +8,9 @@ from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
-from tosa_schema.passes.given_shapes import choose_shapes
-from tosa_schema.passes.sizing import static_form
 from tosa_schema.report import InvalidGraphError
+from tosa_schema.sizes.given_shapes import choose_shapes
+from tosa_schema.sizes.static import static_form
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.validator.unknown_sizes import is_open, variables_of
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
-from typing import TYPE_CHECKING, Any, cast
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from tosa_schema.ir import Node, Value
 from tosa_schema.ops.facts import OperandFacts, Parameters, UnknownError
@@ -15,6 +16,24 @@ from tosa_schema.spec.tensors import Array, Shape
 if TYPE_CHECKING:
     from tosa_schema.ops.declaration import Operator
 
+Known: TypeAlias = Mapping[Value, Array]
+"""The elements of values that are no constants, as one check or one run knows them."""
+
+NOTHING_KNOWN: Known = MappingProxyType({})
+
+
+def parameters_of(node: Node, known: Known) -> dict[str, Any]:
+    """The node's parameters, and those that the `known` values of its operands give."""
+    parameters = node.parameters.copy()
+    for name in node.signature.parameters if known else ():
+        if name not in parameters and (value := node.operands.get(name)) in known:
+            items = tuple(known[value].ravel().tolist())
+            if name not in node.signature.scalars:
+                parameters[name] = items
+            elif len(items) == 1:
+                parameters[name] = items[0]
+    return parameters
+
 
 class Call:
     """What is known of one node, by the names of its operands, outputs and parameters."""
@@ -22,19 +41,26 @@ class Call:
     __slots__ = (
         "arrays",
         "is_static",
+        "known",
         "node",
         "operator",
+        "parameters",
         "params",
         "ranks",
         "read_data",
         "shapes",
         "types",
+        "working",
     )
 
-    def __init__(self, operator: Operator, node: Node) -> None:
+    def __init__(self, operator: Operator, node: Node, known: Known = NOTHING_KNOWN) -> None:
         self.operator = operator
         self.node = node
-        self.params = Parameters(cast("dict[Parameter, Any]", node.parameters.copy()))
+        self.known = known
+        self.parameters = parameters_of(node, known)
+        """The parameters as they are given."""
+        self.params = Parameters(cast("dict[Parameter, Any]", self.parameters))
+        """The parameters that rules may rely on: a check strikes those that are at fault."""
         self.types: OperandFacts[str] = OperandFacts()
         self.shapes: OperandFacts[Shape] = OperandFacts()
         self.ranks: OperandFacts[int] = OperandFacts()
@@ -45,6 +71,8 @@ class Call:
         """Whether the graph's inputs are known to have every size, as its branches then must."""
         self.read_data = False
         """Whether a rule has asked for the elements of a constant."""
+        self.working = ""
+        """The arithmetic behind an output's size, if a rule has spelled it out."""
         for name, value in zip(node.signature.inputs, node.inputs, strict=False):
             self._learn(name, value)
         for name, value in zip(node.signature.outputs, node.outputs, strict=False):
@@ -59,9 +87,31 @@ class Call:
             self.shapes[name] = value.shape
             self.ranks[name] = len(value.shape)
 
+    def restated(
+        self,
+        inputs: Sequence[Value] | None = None,
+        outputs: Sequence[Value] | None = None,
+        parameters: Mapping[str, Any] = MappingProxyType({}),
+    ) -> Call:
+        """The call on other values or parameters, with nothing struck. Its node is in no block."""
+        call = Call(self.operator, self.node.copy(inputs, outputs), self.known)
+        call.parameters = {**self.parameters, **parameters}
+        call.params.update(cast("dict[Parameter, Any]", call.parameters))
+        return call
+
+    @property
+    def unbound(self) -> list[str]:
+        """The parameters whose operands are neither constant nor known."""
+        return [name for name in self.node.signature.parameters if name not in self.parameters]
+
+    @property
+    def data_inputs(self) -> tuple[Value, ...]:
+        """The inputs that carry no parameter."""
+        return self.node.inputs[: len(self.node.inputs) - len(self.node.signature.parameters)]
+
     def input_shapes(self) -> list[Shape]:
         """The shapes of all inputs that hold data."""
-        inputs = self.node.inputs[: len(self.node.inputs) - len(self.node.signature.parameters)]
+        inputs = self.data_inputs
         if not inputs or not all(value.has_shape for value in inputs):
             raise UnknownError("inputs")
         return [value.shape for value in inputs]

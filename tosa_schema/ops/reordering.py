@@ -141,7 +141,7 @@ def _shape_is_that_of_output(call: Call) -> str | None:
 def _stated_perms(call: Call) -> Shape:
     """Its entries are judged even if their number is wrong, which strikes it from `call.params`."""
     name: Vector = "perms"
-    return tuple(call.node.parameters.get(name, ()))
+    return tuple(call.parameters.get(name, ()))
 
 
 @rule(

@@ -205,6 +205,7 @@ def output_sizes(
             if len(declared) == len(expected) and declared[axes] != expected[axes]:
                 axis = next(a for a in range(len(expected))[axes] if declared[a] != expected[a])
                 how = f"; axis {axis}: {working(call, axis)} = {expected[axis]}" if working else ""
+                call.working = call.working or how
                 return f"{name} is declared {listed(declared)}, expected {listed(expected)}{how}"
         return None
 

@@ -1,5 +1,6 @@
 """Every diagnostic code, and where each can arise."""
 
+from difflib import get_close_matches
 from functools import cache
 
 from tosa_schema.errors import UsageError
@@ -37,8 +38,6 @@ def find_code(name: str) -> Code:
     key = name.strip().lower()
     if found := by_key.get(_ALIASES.get(key, key)):
         return found
-    from difflib import get_close_matches  # no other path needs it
-
     near = [k for k in by_key if key and key in k][:8] or get_close_matches(key, by_key, 5)
     advice = f"; did you mean {', '.join(by_key[k].name for k in near)}?" if near else ""
     raise UsageError(f"no rule is called {name!r}{advice}")

@@ -1,5 +1,6 @@
 """Levels, profiles and extensions: what a graph needs, held against the caller's choice."""
 
+from contextlib import suppress
 from functools import cache
 
 from tosa_schema.codec.arrays import byte_count
@@ -7,6 +8,7 @@ from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ops.declaration import Call, Row, UnknownError, rows
 from tosa_schema.ops.type_matching import match_types
+from tosa_schema.ops.unknown_size import UNKNOWN_SIZE
 from tosa_schema.report import Diagnostic, Needs
 from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.tensors import Array
@@ -119,11 +121,12 @@ class Target:
         if match.rows and not match.faults:
             self._row(match.rows[0], "this operator on", block, node)
         if operator.level:
-            try:
+            for name, shape in list(call.shapes.items()):
+                if any(size is UNKNOWN_SIZE for size in shape):
+                    del call.shapes[name]  # the checks of a level are not written for unknown sizes
+            with suppress(UnknownError):
                 for limit, what, amount in operator.level(call):
                     self._measure(limit, what, amount, block, node)
-            except UnknownError:
-                pass
         if operator.extension:
             self._extension(operator.extension, "this operator", block, node)
         for (name, mode), extension in operator.mode_extensions.items():

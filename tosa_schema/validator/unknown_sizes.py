@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from copy import copy
 
-from tosa_schema.ir import Block, Node, NormalizedGraph, Value
-from tosa_schema.ir.graph import rebindable
+from tosa_schema.ir import Block, NormalizedGraph, Value
+from tosa_schema.ops.call import Call
 from tosa_schema.ops.declaration import Code
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_rules
 from tosa_schema.report import Diagnostic, Report
@@ -129,32 +129,26 @@ def _summary(
     )
 
 
-def with_unknown_sizes(node: Node, *, dynamic: bool) -> Node:
-    """The node as its rules are to see it: itself, or a copy that has no -1 to calculate with.
+def with_unknown_sizes(call: Call, *, dynamic: bool) -> Call:
+    """The call as its rules are to see it: itself, or a copy that has no -1 to calculate with.
 
     Only in a `dynamic` graph does a -1 in one of the `OPEN_PARAMETERS` stand for a size. In any
     other, the operator at which the first -1 appears has declared a wrong output.
     """
-    if not dynamic and not any(UNKNOWN_IN_FILE in value.shape for value in node.inputs):
-        return node
-    name = OPEN_PARAMETERS.get(node.op) if dynamic else None
-    has_open_parameter = name is not None and UNKNOWN_IN_FILE in node.parameters.get(name, ())
-    if node.branches or not (
-        has_open_parameter or any(UNKNOWN_IN_FILE in v.shape for v in node.inputs + node.outputs)
-    ):
-        return node  # the rules of control flow only compare shapes, and know of -1
-    twin = rebindable(node)
-    twin.inputs = tuple(map(_with_unknown_sizes, node.inputs))
-    twin.outputs = tuple(map(_with_unknown_sizes, node.outputs))
-    twin.operands = dict(zip(node.operands, twin.inputs, strict=False))
-    if name and has_open_parameter:
-        twin.attributes[name] = for_rules(node.parameters[name])
-    return twin
+    node = call.node
+    values = node.inputs + node.outputs if dynamic else node.inputs
+    name = OPEN_PARAMETERS.get(node.op, "") if dynamic else ""
+    stated = call.parameters.get(name, ())
+    parameters = {name: for_rules(stated)} if UNKNOWN_IN_FILE in stated else {}
+    if node.branches or not (parameters or any(UNKNOWN_IN_FILE in v.shape for v in values)):
+        return call  # the rules of control flow only compare shapes, and know of -1
+    inputs, outputs = (list(map(_for_rules, side)) for side in (node.inputs, node.outputs))
+    return call.restated(inputs, outputs, parameters)
 
 
-def _with_unknown_sizes(value: Value) -> Value:
+def _for_rules(value: Value) -> Value:
     if UNKNOWN_IN_FILE not in value.shape:
         return value
-    twin = copy(value)
-    twin.shape, twin.constant = for_rules(value.shape), False
-    return twin
+    result = copy(value)
+    result.shape, result.constant = for_rules(value.shape), False
+    return result

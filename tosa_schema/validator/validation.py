@@ -5,14 +5,19 @@ from operator import attrgetter
 
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.limits import Limits
+from tosa_schema.ops.call import Known, parameters_of
 from tosa_schema.ops.checks import Fault
+from tosa_schema.ops.evaluate import known_array
 from tosa_schema.ops.registry import exists
 from tosa_schema.report import Diagnostic, Report
-from tosa_schema.spec.tensors import Array
 from tosa_schema.validator.catalogue import find_code
 from tosa_schema.validator.choices import Names, words
 from tosa_schema.validator.locating import diagnose, locate, traced_through_users
-from tosa_schema.validator.shapes import bind_shapes, branch_shape_faults, check_with_shapes
+from tosa_schema.validator.propagation import (
+    branch_shape_faults,
+    check_node,
+    propagate,
+)
 from tosa_schema.validator.structure import UNKNOWN_OPERATOR, check_graph
 from tosa_schema.validator.target import Target
 from tosa_schema.validator.unknown_sizes import is_dynamic, report_open
@@ -27,7 +32,7 @@ def code_names(names: Names) -> set[str]:
 
 
 def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None) -> Report:
-    """`validate` for a normalized graph, which also learns the shapes that constants decide."""
+    """`validate` for a normalized graph, which it leaves as it is."""
     target = target or Target(graph.version)
     left_open: list[tuple[Block, Value]] = []
     found = list(check_graph(graph, limits, left_open))
@@ -36,17 +41,15 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
     sound: set[Hashable] = set()
     for block in graph.blocks:
         target.add_block(block)
-        shapes: dict[Value, Array] = {}
+        known = propagate(block.nodes, dynamic=dynamic)
         for node in block.nodes:
-            if shapes:
-                bind_shapes(node, shapes)
-            if (likeness := _likeness(node)) not in sound:
+            if (likeness := _likeness(node, known)) not in sound:
                 if not exists(node.op, node.version):
                     message = f"{node.op} is not an operator of {node.version}"
                     found.append(diagnose(UNKNOWN_OPERATOR, locate(block, node), message))
                     continue
                 before = len(target.diagnostics)
-                call, faults = check_with_shapes(node, shapes, dynamic=dynamic)
+                call, faults = check_node(node, known, dynamic=dynamic)
                 target.add_call(call, block)
                 if faults:
                     found += diagnostics(faults, node, block)
@@ -55,9 +58,7 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
             if node.signature.parameters:
                 target.add_parameters(node, block)
             elif node.outputs and (result := node.outputs[0]).type == "SHAPE":
-                target.add_shape(
-                    result.array() if result.constant else shapes.get(result), block, node
-                )
+                target.add_shape(known_array(result, known), block, node)
     in_branches = branch_shape_faults(graph, dynamic=dynamic)
     if more := [d for faults in in_branches for d in diagnostics(*faults)]:
         found = list(dict.fromkeys(found + more))
@@ -66,22 +67,21 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
     return Report(tuple(traced_through_users(found, graph)), target.needs())
 
 
-def _likeness(node: Node) -> Hashable:
+def _likeness(node: Node, known: Known) -> Hashable:
     """Equal for nodes that get the same verdict, unless a rule reads the data of a constant.
 
     Networks repeat themselves, so most nodes need no check of their own. None for a node that has
-    branches to check, or a shape to work out.
+    branches to check.
     """
-    inputs, outputs = node.inputs, node.outputs
-    if node.signature.more_outputs or (inputs and outputs and outputs[0].type == "SHAPE"):
+    if node.signature.more_outputs:
         return None
     return (
         node.op,
         node.table,
         node.undecodable,
-        tuple(node.parameters.items()),
-        len(inputs),
-        *map(_facts, inputs + outputs),
+        tuple(parameters_of(node, known).items()),
+        len(node.inputs),
+        *map(_facts, node.inputs + node.outputs),
     )
 
 

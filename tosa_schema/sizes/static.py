@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from tosa_schema.errors import LimitError
-from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
+from tosa_schema.ir import Block, NormalizedGraph, Value, normalize
 from tosa_schema.ir.edit import copy_branch, replace_with_constants
-from tosa_schema.ir.graph import CONSTANTS
+from tosa_schema.ir.graph import Captures
 from tosa_schema.ir.read import read_as
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import exists
-from tosa_schema.passes.inference import BlockSizes, Inference, refuse
 from tosa_schema.report import Diagnostic, InvalidGraphError, Report
+from tosa_schema.sizes.inference import BlockSizes, Inference, refuse
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import traits
 from tosa_schema.validator.structure import check_graph
@@ -85,55 +85,40 @@ def _assign(
     limits: Limits,
 ) -> None:
     """Copy a shared branch for each other set of shapes that the block calls it with."""
-    assigned[block] = sizes
-    copied: dict[BlockSizes, tuple[Node, str]] = {}
-    for (place, role), wanted in sizes.branches.items():
-        node = block.nodes[place]
+    assigned[block], nodes = sizes, list(block.nodes)
+    copied: dict[BlockSizes, tuple[str, Block, Captures]] = {}
+    for (index, role), wanted in sizes.branches.items():
+        node = nodes[index]
         if wanted in copied:
-            _call_like(node, role, *copied[wanted])
+            node.set_branch(role, *copied[wanted])
         branch = node.branches[role]
         if assigned.get(branch, wanted) is not wanted:
             branch = copy_branch(node, role)
-            copied[wanted] = node, role
+            copied[wanted] = node.attributes[role], branch, node.branch_captures[branch]
             count = sum(len(other.nodes) + len(other.values) for other in graph.blocks)
             limits.check("tables", count, "the graph with a branch for each shape")
         if branch not in assigned:
             _assign(graph, branch, wanted, assigned, limits)
 
 
-def _call_like(node: Node, role: str, other: Node, other_role: str) -> None:
-    new = other.branches[other_role]
-    node.set_branch(role, other.attributes[other_role], new, other.branch_captures[new])
-
-
 def _apply(block: Block, sizes: BlockSizes, variables: Mapping[str, Shape]) -> None:
     for name, value in block.values.items():
         if value.variable is not None:
             value.set_shape(variables[value.variable])
-        elif name in sizes.twins and not value.constant:
-            value.set_shape(sizes.twins[name].shape)
-    nodes, used_before = tuple(block.nodes), _used(block)
-    for place, arrays in sizes.folded.items():
-        replace_with_constants(nodes[place], arrays)
-    for place, parameters in sizes.parameters.items():
-        if place not in sizes.folded:
-            nodes[place].parameters.update(parameters)
-    _drop_leftovers(block, used_before)
-
-
-def _used(block: Block) -> set[Value]:
-    used = {*block.inputs, *block.outputs}
-    for node in block.nodes:
-        used.update(node.inputs, (outer for _, outer in node.captures))
-    return used
-
-
-def _drop_leftovers(block: Block, used_before: set[Value]) -> None:
-    """The constants that only folded operators used, and open tensors that nothing mentions."""
-    used = _used(block)
-    dropped = {value for value in used_before - used if value.constant}
-    dropped.update(v for v in block.values.values() if is_open(v) and not v.producer)
-    block.nodes = tuple(
-        node for node in block.nodes if node.op not in CONSTANTS or dropped.isdisjoint(node.outputs)
-    )
-    block.values = {name: value for name, value in block.values.items() if value not in dropped}
+        elif name in sizes.values and not value.constant:
+            value.set_shape(sizes.values[name].shape)
+    nodes = list(block.nodes)
+    operands = [v for index in (*sizes.folded, *sizes.parameters) for v in nodes[index].inputs]
+    for index, arrays in sizes.folded.items():
+        replace_with_constants(nodes[index], arrays)
+    for index, parameters in sizes.parameters.items():
+        if index not in sizes.folded:
+            nodes[index].parameters.update(parameters)
+    # What is left over: the constants that were replaced, and open tensors that nothing mentions.
+    interface = {*block.inputs, *block.outputs}
+    unused = [v for v in set(operands) - interface if v.constant and not v.users]
+    unused += [v for v in block.values.values() if is_open(v) and not v.producer]
+    for value in unused:
+        if value.producer:
+            block.remove(value.producer)
+        del block.values[value.name]

@@ -1,7 +1,7 @@
 """One operator with new inputs: its own rules, inference and kernel say what it gives.
 
-Nothing here changes the graph. A *twin* is a copy of a value with its new shape; the twin of a
-SHAPE whose entries are known is a constant.
+Nothing here changes the graph. Calls are made on copies of values that have their new shapes, and
+the copy of a SHAPE whose entries are known is a constant.
 """
 
 from collections.abc import Sequence
@@ -9,54 +9,44 @@ from contextlib import suppress
 from copy import copy
 from math import prod
 
-import numpy as np
-
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Node, Value
-from tosa_schema.ir.graph import rebindable
-from tosa_schema.ops.checks import Fault, apply_rules, check
-from tosa_schema.ops.declaration import Call, UnknownError
-from tosa_schema.ops.registry import operator
+from tosa_schema.ops.call import Call
+from tosa_schema.ops.checks import Fault, check
+from tosa_schema.ops.evaluate import RequireError, fold_shape
+from tosa_schema.ops.facts import UnknownError
 from tosa_schema.ops.rules import OUTPUT_SHAPE_MISMATCH
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
-from tosa_schema.passes.given_shapes import LARGEST_SIZE, changes_size
-from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
+from tosa_schema.sizes.given_shapes import LARGEST_SIZE, changes_size
+from tosa_schema.spec.tensors import MAX_RANK, Array, Shape, resolve_shape
 from tosa_schema.text import counted, listed, quoted
 from tosa_schema.validator.catalogue import find_code
 from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION, OPEN_PARAMETERS, is_open
 
-_LONGEST_SHAPE = 2 * MAX_RANK  # a padding
 
-
-class MisfitError(Exception):
+class ShapeError(Exception):
     """The operator cannot take its inputs. Its caller knows where it is."""
 
     def __init__(self, *faults: Fault) -> None:
         self.faults = faults
 
 
-def twin(value: Value, shape: Shape | None) -> Value:
+def resized(value: Value, shape: Shape | None) -> Value:
     result = copy(value)
     result.set_shape(shape or ())
     result.has_shape = shape is not None
     return result
 
 
-def call_with(node: Node, inputs: Sequence[Value]) -> Call:
-    """The node on twins. Its outputs are still those of the file."""
-    restated = rebindable(node)
-    restated.set_inputs(inputs)
-    return Call(operator(node.op, node.version), restated)
+def _with_outputs(call: Call, shapes: Sequence[Shape | None]) -> Call:
+    return call.restated(outputs=list(map(resized, call.node.outputs, shapes)))
 
 
-def giving(call: Call, shapes: Sequence[Shape | None]) -> Call:
-    node = rebindable(call.node)
-    node.outputs = tuple(map(twin, node.outputs, shapes))
-    return Call(call.operator, node)
-
-
-def errors_of(call: Call) -> list[Fault]:
-    return [fault for fault in check(call) if fault.code.severity == "error"]
+def require_sound(call: Call) -> Call:
+    """The call, unless it breaks a rule of its operator."""
+    if faults := [fault for fault in check(call) if fault.code.severity == "error"]:
+        raise ShapeError(*faults)
+    return call
 
 
 def resolved(call: Call, computed: Array | None = None) -> dict[str, Shape]:
@@ -80,27 +70,21 @@ def resolved(call: Call, computed: Array | None = None) -> dict[str, Shape]:
                 sizes[axis] = source[axis] - start[axis]
     elif len(axes) > 1:
         message = f"shape {listed(stated)} holds -1 more than once"
-        raise MisfitError(Fault(find_code("ReshapeOutputSizeMultiInference"), message))
+        raise ShapeError(Fault(find_code("ReshapeOutputSizeMultiInference"), message))
     elif axes and sum(size < 1 for size in stated) == 1:
-        sizes[axes[0]], rest = divmod(prod(source), -prod(stated))
-        if rest:
+        if (solved := resolve_shape(stated, prod(source))) is None:
             message = (
                 f"the input {listed(source)} has {counted(prod(source), 'element')}, which is no "
                 f"multiple of {-prod(stated)}, as the shape {listed(stated)} needs"
             )
-            raise MisfitError(Fault(find_code("ReshapeOutputSizeNonInteger"), message))
+            raise ShapeError(Fault(find_code("ReshapeOutputSizeNonInteger"), message))
+        return {name: solved}
     return {name: tuple(sizes)} if axes else {}
-
-
-def with_parameters(call: Call, parameters: dict[str, Shape]) -> Call:
-    call.node.attributes.update(parameters)
-    return Call(call.operator, call.node)
 
 
 def inferred_shapes(call: Call) -> list[Shape] | None:
     """None if the inputs do not tell. Raises for a fault that no output shape would mend."""
-    if faults := errors_of(giving(call, [None] * len(call.node.outputs))):
-        raise MisfitError(*faults)
+    require_sound(_with_outputs(call, [None] * len(call.node.outputs)))
     with suppress(UnknownError):
         return list(map(tuple, call.output_shapes()))
     return None if call.node.outputs else []
@@ -119,14 +103,12 @@ def sized(call: Call, old: Node, *, resizing: bool) -> Call:
     for shape in shapes:
         _check_range(call, shape)
     if "output_shape" in call.params:  # it only repeats what the other parameters give
-        call.node.attributes["output_shape"] = shapes[0]
-    result = giving(call, shapes)
-    if faults := errors_of(result):
-        raise MisfitError(*faults)
+        call = call.restated(parameters={"output_shape": shapes[0]})
+    result = require_sound(_with_outputs(call, shapes))
     for value, shape in zip(old.outputs, shapes, strict=True):
         if changes_size(value, shape) and (not resizing or value.type == "SHAPE"):
             message = f"these inputs give {listed(shape)}, but it is declared {value.describe()}"
-            raise MisfitError(
+            raise ShapeError(
                 Fault(OUTPUT_SHAPE_MISMATCH, message + _arithmetic(call, shape, value))
             )
     return result
@@ -137,14 +119,14 @@ def _as_declared(call: Call, old: Node) -> Call:
     first = call.node.inputs[0].shape if call.node.inputs else ()
     shapes = [first if is_open(value) else value.shape for value in old.outputs]
     # Inputs of unequal ranks show beside any output.
-    if not call.node.unbound() and (faults := errors_of(giving(call, shapes))):
-        raise MisfitError(*faults)
+    if not call.unbound:
+        require_sound(_with_outputs(call, shapes))
     changed = any(map(changes_size, old.inputs, (value.shape for value in call.node.inputs)))
     if changed or any(map(is_open, old.outputs)):
-        unbound = " and ".join(call.node.unbound())
+        unbound = " and ".join(call.unbound)
         why = f"its {unbound} is no constant" if unbound else "only its kernel knows it"
-        raise MisfitError(Fault(INVALID_DIMENSION, f"the output's shape cannot be inferred: {why}"))
-    return giving(call, shapes)
+        raise ShapeError(Fault(INVALID_DIMENSION, f"the output's shape cannot be inferred: {why}"))
+    return _with_outputs(call, shapes)
 
 
 def _stretched(shape: Shape, old: Node) -> Shape:
@@ -161,9 +143,9 @@ def _stretched(shape: Shape, old: Node) -> Shape:
 def _check_range(call: Call, shape: Shape) -> None:
     is_empty_shape = shape == (0,) and call.node.outputs[0].type == "SHAPE"
     if not is_empty_shape and not all(1 <= size <= LARGEST_SIZE for size in shape):
-        nearest = twin(call.node.outputs[0], tuple(min(max(n, 1), LARGEST_SIZE) for n in shape))
+        nearest = resized(call.node.outputs[0], tuple(min(max(n, 1), LARGEST_SIZE) for n in shape))
         message = f"the output would be {listed(shape)}, but a size is from 1 to {LARGEST_SIZE}"
-        raise MisfitError(Fault(INVALID_DIMENSION, message + _arithmetic(call, shape, nearest)))
+        raise ShapeError(Fault(INVALID_DIMENSION, message + _arithmetic(call, shape, nearest)))
 
 
 def _arithmetic(call: Call, shape: Shape, other: Value) -> str:
@@ -171,33 +153,19 @@ def _arithmetic(call: Call, shape: Shape, other: Value) -> str:
     if len(other.shape) != len(shape):
         return ""
     wrong = tuple(a if b == UNKNOWN_IN_FILE else b for a, b in zip(shape, other.shape, strict=True))
-    faults = errors_of(giving(call, [wrong] * len(call.node.outputs)))
-    workings = (fault.message.partition("; ")[2] for fault in faults)
-    return next((f"; {working}" for working in workings if working), "")
+    call = _with_outputs(call, [wrong] * len(call.node.outputs))
+    check(call)
+    return call.working
 
 
 def folded(call: Call) -> Array | None:
     """The entries of a SHAPE that sizes and constants decide."""
-    node, declared = call.node, call.operator
-    if len(node.outputs) != 1 or declared.kernel is None or node.unbound():
-        return None
-    result = node.outputs[0]
-    if result.type != "SHAPE" or result.variable is not None or result.size > _LONGEST_SHAPE:
-        return None
-    operands = node.inputs[: len(node.inputs) - len(node.signature.parameters)]
-    arrays = []
-    for value in operands if declared.reads_elements else ():
-        if not value.constant or (array := value.array()) is None:
-            return None
-        arrays.append(array)
-    broken: list[Fault] = []
-    apply_rules(declared.requires, call, broken)
-    if broken:
-        raise MisfitError(*broken)
     try:
-        return np.asarray(declared.kernel(call, *arrays))
+        return fold_shape(call)
+    except RequireError as error:
+        raise ShapeError(*error.faults) from None
     except UnpredictableError as error:
-        raise MisfitError(Fault(INVALID_DIMENSION, str(error))) from None
+        raise ShapeError(Fault(INVALID_DIMENSION, str(error))) from None
 
 
 def fixing_constants(old: Node) -> str:

@@ -1,6 +1,7 @@
 """The shapes that a caller gives to a graph's inputs and variables, checked and completed."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from operator import index
 from typing import Any
 
@@ -20,7 +21,7 @@ from tosa_schema.validator.unknown_sizes import (
 )
 
 LARGEST_SIZE = RANGES["INT32"][1]
-"""That a file can hold."""
+"""The largest size that a file can hold."""
 _NAMES_SHOWN = 8  # the nearest name to each is searched among all
 
 
@@ -61,8 +62,6 @@ def changes_size(value: Value, shape: Shape) -> bool:
 
 
 def _no_such_input(name: object, named: Mapping[str, Value]) -> str:
-    from difflib import get_close_matches  # no other path needs it
-
     near = get_close_matches(str(name), named, 1)
     return f"there is no input {quoted(str(name))}" + "".join(
         f" (did you mean {quoted(other)}?)" for other in near
@@ -103,7 +102,7 @@ def _checked(given: object, value: Value, *, dynamic: bool) -> Shape:
 
 
 def _with_batch(graph: NormalizedGraph, values: list[Value], batch: int) -> dict[Value, Shape]:
-    """Those whose first axis is the only unknown one."""
+    """The shapes of the `values` whose first axis is their only unknown one."""
     firsts = {value.shape[0] for value in (*graph.inputs, *values) if value.shape}
     if firsts.isdisjoint((UNKNOWN_IN_FILE, batch)):
         raise InputError(

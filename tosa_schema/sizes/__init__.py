@@ -1,0 +1,1 @@
+"""Shape inference: from a graph and the shapes of its inputs to one with every size known."""
