@@ -12,7 +12,6 @@ from tosa_schema.builder.checking import Request, declaration_faults, refuse
 from tosa_schema.builder.scope import Scope, Value, blank, twin, unnamed
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
-from tosa_schema.ir.graph import rebindable
 from tosa_schema.models import Graph
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST
@@ -141,7 +140,7 @@ class Recorder:
     def _copy(self, tensor: ir.Value) -> ir.Node:
         source = tensor.producer
         if tensor.type in UNCOPYABLE and source and _is_repeatable(source):
-            again = rebindable(source)
+            again = source.copy()
             again.outputs = (blank(tensor),)
             return again
         return Request("IDENTITY", [tensor], {}, [unnamed()]).node(self._next_index())

@@ -26,7 +26,7 @@ def parameters_of(node: Node, known: Known) -> dict[str, Any]:
     """The node's parameters, and those that the `known` values of its operands give."""
     parameters = node.parameters.copy()
     for name in node.signature.parameters if known else ():
-        if name not in parameters and (value := node.operands.get(name)) in known:
+        if name not in parameters and (value := node.operands.get(name)) and value in known:
             items = tuple(known[value].ravel().tolist())
             if name not in node.signature.scalars:
                 parameters[name] = items

@@ -198,10 +198,7 @@ class Inference:
     def _arithmetic_entries(self, call: Call, array: Array) -> Array:
         if call.node.op not in _SELECTIONS:
             return np.ones_like(array)
-        marks = [
-            self._computed.get(v, np.zeros(v.shape, np.int64)) if v.type == "SHAPE" else v.array()
-            for v in call.data_inputs
-        ]
+        marks = [self._computed.get(v, np.zeros(v.shape, np.int64)) for v in call.data_inputs]
         return evaluate(call, marks, requires=False)[0]
 
     def _control_flow(
