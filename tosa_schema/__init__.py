@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from tosa_schema.migrating import migrate
     from tosa_schema.migrating.specialize import specialize
     from tosa_schema.models import VERSIONS, Graph, version_of
-    from tosa_schema.passes.extract import extract
+    from tosa_schema.rewrite.extract import extract
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
     from tosa_schema.validator import validate
@@ -83,7 +83,7 @@ else:
             "migrating.specialize": "specialize",
             "suites.carrying": "CarriedTest migrate_tests",
             "suites.running": "JudgedTest run_tests",
-            "passes.extract": "extract",
+            "rewrite.extract": "extract",
             "validator": "validate",
         },
     )

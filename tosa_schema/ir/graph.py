@@ -5,7 +5,6 @@ They are plain classes with slots: a large model has a hundred thousand of them.
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache
@@ -21,7 +20,9 @@ from tosa_schema.codec.arrays import (
     with_scales,
 )
 from tosa_schema.errors import UsageError
+from tosa_schema.ir.captures import branches_to_change, recapture
 from tosa_schema.ir.linked_list import LinkedList
+from tosa_schema.ir.links import Links
 from tosa_schema.ir.parameters import ParameterView
 from tosa_schema.models.wire import Table
 from tosa_schema.names import FreshNames
@@ -102,7 +103,7 @@ class Value:
         self.names_variable = False
         """Whether the file has a `variable_name` even if that is the tensor's own."""
         self.producer: Node | None = None
-        """The first operator to write it. Only a variable may have more than one."""
+        """The first of its `writers`."""
         self.block: Block | None = None
         self._items: tuple[Any, ...] | None = None
 
@@ -124,7 +125,7 @@ class Value:
     @property
     def uses(self) -> tuple[tuple[Node, int], ...]:
         """The operators of its block that read it, each with the number of the operand."""
-        return tuple(self.block._links().uses.get(self, ())) if self.block else ()
+        return tuple(self.block.links.uses.get(self, ())) if self.block else ()
 
     @property
     def users(self) -> tuple[Node, ...]:
@@ -133,9 +134,14 @@ class Value:
         capturing = (node for node in callers if node.block is self.block)
         return tuple(dict.fromkeys([*(node for node, _ in self.uses), *capturing]))
 
+    @property
+    def writers(self) -> tuple[Node, ...]:
+        """Every operator that writes it: a variable may have several, and so may a fault."""
+        return tuple(self.block.links.writers.get(self, ())) if self.block else ()
+
     def capturers(self) -> dict[Block, Value]:
         """The branches that take it from its block, each with the value that stands for it."""
-        found = self.block._links().captures.get(self, {}) if self.block else {}
+        found = self.block.links.captures.get(self, {}) if self.block else {}
         return {
             branch: inner
             for branch, inner in found.items()
@@ -149,42 +155,15 @@ class Value:
         """
         if (block := self.block) is None or other is self:
             return
-        self._check_captures(other, but)
+        branches = branches_to_change(self, other.name, but)
         block.declare(other)
         for node, index in self.uses:
             if node not in but:
                 node.replace_input(index, other)
         if self in block.outputs:
             block.outputs = tuple(other if value is self else value for value in block.outputs)
-        for branch, inner in self.capturers().items():
-            if not all(node in but for node in branch.callers):
-                self._recapture(branch, inner, other)
-
-    def _check_captures(self, other: Value, but: Collection[Node]) -> None:
-        """A branch captures by name, so the new name must mean `other` for all its callers."""
-        for branch, inner in self.capturers().items():
-            changing = [node.block is self.block and node not in but for node in branch.callers]
-            if not any(changing):
-                continue
-            start = f"the branch {quoted(branch.name)} reads {quoted(self.name)}, and "
-            if not all(changing):
-                raise UsageError(start + "has other callers that must go on reading it")
-            if other.name in branch.values and not branch.values[other.name].captured:
-                raise UsageError(start + f"has a {quoted(other.name)} of its own")
-            inner._check_captures(other, ())
-
-    def _recapture(self, branch: Block, inner: Value, other: Value) -> None:
-        assert self.block
-        new = branch.values.get(other.name) or Value(other.name, version=other.version)
-        new.capture(other)
-        inner.replace_all_uses_with(new)
-        del branch.values[inner.name]
-        inner.block = None
-        pairs = next(iter(branch.callers)).branch_captures[branch]
-        pairs[:] = [*(pair for pair in pairs if pair[0] not in (inner, new)), (new, other)]
-        captures = self.block._links().captures
-        del captures[self][branch]
-        captures[other][branch] = new
+        for branch, inner in branches.items():
+            recapture(branch, inner, self, other)
 
     def capture(self, outer: Value) -> None:
         """Make this stand for a tensor of the calling block."""
@@ -331,7 +310,7 @@ class Node:
 
     @property
     def captures(self) -> Captures:
-        """Those of all its branches."""
+        """What all its branches capture."""
         if not self.branch_captures:
             return []
         return [pair for pairs in self.branch_captures.values() for pair in pairs]
@@ -363,7 +342,7 @@ class Node:
     def replace_input(self, index: int, value: Value) -> None:
         index = range(len(self.inputs))[index]
         if self.block:
-            uses = self.block._links().uses
+            uses = self.block.links.uses
             self.block.declare(value)
             del uses[self.inputs[index]][self, index]
             uses[value][self, index] = None
@@ -383,12 +362,12 @@ class Node:
             return
         for value in (*inputs, *outputs):
             self.block.declare(value)
-        links, own = self.block._links(), [v for v in outputs if v.producer is self]
-        links.remove(self)
+        kept = [value for value in outputs if value.producer is self]
+        self.block._detach(self)
         self.inputs, self.outputs = inputs, outputs
-        links.add(self)
-        for value in own:
+        for value in kept:
             value.producer = self
+        self.block._attach(self)
 
     def set_branch(self, role: str, name: str, branch: Block, captures: Captures) -> None:
         """Call another block, which the file finds under `name`."""
@@ -399,7 +378,7 @@ class Node:
             self.branch_captures.pop(old, None)
             old.callers.pop(self, None)
         if self.block:
-            self.block._links().add(self)
+            self.block._attach(self)
 
 
 def producers(values: Iterable[Value]) -> list[Node]:
@@ -414,47 +393,11 @@ def constant_node(value: Value) -> Node:
     return value.producer
 
 
-class _Links:
-    """Who reads and writes each value of a block. Dictionaries serve as ordered sets."""
-
-    def __init__(self, nodes: Iterable[Node]) -> None:
-        self.uses: defaultdict[Value, dict[tuple[Node, int], None]] = defaultdict(dict)
-        self.writers: defaultdict[Value, dict[Node, None]] = defaultdict(dict)
-        self.captures: defaultdict[Value, dict[Block, Value]] = defaultdict(dict)
-        self._branches: set[Block] = set()
-        for node in nodes:
-            self.add(node)
-
-    def add(self, node: Node) -> None:
-        for index, value in enumerate(node.inputs):
-            self.uses[value][node, index] = None
-        for value in node.outputs:
-            self.writers[value][node] = None
-            if value.producer is None or value.producer.block is None:
-                value.producer = node
-        for branch in node.branches.values():
-            branch.callers[node] = None
-        for branch in node.branch_captures.keys() - self._branches:
-            self._branches.add(branch)
-            for inner, outer in node.branch_captures[branch]:
-                self.captures[outer][branch] = inner
-
-    def remove(self, node: Node) -> None:
-        for index, value in enumerate(node.inputs):
-            del self.uses[value][node, index]
-        for value in node.outputs:
-            self.writers[value].pop(node, None)
-            if value.producer is node:
-                value.producer = next(iter(self.writers[value]), None)
-        for branch in node.branches.values():
-            branch.callers.pop(node, None)
-
-
 class Block:
     """The main graph, or a branch of control flow."""
 
     __slots__ = (
-        "_known_links",
+        "_links",
         "_nodes",
         "callers",
         "cycles",
@@ -480,7 +423,7 @@ class Block:
         self.inputs: tuple[Value, ...] = ()
         self.outputs: tuple[Value, ...] = ()
         self._nodes: LinkedList[Node] = LinkedList()
-        self._known_links: _Links | None = None
+        self._links: Links | None = None
         self.graph: NormalizedGraph | None = None
         self.callers: dict[Node, None] = {}
         """The operators that have it as a branch, as an ordered set."""
@@ -505,19 +448,17 @@ class Block:
         for node in self._nodes:
             if node not in wanted:
                 self.remove(node)
+        self._nodes, self._links = wanted, None
         for node in wanted:
             node.block = self
-            for value in node.outputs:
-                value.producer = value.producer or node
-            for branch in node.branches.values():
-                branch.callers[node] = None
-        self._nodes, self._known_links = wanted, None
+            self._attach(node)
 
-    def _links(self) -> _Links:
+    @property
+    def links(self) -> Links:
         """Worked out on first use, as most graphs are only read."""
-        if self._known_links is None:
-            self._known_links = _Links(self._nodes)
-        return self._known_links
+        if self._links is None:
+            self._links = Links(self._nodes)
+        return self._links
 
     def append(self, *nodes: Node) -> None:
         self.insert_after(self._nodes.before(None), *nodes)
@@ -530,7 +471,6 @@ class Block:
         """Insert nodes that are in no block, and declare their new values. None is the start."""
         if anchor:
             self._check_member(anchor)
-        links = self._links()
         for node in nodes:
             if node.block:
                 raise UsageError(f"this {node.op} is in the block {quoted(node.block.name)}")
@@ -538,14 +478,31 @@ class Block:
                 self.declare(value)
             self._nodes.link(anchor, node)
             node.block, anchor = self, node
-            links.add(node)
+            self._attach(node)
 
     def remove(self, node: Node) -> None:
         """Take an operator out. Its results stay declared, for another to produce."""
         self._check_member(node)
-        self._links().remove(node)
+        self._detach(node)
         self._nodes.unlink(node)
         node.block = None
+
+    def _attach(self, node: Node) -> None:
+        if self._links:
+            self._links.add(node)
+        for value in node.outputs:
+            if value.producer is None or value.producer.block is None:
+                value.producer = node
+        for branch in node.branches.values():
+            branch.callers[node] = None
+
+    def _detach(self, node: Node) -> None:
+        self.links.remove(node)
+        for value in node.outputs:
+            if value.producer is node:
+                value.producer = next(iter(self.links.writers[value]), None)
+        for branch in node.branches.values():
+            branch.callers.pop(node, None)
 
     def _check_member(self, node: Node) -> None:
         if node.block is not self:

@@ -5,7 +5,6 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-# Few files have locations, so these are compiled on first use and not at every start.
 _PYTHON_FRAME = r'\s*File "(.+?)", line (\d{1,9})\b'
 # Every string is consumed, even one that never ends, so that none is searched twice.
 _MLIR_STRING = r'"((?:[^"\\]|\\.)*+)"?(?::(\d{1,9})\b)?'

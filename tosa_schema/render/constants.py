@@ -50,7 +50,7 @@ def is_small(value: Value) -> bool:
 
 
 def elements(value: Value) -> str:
-    """Those of a small constant."""
+    """The elements of a small constant."""
     return ",".join(map(number, unpack(value.data, value.type, value.size, value.version)))
 
 

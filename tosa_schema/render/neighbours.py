@@ -1,6 +1,5 @@
 """The operators around a tensor or an operator."""
 
-from collections import defaultdict
 from contextlib import suppress
 
 from tosa_schema.errors import UsageError
@@ -10,7 +9,7 @@ from tosa_schema.render.outline import Outline, is_constant
 
 
 def narrowed(outlines: list[Outline], name: str, block: str | None, steps: int) -> list[Outline]:
-    """Those that have `name`, each narrowed to it and the operators within so many steps.
+    """The outlines that have `name`, each narrowed to it and the operators within so many steps.
 
     The name is a tensor's, an operator's kind, or the number of an operator of the entry block.
     `block` takes the place of the entry block, and is then the only one searched.
@@ -29,7 +28,7 @@ def narrowed(outlines: list[Outline], name: str, block: str | None, steps: int) 
                 or tensor in node.outputs
             }
             if centres or tensor:
-                near = _within(each, centres, tensor, steps)
+                near = _within(centres, tensor, steps)
                 outline.chosen[each] = {*near, tensor} if tensor else {*near}
             known += [*each.values, *(node.op for node in each.nodes)]
     if found := [outline for outline in homes if outline.chosen]:
@@ -48,22 +47,19 @@ def _homes(outlines: list[Outline], block: str | None) -> dict[Outline, Block]:
     return homes or {outlines[0]: find_block(outlines[0].graph, block)}  # says what is wrong
 
 
-def _within(block: Block, centres: set[Node], tensor: Value | None, steps: int) -> set[Node]:
-    users: defaultdict[Value, list[Node]] = defaultdict(list)
-    writers: defaultdict[Value, list[Node]] = defaultdict(list)
-    for node in block.nodes:
-        for value in node.reads():
-            users[value].append(node)
-        for value in () if is_constant(node) else node.outputs:
-            writers[value].append(node)
-    reached = set(centres)
+def _within(centres: set[Node], tensor: Value | None, steps: int) -> set[Node]:
     # Operands lead up and results down, so that a shared constant does not bring in its users.
     above = {value for node in centres for value in node.reads()}
     below = {value for node in centres for value in node.outputs} | ({tensor} if tensor else set())
-    for _ in range(min(steps, len(block.nodes))):
-        before = [node for value in above for node in writers.pop(value, ())]
-        after = [node for value in below for node in users.pop(value, ())]
-        reached.update(before, after)
-        above = {value for node in before for value in node.reads()}
-        below = {value for node in after for value in node.outputs}
-    return reached
+    before: set[Node] = set()
+    after: set[Node] = set()
+    for _ in range(steps):
+        writers = {n for value in above for n in value.writers if not is_constant(n)} - before
+        users = {node for value in below for node in value.users} - after
+        if not writers and not users:
+            break
+        before |= writers
+        after |= users
+        above = {value for node in writers for value in node.reads()}
+        below = {value for node in users for value in node.outputs}
+    return centres | before | after

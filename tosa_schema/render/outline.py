@@ -52,13 +52,12 @@ class BlockView:
     ) -> None:
         self.block = block
         constant_nodes = {node.outputs[0]: node for node in block.nodes if is_constant(node)}
-        used = {value for node in block.nodes for value in node.inputs}
-        on_their_own = {*block.outputs, *(v for n in block.nodes for _, v in n.captures)}
+        outputs = set(block.outputs)
         self.attached = {
             value: node
             for value, node in constant_nodes.items()
-            if value in used
-            and value not in on_their_own
+            if value.uses
+            and not (value in outputs or value.capturers())
             and not (node in faults or value in faults or value.producer is not node)
             and not (chosen and node in chosen)
         }
@@ -73,7 +72,7 @@ class BlockView:
         # Beside a fault, the name and type of each operand may matter.
         spelt_out = {value for node in self.operators if node in faults for value in node.inputs}
         self.inline = {v for v in self.attached if v not in spelt_out and constants.is_small(v)}
-        """Those of them that need no line of their own."""
+        """The attached constants that need no line of their own."""
         near = {value for node in self.operators for value in (*node.reads(), *node.outputs)}
         self._shown = None if chosen is None else near | chosen
         self.inputs = [value for value in block.inputs if self._is_shown(value)]

@@ -46,11 +46,11 @@ def operand(node: Node, role: str | None, value: Value, inline: Collection[Value
 
 
 def attributes(node: Node) -> dict[str, str]:
-    """All but the names of branches that exist, which are shown where those are."""
+    """The attributes as text, but for the names of branches, which are shown with them."""
     return {
         key: _setting(setting)
-        for key, setting in node.parameters.items()
-        if key not in node.signature.parameters and key not in node.branches
+        for key, setting in node.attributes.items()
+        if key not in node.branches
     }
 
 

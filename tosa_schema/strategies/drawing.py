@@ -85,7 +85,7 @@ class Drawing:
         """The builder of the current operator: `graph`, or a spare for one that is left out."""
         self.pool: list[Item] = []
         self.bound: float = 0
-        """That of the current operator's operands so far."""
+        """The bound of the current operator's operands so far."""
         self._counts: dict[tuple[Builder, str], int] = {}
 
     def integer(self, least: int, greatest: int) -> int:

@@ -19,7 +19,7 @@ class Planting(NamedTuple):
     """Where and how a fault is made."""
 
     ops: str
-    """Those that the version lacks are passed over."""
+    """Operators that the version lacks are passed over."""
     edit: Edit
     since: str = OLDEST
     until: str = NEWEST

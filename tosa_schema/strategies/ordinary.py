@@ -91,7 +91,7 @@ class Recipe(NamedTuple):
     takes: Callable[[Item, Types], bool] = _has_headroom
     """Whether an earlier result can be the first operand, besides having a fit type and rank."""
     bound: Callable[[float, Value], float] = lambda bound, x: math.inf
-    """That of the results, from that of the operands and from the first."""
+    """The bound of the results, from that of the operands and from the first."""
     sizes: Sequence[int] = (1, 2, 3, 4, 5)
     """For the axes of a new first operand."""
     weight: int = 1
@@ -99,14 +99,14 @@ class Recipe(NamedTuple):
     rows_like: str | None = None
     """For an operator that declares no types, one whose rows will do."""
     other_types: tuple[str, ...] = ()
-    """Those of the further tensors that the recipe makes."""
+    """The types of the further tensors that the recipe makes."""
 
 
 RECIPES: dict[str, Recipe] = {}
 SAFE = Recipe(takes=lambda item, types: True)
 """For operators that cannot overflow."""
 KEEPS = SAFE._replace(bound=lambda bound, x: bound)
-"""For those whose results are no larger than their operands."""
+"""For operators whose results are no larger than their operands."""
 
 
 def recipe(ops: str, like: Recipe) -> Callable[[Make], Make]:

@@ -58,7 +58,7 @@ _BRANCHING = SAFE._replace(rows_like="SLICE", bound=lambda bound, x: max(bound, 
 _WEIGHTED = Recipe(weight=4, bound=_dot_product)
 
 _NEAR = SAFE._replace(bound=lambda bound, x: max((2 * bound, 32, *x.shape)))
-"""For those that give no more than twice an operand, a count of bits or an index."""
+"""For operators that give no more than twice an operand, a count of bits or an index."""
 
 # Most of these would be drawn without an entry too. With it they join more other operators.
 _ORDINARY = {

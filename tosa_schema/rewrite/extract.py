@@ -14,7 +14,7 @@ from tosa_schema.ir.provenance import public_location
 from tosa_schema.ir.write import write
 from tosa_schema.models import Graph
 from tosa_schema.ordering import dependencies_first
-from tosa_schema.passes.extract_state import VariableUse, initial_values, restore_initial_values
+from tosa_schema.rewrite.extract_state import VariableUse, initial_values, restore_initial_values
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 
@@ -123,10 +123,9 @@ def _may_be_border(value: Value, version: str) -> bool:
 def _make_entry(graph: NormalizedGraph, branch: Block) -> None:
     """What the branch took from its callers becomes its own: a constant, a variable or an input."""
     lenders: dict[Value, set[Value]] = {}
-    for block in graph.blocks:
-        for node in block.nodes:
-            for inner, outer in node.branch_captures.get(branch, ()):
-                lenders.setdefault(inner, set()).add(outer)
+    for node in branch.callers:
+        for inner, outer in node.branch_captures.get(branch, ()):
+            lenders.setdefault(inner, set()).add(outer)
     for value, (outer, *others) in lenders.items():
         is_open = value.captured and value.variable is None
         value.captured, value.version = False, graph.version
@@ -145,8 +144,7 @@ def _name_entry(graph: NormalizedGraph, entry: Block) -> None:
     others = [region for region in graph.regions if region is not own]
     graph.set_regions([[entry, *(block for block in own if block is not entry)], *others])
     # A faulty branch may call the old entry, or itself, by name.
-    called = {b for block in graph.blocks for node in block.nodes for b in node.branches.values()}
-    if entry in called or any(_ENTRY in (r[0].region, r[0].name) for r in others):
+    if entry.callers or any(_ENTRY in (r[0].region, r[0].name) for r in others):
         return
     if all(block.name != _ENTRY for block in own):
         entry.name = _ENTRY
@@ -172,7 +170,7 @@ def _cut_between(block: Block, inputs: list[Value], outputs: list[Value]) -> Non
 
 
 def _keep_inputs(block: Block, candidates: list[Value]) -> None:
-    """Those that pruning has left, and those that set a variable which it has left."""
+    """Keep the inputs that pruning has left, and those that set a variable which it has left."""
     variables = {value.variable for value in block.values.values()} - {None}
     kept = [v for v in candidates if v.name in block.values or v.variable in variables]
     block.inputs = tuple(dict.fromkeys(kept))
@@ -197,7 +195,7 @@ def _cut_around(block: Block, node: Node) -> None:
     results = (value for value in node.outputs if value.declared and value.variable is None)
     block.outputs = tuple(value for value in results if _may_be_border(value, version))
     prune(block, kept)
-    block.nodes = tuple(sorted(block.nodes, key=attrgetter("index")))
+    block.nodes = sorted(block.nodes, key=attrgetter("index"))
     order = {value: place for place, value in reversed(list(enumerate(node.inputs)))}
     _keep_inputs(block, sorted([*earlier, *opened], key=lambda v: order.get(v, len(order))))
 
@@ -210,8 +208,10 @@ def _is_fixed(value: Value) -> bool:
 def _cycle_through(node: Node) -> list[Node]:
     """The operators that both feed the node and depend on it."""
     feeding, cut = dependencies_first([node], lambda n: producers(n.reads()))
-    users: dict[Node, list[Node]] = {}
-    for user in feeding if cut else ():
-        for producer in producers(user.reads()):
-            users.setdefault(producer, []).append(user)
-    return dependencies_first([node], lambda n: users.get(n, ()))[0]
+    upstream = set(feeding if cut else ())
+
+    def users(source: Node) -> list[Node]:
+        results = (value for value in source.outputs if source in producers([value]))
+        return [user for value in results for user in value.users if user in upstream]
+
+    return dependencies_first([node], users)[0]
