@@ -3,10 +3,12 @@
 import inspect
 import subprocess
 import sys
+import tomllib
 
 import click
 
 import tosa_schema as ts
+from tests.samples import ROOT
 from tosa_schema import builder, strategies
 from tosa_schema.cli import command_line
 from tosa_schema.ops.registry import declarations
@@ -18,11 +20,13 @@ FUNCTIONS = {
     "load": "path version limits partition mapped",
     "loads": "content version limits partition",
     "migrate": "graph to verify plain_operators limits",
+    "migrate_with_notes": "graph to verify plain_operators inputs seed limits",
     "migrate_tests": "paths output to version force allow_outside limits",
     "normalize": "graph",
     "run": "graph inputs state custom on_tensor limits",
     "run_tests": "paths results version allow_outside limits",
     "save": "graph path format",
+    "show": "graph format around steps block numbers limits",
     "specialize": "graph shapes batch keep_constants limits",
     "validate": "graph level profile extensions ignore limits",
     "verify": "a b inputs seed custom limits",
@@ -34,7 +38,8 @@ ERRORS = (
 )
 OTHERS = (
     "VERSIONS CarriedTest Diagnostic Difference Graph JudgedTest Limits Report TosaWarning "
-    "Verification"
+    "Verification Block Location Migration MigrationWarning Needs Node NormalizedGraph Obstacle "
+    "Value __version__"
 )
 STRATEGIES = {
     "documents": "version",
@@ -69,6 +74,11 @@ def test_the_exported_names():
     assert set(ts.__all__) == {*FUNCTIONS, *ERRORS.split(), *OTHERS.split()}
     assert all(hasattr(ts, name) for name in ts.__all__)
     assert all(issubclass(getattr(ts, name), ts.TosaError) for name in ERRORS.split())
+
+
+def test_the_version_is_the_package_s():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert ts.__version__ == project["version"]
 
 
 def test_the_arguments():

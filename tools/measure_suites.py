@@ -29,13 +29,13 @@ def carry(arm, suites):
         tally = Counter()
         for test in ts.migrate_tests(suite, up):
             if test.status != "migrated":
-                tally[f"{test.status}: {test.reason.partition(':')[0]}"] += 1
+                tally[f"{test.status}: {test.kind}"] += 1
                 print(f"  {test.test}: {test.reason}")
         version = ts.version_of(ts.load(next(suite.rglob("*.tosa"))))
         tally.update(f"up: {test.status}" for test in ts.run_tests(up))
         for test in ts.migrate_tests(up, back, version):
             if test.status != "migrated":
-                tally[f"back, {test.status}: {test.reason.partition(':')[0]}"] += 1
+                tally[f"back, {test.status}: {test.kind}"] += 1
                 print(f"  {test.test}: {test.reason}")
         tally.update(f"back: {test.status}" for test in ts.run_tests(back))
         for path in sorted(up.rglob("desc.json")):

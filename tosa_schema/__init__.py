@@ -6,6 +6,7 @@ from tosa_schema.errors import (
     InputError,
     LimitError,
     MigrationError,
+    Obstacle,
     ReadError,
     TosaError,
     TosaWarning,
@@ -14,10 +15,13 @@ from tosa_schema.errors import (
 )
 from tosa_schema.lazy import exports
 from tosa_schema.limits import Limits
-from tosa_schema.report import Diagnostic, InvalidGraphError, Report
+from tosa_schema.report import Diagnostic, InvalidGraphError, Location, Needs, Report
+
+__version__ = "0.1.0"
 
 __all__ = [
     "VERSIONS",
+    "Block",
     "CarriedTest",
     "Diagnostic",
     "Difference",
@@ -27,14 +31,23 @@ __all__ = [
     "JudgedTest",
     "LimitError",
     "Limits",
+    "Location",
+    "Migration",
     "MigrationError",
+    "MigrationWarning",
+    "Needs",
+    "Node",
+    "NormalizedGraph",
+    "Obstacle",
     "ReadError",
     "Report",
     "TosaError",
     "TosaWarning",
     "UnpredictableError",
     "UsageError",
+    "Value",
     "Verification",
+    "__version__",
     "diff",
     "dumps",
     "extract",
@@ -42,10 +55,12 @@ __all__ = [
     "loads",
     "migrate",
     "migrate_tests",
+    "migrate_with_notes",
     "normalize",
     "run",
     "run_tests",
     "save",
+    "show",
     "specialize",
     "validate",
     "verify",
@@ -58,11 +73,13 @@ if TYPE_CHECKING:
     from tosa_schema.compare.interface import Difference
     from tosa_schema.compare.verification import Verification, verify
     from tosa_schema.executor import run
-    from tosa_schema.ir import normalize
+    from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
     from tosa_schema.loading import load, loads
-    from tosa_schema.migrating import migrate
+    from tosa_schema.migrating.checks import Migration, migrate, migrate_with_notes
     from tosa_schema.migrating.specialize import specialize
+    from tosa_schema.migrations import MigrationWarning
     from tosa_schema.models import VERSIONS, Graph, version_of
+    from tosa_schema.render.showing import show
     from tosa_schema.rewrite.extract import extract
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
@@ -76,9 +93,11 @@ else:
             "compare.interface": "Difference",
             "compare.verification": "Verification verify",
             "executor": "run",
-            "ir": "normalize",
+            "ir": "Block Node NormalizedGraph Value normalize",
             "loading": "load loads",
-            "migrating": "migrate",
+            "migrating.checks": "Migration migrate migrate_with_notes",
+            "migrations": "MigrationWarning",
+            "render.showing": "show",
             "models": "VERSIONS Graph version_of",
             "migrating.specialize": "specialize",
             "suites.carrying": "CarriedTest migrate_tests",

@@ -55,6 +55,11 @@ class InputError(TosaError):
 class UnpredictableError(TosaError):
     """The data breaks a REQUIRE of the specification, so the result is undefined."""
 
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        """The rule or the level's limit that was broken, if it has a name."""
+
 
 class TosaWarning(UserWarning):
     """A file was read, but not all of it could be taken at its word."""

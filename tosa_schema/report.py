@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from tosa_schema.errors import TosaError
-from tosa_schema.text import counted, first_of, printable, quoted
+from tosa_schema.errors import MigrationError, TosaError, UnpredictableError
+from tosa_schema.text import counted, first_of, printable, quoted, shown_path
 
 Severity: TypeAlias = Literal["error", "warning"]
 
@@ -112,3 +112,19 @@ class InvalidGraphError(TosaError):
     def __init__(self, message: str, report: Report) -> None:
         super().__init__(message, report)
         self.report = report
+
+
+FINDING_ERRORS = (InvalidGraphError, MigrationError, UnpredictableError)
+"""The errors that say something about a graph. After any other, the work could not be done."""
+
+
+def describe(error: BaseException) -> str:
+    """Any error, as a message for the user."""
+    if isinstance(error, OSError):
+        place = "" if error.filename is None else f"{shown_path(str(error.filename))}: "
+        return f"{place}{error.strerror or error}"
+    if isinstance(error, MemoryError):
+        return "the machine ran out of memory"
+    if isinstance(error, TosaError):
+        return str(error)
+    return f"a bug in tosa-schema, which is worth a report: {printable(repr(error))}"

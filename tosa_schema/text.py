@@ -1,5 +1,6 @@
 """Text from a file, made safe to show."""
 
+import os
 from collections.abc import Sequence
 
 _ITEMS_SHOWN = 32  # the highest rank
@@ -15,6 +16,10 @@ def printable(text: str) -> str:
 def quoted(name: str | None) -> str:
     """A name from a file, as messages show it."""
     return f"'{printable(name or '')}'"
+
+
+def shown_path(path: str | os.PathLike[str]) -> str:
+    return printable(os.fspath(path))
 
 
 def counted(count: int, noun: str) -> str:

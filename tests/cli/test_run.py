@@ -63,6 +63,13 @@ def test_a_descriptor_in_the_conventions_of_its_release(version, type, shape, dt
     assert "FAIL: 'y': 1 of 1 values differ" in cli("run desc.json", 1).stdout
 
 
+def test_run_and_test_have_one_judge(cli):
+    save_abs("0.80", "FP32")
+    describe(np.float32([1, 2, 3]), np.float64([1, 2, 3]))
+    for command in ("run", "test"):
+        assert "does not hold FP32 values, but float64" in cli(f"{command} desc.json", 1).stdout
+
+
 def test_an_unsigned_test_still_passes_once_its_graph_is_migrated(cli):
     unit = "multiplier=[1073741824] shift=[30] scale32=True"
     text = f"input x UINT8[2]\nt INT16[2] = RESCALE x | Rescale {unit}\n"

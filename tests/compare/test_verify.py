@@ -11,7 +11,7 @@ from tests.sketch import sketch
 from tests.validator import examples
 from tests.validator.examples import Example
 from tosa_schema.compare.version_gaps import FREEDOMS, GAPS
-from tosa_schema.migrating.checks import checked_migration
+from tosa_schema.migrating.checks import migrate_with_notes
 from tosa_schema.ops.registry import declarations, exists, operator
 
 
@@ -248,7 +248,7 @@ def test_a_variable_may_lose_its_name():
 )
 def test_where_the_versions_differ_a_plain_operator_is_left_out_only_on_request(text, op):
     old = graph(f"{text}; output y")
-    plain = checked_migration(old, "1.0", plain_operators=True)
+    plain = migrate_with_notes(old, "1.0", plain_operators=True)
     assert (plain.verification.status, plain.verification.proved) == ("same", op is None)
     assert op is None or f"left out: {op}" in plain.verification.message
     assert ts.verify(old, plain.graph).ok == (op is None)
@@ -261,9 +261,9 @@ def test_a_freedom_voids_no_proof():
 def test_given_inputs_are_run_where_there_is_no_proof():
     old = graph("input a FP32[1]; input b FP32[1]; y FP32[1] = POW a b; output y")
     new = ts.migrate(old, "1.0", plain_operators=True, verify=False)
-    assert checked_migration(old, plain_operators=True, inputs={"a": [2]}).verification.ok
+    assert migrate_with_notes(old, plain_operators=True, inputs={"a": [2]}).verification.ok
     with pytest.raises(ts.MigrationError, match="computes something else"):
-        checked_migration(old, plain_operators=True, inputs={"a": [-2], "b": [2]})
+        migrate_with_notes(old, plain_operators=True, inputs={"a": [-2], "b": [2]})
     assert ts.verify(old, new, inputs={"a": [2]}).status == "different"
     assert ts.verify(new, old).proved  # the first graph is the one that is defined for less
     with pytest.raises(ts.InputError):

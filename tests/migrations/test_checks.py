@@ -5,7 +5,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.sketch import sketch
-from tosa_schema.migrating import checked_migration
+from tosa_schema.migrating.checks import migrate_with_notes
 from tosa_schema.migrations import MigrationWarning
 from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
 
@@ -48,14 +48,14 @@ def test_an_unverified_result_is_not_returned():
 
 
 def test_sizes_are_found_that_strides_and_weights_allow():
-    verification = checked_migration(sketch("0.80", STRIDED)).verification
+    verification = migrate_with_notes(sketch("0.80", STRIDED)).verification
     assert verification.ok and not verification.proved
     assert verification.message.count(",11]") == 2
 
 
 def test_given_inputs_are_one_of_the_sizes():
     inputs = {"x": np.zeros((7, 4), np.int8)}
-    migration = checked_migration(sketch("0.80", NEGATE.format("[-1,4]")), inputs=inputs)
+    migration = migrate_with_notes(sketch("0.80", NEGATE.format("[-1,4]")), inputs=inputs)
     assert "'x' [7,4] and at 'x' [3,4]" in migration.verification.message
 
 

@@ -11,16 +11,18 @@ from importlib.util import find_spec
 
 import click
 
+from tosa_schema import __version__
 from tosa_schema.cli import commands
 from tosa_schema.cli.console import (
+    COULD_NOT_RUN,
     ENDING_SIGNALS,
+    FINDINGS,
     INTERRUPTED,
     abandon,
-    describe,
-    exit_code_for,
     log,
 )
 from tosa_schema.errors import TosaError
+from tosa_schema.report import FINDING_ERRORS, describe
 
 
 class _Commands(click.Group):
@@ -58,14 +60,14 @@ def _failures_in_one_line() -> Iterator[None]:
         log("interrupted; no file was left half written")
         sys.exit(INTERRUPTED)
     except (TosaError, MemoryError, OSError) as error:
-        if isinstance(error, OSError) and error.filename is None:
+        if is_stdout := isinstance(error, OSError) and error.filename is None:
             abandon(sys.stdout)
-        log(f"error: {describe(error)}")
-        sys.exit(exit_code_for(error))
+        log(f"error: {'standard output: ' * is_stdout}{describe(error)}")
+        sys.exit(FINDINGS if isinstance(error, FINDING_ERRORS) else COULD_NOT_RUN)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="tosa-schema")
+@click.version_option(__version__)
 def command_line() -> None:
     """Read, migrate, validate and run TOSA files of every version from 0.41 to 1.1.
 

@@ -1,106 +1,19 @@
-"""Finding the graphs under some paths, and working through them."""
+"""Working through many files."""
 
 import gc
-import json
 import os
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from tosa_schema.cli.progress import progress_bar
 from tosa_schema.cli.workers import in_workers
-from tosa_schema.codec.binary_reader import is_binary
-from tosa_schema.errors import UsageError
 from tosa_schema.text import counted
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
-_TEXT_SUFFIXES = ("", ".json", ".json5", ".jsonc", ".txt")
-_GRAPH_KEY = r"""\b(?:_m(?:aj|in)or|operators|tensors)["']?\s*:\s*[\[\d]"""
-_ROOT_KEY = r"""\b(?:version["']?\s*:\s*\{|(?:blocks|regions)["']?\s*:\s*\[)"""
-_HEAD_BYTES = 1 << 20
 _WORTH_WORKERS = 50  # files
-
-
-class Found(NamedTuple):
-    path: Path
-    relative: Path
-    """The path below the folder that was given, or the bare name of a file that was."""
-    named: bool
-    """Whether the user named this very file."""
-
-
-def find_graphs(
-    paths: Iterable[Path], output: str | None = None, *, programs: bool = False
-) -> tuple[list[Found], int]:
-    """The files to work on, and the number of other files that were passed over.
-
-    The search stays out of the `output` folder, where an earlier run may have left its results.
-    A hidden or linked folder counts as one other file. `programs` takes ExecuTorch's too.
-    """
-    avoided = output and Path(os.path.realpath(output))
-    found: dict[Path, Found] = {}
-    others = 0
-    for given in paths:
-        if not given.is_dir():
-            found.setdefault(given, Found(given, Path(given.name), named=True))
-            continue
-        inside = given.resolve()  # the walk follows no further links
-        for folder, subfolders, names in os.walk(given, onerror=_reraise):
-            here, below = Path(folder), Path(folder).relative_to(given)
-            visible = sorted(name for name in subfolders if _is_entered(here / name))
-            others += len(subfolders) - len(visible)
-            subfolders[:] = [name for name in visible if inside / below / name != avoided]
-            for name in sorted(names):
-                if _may_be_graph(path := here / name, programs=programs):
-                    found.setdefault(path, Found(path, below / name, named=False))
-                else:
-                    others += 1
-    if not found:
-        places = ", ".join(map(str, paths))
-        hint = "" if programs else "; a .pte file is read only if it is named"
-        raise UsageError(f"found no TOSA file in {places}{hint}")
-    return _told_apart(list(found.values())), others
-
-
-def _told_apart(found: list[Found]) -> list[Found]:
-    """As in `suite/*/test.json`, names may repeat. Then the folders that differ belong to them."""
-    if len({item.relative for item in found}) == len(found):
-        return found
-    common = os.path.commonpath([item.path.parent.resolve() for item in found])
-    return [
-        item._replace(relative=item.path.parent.resolve().relative_to(common) / item.path.name)
-        for item in found
-    ]
-
-
-def _reraise(error: OSError) -> None:
-    raise error
-
-
-def _is_entered(folder: Path) -> bool:
-    return not folder.name.startswith(".") and not folder.is_symlink()
-
-
-def _may_be_graph(path: Path, *, programs: bool) -> bool:
-    """A graph that is damaged or cannot be opened has to pass, so that it is reported."""
-    name = path.name
-    suffix = name[name.rfind(".") :].lower() if "." in name else ""
-    if name.startswith(".") or suffix == ".npy":
-        return False
-    is_meant = suffix == ".tosa" or (programs and suffix in (".pte", ".bpte"))
-    try:
-        if not path.is_file() or is_meant:
-            return is_meant and not path.is_fifo()
-        with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES if suffix in _TEXT_SUFFIXES else 8)
-    except OSError:
-        return is_meant or suffix == ".json"
-    text = head.decode(json.detect_encoding(head), "replace")
-    return is_binary(head) or bool(re.search(_ROOT_KEY, text) and re.search(_GRAPH_KEY, text))
 
 
 def summary(tally: Counter[str], others: int) -> str:

@@ -5,8 +5,6 @@ import signal
 import sys
 from typing import TextIO
 
-from tosa_schema.errors import MigrationError, UnpredictableError
-from tosa_schema.report import InvalidGraphError
 from tosa_schema.text import printable
 
 CLEAN, FINDINGS, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 130
@@ -27,6 +25,10 @@ def log(text: str) -> None:
         abandon(sys.stderr)
 
 
+def warn(text: str) -> None:
+    log(f"warning: {text}")
+
+
 def abandon(stream: TextIO) -> None:
     """Spare a stream that is closed or full Python's last flush, which would fail too."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
@@ -41,20 +43,3 @@ def _write(stream: TextIO, text: str) -> None:
     encoding = stream.encoding or "utf-8"
     stream.write(f"{text}\n".encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()  # so that the two streams keep their order in one log
-
-
-def shown_path(path: str | os.PathLike[str]) -> str:
-    return printable(os.fspath(path))
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, MemoryError):
-        return "the machine ran out of memory"
-    if isinstance(error, OSError):
-        return f"{shown_path(error.filename or 'standard output')}: {error.strerror or error}"
-    return str(error)
-
-
-def exit_code_for(error: BaseException) -> int:
-    is_finding = isinstance(error, MigrationError | InvalidGraphError | UnpredictableError)
-    return FINDINGS if is_finding else COULD_NOT_RUN

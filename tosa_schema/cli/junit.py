@@ -5,8 +5,8 @@ from collections import Counter
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tosa_schema.cli.output_file import check_output, write_output
 from tosa_schema.codec.suffixes import refuse_misleading_name
+from tosa_schema.files.output import Output
 from tosa_schema.suites.running import JudgedTest
 from tosa_schema.text import printable
 
@@ -17,12 +17,12 @@ def check_report(path: Path, force: bool) -> None:
     """Refuse before the tests are run."""
     if path.suffix.lower() != ".xml":
         refuse_misleading_name(path, "JUnit XML", "name it .xml")
-    check_output(path, force or _is_own(path))
+    Output(path, force or _is_own(path)).check()
 
 
 def write_report(path: Path, judged: list[JudgedTest], force: bool) -> None:
     body = _xml(judged)
-    write_output(path, [body, _last_line(body)], force or _is_own(path))
+    Output(path, force or _is_own(path)).write([body, _last_line(body)])
 
 
 def _last_line(body: bytes) -> bytes:

@@ -1,16 +1,18 @@
 """The options that several commands share."""
 
 import dataclasses
+import functools
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from tosa_schema.cli.console import log
 from tosa_schema.codec.writing import FORMATS
 from tosa_schema.errors import UsageError
+from tosa_schema.files.input import Input
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Reading, Source, open_input
 from tosa_schema.spec.stamps import parse_version
 
 _LIMIT_NAMES = [field.name for field in dataclasses.fields(Limits)]
@@ -46,10 +48,8 @@ def _parse_inputs(_: click.Context, __: click.Parameter, given: tuple[str, ...])
     return files
 
 
-file = click.argument("file", type=click.Path(path_type=Path, readable=False))
-paths = click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
-)
+FILE = click.Path(path_type=Path, readable=False)
+paths = click.argument("paths", nargs=-1, required=True, type=FILE)
 source = click.option(
     "--from",
     "source",
@@ -100,28 +100,17 @@ partition = click.option(
 )
 
 
-def open_argument(path: Path, limits: Limits) -> Source:
-    """A file as commands take it: `-` is standard input, and a large binary is mapped."""
-    return open_input(path, limits, mapped=True, stdin=True)
+def input_file(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command its FILE, --from, --partition and --limit as one `Input`."""
 
+    @click.argument("file", type=FILE)
+    @source
+    @partition
+    @limits
+    @functools.wraps(command)
+    def gather(
+        file: Path, source: str | None, partition: int | None, limits: Limits, **flags: Any
+    ) -> None:
+        command(Input(file, source, partition, limits), **flags)
 
-def read_and_warn(
-    path: Path, source: str | None, limits: Limits, partition: int | None = None
-) -> Reading:
-    """Large `data` may be a view of the file: call `check_unchanged` before giving a result."""
-    opened = open_argument(path, limits)
-    reading = opened.read(source, partition)
-    warn_about(reading, opened)
-    return reading
-
-
-def warn_about(reading: Reading, opened: Source) -> None:
-    for warning in reading.warnings:
-        log(f"warning: {opened.name_of(reading.partition)}: {warning}")
-
-
-def chosen_partitions(opened: Source, number: int | None) -> list[int | None]:
-    """What to pass to `opened.read`, for a command that treats each partition unless given one."""
-    if number is None and opened.partitions:
-        return [partition.number for partition in opened.partitions]
-    return [number]
+    return gather

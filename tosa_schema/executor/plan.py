@@ -57,7 +57,7 @@ class PlannedNode:
         call = call_of(self.node, dict(zip(self.node.inputs, inputs, strict=True)))
         for fault in check(call):
             if fault.code.severity == "error":
-                raise UnpredictableError(f"{fault.message} ({fault.code.name})")
+                raise UnpredictableError(f"{fault.message} ({fault.code.name})", fault.code.name)
         return call
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.verification import Verification, verify_normalized
-from tosa_schema.errors import InputError, MigrationError
+from tosa_schema.errors import InputError, MigrationError, UsageError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.trial_sizes import static_form_at, trial_sizes
@@ -41,6 +41,14 @@ class Migration:
     before: Report | None = None
     after: Report | None = None
     """The reports on the old and the new graph. None with `verify=False`."""
+
+    @property
+    def new_extensions(self) -> tuple[str, ...]:
+        """The extensions that only the new graph needs. Empty with `verify=False`."""
+        if self.before is None or self.after is None:
+            return ()
+        had = self.before.needs.extensions
+        return tuple(name for name in self.after.needs.extensions if name not in had)
 
 
 class _Examined(NamedTuple):
@@ -77,7 +85,7 @@ def migrate(
     shifts exact on unusual data. What the caller may have to act on, such as a UINT8 input that is
     now INT8, is issued as a `MigrationWarning`.
     """
-    migration = checked_migration(
+    migration = migrate_with_notes(
         graph, to, verify=verify, plain_operators=plain_operators, limits=limits
     )
     for warning in migration.warnings:
@@ -86,7 +94,7 @@ def migrate(
 
 
 @watching_mapped_files
-def checked_migration(
+def migrate_with_notes(
     graph: Graph,
     to: str = DEFAULT_TARGET,
     *,
@@ -97,6 +105,8 @@ def checked_migration(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Migration:
     """`migrate`, with its notes, warnings and proof. `inputs` and `seed` are those of `verify`."""
+    if inputs and not verify:
+        raise UsageError("`inputs` are for the verification, which verify=False leaves out")
     result = migrate_unchecked(graph, to, limits, plain_operators=plain_operators)
     migration = Migration(result.graph, result.notes, result.cautions)
     if not verify:

@@ -9,7 +9,7 @@ from tosa_schema.errors import MigrationError, Obstacle, TosaWarning
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.migrating.checks import checked_migration
+from tosa_schema.migrating.checks import migrate_with_notes
 from tosa_schema.models import Graph
 from tosa_schema.sizes.given_shapes import choose_shapes
 from tosa_schema.sizes.inference import refuse
@@ -78,7 +78,7 @@ def specialize_with_notes(
 
 def _released(static: Specialization, limits: Limits) -> Specialization:
     try:
-        migration = checked_migration(static.graph, LATEST, limits=limits)
+        migration = migrate_with_notes(static.graph, LATEST, limits=limits)
     except MigrationError as error:
         failed_check = Obstacle("the graph", str(error), f"it stays {static.normalized.version}")
         return static._replace(obstacles=error.obstacles or (failed_check,))

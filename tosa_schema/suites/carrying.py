@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,12 +24,12 @@ from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ir.read import read_as
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.migrating.checks import checked_migration
+from tosa_schema.migrating.checks import migrate_with_notes
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.migrations.route import migrate_unchecked
 from tosa_schema.models import Graph
 from tosa_schema.numerics.tolerance import unequal
-from tosa_schema.report import Report
+from tosa_schema.report import Report, describe
 from tosa_schema.spec.dtypes import DTYPES, dtype_of
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.tensors import Array
@@ -46,14 +46,16 @@ from tosa_schema.suites.running import (
     check_level,
     missing_data,
     other_faults,
-    reason_for,
 )
 from tosa_schema.suites.tensor_files import load_inputs
-from tosa_schema.text import printable, quoted
+from tosa_schema.text import quoted, shown_path
 from tosa_schema.validator.validation import examine
 
 _MOST_ZEROS = 1 << 22
 _GUARDED = ("ARGMAX", "ARGMIN", "DIM", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "POW")
+Refusal: TypeAlias = Literal[
+    "no exact form", "undefined data", "another result", "its fault is gone", "no data"
+]
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class CarriedTest:
     status: Literal["migrated", "refused", "failed"]
     """A refused test would not be the same in the target; a failed one was not read or written."""
     reason: str
-    """Why it was not written, or a warning. Of a refusal, the kind comes before the first colon."""
+    """Why it was not written, or a warning."""
+    kind: Refusal | None = None
+    """Why a refused test was refused."""
 
 
 class Destination(NamedTuple):
@@ -78,7 +82,9 @@ class Destination(NamedTuple):
 
 
 class _RefusedError(TosaError):
-    pass
+    def __init__(self, kind: Refusal, detail: str) -> None:
+        super().__init__(f"{kind}: {detail}")
+        self.kind = kind
 
 
 def migrate_tests(
@@ -109,11 +115,11 @@ def tests_to_carry(
     for version in filter(None, (destination.to, destination.source)):
         parse_version(version)
     if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{printable(str(folder))} is not a folder")
+        raise UsageError(f"{shown_path(folder)} is not a folder")
     check_output_folder(folder)
     for path in given:
         if Path(os.path.realpath(suite_folder(path))).is_relative_to(os.path.realpath(folder)):
-            names = f"{printable(str(folder))} holds the source {printable(str(path))}"
+            names = f"{shown_path(folder)} holds the source {shown_path(path)}"
             raise UsageError(f"{names}, which is never changed; name another folder")
     return find_tests(given, folder, allow_outside)
 
@@ -125,11 +131,11 @@ def carry_test(destination: Destination, found: FoundTest) -> CarriedTest:
         _write(files, found.relative, [found.descriptor, *test.files()], destination)
     except MigrationError as error:
         obstacles = "; ".join(map(str, error.obstacles)) or error
-        return CarriedTest(found.name, "refused", f"no exact form: {obstacles}")
+        return CarriedTest(found.name, "refused", f"no exact form: {obstacles}", "no exact form")
     except _RefusedError as error:
-        return CarriedTest(found.name, "refused", str(error))
+        return CarriedTest(found.name, "refused", str(error), error.kind)
     except Exception as error:  # one test never stops the rest
-        return CarriedTest(found.name, "failed", reason_for(error))
+        return CarriedTest(found.name, "failed", describe(error))
     return CarriedTest(found.name, "migrated", warning)
 
 
@@ -144,9 +150,9 @@ def _convert(
     if not test.expected_failure:
         before.raise_for_errors()
     if before.ok and test.awaits_data():
-        raise _RefusedError(f"no data: {missing_data(found.descriptor)}")
+        raise _RefusedError("no data", f"{missing_data(found.descriptor)}")
     plain = _is_lone(old) and (not before.ok or _suits_plain(test, reading.graph, destination))
-    migrated = checked_migration(
+    migrated = migrate_with_notes(
         reading.graph, destination.to, verify=before.ok, plain_operators=plain, limits=limits
     ).graph
     new = normalize(migrated)
@@ -196,9 +202,9 @@ def _converted_inputs(inputs: dict[str, Array], new: NormalizedGraph) -> dict[st
 
 def _require_same_fault(test: Descriptor, before: Report, after: Report, version: str) -> None:
     if after.ok:
-        raise _RefusedError(f"its fault is gone: the graph is valid {version}")
+        raise _RefusedError("its fault is gone", f"the graph is valid {version}")
     if (others := other_faults(test, after)) and not other_faults(test, before):
-        raise _RefusedError(f"its fault is gone: in {version}, {others}")
+        raise _RefusedError("its fault is gone", f"in {version}, {others}")
 
 
 def _require_rejection(graph: Graph, limits: Limits) -> None:
@@ -206,7 +212,7 @@ def _require_rejection(graph: Graph, limits: Limits) -> None:
     for later in VERSIONS[position(graph.VERSION) + 1 :][:1]:
         if traits(later).only_appends and examine(read_as(graph, later), limits).ok:
             raise _RefusedError(
-                f"its fault is gone: {later} allows the graph, and so Arm's current model runs it"
+                "its fault is gone", f"{later} allows the graph, and so Arm's current model runs it"
             )
 
 
@@ -247,13 +253,13 @@ def _valid(
         problem = _problem(carried, new, inputs, stored, limits)
     except UnpredictableError as error:
         if not test.expected_failure:
-            raise _RefusedError(f"undefined data: in {new.version}, {error}") from None
+            raise _RefusedError("undefined data", f"in {new.version}, {error}") from None
         problem = None
     except UsageError:
         return Contents(carried, inputs, stored), "not run, since it has a CUSTOM operator"
     if problem and not _fails(test, old, old_inputs, old_stored, limits):
-        kind = "its fault is gone" if test.expected_failure else "another result"
-        raise _RefusedError(f"{kind}: in {new.version}, {problem}")
+        kind: Refusal = "its fault is gone" if test.expected_failure else "another result"
+        raise _RefusedError(kind, f"in {new.version}, {problem}")
     warning = f"it fails, as it did before: {problem}" if problem else ""
     return Contents(carried, inputs, stored), warning
 
@@ -309,7 +315,7 @@ def _write(
     place = Path(os.path.realpath(destination.folder), relative)
     read = set(map(os.path.realpath, sources))
     for name in files:
-        shown = printable(str(folder / name))
+        shown = shown_path(folder / name)
         if (real := os.path.realpath(folder / name)) != str(place / name):
             raise UsageError(f"{shown} is reached by a symbolic link, which is not followed")
         if real in read:

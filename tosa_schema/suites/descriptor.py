@@ -14,7 +14,7 @@ from tosa_schema.spec.versions import VERSIONS
 from tosa_schema.suites.compliance import Precision, read_precision
 from tosa_schema.suites.confinement import require_inside
 from tosa_schema.suites.tensor_files import MODEL_SUFFIXES, scale_file, stored_file
-from tosa_schema.text import printable
+from tosa_schema.text import printable, shown_path
 
 ORIGIN_TAG = "results-from-tosa-"
 """Begins the tag of a carried test that says which version's model made its stored results."""
@@ -79,13 +79,13 @@ class Descriptor(NamedTuple):
 
 def _refuse_special(path: Path) -> None:
     if path.exists() and not path.is_file():  # a pipe would never end
-        raise ReadError(f"{printable(str(path))} is not a regular file")
+        raise ReadError(f"{shown_path(path)} is not a regular file")
 
 
 def require_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descriptor:
     path.stat()  # says why, if there is none
     if (test := read_descriptor(path, suite, limits)) is None:
-        raise ReadError(f"{printable(str(path))} is not a test's descriptor: it has no tosa_file")
+        raise ReadError(f"{shown_path(path)} is not a test's descriptor: it has no tosa_file")
     return test
 
 

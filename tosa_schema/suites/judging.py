@@ -27,9 +27,8 @@ _UNWRAPPED = ("CAST", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
 class ResultFiles:
     """Reads the files that hold a graph's outputs."""
 
-    def __init__(self, graph: NormalizedGraph, limits: Limits, *, any_dtype: bool = False) -> None:
-        """`any_dtype` takes numbers of a dtype that no release saves the type in."""
-        self._limits, self._any_dtype = limits, any_dtype
+    def __init__(self, graph: NormalizedGraph, limits: Limits) -> None:
+        self._limits = limits
         self._declared = {value.name: value for value in graph.outputs}
         nodes = [node for block in graph.blocks for node in block.nodes]
         self._unsigned = any(node.parameters.get("output_unsigned") for node in nodes)
@@ -55,9 +54,7 @@ class ResultFiles:
         if self._unsigned or dtype.kind == "u":
             array = as_bits(array, value.type)
         if array.dtype not in saved_dtypes(value.type):
-            if not (self._any_dtype and array.dtype.kind in "biuf"):
-                raise InputError(f"{shown} does not hold {value.type} values, but {array.dtype}")
-            return array
+            raise InputError(f"{shown} does not hold {value.type} values, but {array.dtype}")
         if array.dtype == dtype:
             return array
         with np.errstate(all="ignore"):

@@ -5,14 +5,14 @@ import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple
 
-from tosa_schema.errors import InputError, TosaError, UnpredictableError, UsageError
+from tosa_schema.errors import InputError, ReadError, UnpredictableError, UsageError
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
-from tosa_schema.report import InvalidGraphError, Report
+from tosa_schema.report import InvalidGraphError, Report, describe
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import traits
 from tosa_schema.suites.confinement import require_inside
@@ -20,12 +20,11 @@ from tosa_schema.suites.descriptor import Descriptor, require_descriptor
 from tosa_schema.suites.finding import DESCRIPTOR, FoundTest, PathName, as_paths, find_tests
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.tensor_files import load_inputs, scale_file, stored_file
-from tosa_schema.text import printable, quoted
+from tosa_schema.text import printable, quoted, shown_path
 from tosa_schema.validator.choices import Choice
 from tosa_schema.validator.target import Target
 from tosa_schema.validator.validation import examine
 
-_Verdict: TypeAlias = tuple[Literal["pass", "fail", "skip"], str]
 NO_FAILURE = "the test expects a failure, but the graph is valid and runs"
 BY_RULE_ALONE = "no result is stored, so only its rule was checked, against our own reference"
 
@@ -39,6 +38,16 @@ class JudgedTest:
     status: Literal["pass", "fail", "skip"]
     reason: str
     """Why it failed or was skipped. For a pass, a remark or nothing."""
+    by_rule_alone: bool = False
+    """Whether it passed with the one remark that no result is stored."""
+
+
+class Verdict(NamedTuple):
+    status: Literal["pass", "fail", "skip"]
+    reason: str
+    by_rule_alone: bool = False
+    outputs: int = 0
+    """How many were found right."""
 
 
 def run_tests(
@@ -64,7 +73,7 @@ def tests_to_run(
     paths: PathName | Iterable[PathName], results: Path | None, allow_outside: bool
 ) -> list[FoundTest]:
     if results is not None and not results.is_dir():
-        raise UsageError(f"{printable(str(results))} is not a folder of results")
+        raise UsageError(f"{shown_path(results)} is not a folder of results")
     return find_tests(as_paths(paths), results, allow_outside)
 
 
@@ -85,19 +94,9 @@ def run_test(
         reading = test.read_graph(source, limits, mapped=mapped)
         verdict = _verdict(test, reading.graph, found, folder, limits)
         reading.check_unchanged()
-        return JudgedTest(found.name, *verdict)
+        return JudgedTest(found.name, verdict.status, verdict.reason, verdict.by_rule_alone)
     except Exception as error:  # one test never stops the rest
-        return JudgedTest(found.name, "fail", reason_for(error))
-
-
-def reason_for(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return f"{printable(str(error.filename))}: {error.strerror}"
-    if isinstance(error, MemoryError):
-        return "the machine ran out of memory"
-    if isinstance(error, TosaError):
-        return str(error)
-    return f"a bug in tosa-schema, which is worth a report: {printable(repr(error))}"
+        return JudgedTest(found.name, "fail", describe(error))
 
 
 def missing_data(descriptor: Path) -> str:
@@ -123,8 +122,10 @@ def prepare_test(
 def check_level(test: Descriptor, graph: NormalizedGraph, limits: Limits) -> None:
     """Arm's suites are written for the lowest level, and beyond it a graph is unpredictable."""
     if test.expected_failure and traits(graph.version).levels:
-        for error in examine(graph, limits, Target(graph.version, Choice(level=0))).errors:
-            raise UnpredictableError(f"{error.location}: {error.message}")
+        target = Target(graph.version, Choice(level=0))
+        for error in examine(graph, limits, target).errors:
+            limit = target.exceeded.get(error)
+            raise UnpredictableError(f"{error.location}: {error.message}", limit)
 
 
 def other_faults(test: Descriptor, fault: Report | InvalidGraphError | UnpredictableError) -> str:
@@ -134,7 +135,7 @@ def other_faults(test: Descriptor, fault: Report | InvalidGraphError | Unpredict
         codes = list(dict.fromkeys(diagnostic.code for diagnostic in fault.errors))
         is_named, found = not test.fault_codes.isdisjoint(codes), ", ".join(codes)
     else:
-        is_named, found = any(f"({code})" in str(fault) for code in test.fault_codes), str(fault)
+        is_named, found = fault.code in test.fault_codes, str(fault)
     if is_named or not test.fault:
         return ""
     return f"the test names {printable(test.fault)}, but we found only: {found}"
@@ -142,63 +143,82 @@ def other_faults(test: Descriptor, fault: Report | InvalidGraphError | Unpredict
 
 def _verdict(
     test: Descriptor, loaded: Graph, found: FoundTest, results: Path | None, limits: Limits
-) -> _Verdict:
+) -> Verdict:
     try:
         graph = prepare_test(test, loaded, limits, lambda it: load_inputs(it, test.inputs, limits))
         if test.awaits_data():
-            return "skip", missing_data(found.descriptor)
+            return Verdict("skip", missing_data(found.descriptor))
         if test.expected_failure and graph.inputs and not test.inputs:
-            return "fail", "the test expects a failure, but the graph is valid"
+            return Verdict("fail", "the test expects a failure, but the graph is valid")
         inputs = load_inputs(graph, test.inputs, limits)
         ours = execute(graph, inputs, None, None, None, limits)
     except (InvalidGraphError, UnpredictableError) as error:
         if not test.expected_failure:
             raise
-        if results and isinstance(error, InvalidGraphError):
-            for output in test.outputs:
-                if os.path.lexists(path := _result_file(results, output.file)):
-                    return "fail", f"the graph is invalid, but the back end wrote {_shown(path)}"
-        return "pass", other_faults(test, error)
+        return judge_failure(test, error, results)
     except UsageError:
-        return "skip", "it has a CUSTOM operator, which only its maker can run"
-    if test.expected_failure:
-        return "fail", NO_FAILURE
-    return _judge_outputs(test, graph, inputs, ours, results, limits)
+        return Verdict("skip", "it has a CUSTOM operator, which only its maker can run")
+    return judge(test, graph, inputs, ours, limits, results)
 
 
-def _judge_outputs(
+def judge_failure(
+    test: Descriptor, error: InvalidGraphError | UnpredictableError, results: Path | None = None
+) -> Verdict:
+    """The verdict on a negative test whose graph failed."""
+    if results and isinstance(error, InvalidGraphError):
+        for output in test.outputs:
+            if os.path.lexists(path := _result_file(results, output.file)):
+                wrote = f"the back end wrote {shown_path(path)}"
+                return Verdict("fail", f"the graph is invalid, but {wrote}")
+    return Verdict("pass", other_faults(test, error))
+
+
+def judge(
     test: Descriptor,
     graph: NormalizedGraph,
     inputs: dict[str, Array],
     ours: dict[str, Array],
-    results: Path | None,
     limits: Limits,
-) -> _Verdict:
-    files, stored, theirs = ResultFiles(graph, limits), {}, {}
-    unjudged, remarks = [], []
+    results: Path | None = None,
+) -> Verdict:
+    """The verdict on a test whose graph ran: on `ours`, or on the files in the folder `results`."""
+    if test.expected_failure:
+        return Verdict("fail", NO_FAILURE)
+    files = ResultFiles(graph, limits)
+    try:
+        stored, theirs = _read_results(test, files, results)
+    except (InputError, ReadError, OSError) as error:
+        return Verdict("fail", describe(error))
+    if problems := Judge(test, graph, inputs, ours, limits).problems(stored, theirs):
+        return Verdict("fail", "; ".join(problems))
+    unstored = [one for one in test.outputs if not (results or one.name in stored)]
+    if (
+        unjudged := [quoted(one.name) for one in unstored if not one.precision]
+    ) or not test.outputs:
+        what = ", ".join(unjudged) or "any output"
+        return Verdict("skip", f"there is no expected result and no rule for {what}")
+    remarks = [BY_RULE_ALONE, *files.notes] if unstored else files.notes
+    return Verdict(
+        "pass", "; ".join(remarks), bool(unstored and not files.notes), len(test.outputs)
+    )
+
+
+def _read_results(
+    test: Descriptor, files: ResultFiles, results: Path | None
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """The stored results, and those of the back end."""
+    stored, theirs = {}, {}
     for output in test.outputs:
         if (array := files.stored(output)) is not None:
             stored[output.name] = array
         if results:
             if not os.path.lexists(path := _result_file(results, output.file)):
-                raise InputError(f"the result {_shown(path)} for {quoted(output.name)} is missing")
+                name = quoted(output.name)
+                raise InputError(f"the result {shown_path(path)} for {name} is missing")
             theirs[output.name] = files.read(output.name, path)
             if output.stored and path.samefile(output.stored):
                 del stored[output.name]  # or it would be compared with itself
-        elif array is None and output.precision:
-            remarks = [BY_RULE_ALONE]
-        elif array is None:
-            unjudged.append(quoted(output.name))
-    if problems := Judge(test, graph, inputs, ours, limits).problems(stored, theirs):
-        return "fail", "; ".join(problems)
-    if unjudged or not test.outputs:
-        what = ", ".join(unjudged) or "any output"
-        return "skip", f"there is no expected result and no rule for {what}"
-    return "pass", "; ".join(remarks + files.notes)
-
-
-def _shown(path: Path) -> str:
-    return printable(str(path))
+    return stored, theirs
 
 
 def _results_folder(results: Path, found: FoundTest) -> Path:

@@ -77,6 +77,8 @@ class Target:
 
     def __init__(self, version: str, choice: Choice = ANY_TARGET) -> None:
         self.diagnostics: list[Diagnostic] = []
+        self.exceeded: dict[Diagnostic, str] = {}
+        """The name of the limit, for each diagnostic about the level."""
         self._has_extensions = traits(version).extensions
         self._limits = _limits(version)
         self._level, self._profiles = choice.level, choice.profiles
@@ -170,6 +172,7 @@ class Target:
             allows = f"level {LEVELS[self._level]} allows {bounds[self._level]} ({limit})"
             message = f"{what} is {amount}, but {allows}"
             self.diagnostics.append(diagnose(LEVEL_EXCEEDED, locate(block, node, value), message))
+            self.exceeded[self.diagnostics[-1]] = limit
 
     def _row(
         self,

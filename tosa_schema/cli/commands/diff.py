@@ -8,18 +8,17 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import CLEAN, FINDINGS, log, say
+from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, warn
 from tosa_schema.compare import differences
+from tosa_schema.files.input import Input, warn_about
 from tosa_schema.limits import Limits
 from tosa_schema.report import json_object
 from tosa_schema.text import counted
 
-_FILE = click.Path(path_type=Path, readable=False)
-
 
 @click.command()
-@click.argument("first", type=_FILE)
-@click.argument("second", type=_FILE)
+@click.argument("first", type=options.FILE)
+@click.argument("second", type=options.FILE)
 @click.option(
     "--from",
     "source",
@@ -60,14 +59,14 @@ def diff(
     """
     if str(first) == str(second) == "-":
         raise click.UsageError("only one of the files can be standard input")
-    this, that = (options.open_argument(path, limits) for path in (first, second))
+    this, that = (Input(path, source, partition, limits).open() for path in (first, second))
     # A program may be compared with a plain file, to which `--partition` does not apply.
     if second_partition is None and that.partitions:
         second_partition = partition
     a = this.read(source, None if that.partitions and not this.partitions else partition)
-    options.warn_about(a, this)
+    warn_about(a, this, warn)
     b = that.read(second_source or source, second_partition)
-    options.warn_about(b, that)
+    warn_about(b, that, warn)
     found = differences.diff(a.graph, b.graph, limits=limits)
     a.check_unchanged()
     b.check_unchanged()

@@ -1,15 +1,14 @@
 """`tosa-schema extract`."""
 
 from collections import Counter
-from pathlib import Path
 
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import log, say, shown_path
-from tosa_schema.cli.output_file import choose_output, write_output
+from tosa_schema.cli.console import log, say, warn
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import encode
+from tosa_schema.files.input import Input
+from tosa_schema.files.output import Output
 from tosa_schema.ir import NormalizedGraph, Value, normalize
 from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ir.lookup import find_block
@@ -22,7 +21,6 @@ from tosa_schema.validator.validation import examine
 
 
 @click.command()
-@options.file
 @click.option(
     "--input", "inputs", multiple=True, metavar="NAME", help="Begin at this tensor. Repeatable."
 )
@@ -43,11 +41,9 @@ from tosa_schema.validator.validation import examine
 @click.option("-o", "out", required=True, metavar="OUT", help="A file, or - for standard output.")
 @options.format
 @options.force
-@options.source
-@options.partition
-@options.limits
+@options.input_file
 def extract(
-    file: Path,
+    file: Input,
     inputs: tuple[str, ...],
     outputs: tuple[str, ...],
     operator: int | None,
@@ -55,9 +51,6 @@ def extract(
     out: str,
     format: Format | None,
     force: bool,
-    source: str | None,
-    partition: int | None,
-    limits: Limits,
 ) -> None:
     """Cut a part out of a graph, as a graph of the same version.
 
@@ -65,21 +58,21 @@ def extract(
     the file's name and line. With nothing named, the whole graph is written: that takes a
     partition out of an ExecuTorch program.
     """
-    reading = options.read_and_warn(file, source, limits, partition)
-    target, format = choose_output(out, format, reading, force)
+    reading = file.read(warn)
+    target = Output.for_graph(out, force, format)
+    target.check(reading)
     part = extraction.extract(
         reading.graph, inputs=inputs, outputs=outputs, operator=operator, block=block
     )
     normalized = normalize(part)
-    report = examine(normalized, limits)
+    report = examine(normalized, file.limits)
     for name in _idle(normalized, inputs):
-        log(f"warning: no output of the part depends on {quoted(name)}")
+        warn(f"no output of the part depends on {quoted(name)}")
     if operator is not None:
-        for code in _lost_faults(reading.graph, block, operator, report, limits):
-            log(f"warning: the operator's {code} needs more of the graph, and is not in the part")
-    reading.check_unchanged()
-    write_output(target, encode(part, format, reading.style), force)
-    (say if target else log)(_summary(shown_path(target or "standard output"), normalized, report))
+        for code in _lost_faults(reading.graph, block, operator, report, file.limits):
+            warn(f"the operator's {code} needs more of the graph, and is not in the part")
+    target.write_graph(part, reading)
+    (say if target.path else log)(_summary(str(target), normalized, report))
 
 
 def _idle(part: NormalizedGraph, inputs: tuple[str, ...]) -> list[str]:

@@ -11,17 +11,18 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, shown_path
+from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, warn
 from tosa_schema.cli.progress import progress_bar
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.codec.writing import FORMATS
 from tosa_schema.errors import UsageError
+from tosa_schema.files.input import Input
 from tosa_schema.fuzzing.subjects import Command, Finding, OwnCodecs, Subject, round_trip, save_case
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import Graph
 from tosa_schema.spec.versions import LATEST, VERSIONS
-from tosa_schema.text import counted
+from tosa_schema.text import counted, shown_path
 
 _DEFAULT_TIMEOUT = 10.0
 
@@ -183,7 +184,7 @@ def _report(graph: Graph, finding: Finding, folder: Path, flags: list[str]) -> N
 
 
 def _replay(path: Path, subject: Subject, ignored: Sequence[str]) -> int:
-    graph = options.read_and_warn(path, None, DEFAULT_LIMITS).graph
+    graph = Input(path, None, None, DEFAULT_LIMITS).read(warn).graph
     findings = round_trip(subject, graph, ignored)
     for finding in findings:
         say(f"{graph.VERSION}: {finding.message}")

@@ -1,14 +1,14 @@
 """`tosa-schema info`."""
 
 from collections import Counter
-from pathlib import Path
 
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import say
+from tosa_schema.cli.console import say, warn
 from tosa_schema.codec.sizes import too_large, too_large_for
 from tosa_schema.errors import LimitError, MigrationError
+from tosa_schema.files.input import Input, warn_about
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading
@@ -21,17 +21,13 @@ _FORMAT_NAMES = {"binary": "binary", "flatc": "flatc's JSON", "json": "strict JS
 
 
 @click.command()
-@options.file
-@options.source
-@options.partition
-@options.limits
-def info(file: Path, source: str | None, partition: int | None, limits: Limits) -> None:
+@options.input_file
+def info(file: Input) -> None:
     """Show a file's version, interface, operators and needs, and the versions it can reach."""
-    opened = options.open_argument(file, limits)
-    for place, number in enumerate(options.chosen_partitions(opened, partition)):
-        reading = opened.read_even_in_doubt(source, number)
-        options.warn_about(reading, opened)
-        rows = _rows(opened.name_of(reading.partition), reading, limits)
+    opened = file.open()
+    for place, number in enumerate(file.parts(opened)):
+        reading = warn_about(opened.read_even_in_doubt(file.version, number), opened, warn)
+        rows = _rows(opened.name_of(reading.partition), reading, file.limits)
         reading.check_unchanged()
         width = max(map(len, rows)) + 2
         lines = [

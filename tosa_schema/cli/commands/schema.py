@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import FINDINGS, log, say
+from tosa_schema.cli.console import FINDINGS, say, warn
 from tosa_schema.codec import dumps
 from tosa_schema.codec.fbs import fbs_schema
 from tosa_schema.codec.json_schema import json_schema_text, violations
@@ -27,7 +27,7 @@ from tosa_schema.text import counted
     "--check",
     "file",
     metavar="FILE",
-    type=click.Path(path_type=Path, readable=False),
+    type=options.FILE,
     help="Check a file against the JSON Schema.",
 )
 @options.limits
@@ -41,7 +41,7 @@ def schema(version: str, format: str, file: Path | None, limits: Limits) -> None
     with naming_the_file(opened.name):
         document = parse_json(text)
         for warning in document.warnings:
-            log(f"warning: {opened.name}: {warning}")
+            warn(f"{opened.name}: {warning}")
         found = list(violations(document.root, version))
     verdict = f"{counted(len(found), 'violation')} of" if found else "matches"
     heading = f"{opened.name}: {verdict} the JSON Schema of {parse_version(version)[0]}"

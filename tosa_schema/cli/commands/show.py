@@ -5,20 +5,16 @@ from pathlib import Path
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import say
-from tosa_schema.cli.output_file import check_output, write_output
-from tosa_schema.limits import Limits
-from tosa_schema.render.dot import dot
-from tosa_schema.render.listing import listing
-from tosa_schema.render.neighbours import narrowed
+from tosa_schema.cli.console import say, warn
+from tosa_schema.files.input import Input
+from tosa_schema.files.output import Output
 from tosa_schema.render.outline import outline_of
-from tosa_schema.render.svg import svg
+from tosa_schema.render.showing import VIEWS, View, show_all
 
-_BY_SUFFIX = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".txt": "text"}
+_BY_SUFFIX: dict[str, View] = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".txt": "text"}
 
 
 @click.command()
-@options.file
 @click.option(
     "--around",
     metavar="NAME",
@@ -34,56 +30,40 @@ _BY_SUFFIX = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".txt": "text"}
 @click.option("-n", "--numbers", is_flag=True, help="Number the operators, as diagnostics do.")
 @click.option(
     "--format",
-    type=click.Choice(["text", "dot", "svg"], case_sensitive=False),
+    type=click.Choice(VIEWS, case_sensitive=False),
     help="Default: by the extension of OUT, or else text. svg needs pygraphviz.",
 )
 @click.option("-o", "--output", default="-", metavar="OUT", help="Default: standard output.")
 @options.force
-@options.source
-@options.partition
-@options.limits
+@options.input_file
 def show(
-    file: Path,
+    file: Input,
     around: str | None,
     steps: int | None,
     block: str | None,
     numbers: bool,
-    format: str | None,
+    format: View | None,
     output: str,
     force: bool,
-    source: str | None,
-    partition: int | None,
-    limits: Limits,
 ) -> None:
     """List or draw a graph, with its faults marked. The exit code is 0 even if it has some."""
-    if around is None and (block, steps) != (None, None):
-        raise click.UsageError("--block and --steps are for --around")
-    target = None if output == "-" else Path(output)
+    target = Output(None if output == "-" else Path(output), force)
     format = format or _format_for(Path(output))
-    check_output(target, force)
-    opened = options.open_argument(file, limits)
-    readings = [opened.read(source, n) for n in options.chosen_partitions(opened, partition)]
-    for reading in readings:
-        options.warn_about(reading, opened)
-    outlines = [outline_of(r.graph, limits, r.partition and str(r.partition)) for r in readings]
-    if around is not None:
-        outlines = narrowed(outlines, around, block, 1 if steps is None else steps)
-    if format == "svg":
-        text = svg(outlines)
-    elif format == "dot":
-        text = "\n".join(dot(outlines))
-    else:
-        numbered = numbers or around is not None
-        text = "\n\n".join("\n".join(listing(each, numbered=numbered)) for each in outlines)
+    target.check()
+    readings = list(file.read_each(warn))
+    outlines = [
+        outline_of(r.graph, file.limits, r.partition and str(r.partition)) for r in readings
+    ]
+    text = show_all(outlines, format, around, steps, block, numbers)
     for reading in readings:
         reading.check_unchanged()
-    if target:
-        write_output(target, [f"{text}\n".encode()], force)
+    if target.path:
+        target.write([f"{text}\n".encode()])
     else:
         say(text)
 
 
-def _format_for(path: Path) -> str:
+def _format_for(path: Path) -> View:
     if path.suffix and path.suffix.lower() not in _BY_SUFFIX:
         raise click.UsageError(f"OUT must end in {', '.join(_BY_SUFFIX)}, unless --format is given")
     return _BY_SUFFIX.get(path.suffix.lower(), "text")

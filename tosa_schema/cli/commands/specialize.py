@@ -1,17 +1,15 @@
 """`tosa-schema specialize`."""
 
 import re
-from pathlib import Path
 
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import log, say, shown_path
-from tosa_schema.cli.output_file import choose_output, write_output
+from tosa_schema.cli.console import log, say, warn
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import encode
-from tosa_schema.limits import Limits
-from tosa_schema.migrating.specialize import Specialization, specialize_with_notes
+from tosa_schema.files.input import Input
+from tosa_schema.files.output import Output
+from tosa_schema.migrating.specialize import specialize_with_notes
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import LATEST
 from tosa_schema.text import first_of
@@ -37,7 +35,6 @@ def _parse_shapes(
 
 
 @click.command()
-@options.file
 @click.option(
     "--shape",
     "shapes",
@@ -62,45 +59,36 @@ def _parse_shapes(
 )
 @options.format
 @options.force
-@options.source
-@options.partition
-@options.limits
+@options.input_file
 def specialize(
-    file: Path,
+    file: Input,
     shapes: dict[str, Shape],
     batch: int | None,
     keep_constants: bool,
     output: str,
     format: Format | None,
     force: bool,
-    source: str | None,
-    partition: int | None,
-    limits: Limits,
 ) -> None:
     """Make every size known, or give a static graph another input size.
 
     The inputs get the given shapes, and all other shapes follow. A 1.1 graph becomes 1.0 unless it
     needs 1.1 for another reason; any other keeps its version.
     """
-    reading = options.read_and_warn(file, source, limits, partition)
-    target, format = choose_output(output, format, reading, force)
+    reading = file.read(warn)
+    target = Output.for_graph(output, force, format)
+    target.check(reading)
     result = specialize_with_notes(
-        reading.graph, shapes, batch, limits, keep_constants=keep_constants
+        reading.graph, shapes, batch, file.limits, keep_constants=keep_constants
     )
-    reading.check_unchanged()
-    write_output(target, encode(result.graph, format, reading.style), force)
-    _report(shown_path(target or "standard output"), result, on_stdout=target is not None)
-
-
-def _report(name: str, result: Specialization, *, on_stdout: bool) -> None:
+    target.write_graph(result.graph, reading)
     static, obstacles = result.normalized, result.obstacles
-    (say if on_stdout else log)(
-        f"{name}: valid TOSA {static.version}, every size known\n"
+    (say if target.path else log)(
+        f"{target}: valid TOSA {static.version}, every size known\n"
         f"  inputs: {described(static.inputs) or 'none'}\n"
         f"  outputs: {described(static.outputs) or 'none'}"
     )
     for caution in result.cautions:
-        log(f"warning: {caution}")
+        warn(caution)
     if obstacles:
         shown = first_of(obstacles, _OBSTACLES_SHOWN, "\n  ", "which `migrate` lists")
-        log(f"warning: the graph stays {static.version}, as {LATEST} cannot hold:\n  {shown}")
+        warn(f"the graph stays {static.version}, as {LATEST} cannot hold:\n  {shown}")

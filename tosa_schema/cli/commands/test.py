@@ -10,11 +10,11 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.batch import work_through
-from tosa_schema.cli.console import COULD_NOT_RUN, FINDINGS, log, say, shown_path
+from tosa_schema.cli.console import COULD_NOT_RUN, FINDINGS, log, say
 from tosa_schema.cli.junit import check_report, write_report
 from tosa_schema.limits import Limits
 from tosa_schema.suites.running import BY_RULE_ALONE, run_test, tests_to_run
-from tosa_schema.text import counted
+from tosa_schema.text import counted, shown_path
 
 _WORDS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _SKIPS_SHOWN = 5
@@ -60,17 +60,16 @@ def test(
     for one in work_through(partial(run_test, results, source, limits, mapped=True), found, jobs):
         judged.append(one)
         tally[one.status] += 1
-        is_routine = one.reason == BY_RULE_ALONE or (
-            one.status == "skip" and tally["skip"] > _SKIPS_SHOWN
-        )
+        is_routine = one.by_rule_alone or (one.status == "skip" and tally["skip"] > _SKIPS_SHOWN)
         if one.reason and not (as_json or is_routine):
             reason = one.reason.replace(":\n  ", ": ").replace("\n  ", "; ")
             say(f"{one.status.upper()} {shown_path(one.test)}: {reason}")
     if as_json:
-        say(json.dumps([vars(one) for one in judged], indent=2))
+        records = [{"test": t.test, "status": t.status, "reason": t.reason} for t in judged]
+        say(json.dumps(records, indent=2))
     elif tally["skip"] > _SKIPS_SHOWN:
         say(f"and {tally['skip'] - _SKIPS_SHOWN:,} more skipped, which --json lists")
-    if by_rule := sum(one.reason == BY_RULE_ALONE for one in judged):
+    if by_rule := sum(one.by_rule_alone for one in judged):
         log(f"note: for {counted(by_rule, 'test')}, {BY_RULE_ALONE}")
     counts = ", ".join(
         f"{tally[status]:,} {word}" for status, word in _WORDS.items() if tally[status]

@@ -8,59 +8,20 @@ from collections.abc import Collection
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from tosa_schema import validator
 from tosa_schema.cli import options
-from tosa_schema.cli.batch import Found, find_graphs, summary, work_through
-from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, describe, log, say
-from tosa_schema.errors import NoTosaError, TosaError, UsageError
-from tosa_schema.limits import Limits
-from tosa_schema.loading import Partition, Source
+from tosa_schema.cli.batch import summary, work_through
+from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, log, say, warn
+from tosa_schema.errors import UsageError
+from tosa_schema.files.finding import are_several, find_graphs
+from tosa_schema.files.input import STANDARD_INPUT
+from tosa_schema.files.validating import Settings, Verdict, validate_file
 from tosa_schema.report import json_object
 from tosa_schema.text import counted
 from tosa_schema.validator.validation import code_names
-
-
-class _Settings(NamedTuple):
-    source: str | None
-    partition: int | None
-    level: str | None
-    profiles: list[str] | None
-    extensions: list[str] | None
-    ignore: set[str]
-    strict: bool
-    limits: Limits
-
-
-class _Verdict(NamedTuple):
-    path: Path
-    ok: bool = False
-    version: str | None = None
-    report: validator.Report | None = None
-    read_warnings: tuple[str, ...] = ()
-    error: str | None = None
-    name: str = ""
-    partition: Partition | None = None
-    passed_over: bool = False
-    """Whether a folder's file turned out to hold no TOSA."""
-
-    @property
-    def unchecked(self) -> tuple[str, ...]:
-        return () if self.report is None else self.report.unchecked
-
-    @property
-    def waived(self) -> tuple[validator.Diagnostic, ...]:
-        return () if self.report is None else self.report.waived
-
-    @property
-    def status(self) -> str:
-        if not self.ok:
-            return "unreadable" if self.error else "invalid"
-        # With a waived error a graph is still not valid, and does not run.
-        return "passing" if any(found.severity == "error" for found in self.waived) else "valid"
 
 
 def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
@@ -108,14 +69,14 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set
 def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **settings: Any) -> None:
     """Name every fault in files, in folders of them, or in standard input (-)."""
     found, others = find_graphs(paths, programs=True)
-    many = len(paths) > 1 or paths[0].is_dir()
+    many = are_several(paths)
     if many and settings["partition"] is not None:
         raise click.UsageError("--partition is for one file")
     tally: Counter[str] = Counter()
     records, waived = [], 0
     unchecked: dict[str, None] = {}
-    judge = partial(_judge, _Settings(**settings))
-    workers = 1 if Path("-") in paths else jobs  # only this process has the standard input
+    judge = partial(validate_file, Settings(**settings))
+    workers = 1 if STANDARD_INPUT in paths else jobs  # only this process has the standard input
     for verdict in chain.from_iterable(work_through(judge, found, workers)):
         if verdict.passed_over:
             log(f"note: passed over {verdict.error}")
@@ -142,43 +103,10 @@ def _not_checked(parts: Collection[str]) -> str:
     return f"; not checked: {', '.join(parts)}" if parts else ""
 
 
-def _judge(settings: _Settings, file: Found) -> list[_Verdict]:
-    """One verdict, or one for each partition of an ExecuTorch program."""
-    try:
-        source = options.open_argument(file.path, settings.limits)
-    except (TosaError, OSError, MemoryError) as error:
-        passed_over = isinstance(error, NoTosaError) and not file.named
-        return [_Verdict(file.path, error=describe(error), passed_over=passed_over)]
-    numbers = options.chosen_partitions(source, settings.partition)
-    return [_judge_graph(settings, file.path, source, number) for number in numbers]
-
-
-def _judge_graph(settings: _Settings, path: Path, source: Source, number: int | None) -> _Verdict:
-    partition = next((part for part in source.partitions if part.number == number), None)
-    try:
-        reading = source.read(settings.source, number)
-        report = validator.validate(
-            reading.graph,
-            level=settings.level,
-            profile=settings.profiles,
-            extensions=settings.extensions,
-            ignore=settings.ignore,
-            limits=settings.limits,
-        )
-        reading.check_unchanged()
-    except UsageError:
-        raise  # it would be the same for every file
-    except (TosaError, OSError, MemoryError) as error:
-        return _Verdict(path, error=describe(error), partition=partition)
-    ok = report.ok and not (settings.strict and (report.warnings or reading.warnings))
-    version, name = reading.graph.VERSION, source.name_of(partition)
-    return _Verdict(path, ok, version, report, reading.warnings, None, name, partition)
-
-
-def _print(verdict: _Verdict, *, quiet_if_clean: bool) -> None:
+def _print(verdict: Verdict, *, quiet_if_clean: bool) -> None:
     name, report = verdict.name, verdict.report
     for warning in verdict.read_warnings:
-        log(f"warning: {name}: {warning}")
+        warn(f"{name}: {warning}")
     if report is None:
         log(f"error: {verdict.error}")
         return
@@ -202,7 +130,7 @@ def _print(verdict: _Verdict, *, quiet_if_clean: bool) -> None:
     say("\n".join(lines))
 
 
-def _record(verdict: _Verdict, *, with_waived: bool) -> dict[str, Any]:
+def _record(verdict: Verdict, *, with_waived: bool) -> dict[str, Any]:
     report = verdict.report
     record: dict[str, Any] = {
         "file": str(verdict.path),

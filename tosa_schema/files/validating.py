@@ -1,0 +1,84 @@
+"""Validating each graph of one file."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tosa_schema.errors import NoTosaError, TosaError, UsageError
+from tosa_schema.files.finding import Found
+from tosa_schema.files.input import Input
+from tosa_schema.limits import Limits
+from tosa_schema.loading import Partition, Source
+from tosa_schema.report import Diagnostic, Report, describe
+from tosa_schema.validator import validate
+
+
+class Settings(NamedTuple):
+    source: str | None
+    partition: int | None
+    level: str | None
+    profiles: list[str] | None
+    extensions: list[str] | None
+    ignore: set[str]
+    strict: bool
+    limits: Limits
+
+
+class Verdict(NamedTuple):
+    path: Path
+    ok: bool = False
+    version: str | None = None
+    report: Report | None = None
+    read_warnings: tuple[str, ...] = ()
+    error: str | None = None
+    name: str = ""
+    partition: Partition | None = None
+    passed_over: bool = False
+    """Whether a folder's file turned out to hold no TOSA."""
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        return () if self.report is None else self.report.unchecked
+
+    @property
+    def waived(self) -> tuple[Diagnostic, ...]:
+        return () if self.report is None else self.report.waived
+
+    @property
+    def status(self) -> str:
+        if not self.ok:
+            return "unreadable" if self.error else "invalid"
+        # With a waived error a graph is still not valid, and does not run.
+        return "passing" if any(found.severity == "error" for found in self.waived) else "valid"
+
+
+def validate_file(settings: Settings, file: Found) -> list[Verdict]:
+    """One verdict, or one for each partition of an ExecuTorch program."""
+    input = Input(file.path, settings.source, settings.partition, settings.limits)
+    try:
+        source = input.open()
+    except (TosaError, OSError, MemoryError) as error:
+        passed_over = isinstance(error, NoTosaError) and not file.named
+        return [Verdict(file.path, error=describe(error), passed_over=passed_over)]
+    return [_validate_graph(settings, file.path, source, number) for number in input.parts(source)]
+
+
+def _validate_graph(settings: Settings, path: Path, source: Source, number: int | None) -> Verdict:
+    partition = next((part for part in source.partitions if part.number == number), None)
+    try:
+        reading = source.read(settings.source, number)
+        report = validate(
+            reading.graph,
+            level=settings.level,
+            profile=settings.profiles,
+            extensions=settings.extensions,
+            ignore=settings.ignore,
+            limits=settings.limits,
+        )
+        reading.check_unchanged()
+    except UsageError:
+        raise  # it would be the same for every file
+    except (TosaError, OSError, MemoryError) as error:
+        return Verdict(path, error=describe(error), partition=partition)
+    ok = report.ok and not (settings.strict and (report.warnings or reading.warnings))
+    version, name = reading.graph.VERSION, source.name_of(partition)
+    return Verdict(path, ok, version, report, reading.warnings, None, name, partition)
