@@ -10,7 +10,6 @@ from tests.samples import tour
 from tests.sketch import sketch
 from tests.validator import examples
 from tests.validator.examples import Example
-from tosa_schema.compare.version_gaps import FREEDOMS, GAPS
 from tosa_schema.migrating.checks import migrate_with_notes
 from tosa_schema.ops.registry import declarations, exists, operator
 
@@ -271,7 +270,7 @@ def test_given_inputs_are_run_where_there_is_no_proof():
 
 
 def test_every_operator_that_runs_by_version_has_a_gap():
-    listed = {op for gap in GAPS + FREEDOMS for op in gap.ops}
+    listed = {name for name, op in declarations().items() if op.gaps or op.freedoms}
     for name in declarations().keys() - listed - {"CLAMP"}:  # 1.0 makes its NaN bound an error
         forms = [operator(name, version) for version in ts.VERSIONS if exists(name, version)]
         assert len({(form.kernel, *(r.check for r in form.requires)) for form in forms}) == 1, name

@@ -7,18 +7,13 @@ division that has left its branch now also runs when the divisor is 0.
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from tosa_schema.compare.terms import BlockWork, Flow, Term, operator_names
+from tosa_schema.compare.terms import BlockWork, Flow, Term
+from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.registry import operator
 from tosa_schema.spec.dtypes import ALL_FLOATS
 
 _Together: TypeAlias = tuple[tuple[BlockWork, ...], tuple[BlockWork, ...]]
 """Scopes of the two graphs that run under the same conditions."""
-
-# Operators on integers that cannot overflow. One that is missing here is taken to be able to.
-_TOTAL = operator_names(
-    """ARGMAX ARGMIN BITWISE_AND BITWISE_NOT BITWISE_OR BITWISE_XOR CAST CLAMP CLZ MAXIMUM
-    MAX_POOL2D MINIMUM REDUCE_MAX REDUCE_MIN RESIZE"""
-)
 
 
 def _can_fail(term: Term) -> bool:
@@ -26,18 +21,19 @@ def _can_fail(term: Term) -> bool:
         return term.op != "COND_IF"
     if term.is_assertion:
         return True
-    declaration = operator(term.node.op, term.node.version)
-    if term.node.unbound() or (declaration.requires and not _requires_only_parameters(term)):
+    call = Call(operator(term.node.op, term.node.version), term.node)
+    if term.node.unbound() or not _parameters_meet_requires(call):
         return True
     harmless = term.form[0] in ALL_FLOATS or term.form[0] == "BOOL"
-    return not (harmless or declaration.moves_data or term.op in _TOTAL)
+    return term.declaration.can_overflow and not (harmless or call.operator.moves_data)
 
 
-def _requires_only_parameters(term: Term) -> bool:
-    """Whether the REQUIREs are those of MUL's shift or CLAMP's bounds, and are met."""
-    if term.op == "CLAMP":
-        return bool(float(term.parameters["min_val"]) <= float(term.parameters["max_val"]))
-    return term.op == "MUL" and term.parameters.get("shift") == 0
+def _parameters_meet_requires(call: Call) -> bool:
+    """Whether every REQUIRE is known to hold without a look at the data."""
+    try:
+        return not any(rule.check(call) for rule in call.operator.requires) and not call.read_data
+    except UnknownError:
+        return False
 
 
 class Accounts:
@@ -46,16 +42,16 @@ class Accounts:
     def __init__(self, first: Flow, second: Flow) -> None:
         self.first, self.second = first, second
         self.equals: dict[int, set[int]] = {}
-        self.excuses: dict[int, set[int]] = {}
+        self.covered_by: dict[int, set[int]] = {}
         """The second's term does not fail where the first has worked out one of these."""
         self.harmless: set[int] = set()
 
     def pair(self, a: Term, b: Term) -> None:
         self.equals.setdefault(b.key, set()).add(a.key)
-        self.excuse(a, b)
+        self.cover(a, b)
 
-    def excuse(self, a: Term, b: Term) -> None:
-        self.excuses.setdefault(b.key, set()).add(a.key)
+    def cover(self, a: Term, b: Term) -> None:
+        self.covered_by.setdefault(b.key, set()).add(a.key)
 
     def new_risk(self) -> Term | None:
         """Something that can fail, and that the first graph does not do in the same place."""
@@ -75,7 +71,7 @@ class Accounts:
             done = {term.key for scope in these for term in scope.terms}
             for term in (term for scope in those for term in reversed(scope.terms)):
                 if term.key not in done and term.key not in self.harmless:
-                    keys = (term.key, *self.excuses.get(term.key, ()))
+                    keys = (term.key, *self.covered_by.get(term.key, ()))
                     if done.isdisjoint(keys) and always.isdisjoint(keys):
                         yield term, these
 

@@ -67,13 +67,19 @@ def _place(difference: Difference) -> int:
     return (location and location.operator_index) or 0
 
 
+def is_replacement(part: Part) -> bool:
+    """Whether both sides have operators, and not just one of the same kind."""
+    alike = len(part.these) == len(part.those) == 1 and part.first.op == part.second.op
+    return bool(part.these and part.those) and not alike
+
+
 def describe(part: Part) -> Difference:
     a, b = part.first, part.second
     these, those = _operators(part.these), _operators(part.those)
-    if len(part.these) == len(part.those) == 1 and a.op == b.op:
-        return Difference(a.location(), b.location(), "; ".join(_changes(a, b)))
-    if these and those:
+    if is_replacement(part):
         return Difference(a.location(), b.location(), f"{these} is replaced by {those}")
+    if these and those:
+        return Difference(a.location(), b.location(), "; ".join(_changes(a, b)))
     if these:
         return Difference(a.location(), None, f"{these} is removed")
     if those:

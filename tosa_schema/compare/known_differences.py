@@ -51,8 +51,8 @@ def known_difference(first: Cutout, second: Cutout, limits: Limits) -> str | Non
 
 def _parameter_change(a: Term, b: Term, rewritten: bool) -> str | None:
     for name in {**a.parameters, **b.parameters}:
-        excused = rewritten and name.endswith(_REDISTRIBUTED)
-        if not excused and a.parameters.get(name) != b.parameters.get(name):
+        may_differ = rewritten and name.endswith(_REDISTRIBUTED)
+        if not may_differ and a.parameters.get(name) != b.parameters.get(name):
             return parameter_change(a, b, name)
     return None
 

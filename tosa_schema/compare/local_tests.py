@@ -8,19 +8,19 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.accuracy import ELEMENTWISE, Tolerance
+from tosa_schema.compare.accuracy import Tolerance
 from tosa_schema.compare.alignment import Part
 from tosa_schema.compare.cutting import Cutout, result_of
-from tosa_schema.compare.identities import same_numbers
 from tosa_schema.compare.known_differences import is_rewritten, known_difference
+from tosa_schema.compare.rules.identities import same_numbers
 from tosa_schema.compare.samples import BYTES_PER_ELEMENT, samples
-from tosa_schema.compare.terms import Term, operator_names
+from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError
 from tosa_schema.executor.domains import domains
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import numbers_of
-from tosa_schema.numerics.samples import ANY, is_narrow, special_values, telling_values
+from tosa_schema.numerics.samples import ANY, Domain, is_narrow, special_values, telling_values
 from tosa_schema.numerics.tolerance import unequal
 from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES
 from tosa_schema.spec.tensors import Array, Shape
@@ -29,7 +29,6 @@ _MOST_TRIED = 1 << 22  # elements, when every input is tried
 _LEAST_ROUNDS = 2
 _MOST_LANDMARKS, _LARGEST_SEARCHED = 32, 1 << 16
 _EXPONENTS = (2.0, 3.0, -2.0, -3.0)  # even and odd, which decides the sign of a power
-_COMPARISONS = operator_names("EQUAL GREATER GREATER_EQUAL")
 
 
 class PartResult(NamedTuple):
@@ -79,20 +78,24 @@ class LocalTest:
     def _witness(self, arrays: Mapping[str, Array]) -> dict[Term, Array]:
         return {term: arrays[self.names[0][term.key]] for term in self.first.borders}
 
+    def _places(self) -> Shape | None:
+        """The shape over which an elementwise part's constants vary. None for any other part."""
+        operators = self.first.operators + self.second.operators
+        if any(not t.declaration.elementwise or (t.node and t.node.unbound()) for t in operators):
+            return None
+        if any(term.value.block_shape for term in self.first.terms + self.second.terms):
+            return None
+        shapes = [t.value.shape for side in (self.first, self.second) for t in side.constants()]
+        shapes += [t.value.shape[-1:] for t in operators if "per_channel" in t.parameters]
+        return np.broadcast_shapes((1,) * len(self.first.root.value.shape), *shapes)
+
     def _try_in_one_batch(self) -> PartResult | None:
         """An elementwise part gets each combination of values in each place of its constants.
 
         For narrow types those are all that there are. None if samples still have to decide.
         """
-        operators = self.first.operators + self.second.operators
-        for term in operators:
-            if term.op not in ELEMENTWISE or (term.node and term.node.unbound()):
-                return None
-        if any(term.value.block_shape for term in self.first.terms + self.second.terms):
+        if (places := self._places()) is None:
             return None
-        shapes = [t.value.shape for side in (self.first, self.second) for t in side.constants()]
-        shapes += [t.value.shape[-1:] for t in operators if "per_channel" in t.parameters]
-        places = np.broadcast_shapes((1,) * len(self.first.root.value.shape), *shapes)
         types = {
             names[term.key]: term.value.type
             for names, side in zip(self.names[::-1], (self.second, self.first), strict=True)
@@ -132,7 +135,7 @@ class LocalTest:
     def _landmarks(self) -> list[float]:
         """The numbers in the constants of a part that compares: it may single those out."""
         sides = (self.first, self.second)
-        if not any(term.op in _COMPARISONS for side in sides for term in side.operators):
+        if not any(_compares(term) for side in sides for term in side.operators):
             return []
         numbers: dict[float, None] = dict.fromkeys(_EXPONENTS if self._is_one_pow() else ())
         values = (term.value for side in sides for term in side.constants())
@@ -149,11 +152,7 @@ class LocalTest:
         first, second = self._graphs()
         inputs = {value.name: value for value in (*second.inputs, *first.inputs)}
         limits = self._limits_beside(sum(v.size for v in (*inputs.values(), *first.outputs)))
-        demands = domains(first)
-        if ordinary:
-            for value, domain in domains(second).items():
-                if value.is_input:
-                    demands[inputs[value.name]] = demands.get(inputs[value.name], ANY).meet(domain)
+        demands = _demands(first, second, inputs) if ordinary else domains(first)
         tolerance, rounds, exact = self._tolerance(), 0, True
         values, marks = list(inputs.values()), self._landmarks()
         for drawn in samples(values, demands, random, repeats, ordinary=ordinary, landmarks=marks):
@@ -197,6 +196,23 @@ class LocalTest:
             return result_of(graph, sizes, limits)
         except UnpredictableError:
             return None
+
+
+def _compares(term: Term) -> bool:
+    """Whether it makes a truth value of each pair of numbers."""
+    numbers = [operand for operand in term.operands if operand.form[0] != "BOOL"]
+    return term.form[0] == "BOOL" and len(numbers) == 2 and term.declaration.elementwise
+
+
+def _demands(
+    first: NormalizedGraph, second: NormalizedGraph, inputs: Mapping[str, Value]
+) -> dict[Value, Domain]:
+    """What the operators of both sides demand of the inputs."""
+    demands = domains(first)
+    for value, domain in domains(second).items():
+        if value.is_input:
+            demands[inputs[value.name]] = demands.get(inputs[value.name], ANY).meet(domain)
+    return demands
 
 
 def _float_constants(graph: NormalizedGraph) -> Iterator[Value]:

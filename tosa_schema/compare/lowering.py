@@ -11,7 +11,6 @@ from functools import cache
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
-from tosa_schema.compare.forms import ENDS_OF_FORMS, fold, fold_power
 from tosa_schema.compare.meaning import (
     Parameters,
     form_of,
@@ -20,7 +19,8 @@ from tosa_schema.compare.meaning import (
     meant_parameters,
     spelling_of,
 )
-from tosa_schema.compare.powers import can_meet_zeros
+from tosa_schema.compare.rules.forms import ENDS_OF_FORMS, fold, fold_power
+from tosa_schema.compare.rules.powers import can_meet_zeros
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.compare.version_gaps import SEARCHES, can_rank_nan, nan_mode_of, zero_to_zero_of
 from tosa_schema.errors import LimitError

@@ -1,18 +1,14 @@
-"""The types and parameters of an operator, freed from the way in which a version spells them.
-
-A parameter that is not named here counts as it stands, so a new operator needs no entry.
-"""
+"""The types and parameters of an operator, freed from the way in which a version spells them."""
 
 import marshal
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from operator import attrgetter
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from tosa_schema.ir import Node, Value
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES, dtype_of
+from tosa_schema.ops.registry import declaration
+from tosa_schema.spec.dtypes import DTYPES, RANGES
 from tosa_schema.spec.tensors import Shape
 
 Form: TypeAlias = tuple[str, Shape | None]
@@ -80,8 +76,8 @@ def meant_parameters(node: Node) -> Parameters:
             parameters.pop("nan_mode", None)
         if parameters.get("acc_type") == result.type:
             del parameters["acc_type"]
-        if respell := _BY_OPERATOR.get(meant_operator(node)):
-            respell(parameters, source, result)
+        if canonicalize := declaration(node.op).canonicalize:
+            canonicalize(parameters, source, result)
     return {
         name: _by_bits(value)
         for name, value in sorted(parameters.items())
@@ -119,80 +115,3 @@ def _by_bits(value: object) -> object:
     if isinstance(value, tuple) and isinstance(value[0], float):
         return tuple(map(_Real, value))
     return bytes(value) if isinstance(value, memoryview) else value
-
-
-def _in_own_type(*names: str) -> Callable[[Parameters, Value, Value], None]:
-    """Before 1.0 these are INT32 or FP32, and are saturated or rounded when they are used."""
-
-    def respell(parameters: Parameters, source: Value, result: Value) -> None:
-        for name in names:
-            if (number := parameters.get(name)) is None:
-                continue
-            if source.type in ALL_FLOATS:
-                with np.errstate(all="ignore"):
-                    parameters[name] = float(np.array(number).astype(dtype_of(source.type)))
-            elif source.type in RANGES and isinstance(number, int):
-                least, greatest = RANGES[source.type]
-                parameters[name] = int(min(max(number, least), greatest))
-
-    return respell
-
-
-def _stated_by_output(name: str) -> Callable[[Parameters, Value, Value], None]:
-    """A parameter that repeats the shape of the output counts only where it is at odds with it."""
-
-    def respell(parameters: Parameters, source: Value, result: Value) -> None:
-        if not result.has_shape:
-            return
-        stated, shape = parameters.get(name, ()), result.shape
-        if not shape and stated == (1,):  # 0.90 cannot store an empty shape
-            stated = ()
-        if len(stated) == len(shape) and all(
-            a in (b, -1) for a, b in zip(stated, shape, strict=True)
-        ):
-            parameters.pop(name, None)
-
-    return respell
-
-
-def _rescale(parameters: Parameters, source: Value, result: Value) -> None:
-    for side, value in (("input", source), ("output", result)):
-        if value.type in _SIGNED or parameters.get(f"{side}_unsigned"):
-            parameters[f"{side}_unsigned"] = True
-            if value.type in RANGES and parameters.get(f"{side}_zp", 0) < 0:  # a bit pattern
-                parameters[f"{side}_zp"] += 1 << DTYPES[value.type].bits
-    channels = (source.shape or (1,))[-1] if parameters.get("per_channel") else 1
-    if parameters.get("per_channel") and (channels < 0 or not source.has_shape):
-        return
-    parameters["per_channel"] = channels != 1
-    for name in ("multiplier", "shift"):
-        if name in parameters:
-            parameters[name] = parameters[name][:channels]
-
-
-def _cast(parameters: Parameters, source: Value, result: Value) -> None:
-    integers = source.type in RANGES and result.type in RANGES
-    if integers and (result.type == "BOOL" or DTYPES[result.type].bits <= DTYPES[source.type].bits):
-        parameters.pop("input_unsigned", None)  # nothing is extended
-
-
-def _average_pool(parameters: Parameters, source: Value, result: Value) -> None:
-    if source.type in RANGES and parameters.get("acc_type") == "INT32":  # 0.41 does not name it
-        del parameters["acc_type"]
-
-
-def _max_pool(parameters: Parameters, source: Value, result: Value) -> None:
-    for name in ("acc_type", "input_zp", "output_zp"):  # of the table it shared with AVG_POOL2D
-        parameters.pop(name, None)
-
-
-_BY_OPERATOR = {
-    "AVG_POOL2D": _average_pool,
-    "CAST": _cast,
-    "CLAMP": _in_own_type("min_val", "max_val"),
-    "MAX_POOL2D": _max_pool,
-    "PAD": _in_own_type("pad_const"),
-    "RESCALE": _rescale,
-    "RESHAPE": _stated_by_output("shape"),
-    "TRANSPOSE_CONV2D": _stated_by_output("output_shape"),
-}

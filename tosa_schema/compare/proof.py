@@ -1,20 +1,20 @@
 """Matches two valid graphs, tests the parts that do not match, and notes all that is left open."""
 
 from collections import Counter, defaultdict
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from tosa_schema.compare.alignment import Alignment, Part
 from tosa_schema.compare.definedness import Accounts
-from tosa_schema.compare.differences import describe
+from tosa_schema.compare.differences import describe, is_replacement
 from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
 from tosa_schema.compare.terms import Term, ancestors
-from tosa_schema.compare.version_gaps import FREEDOMS, GAPS, Gap
+from tosa_schema.compare.version_gaps import can_show, separates
 from tosa_schema.limits import Limits
+from tosa_schema.ops.declaration import Gap
 
 _MOST_DOUBTS = 8  # past these, the verdict is clear and more tests would only take time
 _MOST_NAMED = 12
@@ -24,6 +24,8 @@ _REPEATS, _THOROUGH_PARTS = 4, 16  # the first parts get more samples, if their 
 class Doubt(NamedTuple):
     place: Difference
     finding: PartResult
+    is_replacement: bool = False
+    """Whether the sides have other operators, so that `place` does not say how they differ."""
 
 
 def _named(operators: list[Term]) -> str:
@@ -46,12 +48,8 @@ class Proof:
     ) -> None:
         self.flows, self.versions, self.limits = flows, versions, limits
         self.seed, self.plain_operators = seed, plain_operators
-        self.avoided = [
-            gap for gap in FREEDOMS + GAPS * plain_operators if gap.lies_between(*versions)
-        ]
-        """A part in which one of these can show is tested on ordinary inputs only."""
         self.accounts = Accounts(flows.first, flows.second)
-        self.twins: dict[Term, list[Term]] = defaultdict(list)
+        self.counterparts: dict[Term, list[Term]] = defaultdict(list)
         """For the second graph's terms, those that they were matched or tested with."""
         self.doubts: list[Doubt] = []
         """Where the graphs differ, or could not be shown to agree. The earliest comes first."""
@@ -92,29 +90,31 @@ class Proof:
             for scope in self.flows.first.scopes
         }
         for term, scopes in self.accounts.new_terms():
-            twins = (by_scope[scope].get((term.value.name, term.form)) for scope in scopes)
-            if twin := next(filter(None, twins), None):
+            counterparts = (by_scope[scope].get((term.value.name, term.form)) for scope in scopes)
+            if counterpart := next(filter(None, counterparts), None):
                 done = len(alignment.matched), len(alignment.parts)
-                alignment.align([(twin, term)])
+                alignment.align([(counterpart, term)])
                 self._note_partners(alignment, *done)
 
     def _note_partners(self, alignment: Alignment, matched: int = 0, parts: int = 0) -> None:
         """Each part is tested later, so it can be taken as equal here."""
         for a, b in alignment.matched[matched:]:
             self.accounts.pair(a, b)
-            self.twins[b].append(a)
+            self.counterparts[b].append(a)
         for part in alignment.parts[parts:]:
             self.accounts.pair(part.first, part.second)
             fixed = ancestors(x for term in part.those for x in term.operands if x.fixed)
             for term in (*part.those, *fixed):
-                self.twins[term] += part.these
+                self.counterparts[term] += part.these
                 if part.these and part.first.kind == "operator":
-                    self.accounts.excuse(part.first, term)
+                    self.accounts.cover(part.first, term)
                 else:  # the first side cannot fail, and the test holds the second to that
                     self.accounts.harmless.add(term.key)
 
     def _is_delicate(self, term: Term) -> bool:
-        return any(term.op in gap.ops and gap.can_show(term) for gap in self.avoided)
+        """Whether a part with this term is tested on ordinary inputs only."""
+        gaps = term.declaration.freedoms + term.declaration.gaps * self.plain_operators
+        return any(gap.lies_between(*self.versions) and can_show(gap, term) for gap in gaps)
 
     def _run(self, test: LocalTest, *, ordinary: bool) -> PartResult:
         count = self.sampled.total() + self.exhausted.total()
@@ -132,7 +132,7 @@ class Proof:
         if is_rewritten(test.first, test.second) and finding.verdict not in ("proved", "exact"):
             self.bit_exact = False
         if finding.verdict in ("differs", "untested"):
-            self.doubts.append(Doubt(place, finding))
+            self.doubts.append(Doubt(place, finding, is_replacement(part)))
         else:
             sides = (test.first.operators, test.second.operators)
             tally = self.exhausted if finding.verdict == "proved" else self.sampled
@@ -140,19 +140,21 @@ class Proof:
 
     def _check_gaps(self) -> None:
         """Find the operators that match or passed their test, but have another definition now."""
-        ops = {op for gap in GAPS for op in gap.ops}
-        if not (suspects := [term for term in self.flows.second.terms() if term.op in ops]):
+        if not (suspects := [term for term in self.flows.second.terms() if term.declaration.gaps]):
             return
         by_key = defaultdict(list)
         for term in self.flows.first.terms():
-            if term.op in ops:
+            if term.declaration.gaps:
                 by_key[term.key].append(term)
-        twins: dict[int, list[Term]] = defaultdict(list)
-        for term, these in self.twins.items():  # one of several equal terms was paired for all
-            twins[term.key] += these
-        for b, gap in product(suspects, GAPS):
-            these = by_key[b.key] + twins[b.key]
-            if not gap.separates(these, b, self.versions):
+        counterparts: dict[int, list[Term]] = defaultdict(list)
+        for (
+            term,
+            these,
+        ) in self.counterparts.items():  # one of several equal terms was paired for all
+            counterparts[term.key] += these
+        for b, gap in ((term, gap) for term in suspects for gap in term.declaration.gaps):
+            these = by_key[b.key] + counterparts[b.key]
+            if not separates(gap, these, b, self.versions):
                 continue
             if not self.plain_operators:
                 self.doubts.append(self._doubt_at(gap, these, b))

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 from tosa_schema.compare.contents import digest
 from tosa_schema.compare.meaning import form_of, meant_operator
 from tosa_schema.ir import Block, Node, Value
+from tosa_schema.ops.declaration import Operator
+from tosa_schema.ops.registry import declaration
 from tosa_schema.report import Location
 from tosa_schema.validator.locating import locate
 
@@ -80,6 +82,11 @@ class Term:
         return self.stands_for or (meant_operator(self.node) if self.node else "")
 
     @property
+    def declaration(self) -> Operator:
+        """The declaration of `op`. It claims nothing for a term that no operator works out."""
+        return declaration(self.op)
+
+    @property
     def is_assertion(self) -> bool:
         """Whether this stands for an operator without outputs, which can only fail."""
         return self.kind == "operator" and self.node is not None and not self.node.outputs
@@ -150,7 +157,3 @@ def ancestors(roots: Iterable[Term]) -> set[Term]:
                 found.add(operand)
                 pending.append(operand)
     return found
-
-
-def operator_names(text: str) -> frozenset[str]:
-    return frozenset(text.split())

@@ -11,7 +11,6 @@ from tosa_schema.compare.interface import Difference, Interfaces
 from tosa_schema.compare.local_tests import PartResult
 from tosa_schema.compare.lowering import Rules
 from tosa_schema.compare.proof import Doubt, Proof
-from tosa_schema.compare.version_gaps import ZERO_TO_ZERO
 from tosa_schema.errors import LimitError
 from tosa_schema.executor.execution import CustomKernels
 from tosa_schema.executor.inputs import take_inputs
@@ -19,6 +18,7 @@ from tosa_schema.executor.sampling import check_seed
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
+from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.report import Location, Report
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import first_of
@@ -168,7 +168,7 @@ def _doubted(
     clauses = [str(doubt.place)]
     if doubt.finding.verdict == "untested":
         clauses.append(f"that could not be tested: {doubt.finding.reason}")
-    elif doubt.finding.reason and "replaced" in doubt.place.message:
+    elif doubt.finding.reason and doubt.is_replacement:
         clauses.append(doubt.finding.reason)
     if search.obstacle:
         clauses.append(f"the graphs could not be run: {search.obstacle}")

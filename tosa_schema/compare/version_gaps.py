@@ -2,61 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.powers import can_leave_domain, can_meet_zeros
-from tosa_schema.compare.terms import Term, operator_names
+from tosa_schema.compare.rules.powers import can_leave_domain, can_meet_zeros
+from tosa_schema.compare.terms import Term
+from tosa_schema.ops.binary import ZERO_TO_ZERO
+from tosa_schema.ops.declaration import Gap, GapCase
+from tosa_schema.ops.registry import declarations
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
 from tosa_schema.spec.tensors import Array
-from tosa_schema.spec.versions import NEWEST, OLDEST, between
+from tosa_schema.spec.versions import between
 
-SHIFTS = ("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
-SEARCHES = ("ARGMAX", "ARGMIN")
-# These give NaN only where an operand has one.
-_MAKE_NO_NAN = operator_names(
-    """ABS CAST CONCAT GATHER IDENTITY MAXIMUM MINIMUM NEGATE REDUCE_MAX REDUCE_MIN RESHAPE REVERSE
-    SELECT SLICE TILE TRANSPOSE"""
+SEARCHES = tuple(
+    name for name, op in declarations().items() if any(gap.case == "nan" for gap in op.gaps)
 )
+"""The operators whose result depends on how a version ranks NaN."""
 
 
-class Gap(NamedTuple):
-    """The versions from `since` to `until` treat some inputs in a way of their own."""
+def separates(gap: Gap, these: Sequence[Term], b: Term, versions: tuple[str, str]) -> bool:
+    """Whether `b` can fail to do the work of `these`, its counterparts in the first graph."""
+    if b.inner:
+        return False
+    these = [a for a in these if gap in a.declaration.gaps]
+    plain = [a for a in these if not a.inner]
+    if gap.lies_between(*versions):
+        differs = gap.undefined or bool(plain)
+    else:  # a form is defined for more than the plain operator, in the same version too
+        in_place = len(plain) == len(these) or any(a.block.name == b.block.name for a in plain)
+        differs = gap.undefined and gap.covers(versions[1]) and not in_place
+    return differs and can_show(gap, b)
 
-    ops: tuple[str, ...]
-    inputs: str
-    """Which those are. It follows the operator's name."""
-    can_show: Callable[[Term], bool]
-    """False if types or constants rule those inputs out."""
-    since: str = OLDEST
-    until: str = NEWEST
-    undefined: bool = False
-    """Whether the way is to leave the result open. That matters only in the second graph."""
-    last: str = NEWEST
-    """Later versions leave these inputs open, which is a gap of its own."""
 
-    def covers(self, version: str) -> bool:
-        return between(version, self.since, self.until)
-
-    def lies_between(self, first: str, second: str) -> bool:
-        if not all(between(version, until=self.last) for version in (first, second)):
-            return False
-        there = self.covers(second)
-        return self.covers(first) != there and (there or not self.undefined)
-
-    def separates(self, these: Sequence[Term], b: Term, versions: tuple[str, str]) -> bool:
-        """Whether `b` can fail to do the work of `these`, its counterparts in the first graph."""
-        if b.op not in self.ops or b.inner:
-            return False
-        these = [a for a in these if a.op in self.ops]
-        plain = [a for a in these if not a.inner]
-        if self.lies_between(*versions):
-            differs = self.undefined or bool(plain)
-        else:  # a form is defined for more than the plain operator, in the same version too
-            in_place = len(plain) == len(these) or any(a.block.name == b.block.name for a in plain)
-            differs = self.undefined and self.covers(versions[1]) and not in_place
-        return differs and self.can_show(b)
+def can_show(gap: Gap, term: Term) -> bool:
+    """False if types or constants rule out the inputs of the gap."""
+    return _CAN_SHOW[gap.case](term)
 
 
 def constant_numbers(term: Term) -> Array | None:
@@ -80,16 +60,12 @@ def can_hold_nan(term: Term, clean: set[Term]) -> bool:
         if source.kind == "constant":
             if (numbers := constant_numbers(source)) is None or np.isnan(numbers).any():
                 return True
-        elif source.op not in _MAKE_NO_NAN or source.form[0] not in FLOATS:  # FP8 can overflow
+        elif source.declaration.makes_nan or source.form[0] not in FLOATS:  # FP8 can overflow
             return True
         pending += [operand for operand in source.operands if operand not in seen]
         seen.update(source.operands)
     clean.update(seen)
     return False
-
-
-def _can_rank_nan(term: Term) -> bool:
-    return can_rank_nan(term, set())
 
 
 def can_rank_nan(term: Term, clean: set[Term]) -> bool:
@@ -126,60 +102,13 @@ def _rounds_its_divisor(term: Term) -> bool:
     return kernel is None or prod(kernel) > 2 ** DTYPES[term.form[0]].precision
 
 
-_NAN = "on NaN, which the two versions rank differently"
-ZERO_TO_ZERO = Gap(
-    ("POW",),
-    "with 0 to the power 0, which is NaN up to 0.80 and 1 in 0.90",
-    can_meet_zeros,
-    until="0.80",
-    last="0.90",
-)
-GAPS = (
-    ZERO_TO_ZERO,
-    Gap(
-        ("POW",),
-        "with a negative base, NaN, infinity or 0 to a power of 0 or less, undefined from 1.0",
-        can_leave_domain,
-        since="1.0",
-        undefined=True,
-    ),
-    Gap(
-        SHIFTS,
-        "by the width of the type or more, undefined from 1.0",
-        _may_shift_out,
-        since="1.0",
-        undefined=True,
-    ),
-    Gap(SEARCHES, _NAN, _can_rank_nan, until="0.70"),
-    Gap(SEARCHES, _NAN, _can_rank_nan, since="0.80", until="0.90"),
-)
-"""Where one version fixes a value, and another fixes another or none."""
-
-FREEDOMS = (
-    Gap(
-        ("CAST",),
-        "of a float halfway between two integers, which may go either way up to 0.50",
-        _rounds_to_integer,
-        until="0.50",
-        undefined=True,
-    ),
-    Gap(
-        ("TRANSPOSE_CONV2D",),
-        "in its rounding, as the bias is added first up to 0.90 and last from 1.0",
-        _has_float_bias,
-        until="0.90",
-    ),
-    Gap(
-        ("REDUCE_SUM",),
-        "in its rounding, as BF16 is summed in FP32 only from 0.90",
-        lambda term: term.form[0] == "BF16",
-        until="0.80",
-    ),
-    Gap(
-        ("AVG_POOL2D",),
-        "in its rounding, as the divisor has the accumulator's type only from 1.1",
-        _rounds_its_divisor,
-        until="1.0",
-    ),
-)
-"""Where one version leaves an implementation more room. These void no proof."""
+_CAN_SHOW: dict[GapCase, Callable[[Term], bool]] = {
+    "nan": lambda term: can_rank_nan(term, set()),
+    "zero_to_zero": can_meet_zeros,
+    "power_domain": can_leave_domain,
+    "wide_shift": _may_shift_out,
+    "tie": _rounds_to_integer,
+    "float_bias": _has_float_bias,
+    "bf16": lambda term: term.form[0] == "BF16",
+    "large_window": _rounds_its_divisor,
+}

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import (
     first_index,
@@ -17,6 +18,7 @@ from tosa_schema.ops.arithmetic import (
 from tosa_schema.ops.declaration import (
     Call,
     Code,
+    Gap,
     Kernel,
     Operator,
     Row,
@@ -26,6 +28,8 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
+from tosa_schema.ops.precision import ABS_ERROR, HALF_ULP, NO_ERROR, Precision, Precisions, ulps
+from tosa_schema.ops.unary import positive
 from tosa_schema.ops.unknown_size import sizes_other_than_one
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.signatures import Operand
@@ -281,10 +285,62 @@ def _binary(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
             rules.output_sizes(DIMENSION_MISMATCH).during(since="0.70"),
         ),
         stretches=True,
+        elementwise=True,
+        chapter="ewise_binary",
         changes={"0.70": {"stretches": False}},
     )
 
 
+def _extremum(name: str, keeps_first: np.ufunc) -> Operator:
+    return _binary(name, _ORDERED, _choose(keeps_first))._replace(
+        can_overflow=False, makes_nan=False, exact=True, precision=NO_ERROR
+    )
+
+
+def _bitwise(name: str, operation: np.ufunc) -> Operator:
+    return _binary(name, _BITS, _plain(operation))._replace(can_overflow=False)
+
+
+def _comparison(name: str, operation: np.ufunc) -> Operator:
+    return _binary(name, _COMPARED, _plain(operation))._replace(chapter="comparison")
+
+
+def _shift_amounts(call: Call) -> Domain:
+    return Domain(0, DTYPES[call.types["input1"]].bits - 1)
+
+
+def _shift(name: str, shift: np.ufunc) -> Operator:
+    gap = Gap(
+        "wide_shift",
+        "by the width of the type or more, undefined from 1.0",
+        since="1.0",
+        undefined=True,
+    )
+    return _binary(name, _SHIFTED, _logical_shift(shift))._replace(
+        requires=_LOGICAL_SHIFT, domains={"input2": _shift_amounts}, gaps=(gap,)
+    )
+
+
+def not_zero(call: Call) -> Domain:
+    return Domain(not_zero=True)
+
+
+ZERO_TO_ZERO = Gap(
+    "zero_to_zero",
+    "with 0 to the power 0, which is NaN up to 0.80 and 1 in 0.90",
+    until="0.80",
+    last="0.90",
+)
+_POWER_DOMAIN = Gap(
+    "power_domain",
+    "with a negative base, NaN, infinity or 0 to a power of 0 or less, undefined from 1.0",
+    since="1.0",
+    undefined=True,
+)
+_ROUNDED: Precisions = {
+    **HALF_ULP,
+    "1.1": lambda call: ulps(1 if call.types["output"] == "BF16" else 0.5),
+}
 _BOOL = rows("BOOL", any_profile=True)
 _INDICES = rows("INT32", "INT64", any_profile=True) + rows("SHAPE", until="0.80")
 _ORDERED = rows("INT32", "INT64", *FLOATS)
@@ -293,8 +349,12 @@ _BITS = rows(*INTS, "INT64")
 _SHIFTED = rows(*INTS, "INT64", any_profile=True)
 _SCALAR_SHAPES = (_shapes_are_scalars,)
 OPERATORS = (
-    _binary("ADD", _INDICES + rows(*FLOATS), _add)._replace(rules=_SCALAR_SHAPES),
-    _binary("SUB", _INDICES + rows(*FLOATS), _subtract)._replace(rules=_SCALAR_SHAPES),
+    _binary("ADD", _INDICES + rows(*FLOATS), _add)._replace(
+        rules=_SCALAR_SHAPES, precision=_ROUNDED
+    ),
+    _binary("SUB", _INDICES + rows(*FLOATS), _subtract)._replace(
+        rules=_SCALAR_SHAPES, precision=_ROUNDED
+    ),
     _binary(
         "MUL",
         (
@@ -308,10 +368,13 @@ OPERATORS = (
         fixed_types={"shift": ("INT8",)},
         rules=(_shift_only_for_int32, _shapes_are_scalars),
         requires=(_product_shift_in_range,),
+        precision=_ROUNDED,
+        domains={"shift": lambda call: Domain(0, 31 if call.types["input1"] == "INT32" else 0)},
     ),
     _binary("INTDIV", _INDICES, _divide)._replace(
         rules=_SCALAR_SHAPES,
         requires=(divisor_not_zero,),
+        domains={"input2": not_zero},
         scratch=lambda call: 2 * elementwise_scratch(call),
     ),
     _binary("POW", rows(*FLOATS), _power)._replace(
@@ -321,27 +384,32 @@ OPERATORS = (
             _pow_operand("input2", "an exponent", -np.inf),
             _zero_to_positive_power,
         ),
+        precision={"0.60": ulps(5), "0.90": ABS_ERROR, "1.0": Precision("PRECOMPUTED")},
+        error_growth=(
+            lambda x, y: 1 + np.abs(np.log(np.abs(x)) * y),
+            lambda x, y: 7.5 * np.abs(np.log(np.abs(x)) * y),
+        ),
+        domains={"input1": positive},
+        gaps=(ZERO_TO_ZERO, _POWER_DOMAIN),
     ),
-    _binary("MAXIMUM", _ORDERED, _choose(np.greater_equal)),
-    _binary("MINIMUM", _ORDERED, _choose(np.less)),
+    _extremum("MAXIMUM", np.greater_equal),
+    _extremum("MINIMUM", np.less),
     _binary("ARITHMETIC_RIGHT_SHIFT", _BITS, _arithmetic_right_shift)._replace(
-        requires=(_below_width,), flag_profiles={"round": "PRO-INT"}
+        requires=(_below_width,),
+        domains={"input2": _shift_amounts},
+        flag_profiles={"round": "PRO-INT"},
     ),
-    _binary("LOGICAL_LEFT_SHIFT", _SHIFTED, _logical_shift(np.left_shift))._replace(
-        requires=_LOGICAL_SHIFT
-    ),
-    _binary("LOGICAL_RIGHT_SHIFT", _SHIFTED, _logical_shift(np.right_shift))._replace(
-        requires=_LOGICAL_SHIFT
-    ),
-    _binary("BITWISE_AND", _BITS, _plain(np.bitwise_and)),
-    _binary("BITWISE_OR", _BITS, _plain(np.bitwise_or)),
-    _binary("BITWISE_XOR", _BITS, _plain(np.bitwise_xor)),
+    _shift("LOGICAL_LEFT_SHIFT", np.left_shift),
+    _shift("LOGICAL_RIGHT_SHIFT", np.right_shift),
+    _bitwise("BITWISE_AND", np.bitwise_and),
+    _bitwise("BITWISE_OR", np.bitwise_or),
+    _bitwise("BITWISE_XOR", np.bitwise_xor),
     _binary("LOGICAL_AND", _BOOL, _plain(np.logical_and)),
     _binary("LOGICAL_OR", _BOOL, _plain(np.logical_or)),
     _binary("LOGICAL_XOR", _BOOL, _plain(np.logical_xor)),
-    _binary("EQUAL", _COMPARED, _plain(np.equal)),
-    _binary("GREATER", _COMPARED, _plain(np.greater)),
-    _binary("GREATER_EQUAL", _COMPARED, _plain(np.greater_equal)),
+    _comparison("EQUAL", np.equal),
+    _comparison("GREATER", np.greater),
+    _comparison("GREATER_EQUAL", np.greater_equal),
     _binary(
         "SELECT",
         _BOOL + rows(*INTS, "INT64", *FLOATS),
@@ -350,6 +418,8 @@ OPERATORS = (
         columns=("input2 input3 output",),
         fixed_types={"input1": ("BOOL",)},
         moves_data=True,
+        makes_nan=False,
+        chapter="ewise_ternary",
         scratch=rules.no_scratch,
     ),
 )

@@ -18,6 +18,8 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
+from tosa_schema.ops.matrix import summed_size
+from tosa_schema.ops.precision import DotProduct, Precision
 from tosa_schema.spec.dtypes import BLOCK, FLOATS, FP8, INTS, SCALE_TYPE, SCALED
 from tosa_schema.spec.signatures import Operand, Scale, Slot, signature
 from tosa_schema.spec.tensors import Array, Shape
@@ -126,11 +128,18 @@ def _form_of(
         rules=(*plain.rules, _scales_of_one_rank, _scales_of_one_shape, _whole_blocks),
         withdrawn=f"{plain.name} on block-scaled tensors",
         since=_SINCE,
+        makes_nan=True,  # a scale can be NaN
     )
 
 
 _MX, _WIDE = any_of(*SCALED), any_of("FP32", "BF16")
-_CAST = Operator("CAST", infer=rules.same_shape, ranks={"input": rules.NOT_SCALAR})
+_CAST = Operator(
+    "CAST",
+    infer=rules.same_shape,
+    ranks={"input": rules.NOT_SCALAR},
+    converts=True,
+    chapter="type_conversion",
+)
 _INTEGERS, _FLOATS = any_of(*INTS), any_of(*FLOATS, *FP8)
 OPERATORS = (
     _form_of(
@@ -144,7 +153,7 @@ OPERATORS = (
         "CAST_FROM_BLOCK_SCALED",
         ("input", "output"),
         rows(f"{_MX} {_WIDE} BLOCK_SIZE_32"),
-    ),
+    )._replace(precision={"1.0": Precision("FROM_BLOCK")}),
     _form_of(
         Operator(
             "MATMUL_T",
@@ -152,6 +161,8 @@ OPERATORS = (
             kernel=_matmul,
             axes={"a": "N H C", "b": "D W C", "output": "N H W"},
             rules=(_batch_of_b,),
+            dot_product=DotProduct(summed_size),
+            chapter="tensor_ops",
             scratch=lambda call: 2 * elementwise_scratch(call),
         ),
         "MATMUL_T_BLOCK_SCALED",
@@ -161,6 +172,7 @@ OPERATORS = (
     _form_of(
         convolution.CONV2D._replace(
             kernel=_convolve,
+            dot_product=DotProduct(convolution.filter_size),
             fixed_types={"pad": ("SHAPE",), "stride": ("SHAPE",), "dilation": ("SHAPE",)},
             rules=convolution.WINDOW_RULES,
             scratch=lambda call: 2 * convolution.CONV2D.scratch(call),
@@ -171,7 +183,7 @@ OPERATORS = (
         rows(f"{any_of(*(type for type in SCALED if type != 'MXINT8'))} FP32 BLOCK_SIZE_32"),
     ),
     _form_of(
-        reordering.RESHAPE._replace(kernel=_reshape),
+        reordering.RESHAPE._replace(kernel=_reshape, domains={}, canonicalize=None),
         "RESHAPE_BLOCK_SCALED",
         ("input output",),
         (

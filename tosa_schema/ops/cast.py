@@ -1,15 +1,27 @@
 """CAST."""
 
 from itertools import permutations, product
+from typing import Any
 
 import numpy as np
 
 from tosa_schema.codec.arrays import with_scales
+from tosa_schema.ir import Value
 from tosa_schema.numerics.reals import dequantized, quantized
 from tosa_schema.ops.arithmetic import saturated
-from tosa_schema.ops.declaration import Call, Code, any_of, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Gap, any_of, rows, rule
+from tosa_schema.ops.precision import HALF_ULP, Precision
 from tosa_schema.ops.unary import unary
-from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK_SCALED, DTYPES, FLOATS, FP8, INTS, dtype_of
+from tosa_schema.spec.dtypes import (
+    ALL_FLOATS,
+    BLOCK_SCALED,
+    DTYPES,
+    FLOATS,
+    FP8,
+    INTS,
+    RANGES,
+    dtype_of,
+)
 from tosa_schema.spec.tensors import Array
 
 
@@ -48,6 +60,27 @@ def _cast(call: Call, input: Array) -> Array:
     return input.astype(np.float32)
 
 
+def _canonicalize(parameters: dict[str, Any], source: Value, result: Value) -> None:
+    integers = source.type in RANGES and result.type in RANGES
+    if integers and (result.type == "BOOL" or DTYPES[result.type].bits <= DTYPES[source.type].bits):
+        parameters.pop("input_unsigned", None)  # nothing is extended
+
+
+def _precision(call: Call) -> Precision:
+    if call.types["input"] in BLOCK_SCALED:
+        return Precision("FROM_BLOCK")
+    may_truncate = call.types["input"] in ALL_FLOATS
+    return Precision("ULP", ulp=0.5, ulp_lower=1 if may_truncate else 0)
+
+
+_TIE = Gap(
+    "tie",
+    "of a float halfway between two integers, which may go either way up to 0.50",
+    until="0.50",
+    undefined=True,
+)
+
+
 def _both_ways(these: tuple[str, ...], those: tuple[str, ...]) -> list[str]:
     return [text for a, b in product(these, those) for text in (f"{a} {b}", f"{b} {a}")]
 
@@ -70,6 +103,13 @@ OPERATORS = (
     )._replace(
         columns=("input", "output"),
         rules=(_only_integers_unsigned,),
+        converts=True,
+        can_overflow=False,
+        makes_nan=False,
+        precision={**HALF_ULP, "1.0": _precision},
+        freedoms=(_TIE,),
+        canonicalize=_canonicalize,
+        chapter="type_conversion",
         table_optional=True,  # no table, as in 1.0, means no flag
     ),
 )

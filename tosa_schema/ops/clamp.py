@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from tosa_schema.ops.arithmetic import ignores_nan, saturated
+from tosa_schema.ops.canonical import in_own_type
 from tosa_schema.ops.declaration import Call, Code, rows, rule
+from tosa_schema.ops.precision import NO_ERROR
 from tosa_schema.ops.unary import unary
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS
 from tosa_schema.spec.tensors import Array
@@ -76,5 +78,10 @@ OPERATORS = (
     )._replace(
         rules=(_bounds_in_order, _bounds_are_numbers, _bounds_fit),
         requires=(_bounds_are_predictable,),
+        can_overflow=False,
+        exact=True,
+        precision=NO_ERROR,
+        canonicalize=in_own_type("min_val", "max_val"),
+        chapter="activation_funcs",
     ),
 )

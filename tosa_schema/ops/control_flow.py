@@ -136,6 +136,7 @@ OPERATORS = (
         ),
         level=list_lengths,
         extension="EXT-CONTROLFLOW",
+        chapter="control_flow",
     ),
     Operator(
         "WHILE_LOOP",
@@ -153,5 +154,6 @@ OPERATORS = (
         ),
         level=list_lengths,
         extension="EXT-CONTROLFLOW",
+        chapter="control_flow",
     ),
 )

@@ -12,7 +12,9 @@ import numpy as np
 
 from tosa_schema.ops import rules, windows
 from tosa_schema.ops.arithmetic import Products
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, any_of, rows, rule
+from tosa_schema.ops.canonical import stated_by_output
+from tosa_schema.ops.declaration import Call, Code, Gap, Operator, Rule, any_of, rows, rule
+from tosa_schema.ops.precision import DotProduct
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.signatures import Vector
@@ -241,6 +243,16 @@ def _axes(input: str, weight: str, output: str) -> dict[str, str]:
     return {"input": input, "weight": weight, "bias": "BC", "output": output}
 
 
+def filter_size(call: Call) -> int:
+    return prod(call.shapes["weight"][1:])
+
+
+_FILTERED = DotProduct(filter_size, widens=True, bounded_operands=1, filter_axes=(1, 2, 3))
+_BIAS_ORDER = Gap(
+    "float_bias",
+    "in its rounding, as the bias is added first up to 0.90 and last from 1.0",
+    until="0.90",
+)
 CONV2D = Operator(
     "CONV2D",
     _COLUMNS,
@@ -256,12 +268,15 @@ CONV2D = Operator(
         *_ENDS,
     ),
     level=_level,
+    dot_product=_FILTERED,
+    chapter="tensor_ops",
     scratch=_scratch,
 )
 OPERATORS = (
     CONV2D,
     CONV2D._replace(
         name="CONV3D",
+        dot_product=_FILTERED._replace(filter_axes=(1, 2, 3, 4)),
         axes=_axes("N ID IH IW IC", "OC KD KH KW IC", "N OD OH OW OC"),
         lengths={"pad": 6, "stride": 3, "dilation": 3},
     ),
@@ -269,11 +284,16 @@ OPERATORS = (
         name="DEPTHWISE_CONV2D",
         rows=_ROWS + rows(*(f"{fp8} {fp8} FP32 FP32" for fp8 in FP8), since="1.1"),
         kernel=_depthwise,
+        dot_product=_FILTERED._replace(
+            terms=lambda call: prod(call.shapes["weight"][:2]), filter_axes=(0, 1)
+        ),
         axes=_axes("N IH IW C", "KH KW C M", "N OH OW C*M"),
     ),
     CONV2D._replace(
         name="TRANSPOSE_CONV2D",
         infer=_transposed_shape,
+        freedoms=(_BIAS_ORDER,),
+        canonicalize=stated_by_output("output_shape"),
         lengths={"out_pad": 4, "stride": 2, "output_shape": 4},
         rules=(*_RULES, _out_pad_within_kernel, rules.stride_positive),
         size_rules=(
@@ -292,6 +312,8 @@ OPERATORS = (
         axes=_axes("N IC", "OC IC", "N OC"),
         rules=_RULES,
         size_rules=_ENDS,
+        dot_product=DotProduct(filter_size),
+        chapter="tensor_ops",
         scratch=_scratch,
         until="0.90",
     ),

@@ -45,9 +45,17 @@ IDENTITY = Operator(
     rules.same_shape,
     lambda call, input: input,
     moves_data=True,
+    makes_nan=False,
+    chapter="data_nodes",
     scratch=rules.no_scratch,
 )
-_ACCESS = IDENTITY._replace(rows=rows(*VARIABLE_TYPES), extension="EXT-VARIABLE", since="1.0")
+_ACCESS = IDENTITY._replace(
+    makes_nan=True,
+    rows=rows(*VARIABLE_TYPES),
+    extension="EXT-VARIABLE",
+    since="1.0",
+    chapter="variable",
+)
 OPERATORS = (
     Operator(
         "CONST",
@@ -60,6 +68,7 @@ OPERATORS = (
             *rows("SHAPE", until="0.80"),
             *rows(any_of(*(type for type in SCALED if type not in FP8), SCALE_TYPE), since="1.1"),
         ),
+        chapter="data_nodes",
     ),
     Operator(
         "CONST_SHAPE",
@@ -67,12 +76,15 @@ OPERATORS = (
         rows("SHAPE", any_profile=True),
         axes={"output": "rank"},
         since="0.90",
+        chapter="shape",
     ),
     # Converters of 2025 put these tables on the IDENTITY that accesses a variable.
     IDENTITY._replace(tolerated_tables=("VariableReadAttribute", "VariableWriteAttribute")),
-    Operator("VARIABLE", rules=(_WRITTEN,), extension="EXT-VARIABLE", since="1.0"),
+    Operator(
+        "VARIABLE", rules=(_WRITTEN,), extension="EXT-VARIABLE", since="1.0", chapter="variable"
+    ),
     _ACCESS._replace(name="VARIABLE_READ", rules=(_READ,)),
     _ACCESS._replace(name="VARIABLE_WRITE", rules=(_WRITTEN,)),
     # CUSTOM got its table within 0.60, and has no field that it needs.
-    Operator("CUSTOM", level=rules.list_lengths, table_optional=True),
+    Operator("CUSTOM", level=rules.list_lengths, table_optional=True, chapter="custom"),
 )

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import product
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
+from tosa_schema.ir import Value
+from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops.call import Call as Call
 from tosa_schema.ops.facts import UnknownError as UnknownError
+from tosa_schema.ops.precision import DotProduct, Precisions
 from tosa_schema.report import Severity
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, SCALE_TYPE, SCALED, zero_point_type
 from tosa_schema.spec.signatures import Flag, Parameter, Signature, Slot, signature
@@ -22,6 +25,8 @@ Kernel: TypeAlias = Callable[..., Array | tuple[Array, ...]]
 """Takes the call and an array for each data operand; returns an array for each output."""
 Lengths: TypeAlias = Mapping[Parameter, int | Callable[["Call"], int]]
 Ranks: TypeAlias = Mapping[str, tuple[int, int]]
+Canonicalize: TypeAlias = Callable[[dict[str, Any], Value, Value], None]
+"""Takes the parameters, which it changes, the first input and the first output."""
 
 TYPED_ATTRIBUTES: tuple[Parameter, ...] = ("mode", "acc_type", "block_size")
 """The attributes that can have a column in the rows of types."""
@@ -135,6 +140,35 @@ def elementwise_scratch(call: Call) -> int:
     return 24 * max((value.size for value in call.node.inputs + call.node.outputs), default=0)
 
 
+GapCase: TypeAlias = Literal[
+    "nan", "zero_to_zero", "power_domain", "wide_shift", "tie", "float_bias", "bf16", "large_window"
+]
+
+
+class Gap(NamedTuple):
+    """The versions from `since` to `until` treat some inputs of an operator in their own way."""
+
+    case: GapCase
+    """Which inputs those are. `compare` works out whether a graph rules them out."""
+    inputs: str
+    """The same in words, which follow the operator's name."""
+    since: str = OLDEST
+    until: str = NEWEST
+    undefined: bool = False
+    """Whether the way is to leave the result open. That matters only in the second graph."""
+    last: str = NEWEST
+    """Later versions leave these inputs open, which is a gap of its own."""
+
+    def covers(self, version: str) -> bool:
+        return between(version, self.since, self.until)
+
+    def lies_between(self, first: str, second: str) -> bool:
+        if not all(between(version, until=self.last) for version in (first, second)):
+            return False
+        there = self.covers(second)
+        return self.covers(first) != there and (there or not self.undefined)
+
+
 class Revision(TypedDict, total=False):
     """The fields of an `Operator` that a version can change."""
 
@@ -177,6 +211,31 @@ class Operator(NamedTuple):
     """For each level check: the limit's name, what is measured, and the amount."""
     moves_data: bool = False
     """Whether elements are only copied. Other kernels get narrow floats as FP32."""
+    elementwise: bool = False
+    """Whether each result follows from the operands' elements in the same place."""
+    converts: bool = False
+    """Whether the result stands for the input's numbers, in another type."""
+    can_overflow: bool = True
+    """False if the kernel is defined for all integers that meet `requires`."""
+    makes_nan: bool = True
+    """False if a result of 16 bits or more is NaN only where an operand has one."""
+    exact: bool = False
+    """Whether no float result needs rounding. `moves_data` implies it."""
+    precision: Precisions = _NOTHING
+    """What the specification allows a float result, unless that is a copy or a dot product."""
+    error_growth: tuple[Callable[..., Array], ...] = ()
+    """What the operands add to an ABS_ERROR bound: without a `base_bound`, and with one."""
+    dot_product: DotProduct | None = None
+    domains: Mapping[Slot, Callable[[Call], Domain]] = _NOTHING
+    """For inputs on which the operator is not always defined, values on which it is."""
+    gaps: tuple[Gap, ...] = ()
+    """Where one version fixes a result, and another fixes another or none."""
+    freedoms: tuple[Gap, ...] = ()
+    """Where one version leaves an implementation more room than another."""
+    canonicalize: Canonicalize | None = None
+    """Gives parameters that mean the same one spelling, whichever version they come from."""
+    chapter: str = ""
+    """The file in the specification's sources that defines the operator."""
     reads_elements: bool = True
     """False if the result follows from the shapes of the inputs alone."""
     stretches: bool = False
@@ -200,6 +259,11 @@ class Operator(NamedTuple):
     """The versions in that range which lack the operator."""
     changes: Mapping[str, Revision] = _NOTHING
     """Fields that have another value from a version on, oldest first."""
+
+    @property
+    def is_cast(self) -> bool:
+        """Whether it converts one tensor to one, with no scales beside either."""
+        return self.converts and self.elementwise
 
     def signature(self, version: str) -> Signature:
         return signature(self.name, version)
@@ -229,7 +293,7 @@ class Operator(NamedTuple):
     def check_names(self) -> None:
         """Raise unless the declaration and the signature name the same inputs and outputs."""
         latest = self.signature(self.until)
-        typed, named = set[str](self.fixed_types), {*self.axes, *self.ranks}
+        typed, named = set[str](self.fixed_types), {*self.axes, *self.ranks, *self.domains}
         typed.update(" ".join(self.columns).split())
         for revision in self.changes.values():
             typed.update(" ".join(revision.get("columns", ())).split())

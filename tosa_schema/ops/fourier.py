@@ -1,11 +1,14 @@
 """FFT2D and RFFT2D."""
 
 from collections.abc import Callable, Iterator
+from math import prod
 
 import numpy as np
 
+from tosa_schema.limits import Limits
 from tosa_schema.ops import rules
 from tosa_schema.ops.declaration import Call, Code, Operator, elementwise_scratch, rows, rule
+from tosa_schema.ops.precision import DotProduct
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
@@ -97,6 +100,41 @@ _FFT_MISMATCH = Code(
     "An output's height and width are not the input's; RFFT2D gives half the width plus 1.",
     rules.DECLARE_EXPECTED,
 )
+_TERMS_AT_ONCE = 1 << 18
+
+
+def _term_by_term(
+    call: Call, operands: list[Array], limits: Limits, *, absolute: bool = False
+) -> list[Array]:
+    """The real and imaginary results, or with `absolute` the sums of their terms' magnitudes."""
+    (batches, height, width), shape = operands[0].shape, call.node.outputs[0].shape
+    real, *others = (operand.reshape(batches, -1) for operand in operands)
+    input_y, input_x = np.divmod(np.arange(height * width), width)
+    output_y, output_x = np.divmod(np.arange(shape[1] * shape[2]), shape[2])
+    step = max(1, _TERMS_AT_ONCE // real.size)
+    limits.check("loop_iterations", output_y.size // step, f"the work of {call.node.op} in FP64")
+    turn = (-2 if call.node.parameters.get("inverse") else 2) * np.pi
+    results = np.empty((2, batches, output_y.size))
+    for start in range(0, output_y.size, step):
+        part = slice(start, start + step)
+        y = np.outer(input_y, output_y[part]) % height / height
+        x = np.outer(input_x, output_x[part]) % width / width
+        cosine, sine = np.cos(turn * (y + x)), np.sin(turn * (y + x))
+        if absolute:
+            cosine, sine = np.abs(cosine), np.abs(sine)
+        terms = real[:, :, None] * (sine if absolute else -sine)
+        if not others:  # RFFT2D leaves out the terms whose sine is zero in both axes
+            terms = np.where((y % 0.5 == 0) & (x % 0.5 == 0), terms * 0 if absolute else 0, terms)
+        results[:, :, part] = real @ cosine, terms.sum(1)
+        for imaginary in others:
+            results[:, :, part] += imaginary @ sine, imaginary @ cosine
+    return list(results.reshape(2, *shape))
+
+
+def _terms(call: Call) -> int:
+    return len(call.node.inputs) * prod(call.shapes["input_real"][1:])
+
+
 FFT2D = Operator(
     "FFT2D",
     ("input_real input_imag output_real output_imag",),
@@ -108,6 +146,8 @@ FFT2D = Operator(
     rules=(_powers_of_two, _parts_match),
     size_rules=(rules.batch_kept, rules.output_sizes(_FFT_MISMATCH, slice(1, 3))),
     level=_level,
+    dot_product=DotProduct(_terms, bounded_operands=2, by_terms=_term_by_term),
+    chapter="tensor_ops",
     scratch=lambda call: 8 * elementwise_scratch(call),
     since="0.60",
 )

@@ -4,6 +4,7 @@ from math import prod
 
 import numpy as np
 
+from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops.arithmetic import PIECE, outside
 from tosa_schema.ops.declaration import Call, Code, Operator, any_of, rows, rule
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, INTS
@@ -20,7 +21,7 @@ def _rows_per_index(call: Call) -> int:
     return call.params["row_count"] if "row_count" in call.node.signature.parameters else 1
 
 
-def greatest_index(call: Call) -> int:
+def _greatest_index(call: Call) -> int:
     return _value_rows(call) - _rows_per_index(call)
 
 
@@ -46,8 +47,8 @@ def _some_rows(call: Call) -> str | None:
     )
 )
 def _indices_in_range(call: Call) -> str | None:
-    if (index := outside(call.array("indices"), 0, greatest_index(call))) is not None:
-        return f"an index is {index}, expected 0 to {greatest_index(call)}"
+    if (index := outside(call.array("indices"), 0, _greatest_index(call))) is not None:
+        return f"an index is {index}, expected 0 to {_greatest_index(call)}"
     return None
 
 
@@ -108,6 +109,9 @@ GATHER = Operator(
     axes={"values": "N K C", "indices": "N W", "output": "N W C"},
     requires=(_indices_in_range,),
     moves_data=True,
+    makes_nan=False,
+    domains={"indices": lambda call: Domain(0, _greatest_index(call))},
+    chapter="scatter_gather",
     scratch=lambda call: 16 * prod(call.shapes["indices"]),
 )
 ROW_GATHER = GATHER._replace(
@@ -136,5 +140,6 @@ OPERATORS = (
         kernel=_scatter,
         axes={"values_in": "N K C", "indices": "N W", "input": "N W C", "output": "N K C"},
         requires=(_indices_in_range, _indices_differ),
+        domains={"indices": lambda call: Domain(0, _greatest_index(call), distinct=True)},
     ),
 )

@@ -1,10 +1,13 @@
 """PAD, SLICE and TILE, and what all operators that only move elements share."""
 
+from collections.abc import Iterator
 from math import prod
 
 import numpy as np
 
+from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
+from tosa_schema.ops.canonical import in_own_type
 from tosa_schema.ops.declaration import (
     Call,
     Code,
@@ -113,12 +116,28 @@ def moving(name: str, kernel: Kernel, *shapes: Parameter) -> Operator:
         kernel=kernel,
         fixed_types=dict.fromkeys(shapes, ("SHAPE",)),
         moves_data=True,
+        makes_nan=False,
+        chapter="data_layout",
         scratch=rules.no_scratch,
+    )
+
+
+def _growth(call: Call) -> Iterator[tuple[int, int]]:
+    return zip(call.shapes["input"], call.shapes["output"], strict=False)
+
+
+def _even_padding(call: Call) -> Domain:
+    return Domain(
+        exactly=tuple(n for a, b in _growth(call) for n in ((b - a) // 2, (b - a + 1) // 2))
     )
 
 
 SLICE = moving("SLICE", _slice, "start", "size")._replace(
     infer=lambda call: call.params["size"],
+    domains={
+        "start": lambda call: Domain(exactly=tuple((a - b) // 2 for a, b in _growth(call))),
+        "size": lambda call: Domain(exactly=call.shapes["output"]),
+    },
     ranks={"input": UP_TO_4D},
     rules=(
         _one_entry_per_axis,
@@ -148,6 +167,9 @@ OPERATORS = (
     moving("PAD", _pad, "padding")._replace(
         columns=("input output pad_const",),
         rows=_PLAIN_ROWS,
+        makes_nan=True,
+        domains={"padding": _even_padding},
+        canonicalize=in_own_type("pad_const"),
         infer=lambda call: tuple(map(sum, _pad_amounts(call))),
         lengths={"padding": lambda call: 2 * input_rank(call)},
         rules=(
@@ -168,6 +190,7 @@ OPERATORS = (
         "TILE", lambda call, input: np.tile(input, call.params["multiples"]), "multiples"
     )._replace(
         infer=_tiled_shape,
+        domains={"multiples": lambda call: Domain(exactly=tuple(b // a for a, b in _growth(call)))},
         ranks={"input": UP_TO_4D},
         lengths={"multiples": input_rank},
         size_rules=(

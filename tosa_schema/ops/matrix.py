@@ -14,6 +14,7 @@ from tosa_schema.ops.declaration import (
     rows,
     rule,
 )
+from tosa_schema.ops.precision import DotProduct
 from tosa_schema.ops.unknown_size import sizes_other_than_one
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
@@ -94,6 +95,12 @@ def _matmul(call: Call, a: Array, b: Array) -> Array:
 
 _INTEGERS = rows("INT8 INT8 INT32", "INT16 INT16 INT48")
 _MATRICES = dict.fromkeys(("a", "b"), (2, MAX_RANK))
+
+
+def summed_size(call: Call) -> int:
+    return call.shapes["a"][-1]
+
+
 MATMUL = Operator(
     "MATMUL",
     ("a a_zp", "b b_zp", "output acc_type"),
@@ -108,6 +115,8 @@ MATMUL = Operator(
     axes={"a": "N H C", "b": "N C W", "output": "N H W"},
     rules=(*rules.zero_point("a"), *rules.zero_point("b"), _summed_axes_agree, _batches_broadcast),
     size_rules=(_output_is_product,),
+    dot_product=DotProduct(summed_size, widens=True),
+    chapter="tensor_ops",
     scratch=lambda call: 2 * elementwise_scratch(call),
     changes={"1.1": {"infer": _shape, "axes": {}, "ranks": _MATRICES}},
 )

@@ -1,14 +1,18 @@
 """AVG_POOL2D and MAX_POOL2D, and their ADAPTIVE forms, whose window is given by operands."""
 
 from collections.abc import Iterator
+from math import prod
+from typing import Any
 
 import numpy as np
 
+from tosa_schema.ir import Value
 from tosa_schema.ops import rules, windows
 from tosa_schema.ops.arithmetic import extremum, require_fit, saturated
-from tosa_schema.ops.declaration import Call, Code, Operator, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Gap, Operator, rows, rule
+from tosa_schema.ops.precision import NO_ERROR, DotProduct
 from tosa_schema.ops.windows import Span
-from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, RANGES
 from tosa_schema.spec.signatures import Integer
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
@@ -116,15 +120,29 @@ _SHAPE_MISMATCH = Code(
     "The output's height or width does not follow from input, kernel, padding and stride.",
     rules.DECLARE_EXPECTED,
 )
-MAX_POOL2D = Operator(
-    "MAX_POOL2D",
+
+
+def _canonicalize_average(parameters: dict[str, Any], source: Value, result: Value) -> None:
+    if source.type in RANGES and parameters.get("acc_type") == "INT32":  # 0.41 does not name it
+        del parameters["acc_type"]
+
+
+def _canonicalize_maximum(parameters: dict[str, Any], source: Value, result: Value) -> None:
+    for name in ("acc_type", "input_zp", "output_zp"):  # of the table it shared with AVG_POOL2D
+        parameters.pop(name, None)
+
+
+_DIVISOR = Gap(
+    "large_window",
+    "in its rounding, as the divisor has the accumulator's type only from 1.1",
+    until="1.0",
+)
+_POOL = Operator(
+    "",
     ("input output",),
-    rows("INT8") + rows("INT16", extension="EXT-INT16") + rows(*FLOATS, *FP8),
-    _shape,
-    _maximum,
+    infer=_shape,
     axes={"input": "N IH IW C", "output": "N OH OW C"},
     lengths={"kernel": 2, "stride": 2, "pad": 4},
-    rules=(*_RULES, _no_average_fields),
     size_rules=(
         windows.divides_exactly(_NON_INTEGER, _spans),
         windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
@@ -132,9 +150,20 @@ MAX_POOL2D = Operator(
         rules.channels_kept,
     ),
     level=_level,
-    scratch=windows.scratch_by_axis,
+    chapter="tensor_ops",
 )
-AVG_POOL2D = MAX_POOL2D._replace(
+MAX_POOL2D = _POOL._replace(
+    name="MAX_POOL2D",
+    rows=rows("INT8") + rows("INT16", extension="EXT-INT16") + rows(*FLOATS, *FP8),
+    kernel=_maximum,
+    scratch=windows.scratch_by_axis,
+    rules=(*_RULES, _no_average_fields),
+    can_overflow=False,
+    exact=True,
+    precision=NO_ERROR,
+    canonicalize=_canonicalize_maximum,
+)
+AVG_POOL2D = _POOL._replace(
     name="AVG_POOL2D",
     columns=("input output input_zp output_zp", "acc_type"),
     rows=(
@@ -143,6 +172,9 @@ AVG_POOL2D = MAX_POOL2D._replace(
         *rows("FP16 FP16", *(f"{t} FP32" for t in FLOATS), *(f"{t} FP16" for t in FP8)),
     ),
     kernel=_average,
+    dot_product=DotProduct(lambda call: prod(call.params["kernel"])),
+    freedoms=(_DIVISOR,),
+    canonicalize=_canonicalize_average,
     scratch=lambda call: 2 * windows.scratch_by_axis(call),
     rules=(*_RULES, *rules.zero_point("input"), *rules.zero_point("output")),
 )

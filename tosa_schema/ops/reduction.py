@@ -4,7 +4,19 @@ import numpy as np
 
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import extremum, fitted, ignores_nan, require_no_wrap
-from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Row, Rule, any_of, rows, rule
+from tosa_schema.ops.declaration import (
+    Call,
+    Code,
+    Gap,
+    Kernel,
+    Operator,
+    Row,
+    Rule,
+    any_of,
+    rows,
+    rule,
+)
+from tosa_schema.ops.precision import NO_ERROR, DotProduct, Precision
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
@@ -110,11 +122,26 @@ def _reduction(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
         ranks={"input": rules.UP_TO_4D},
         rules=rules.AXIS_RULES,
         size_rules=(_axis_is_one,),
+        chapter="reduction",
         changes={"0.80": {"ranks": {"input": rules.NOT_SCALAR}}},
     )
 
 
 _BOOL, _NUMBERS = rows("BOOL", any_profile=True), rows(*INTS, "INT64", *FLOATS)
+
+
+def _extremum(name: str, kernel: Kernel) -> Operator:
+    return _reduction(name, _NUMBERS, kernel)._replace(
+        can_overflow=False, makes_nan=False, exact=True, precision=NO_ERROR
+    )
+
+
+def _axis_size(call: Call) -> int:
+    return call.shapes["input"][call.params["axis"]]
+
+
+_NAN = Gap("nan", "on NaN, which the two versions rank differently")
+_BF16_SUM = Gap("bf16", "in its rounding, as BF16 is summed in FP32 only from 0.90", until="0.80")
 _ARGMAX = Operator(
     "ARGMAX",
     ("input", "output"),
@@ -129,6 +156,9 @@ _ARGMAX = Operator(
     ranks={"input": rules.UP_TO_4D},
     rules=rules.AXIS_RULES,
     size_rules=_index_shape_rules("Argmax"),
+    can_overflow=False,
+    gaps=(_NAN._replace(until="0.70"), _NAN._replace(since="0.80", until="0.90")),
+    chapter="tensor_ops",
     changes={
         "0.70": {"ranks": {"input": rules.NOT_SCALAR}},
         "0.80": {"kernel": _argmax_restarting_at_nan},
@@ -148,10 +178,12 @@ OPERATORS = (
     ),
     _reduction("ALL", _BOOL, lambda call, x: _reduced(call, np.logical_and, x)),
     _reduction("ANY", _BOOL, lambda call, x: _reduced(call, np.logical_or, x)),
-    _reduction("MAX", _NUMBERS, lambda call, x: _reduced(call, *extremum(call, x, largest=True))),
-    _reduction("MIN", _NUMBERS, lambda call, x: _reduced(call, *extremum(call, x, largest=False))),
+    _extremum("MAX", lambda call, x: _reduced(call, *extremum(call, x, largest=True))),
+    _extremum("MIN", lambda call, x: _reduced(call, *extremum(call, x, largest=False))),
     _reduction(
         "PRODUCT", rows(*FLOATS), lambda call, x: _reduced(call, np.multiply, x.astype(np.float64))
+    )._replace(precision={"0.60": lambda call: Precision("REDUCE_PRODUCT", n=_axis_size(call))}),
+    _reduction("SUM", rows("INT32", "INT64", *FLOATS), _sum)._replace(
+        dot_product=DotProduct(_axis_size), freedoms=(_BF16_SUM,)
     ),
-    _reduction("SUM", rows("INT32", "INT64", *FLOATS), _sum),
 )

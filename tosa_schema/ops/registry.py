@@ -1,39 +1,54 @@
 """Every operator, by name and version."""
 
-from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
 
+from tosa_schema.ops import (
+    binary,
+    block_scaled,
+    cast,
+    clamp,
+    concat,
+    control_flow,
+    convolution,
+    data,
+    fourier,
+    indexing,
+    layout,
+    matrix,
+    pooling,
+    reduction,
+    reordering,
+    rescale,
+    resize,
+    shapes,
+    unary,
+)
 from tosa_schema.ops.declaration import Operator
 from tosa_schema.spec.versions import between
 
-# They are imported in turn until an operator is found, so those that most models use come first.
 _FAMILIES = (
-    "data", "layout", "convolution", "rescale", "clamp", "unary", "binary", "reordering", "pooling",
-    "matrix", "reduction", "concat", "cast", "indexing", "resize", "control_flow", "shapes",
-    "fourier", "block_scaled",
+    binary, block_scaled, cast, clamp, concat, control_flow, convolution, data, fourier, indexing,
+    layout, matrix, pooling, reduction, reordering, rescale, resize, shapes, unary,
 )  # fmt: skip
+_DECLARATIONS: dict[str, Operator] = {
+    op.name: op for family in _FAMILIES for op in family.OPERATORS
+}
+_UNDECLARED = Operator("")
 
 
-def _in_turn() -> Iterator[Operator]:
-    for family in _FAMILIES:
-        yield from import_module(f"tosa_schema.ops.{family}").OPERATORS
-
-
-@cache
 def declarations() -> dict[str, Operator]:
     """The operators of all versions, by name."""
-    return {op.name: op for op in _in_turn()}
+    return _DECLARATIONS
 
 
-@cache
-def _declaration(name: str) -> Operator | None:
-    return next((op for op in _in_turn() if op.name == name), None)
+def declaration(name: str) -> Operator:
+    """An operator across its versions. For an unknown name, one that claims nothing."""
+    return _DECLARATIONS.get(name, _UNDECLARED)
 
 
 @cache
 def exists(name: str, version: str) -> bool:
-    found = _declaration(name)
+    found = _DECLARATIONS.get(name)
     return bool(
         found and between(version, found.since, found.until) and version not in found.absent
     )
@@ -42,8 +57,7 @@ def exists(name: str, version: str) -> bool:
 @cache
 def operator(name: str, version: str) -> Operator:
     """An operator as one version has it."""
-    if (found := _declaration(name)) is None:
-        raise KeyError(name)
+    found = _DECLARATIONS[name]
     found.check_names()
     return found.at(version)
 

@@ -4,7 +4,9 @@ from math import prod
 
 import numpy as np
 
+from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
+from tosa_schema.ops.canonical import stated_by_output
 from tosa_schema.ops.declaration import (
     Call,
     Code,
@@ -187,6 +189,8 @@ RESHAPE = moving(
         _one_size_per_output_axis,
         _shape_is_that_of_output,
     ),
+    domains={"shape": lambda call: Domain(exactly=call.shapes["output"])},
+    canonicalize=stated_by_output("shape"),
     changes={"0.90": {"infer": _operand_shape}},
 )
 OPERATORS = (

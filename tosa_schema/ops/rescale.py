@@ -1,11 +1,13 @@
 """RESCALE. A side is unsigned if its type or its flag says so."""
 
 from itertools import product
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from tosa_schema.errors import UnpredictableError
+from tosa_schema.ir import Value
+from tosa_schema.numerics.samples import ANY, Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import outside, require_fit
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
@@ -276,6 +278,42 @@ _OLD_UNSIGNED_PAIRS = (("UINT8", "INT8"), ("UINT8", "INT16"), ("UINT16", "INT16"
 _NEW_UNSIGNED_PAIRS = [
     pair for pair in product((*INTS, "INT48", *_UNSIGNED), INTS + _UNSIGNED) if "U" in "".join(pair)
 ]
+
+
+def _input_domain(call: Call) -> Domain:
+    shift = min(scales(call)[1])
+    if not 2 <= shift <= 32 or not call.params["scale32"]:
+        return ANY
+    least, greatest = value_range(call, "input")
+    middle, reach = zero_point(call, "input"), 2 ** (shift - 1)
+    if middle - reach <= least and greatest < middle + reach:
+        return ANY
+    if call.types["input"].startswith("INT") and is_unsigned(call, "input"):
+        # The same bits, read as signed: keep to the side of the sign bit that `middle` is on.
+        half = (greatest + 1) // 2
+        if middle >= half:
+            return Domain(
+                max(middle - reach, half) - 2 * half, min(middle + reach, 2 * half) - 2 * half - 1
+            )
+        greatest = half - 1
+    return Domain(max(least, middle - reach), min(greatest, middle + reach - 1))
+
+
+def _canonicalize(parameters: dict[str, Any], source: Value, result: Value) -> None:
+    for side, value in (("input", source), ("output", result)):
+        if value.type.startswith("UINT") or parameters.get(f"{side}_unsigned"):
+            parameters[f"{side}_unsigned"] = True
+            if value.type in RANGES and parameters.get(f"{side}_zp", 0) < 0:  # a bit pattern
+                parameters[f"{side}_zp"] += 1 << DTYPES[value.type].bits
+    channels = (source.shape or (1,))[-1] if parameters.get("per_channel") else 1
+    if parameters.get("per_channel") and (channels < 0 or not source.has_shape):
+        return
+    parameters["per_channel"] = channels != 1
+    for name in ("multiplier", "shift"):
+        if name in parameters:
+            parameters[name] = parameters[name][:channels]
+
+
 OPERATORS = (
     Operator(
         "RESCALE",
@@ -307,6 +345,14 @@ OPERATORS = (
             _narrow_multipliers_fit,
         ),
         requires=(_scales_in_range,),
+        elementwise=True,
+        domains={
+            "input": _input_domain,
+            "multiplier": lambda call: Domain(0, 2 ** (31 if call.params["scale32"] else 15)),
+            "shift": lambda call: Domain(32, 40) if call.params["scale32"] else Domain(15, 24),
+        },
+        canonicalize=_canonicalize,
+        chapter="type_conversion",
         mode_extensions={
             ("rounding_mode", "DOUBLE_ROUND"): "EXT-DOUBLEROUND",
             ("rounding_mode", "INEXACT_ROUND"): "EXT-INEXACTROUND",

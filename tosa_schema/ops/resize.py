@@ -6,6 +6,7 @@ import numpy as np
 
 from tosa_schema.ops import rules, windows
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, any_of, rows, rule
+from tosa_schema.ops.precision import EXACT, Precision
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, RANGES, dtype_of
 from tosa_schema.spec.signatures import Operand, Vector
@@ -119,6 +120,7 @@ _SHAPE_MISMATCH = Code(
     "The output's height or width does not follow from input, scale, offset and border.",
     rules.DECLARE_EXPECTED,
 )
+_INTERPOLATED = Precision("MAX_RELATIVE", scale=0.006, ulp_bound=20)
 OPERATORS = (
     Operator(
         "RESIZE",
@@ -152,6 +154,12 @@ OPERATORS = (
             rules.kept_axis(rules.channels_kept.code, 3),
         ),
         level=_level,
+        can_overflow=False,
+        precision={
+            "1.0": _INTERPOLATED,
+            "1.1": lambda call: EXACT if call.params["mode"] == "NEAREST" else _INTERPOLATED,
+        },
+        chapter="image",
         scratch=windows.scratch_by_axis,
     ),
 )

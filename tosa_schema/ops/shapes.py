@@ -119,6 +119,7 @@ _SHAPES = Operator(
     rules=(_all_vectors,),
     scratch=lambda call: 8 * elementwise_scratch(call),  # the entries become Python's integers
     extension="EXT-SHAPE",
+    chapter="shape",
     since="1.1",
 )
 
@@ -166,6 +167,7 @@ _DIM = Operator(
     reads_elements=False,
     scratch=rules.no_scratch,
     extension=_SHAPES.extension,
+    chapter="shape",
     changes={"0.90": {"infer": lambda call: (1,)}},
 )
 _CONCAT = _SHAPES._replace(
@@ -183,7 +185,7 @@ OPERATORS = (
     _also_in("0.90", _arithmetic("SUB", np.subtract)),
     _also_in("0.90", _arithmetic("MUL", np.multiply)),
     _arithmetic("DIV", binary.divide_towards_zero, binary.divisor_not_zero)._replace(
-        since="0.90", until="0.90"
+        domains={"input2": binary.not_zero}, since="0.90", until="0.90"
     ),
     _arithmetic("DIV_FLOOR", np.floor_divide, *_NATURAL),
     _arithmetic("DIV_CEIL", lambda a, b: -(-a // b), *_NATURAL),
@@ -210,6 +212,7 @@ OPERATORS = (
         rules=(_asserted_lengths,),
         size_rules=(_asserted_entries,),
         extension=_SHAPES.extension,
+        chapter="shape",
         since="1.1",
     ),
 )

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import fitted, require_fit, require_negatable, saturated
 from tosa_schema.ops.declaration import (
@@ -17,7 +18,8 @@ from tosa_schema.ops.declaration import (
     elementwise_scratch,
     rows,
 )
-from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, INTS
+from tosa_schema.ops.precision import ABS_ERROR, HALF_ULP, NO_ERROR, Precision, Precisions, ulps
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.tensors import Array
 
 _ERF_STEPS, _ERF_END = 512, 6
@@ -86,35 +88,83 @@ def _look_up(call: Call, input: Array) -> Array:
 
 
 def unary(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
-    return Operator(name, ("input output",), types, rules.same_shape, kernel)
+    return Operator(
+        name,
+        ("input output",),
+        types,
+        rules.same_shape,
+        kernel,
+        elementwise=True,
+        chapter="ewise_unary",
+    )
 
 
-def _function(name: str, function: Callable[[Array], Array]) -> Operator:
+def _function(name: str, function: Callable[[Array], Array], precision: Precisions) -> Operator:
     """A function of floats, worked out in FP64 so that only the final rounding shows."""
-    return unary(name, rows(*FLOATS), lambda call, x: function(x.astype(np.float64)))
+    plain = unary(name, rows(*FLOATS), lambda call, x: function(x.astype(np.float64)))
+    return plain._replace(precision=precision)
 
 
+def _exp_error(call: Call) -> Precision:
+    return ABS_ERROR._replace(base_bound=3 if call.types["output"] == "FP32" else 1)
+
+
+def _tanh_error(call: Call) -> Precision:
+    return _AT_LEAST_HALF._replace(base_bound=4 * _exp_error(call).base_bound)
+
+
+def _sine_error(call: Call) -> Precision:
+    least = math.pi * 2.0 ** DTYPES[call.types["output"]].min_exponent
+    return _COSINE._replace(base_bound=2, max_compare=least)
+
+
+def positive(call: Call) -> Domain:
+    return Domain(least=2**-4)
+
+
+_AT_LEAST_HALF = ABS_ERROR._replace(lower_bound=0.5)
+_COSINE = ABS_ERROR._replace(base_bound=1, normal_divisor=2, bound_as_magnitude=True)
 OPERATORS = (
-    _function("ERF", _erf)._replace(
-        since="0.80", scratch=lambda call: 3 * elementwise_scratch(call)
+    _function("ERF", _erf, {"0.60": ulps(5)})._replace(
+        since="0.80", scratch=lambda call: 3 * elementwise_scratch(call), chapter="activation_funcs"
     ),
-    _function("SIGMOID", lambda x: 1 / (1 + np.exp(-x))),
-    _function("TANH", np.tanh),
-    _function("CEIL", np.ceil),
-    _function("COS", np.cos)._replace(since="1.0"),
-    _function("EXP", np.exp),
-    _function("FLOOR", np.floor),
-    _function("LOG", np.log),
-    _function("RECIPROCAL", np.reciprocal),
-    _function("RSQRT", lambda x: 1 / np.sqrt(x)),
-    _function("SIN", np.sin)._replace(since="1.0"),
-    unary("ABS", rows("INT32", "INT64", *FLOATS), _absolute),
-    unary("BITWISE_NOT", rows(*INTS, "INT64"), lambda call, x: ~x),
-    unary("CLZ", rows("INT32", "INT64"), _leading_zeros),
+    _function(
+        "SIGMOID", lambda x: 1 / (1 + np.exp(-x)), {"0.60": ulps(5), "0.90": ABS_ERROR}
+    )._replace(error_growth=(lambda x: 2 * (1 + np.abs(x)),), chapter="activation_funcs"),
+    _function(
+        "TANH", np.tanh, {"0.60": ulps(5), "0.90": _AT_LEAST_HALF, "1.0": _tanh_error}
+    )._replace(
+        error_growth=(lambda x: 4 * (1 + np.abs(x)), lambda x: 8 * np.abs(x)),
+        chapter="activation_funcs",
+    ),
+    _function("CEIL", np.ceil, HALF_ULP)._replace(exact=True),
+    _function("COS", np.cos, {"1.0": _COSINE})._replace(
+        error_growth=(lambda x: 1 + np.abs(x),), since="1.0"
+    ),
+    _function("EXP", np.exp, {"0.60": ulps(5), "0.90": ABS_ERROR, "1.0": _exp_error})._replace(
+        error_growth=(lambda x: 1 + np.abs(x), lambda x: 2 * np.abs(x))
+    ),
+    _function("FLOOR", np.floor, HALF_ULP)._replace(exact=True),
+    _function("LOG", np.log, {"0.60": ulps(5), "1.0": _AT_LEAST_HALF})._replace(
+        error_growth=(lambda x: np.full_like(x, 5),), domains={"input": positive}
+    ),
+    _function("RECIPROCAL", np.reciprocal, {"0.60": ulps(1)}),
+    _function("RSQRT", lambda x: 1 / np.sqrt(x), {"0.60": ulps(1), "0.90": ulps(2)})._replace(
+        domains={"input": positive}
+    ),
+    _function("SIN", np.sin, {"1.0": _sine_error})._replace(error_growth=(np.abs,), since="1.0"),
+    unary("ABS", rows("INT32", "INT64", *FLOATS), _absolute)._replace(
+        exact=True, makes_nan=False, precision=NO_ERROR
+    ),
+    unary("BITWISE_NOT", rows(*INTS, "INT64"), lambda call, x: ~x)._replace(can_overflow=False),
+    unary("CLZ", rows("INT32", "INT64"), _leading_zeros)._replace(can_overflow=False),
     unary("LOGICAL_NOT", rows("BOOL", any_profile=True), lambda call, x: ~x),
     unary("NEGATE", rows(*INTS, "INT64", *FLOATS), _negate)._replace(
         columns=("input output input_zp output_zp",),
         rules=(*rules.zero_point("input"), *rules.zero_point("output")),
+        exact=True,
+        makes_nan=False,
+        precision=NO_ERROR,
     ),
     unary(
         "TABLE", rows("INT8 INT8") + rows("INT16 INT32", extension="EXT-INT16"), _look_up
@@ -122,5 +172,7 @@ OPERATORS = (
         columns=("input table", "output"),
         lengths={"table": _table_length},
         rules=(rules.fits_type("table", lambda call: call.types["input"]),),
+        domains={"table": lambda call: Domain(-(2**14), 2**14 - 1)},
+        chapter="ewise_binary",
     ),
 )

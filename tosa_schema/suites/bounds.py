@@ -1,6 +1,5 @@
 """From a rule and the reference to the range of values that each element may have."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +8,15 @@ from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import ulp, unit_of
 from tosa_schema.numerics.tolerance import absolute_error, relative_error
+from tosa_schema.ops.declaration import Operator
+from tosa_schema.ops.precision import Precision
+from tosa_schema.ops.registry import declarations
 from tosa_schema.ops.rescale import is_unsigned, scales, value_range, zero_point
 from tosa_schema.spec.dtypes import BLOCK_SCALED, DTYPES, DType
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
-from tosa_schema.suites.compliance import Precision
-from tosa_schema.suites.fourier import FOURIER, fourier_sums
-from tosa_schema.suites.reference import Evaluated
+from tosa_schema.suites.reference import Evaluated, in_blocks
 
-_CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
-DOT_PRODUCTS = (
-    *_CONVOLUTIONS,
-    *FOURIER,
-    *("FULLY_CONNECTED", "MATMUL", "REDUCE_SUM", "AVG_POOL2D", "AVG_POOL2D_ADAPTIVE"),
-    *("MATMUL_T", "MATMUL_T_BLOCK_SCALED", "CONV2D_BLOCK_SCALED"),
-)
 _LOCAL_BOUND_SINCE = "0.80"
 _NORMAL_OPERANDS_SINCE = "1.0"
 
@@ -35,26 +28,8 @@ class Errors(NamedTuple):
     outward: Array
 
 
-def _exponent(x: Array, y: Array) -> Array:
-    product: Array = np.log(np.abs(x)) * y
-    return product
-
-
-# The part of an ABS_ERROR bound that depends on the operands. A descriptor has only the constant
-# part, `base_bound`. Rules from before there was one have the first form, the others the second.
-_GROWTH: dict[str, tuple[Callable[..., Array], ...]] = {
-    "EXP": (lambda x: 1 + np.abs(x), lambda x: 2 * np.abs(x)),
-    "TANH": (lambda x: 4 * (1 + np.abs(x)), lambda x: 8 * np.abs(x)),
-    "POW": (lambda x, y: 1 + np.abs(_exponent(x, y)), lambda x, y: 7.5 * np.abs(_exponent(x, y))),
-    "SIGMOID": (lambda x: 2 * (1 + np.abs(x)),),
-    "LOG": (lambda x: np.full_like(x, 5),),
-    "COS": (lambda x: 1 + np.abs(x),),
-    "SIN": (np.abs,),
-}
-
-
 def _growing_error(rule: Precision, step: Evaluated, dtype: DType) -> Array:
-    growth = _GROWTH[step.node.op][-1 if rule.base_bound else 0](*step.operands)
+    growth = step.call.operator.error_growth[-1 if rule.base_bound else 0](*step.operands)
     magnitude, factor = step.results[0], growth + rule.base_bound
     if rule.bound_as_magnitude:
         magnitude, factor = growth, np.array(rule.base_bound or 1.0)
@@ -64,7 +39,7 @@ def _growing_error(rule: Precision, step: Evaluated, dtype: DType) -> Array:
 
 def _power_error(step: Evaluated, dtype: DType) -> Array:
     (x, y), exact = step.operands, step.results[0]
-    exponent = _exponent(x, y)
+    exponent = np.log(np.abs(x)) * y
     in_exponent = absolute_error(dtype, exponent, 5.5, np.abs(0.55 * y))
     factor = (3 if dtype.name == "FP32" else 1) + 2 * np.abs(exponent + in_exponent)
     error = exact * np.expm1(in_exponent) + absolute_error(dtype, exact, factor, 0)
@@ -78,24 +53,26 @@ def _unscaling_error(step: Evaluated, dtype: DType) -> Array:
     return np.where(np.isfinite(exact) & (exact != 0), error, 0.0)
 
 
-def unscales(step: Evaluated) -> bool:
-    from_blocks = step.node.op == "CAST" and step.node.inputs[0].type in BLOCK_SCALED
-    return from_blocks or step.node.op == "CAST_FROM_BLOCK_SCALED"
+def _can_have(operator: Operator, mode: str) -> bool:
+    """Whether a declaration has what the bound of a mode is worked out from."""
+    if mode == "ABS_ERROR":
+        return bool(operator.error_growth)
+    if mode == "PRECOMPUTED":
+        return Precision(mode) in operator.precision.values()
+    if mode == "RESCALE_INEXACT":
+        return ("rounding_mode", "INEXACT_ROUND") in operator.mode_extensions
+    return operator.dot_product is not None
 
 
 def operator_for(rule: Precision, step: Evaluated | None) -> Evaluated:
     """The operator that made an output, if the rule is one for it."""
     if rule.mode == "FROM_BLOCK":
-        if step and unscales(step):
+        if step and step.call.operator.converts and in_blocks(step.node.inputs):
             return step
         raise ReadError("the mode FROM_BLOCK is for the result of a cast from blocks")
-    operators = {
-        "ABS_ERROR": tuple(_GROWTH),
-        "PRECOMPUTED": ("POW",),
-        "RESCALE_INEXACT": ("RESCALE",),
-    }.get(rule.mode, DOT_PRODUCTS)
-    if step is None or step.node.op not in operators:
-        raise ReadError(f"the mode {rule.mode} is for a result of {', '.join(operators)}")
+    if step is None or not _can_have(step.call.operator, rule.mode):
+        names = sorted(name for name, op in declarations().items() if _can_have(op, rule.mode))
+        raise ReadError(f"the mode {rule.mode} is for a result of {', '.join(names)}")
     return step
 
 
@@ -135,21 +112,19 @@ def magnitudes(step: Evaluated, version: str, limits: Limits) -> Array:
     node, operands = step.node, [np.abs(operand, dtype=np.float64) for operand in step.operands]
     if between(version, _NORMAL_OPERANDS_SINCE):
         operands = [np.maximum(x, _least_normal(step, index)) for index, x in enumerate(operands)]
-    has_choice = node.op in _CONVOLUTIONS + FOURIER and between(version, _LOCAL_BOUND_SINCE)
-    if has_choice and not node.parameters.get("local_bound"):
-        for index in range(len(operands) if node.op in FOURIER else 1):
-            operands[index] = np.full_like(operands[index], operands[index].max())
-    if node.op in FOURIER:
-        return fourier_sums(step.call, operands, limits, absolute=True)[step.position]
-    kernel = step.call.operator.kernel
+    kernel, product = step.call.operator.kernel, step.call.operator.dot_product
     assert kernel
+    assert product
+    if between(version, _LOCAL_BOUND_SINCE) and not node.parameters.get("local_bound"):
+        for index, operand in enumerate(operands[: product.bounded_operands]):
+            operands[index] = np.full_like(operand, operand.max())
+    if product.by_terms:
+        return product.by_terms(step.call, operands, limits, absolute=True)[step.position]
     sums = np.asarray(kernel(step.call, *operands))
-    if node.op in _CONVOLUTIONS and (infinite := ~np.isfinite(operands[1])).any():
+    if product.filter_axes and (infinite := ~np.isfinite(operands[1])).any():
         # An implementation may multiply the padding too, and so make NaN of an infinite weight.
         met = kernel(step.call, np.ones_like(operands[0]), infinite * 1.0, np.zeros(1))
-        depthwise = node.op == "DEPTHWISE_CONV2D"
-        per_channel = infinite.sum((0, 1) if depthwise else tuple(range(1, infinite.ndim)))
-        sums = np.where(met < per_channel.ravel(), np.nan, sums)
+        sums = np.where(met < infinite.sum(product.filter_axes).ravel(), np.nan, sums)
     return sums
 
 

@@ -29,6 +29,7 @@ from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.migrations.route import migrate_unchecked
 from tosa_schema.models import Graph
 from tosa_schema.numerics.tolerance import unequal
+from tosa_schema.ops.registry import declaration
 from tosa_schema.report import Report, describe
 from tosa_schema.spec.dtypes import DTYPES, dtype_of
 from tosa_schema.spec.stamps import parse_version
@@ -52,7 +53,6 @@ from tosa_schema.text import quoted, shown_path
 from tosa_schema.validator.validation import examine
 
 _MOST_ZEROS = 1 << 22
-_GUARDED = ("ARGMAX", "ARGMIN", "DIM", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "POW")
 Refusal: TypeAlias = Literal[
     "no exact form", "undefined data", "another result", "its fault is gone", "no data"
 ]
@@ -174,8 +174,13 @@ def _convert(
 
 def _is_lone(graph: NormalizedGraph) -> bool:
     """Whether it is a test of one operator, which a migration could turn into several."""
-    ops = [node.op for block in graph.blocks for node in block.nodes if node.op not in CONSTANTS]
-    return len(ops) == 1 and ops[0] in _GUARDED
+    ops = [
+        declaration(node.op)
+        for block in graph.blocks
+        for node in block.nodes
+        if node.op not in CONSTANTS
+    ]
+    return len(ops) == 1 and (bool(ops[0].gaps) or not ops[0].reads_elements)
 
 
 def _suits_plain(test: Descriptor, graph: Graph, destination: Destination) -> bool:

@@ -9,11 +9,11 @@ from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import numbers_of, rounding_limit, ulp
 from tosa_schema.numerics.tolerance import difference, first_difference, in_range
+from tosa_schema.ops.precision import Precision
 from tosa_schema.ops.rescale import is_unsigned
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, MXINT8_UNIT
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.bounds import allowed_errors, magnitudes, operator_for, rescale_range
-from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.precision_rules import leeway
 from tosa_schema.suites.reference import Evaluated, quantizes
 
@@ -26,7 +26,7 @@ def scale_outputs(graph: NormalizedGraph) -> dict[str, str]:
     return {
         node.outputs[0].name: node.outputs[1].name
         for node in (graph.entry.nodes if graph.entry else ())
-        if node.op == "CAST_TO_BLOCK_SCALED" and set(node.outputs) <= set(graph.outputs)
+        if quantizes(node) and len(node.outputs) == 2 and set(node.outputs) <= set(graph.outputs)
     }
 
 

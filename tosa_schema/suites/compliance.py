@@ -4,33 +4,10 @@ import math
 from typing import Any, NamedTuple
 
 from tosa_schema.errors import ReadError
+from tosa_schema.ops.precision import Precision
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import between
 from tosa_schema.text import quoted
-
-
-class Precision(NamedTuple):
-    """The fields have the names that Arm's descriptors give them."""
-
-    mode: str
-    ulp: float = 0
-    ulp_lower: float = 0
-    """The units in the last place towards zero, if they are not `ulp`."""
-    s: float = -1
-    """Which of the specification's data sets a dot product runs on."""
-    ksb: float = 0
-    abs_bound: float = 0
-    variance_error_bound: float = 0
-    lower_bound: float = 0
-    base_bound: float = 0
-    normal_divisor: float = 1
-    bound_as_magnitude: bool = False
-    max_compare: float = 0
-    n: float = 0
-    max: float = 0
-    scale: float = 0
-    ulp_bound: float = 0
-    unsigned_data: bool = False
 
 
 class _Form(NamedTuple):

@@ -10,8 +10,9 @@ from tosa_schema.codec.reading import as_text_or_binary, naming_the_file, read_b
 from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, read_file
+from tosa_schema.ops.precision import Precision
 from tosa_schema.spec.versions import VERSIONS
-from tosa_schema.suites.compliance import Precision, read_precision
+from tosa_schema.suites.compliance import read_precision
 from tosa_schema.suites.confinement import require_inside
 from tosa_schema.suites.tensor_files import MODEL_SUFFIXES, scale_file, stored_file
 from tosa_schema.text import printable, shown_path

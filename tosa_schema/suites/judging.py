@@ -10,12 +10,12 @@ from tosa_schema.errors import InputError
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.tolerance import difference
+from tosa_schema.ops.precision import EXACT, Precision
 from tosa_schema.spec.dtypes import RANGES, SCALED, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.checks import Standard, scale_outputs
-from tosa_schema.suites.compliance import Precision
 from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
-from tosa_schema.suites.precision_rules import EXACT, leeway, specified
+from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Reference, is_network
 from tosa_schema.suites.tensor_files import as_bits, load_array, saved_dtypes
 from tosa_schema.text import listed, printable, quoted

@@ -1,6 +1,6 @@
 """A graph's results as the specification defines them: in FP64, with nothing rounded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,9 @@ from tosa_schema.ir import Node, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import may_flush, numbers_of
 from tosa_schema.ops.declaration import Call
+from tosa_schema.ops.registry import declaration
 from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, BLOCK_SCALED, DTYPES
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.fourier import FOURIER, fourier_sums
 
 # A test of one operator may have these around it, and gains some when it is migrated.
 _SCAFFOLDING = ("CONST", "IDENTITY", "RESHAPE", "COND_IF", "WHILE_LOOP")
@@ -46,14 +46,20 @@ class Evaluated(NamedTuple):
         return self.operands[operand + 1].repeat(BLOCK, -1)
 
 
+def in_blocks(values: Sequence[Value]) -> bool:
+    """Whether the inputs or outputs of a conversion have scales: in one tensor, or in a second."""
+    return len(values) == 2 or values[0].type in BLOCK_SCALED
+
+
 def quantizes(node: Node) -> bool:
-    to_blocks = node.op == "CAST" and node.outputs[0].type in BLOCK_SCALED
-    return to_blocks or node.op == "CAST_TO_BLOCK_SCALED"
+    return declaration(node.op).converts and in_blocks(node.outputs)
 
 
 def _widens(node: Node) -> bool:
     return (
-        node.op == "CAST" and node.inputs[0].type in ALL_FLOATS and node.outputs[0].type == "FP32"
+        declaration(node.op).is_cast
+        and node.inputs[0].type in ALL_FLOATS
+        and node.outputs[0].type == "FP32"
     )
 
 
@@ -128,12 +134,12 @@ class Reference:
 
     def _exactly(self, call: Call, operands: list[Array]) -> list[Array]:
         node = call.node
-        if node.op == "CAST":
+        if call.operator.is_cast:
             (input,) = operands
             unsigned = call.params.get("input_unsigned")
             return [(input.view(f"u{input.itemsize}") if unsigned else input).astype(np.float64)]
-        if node.op in FOURIER:
-            return fourier_sums(call, operands, self._limits)
+        if (product := call.operator.dot_product) and product.by_terms:
+            return product.by_terms(call, operands, self._limits)
         assert call.operator.kernel
         return [np.broadcast_to(call.operator.kernel(call, *operands), node.outputs[0].shape)]
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.powers import is_filled_with
+from tosa_schema.compare.rules.powers import is_filled_with
 from tosa_schema.compare.terms import Term
-from tosa_schema.compare.version_gaps import SHIFTS, constant_numbers
+from tosa_schema.compare.version_gaps import constant_numbers
 from tosa_schema.spec.dtypes import DTYPES, FLOATS
 
 
@@ -127,7 +127,11 @@ def _fold_argmax(term: Term) -> Folded | None:
 def _fold_shift(term: Term) -> Folded | None:
     """A shift in INT32 whose result is cut to 8 or 16 bits takes the amounts 0 to 31."""
     type, shift = term.form[0], term.operands[0]
-    if shift.op not in SHIFTS or type not in ("INT8", "INT16") or shift.form[0] != "INT32":
+    if (
+        shift.op not in ("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
+        or type not in ("INT8", "INT16")
+        or shift.form[0] != "INT32"
+    ):
         return None
     if len(shift.operands) != 2 or term.parameters:
         return None

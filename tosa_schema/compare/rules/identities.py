@@ -4,13 +4,8 @@ from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from tosa_schema.compare.contents import number_digest
-from tosa_schema.compare.terms import Term, operator_names
+from tosa_schema.compare.terms import Term
 from tosa_schema.numerics.reals import holds
-
-# These convert each operand to the accumulator's type, so only its numbers count.
-_PRODUCTS = operator_names("CONV2D CONV3D DEPTHWISE_CONV2D MATMUL MATMUL_T TRANSPOSE_CONV2D")
-# These copy the elements of all operands but the second, which has the indices.
-_LOOKUPS = operator_names("GATHER SCATTER")
 
 
 class _Numbers(NamedTuple):
@@ -34,13 +29,15 @@ def _numbers(term: Term, borders: Mapping[int, str], depth: int = 4) -> _Numbers
         return _Numbers(borders.get(term.key, term.key), own)
     if term.kind == "constant" and not term.value.block_shape:
         return _Numbers((term.form[1], number_digest(term.value)), own)
-    if term.op not in _PRODUCTS | _LOOKUPS | {"CAST"}:
+    product = term.declaration.dot_product
+    widens, looks_up = product and product.widens, term.operand_name(1) == "indices"
+    if not (widens or looks_up or term.op == "CAST"):
         return _Numbers(term.key, own)
     operands = [_numbers(operand, borders, depth - 1) for operand in term.operands]
     source = (term.head, term.form[1], *[operand.source for operand in operands])
-    if term.op in _LOOKUPS:
+    if looks_up:  # it copies the elements of all operands but the indices
         return _Numbers(source, frozenset().union(*[x.types for x in operands[::2]]))
-    if term.op in _PRODUCTS:
+    if widens:
         return _Numbers((term.form[0], source), own)
     if not term.parameters and all(holds(term.form[0], type) for type in operands[0].types):
         return operands[0]

@@ -1,0 +1,1 @@
+"""Equalities between patterns of operators, and what a pattern tells of its values."""
