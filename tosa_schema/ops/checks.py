@@ -119,13 +119,10 @@ def check(call: Call) -> list[Fault]:
         return faults
     if node.table != node.signature.table:
         faults += _table(call)
-    if call.params or node.undecodable:
-        faults += _attributes(call)
+    faults += _attributes(call)
     faults += _types(call)
-    if operator.axes or operator.ranks or node.signature.parameters:
-        faults += _ranks(call)
-    if operator.lengths or node.signature.scalars:
-        faults += _lengths(call)
+    faults += _ranks(call)
+    faults += _lengths(call)
     for spoiled in apply_rules(operator.rules, call, faults):
         call.params.pop(spoiled, None)
     before = len(faults)
@@ -193,9 +190,8 @@ def _types(call: Call) -> list[Fault]:
         if (type := call.types.get(name)) and type not in allowed:
             message = f"{name} is {type}, expected {' or '.join(allowed)}"
             faults.append(Fault(code_for(name), message, name))
-    if faults:
-        for spoiled in call.params.keys() & {fault.operand for fault in faults}:
-            del call.params[spoiled]
+    for spoiled in call.params.keys() & {fault.operand for fault in faults}:
+        del call.params[spoiled]
     return faults
 
 
@@ -234,9 +230,9 @@ def _wrong_rank(name: str, shape: Shape, expected: str) -> Fault:
 
 
 def _lengths(call: Call) -> Iterator[Fault]:
-    scalars = [(name, 1) for name in call.node.signature.parameters]
-    expectations = [s for s in scalars if s[0] in call.node.signature.scalars]
-    for name, length in [*expectations, *call.operator.lengths.items()]:
+    signature = call.node.signature
+    scalars = [(name, 1) for name in signature.parameters if name in signature.scalars]
+    for name, length in [*scalars, *call.operator.lengths.items()]:
         try:
             found, expected = call.length(name), length(call) if callable(length) else length
         except UnknownError:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cache
+from typing import TypeAlias
 
 from tosa_schema.codec.arrays import byte_count
 from tosa_schema.ir import Block, Node, Value
@@ -72,6 +73,9 @@ def _limits(version: str) -> dict[str, tuple[int, int]]:
     }
 
 
+_Place: TypeAlias = tuple[Block, Node | None, Value | None]
+
+
 class Target:
     """Gathers the needs of a graph, and reports those that the caller's choice does not meet."""
 
@@ -99,44 +103,45 @@ class Target:
         return Needs(profiles, tuple(sorted(self._needed - {"PRO-INT", "PRO-FP"})), level)
 
     def add_block(self, block: Block) -> None:
-        self._measure("MAX_NESTING", "the depth of control flow", block.depth, block)
+        self._measure("MAX_NESTING", "the depth of control flow", block.depth, (block, None, None))
         within = set()
         for value in block.values.values():
+            at = block, None, value
             if value.has_shape and not value.captured and (value.type, value.shape) not in within:
                 before = len(self.diagnostics)
-                self._measure("MAX_RANK", "the rank", len(value.shape), block, value=value)
+                self._measure("MAX_RANK", "the rank", len(value.shape), at)
                 if value.type != "UNKNOWN":
                     size = value.size * _element_bytes(value.type)
-                    self._measure("MAX_LOG2_SIZE", "the size in bytes", size, block, value=value)
+                    self._measure("MAX_LOG2_SIZE", "the size in bytes", size, at)
                 if value.type == "SHAPE":
-                    self._measure("MAX_SHAPE_LEN", "the length", value.size, block, value=value)
+                    self._measure("MAX_SHAPE_LEN", "the length", value.size, at)
                 if len(self.diagnostics) == before:
                     within.add((value.type, value.shape))
             if value.variable is not None:
-                self._extension("EXT-VARIABLE", "a variable", block, value=value)
+                self._extension("EXT-VARIABLE", "a variable", at)
                 if value.type != "UNKNOWN":
-                    self._row(rows(value.type)[0], "a variable of", block, value=value)
+                    self._row(rows(value.type)[0], "a variable of", at)
 
     def add_call(self, call: Call, block: Block) -> None:
         node, operator = call.node, call.operator
-        match = match_types(call)
+        at, match = (block, node, None), match_types(call)
         if match.rows and not match.faults:
-            self._row(match.rows[0], "this operator on", block, node)
+            self._row(match.rows[0], "this operator on", at)
         if operator.level:
             for name, shape in list(call.shapes.items()):
                 if any(size is UNKNOWN_SIZE for size in shape):
                     del call.shapes[name]  # the checks of a level are not written for unknown sizes
             with suppress(UnknownError):
                 for limit, what, amount in operator.level(call):
-                    self._measure(limit, what, amount, block, node)
+                    self._measure(limit, what, amount, at)
         if operator.extension:
-            self._extension(operator.extension, "this operator", block, node)
+            self._extension(operator.extension, "this operator", at)
         for (name, mode), extension in operator.mode_extensions.items():
             if call.params.get(name) == mode:
-                self._extension(extension, mode, block, node)
+                self._extension(extension, mode, at)
         for flag, profile in operator.flag_profiles.items():
             if call.params.get(flag) and not (match.rows and match.rows[0].profile == profile):
-                self._profile(profile, flag, block, node)
+                self._profile(profile, flag, at)
         if operator.withdrawn:
             message = f"a later draft of {node.version} has dropped it for {operator.withdrawn}"
             self.diagnostics.append(diagnose(WITHDRAWN_OPERATOR, locate(block, node), message))
@@ -145,25 +150,16 @@ class Target:
         """The result of a node. From 1.0 the level sets the width of the integers in a SHAPE."""
         if entries is not None and entries.size and traits(node.version).shape_list:
             amount = max(int(entries.max()), -1 - int(entries.min()))
-            self._measure(
-                "MAX_LOG2_SIZE", "the size of an entry", amount, block, node, node.outputs[0]
-            )
+            at = block, node, node.outputs[0]
+            self._measure("MAX_LOG2_SIZE", "the size of an entry", amount, at)
 
     def add_parameters(self, node: Node, block: Block) -> None:
         for name in node.signature.parameters:
             value = node.operands.get(name)
             if value and not _is_resolvable(value):
-                self._extension(DYNAMIC, f"a {name} that is no constant", block, node, value)
+                self._extension(DYNAMIC, f"a {name} that is no constant", (block, node, value))
 
-    def _measure(
-        self,
-        limit: str,
-        what: str,
-        amount: int,
-        block: Block,
-        node: Node | None = None,
-        value: Value | None = None,
-    ) -> None:
+    def _measure(self, limit: str, what: str, amount: int, at: _Place) -> None:
         bounds = self._limits.get(limit)
         if bounds is None or amount <= bounds[0]:
             return
@@ -171,51 +167,29 @@ class Target:
         if self._level is not None and amount > bounds[self._level]:
             allows = f"level {LEVELS[self._level]} allows {bounds[self._level]} ({limit})"
             message = f"{what} is {amount}, but {allows}"
-            self.diagnostics.append(diagnose(LEVEL_EXCEEDED, locate(block, node, value), message))
+            self.diagnostics.append(diagnose(LEVEL_EXCEEDED, locate(*at), message))
             self.exceeded[self.diagnostics[-1]] = limit
 
-    def _row(
-        self,
-        row: Row,
-        what: str,
-        block: Block,
-        node: Node | None = None,
-        value: Value | None = None,
-    ) -> None:
+    def _row(self, row: Row, what: str, at: _Place) -> None:
         if row.profile:
             types = ", ".join(dict.fromkeys(row.types))
-            self._profile(row.profile, f"{what} {types}", block, node, value)
+            self._profile(row.profile, f"{what} {types}", at)
         for extension in row.extensions:
-            self._extension(extension, f"{what} {_cause(row, extension)}", block, node, value)
+            self._extension(extension, f"{what} {_cause(row, extension)}", at)
 
-    def _profile(
-        self,
-        profile: str,
-        what: str,
-        block: Block,
-        node: Node | None = None,
-        value: Value | None = None,
-    ) -> None:
+    def _profile(self, profile: str, what: str, at: _Place) -> None:
         self._needed.add(profile)
         if self._profiles is not None and profile not in self._profiles:
             message = f"{what} needs {profile if self._has_extensions else 'MI or MT'}"
-            self.diagnostics.append(diagnose(PROFILE_REQUIRED, locate(block, node, value), message))
+            self.diagnostics.append(diagnose(PROFILE_REQUIRED, locate(*at), message))
 
-    def _extension(
-        self,
-        extension: str,
-        what: str,
-        block: Block,
-        node: Node | None = None,
-        value: Value | None = None,
-    ) -> None:
+    def _extension(self, extension: str, what: str, at: _Place) -> None:
         if not self._has_extensions:
             return
         self._needed.add(extension)
         if self._extensions is not None and extension not in self._extensions:
-            location = locate(block, node, value)
             message = f"{what} needs {extension}"
-            self.diagnostics.append(diagnose(EXTENSION_REQUIRED, location, message))
+            self.diagnostics.append(diagnose(EXTENSION_REQUIRED, locate(*at), message))
 
 
 def _is_resolvable(value: Value) -> bool:

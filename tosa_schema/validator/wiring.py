@@ -1,6 +1,7 @@
 """Faults in how the operators of a block are connected."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ir.graph import CONSTANTS, Captures
@@ -59,30 +60,13 @@ RECURSIVE_BRANCH = graph_code(
 
 
 def check_wiring(block: Block, version: str) -> Iterator[Diagnostic]:
-    written: set[Value] = set()
-    for value in block.inputs:
-        if value in written:
-            location = locate(block, value=value)
-            yield diagnose(DUPLICATE_NAME, location, "is listed twice among the inputs")
-        written.add(value)
+    yield from _check_writes(block)
+    yield from _check_captures(block)
     # One report for each name, where it is first used.
     missing: dict[Value, Node | None] = {v: None for v in block.inputs if not v.declared}
     order_matters = traits(version).sorted_operators and not block.cycles
-    # The callers in one block share what a branch captures, so each branch is looked at once.
-    mismatches: dict[Block, str | None] = {}
-    for node in block.nodes:
-        used = node.inputs
-        if node.branch_captures:
-            for branch, captures in node.branch_captures.items():
-                if branch not in mismatches:
-                    mismatches[branch] = _capture_mismatch(captures)
-                    used += tuple(outer for _, outer in captures if outer.declared)
-            if message := next(filter(None, map(mismatches.get, node.branch_captures)), None):
-                yield diagnose(CAPTURE_MISMATCH, locate(block, node, *node.outputs[:1]), message)
+    for node, used in _reads(block):
         for value in used:
-            producer = value.producer
-            if producer and value.declared and producer.index < node.index:
-                continue
             if not _has_source(value):
                 missing.setdefault(value, node)
             elif order_matters and _comes_later(value, node):
@@ -92,13 +76,8 @@ def check_wiring(block: Block, version: str) -> Iterator[Diagnostic]:
         for value in node.outputs:
             if not value.declared:
                 missing.setdefault(value, node)
-            elif value in written and not _may_be_rewritten(value, node):
-                other = "an input of the block" if value.is_input else "written more than once"
-                yield diagnose(MULTIPLE_PRODUCERS, locate(block, node, value), f"is {other}")
-            written.add(value)
-    for value in block.outputs:
-        if not _has_source(value):
-            missing.setdefault(value, None)
+    for value in filterfalse(_has_source, block.outputs):
+        missing.setdefault(value, None)
     for value, user in missing.items():
         code = NEVER_PRODUCED if value.declared else UNDECLARED_TENSOR
         message = "is used, but nothing produces it" if value.declared else "is not declared"
@@ -108,6 +87,42 @@ def check_wiring(block: Block, version: str) -> Iterator[Diagnostic]:
     for node in block.recursive_calls:
         names = " or ".join(quoted(branch.name) for branch in node.branches.values())
         yield diagnose(RECURSIVE_BRANCH, locate(block, node), f"{names} leads back to this block")
+
+
+def _reads(block: Block) -> Iterator[tuple[Node, tuple[Value, ...]]]:
+    """What each node reads. The callers of a branch share its captures, which count once."""
+    seen = set()
+    for node in block.nodes:
+        used = node.inputs
+        for branch, captures in node.branch_captures.items():
+            if branch not in seen:
+                seen.add(branch)
+                used += tuple(outer for _, outer in captures if outer.declared)
+        yield node, used
+
+
+def _check_writes(block: Block) -> Iterator[Diagnostic]:
+    written: set[Value] = set()
+    for value in block.inputs:
+        if value in written:
+            location = locate(block, value=value)
+            yield diagnose(DUPLICATE_NAME, location, "is listed twice among the inputs")
+        written.add(value)
+    for node in block.nodes:
+        for value in node.outputs:
+            if value in written and value.declared and not _may_be_rewritten(value, node):
+                other = "an input of the block" if value.is_input else "written more than once"
+                yield diagnose(MULTIPLE_PRODUCERS, locate(block, node, value), f"is {other}")
+            written.add(value)
+
+
+def _check_captures(block: Block) -> Iterator[Diagnostic]:
+    callers = [node for node in block.nodes if node.branch_captures]
+    captures = {branch: pairs for node in callers for branch, pairs in node.branch_captures.items()}
+    mismatches = {branch: _capture_mismatch(pairs) for branch, pairs in captures.items()}
+    for node in callers:
+        if message := next(filter(None, map(mismatches.get, node.branch_captures)), None):
+            yield diagnose(CAPTURE_MISMATCH, locate(block, node, *node.outputs[:1]), message)
 
 
 def _capture_mismatch(captures: Captures) -> str | None:
