@@ -76,11 +76,11 @@ if TYPE_CHECKING:
     from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
     from tosa_schema.loading import load, loads
     from tosa_schema.migrating.checks import Migration, migrate, migrate_with_notes
-    from tosa_schema.migrating.specialize import specialize
     from tosa_schema.migrations import MigrationWarning
     from tosa_schema.models import VERSIONS, Graph, version_of
     from tosa_schema.render.showing import show
     from tosa_schema.rewrite.extract import extract
+    from tosa_schema.rewrite.specialize import specialize
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
     from tosa_schema.validator import validate
@@ -99,7 +99,7 @@ else:
             "migrations": "MigrationWarning",
             "render.showing": "show",
             "models": "VERSIONS Graph version_of",
-            "migrating.specialize": "specialize",
+            "rewrite.specialize": "specialize",
             "suites.carrying": "CarriedTest migrate_tests",
             "suites.running": "JudgedTest run_tests",
             "rewrite.extract": "extract",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tosa_schema as ts
-from tests.passes.test_specialize import FLATTEN, SHIFT, ints, shapes
+from tests.rewrite.test_specialize import FLATTEN, SHIFT, ints, shapes
 from tests.sketch import sketch
 
 

@@ -5,11 +5,12 @@ import re
 import pytest
 
 import tosa_schema as ts
-from tests.passes.test_specialize import ADD, BRANCH, FLATTEN, LOOP, POOL, SHIFT
+from tests.rewrite.test_specialize import ADD, BRANCH, FLATTEN, LOOP, POOL, SHIFT
 from tests.sketch import sketch
 from tests.validator.test_rules import edit_tensor
 from tosa_schema.ops.registry import declarations, exists
 from tosa_schema.spec.signatures import signature
+from tosa_schema.validator.validation import examine
 
 MATMUL = """
     input a FP32[-1,2,3]
@@ -178,3 +179,13 @@ def test_a_minus_one_in_a_shape_operand_is_a_size_only_in_a_dynamic_graph():
     static = FLATTEN.replace("[-1,", "[4,")
     assert codes(sketch("1.1", f"input other INT8[-1]\n{static}")) == ["InvalidDimension"]
     assert "ReshapeNewShapeOutputMismatch" in codes(sketch("1.1", static))
+
+
+def test_validation_leaves_computed_shapes_off_the_nodes():
+    graph = ts.normalize(sketch("1.1", SHIFT.replace("[2,-1]", "[2,4]")))
+    before = [dict(node.parameters) for node in graph.entry.nodes]
+    # Only the computed size [2,3] shows that the output is wrong.
+    (error,) = examine(graph, ts.Limits()).errors
+    assert (error.location.operator, "[2,3]" in error.message) == ("SLICE", True)
+    assert [dict(node.parameters) for node in graph.entry.nodes] == before
+    assert graph.entry.nodes[-1].unbound() == ["size"]

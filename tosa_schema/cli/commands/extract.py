@@ -14,8 +14,8 @@ from tosa_schema.ir.graph import CONSTANTS
 from tosa_schema.ir.lookup import find_block
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
-from tosa_schema.passes import extract as extraction
 from tosa_schema.report import Report
+from tosa_schema.rewrite import extract as extraction
 from tosa_schema.text import counted, quoted
 from tosa_schema.validator.validation import examine
 

@@ -9,7 +9,7 @@ from tosa_schema.cli.console import log, say, warn
 from tosa_schema.codec.reading import Format
 from tosa_schema.files.input import Input
 from tosa_schema.files.output import Output
-from tosa_schema.migrating.specialize import specialize_with_notes
+from tosa_schema.rewrite.specialize import specialize_with_notes
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import LATEST
 from tosa_schema.text import first_of
