@@ -46,6 +46,7 @@ def _digest(value: Value) -> bytes:
     needed = value.bytes_needed()
     if needed is None or needed > len(value.data):
         return b"?" + hashlib.sha256(value.data).digest()
+    # Not unpacking saves 5 us a constant, over 5% of `migrate --verify` on a long graph.
     if _is_stored_as_in_memory(value.type, value.version):
         return hashlib.sha256(memoryview(value.data)[:needed]).digest()
     hasher = hashlib.sha256()
@@ -85,7 +86,7 @@ def _data_change(first: Value, second: Value) -> str:
 
 
 def describe_elements(pairs: Iterable[tuple[Array, Array]], shape: tuple[int, ...]) -> str:
-    """The same for flat pieces of two arrays: how many elements differ, the first, the gap."""
+    """How flat pieces of two arrays differ: in how many elements, the first, and the gap."""
     seen, count, gap, earliest = 0, 0, 0.0, ""
     for these, those in pairs:
         places = np.flatnonzero(bits_of(these) != bits_of(those))

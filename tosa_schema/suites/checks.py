@@ -7,7 +7,7 @@ import numpy as np
 from tosa_schema.errors import ReadError
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import Limits
-from tosa_schema.numerics.reals import numbers_of, rounding_limit, ulp
+from tosa_schema.numerics.reals import bits_of, numbers_of, rounding_limit, ulp
 from tosa_schema.numerics.tolerance import difference, first_difference, in_range
 from tosa_schema.ops.precision import Precision
 from tosa_schema.ops.rescale import is_unsigned
@@ -152,7 +152,7 @@ class Standard(NamedTuple):
         least, greatest = (end.reshape(got.shape) for end in rescale_range(step))
         exact = self.exact
         if is_unsigned(step.call, "output") and got.dtype == exact.dtype:
-            got, exact = (array.view(f"u{array.itemsize}") for array in (got, exact))
+            got, exact = bits_of(got), bits_of(exact)
         if not (wrong := np.asarray((got < least) | (got > greatest))).any():
             return None
         at = int(wrong.argmax())
