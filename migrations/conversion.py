@@ -5,8 +5,6 @@ tables are named here, and a test fails if a version has one more.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from operator import attrgetter
-from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -28,8 +26,6 @@ from tosa_schema.models.construction import assemble
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.stamps import Stamp
 from tosa_schema.spec.versions import Traits, traits
-
-_Item = TypeVar("_Item", DraftOperator, DraftTensor)
 
 
 def thaw(graph: Graph, limits: Limits) -> Draft:
@@ -184,18 +180,9 @@ def sample_of(draft: Draft) -> Draft:
 
     The models check each table alone, so this freezes if and only if the whole draft does.
     """
-    every = [op for block in draft.blocks for op in block.operators]
-    operators = _distinct([op for op in every if op.attrs is not None], "attrs", "kind", "table")
-    operators += {(op.kind, op.table): op for op in every if op.attrs is None}.values()
-    tensors = _distinct(draft.tensors(), "extra", "type", "shape")
+    operators = {_operator_key(op): op for block in draft.blocks for op in block.operators}
+    tensors = {_tensor_key(tensor): tensor for tensor in draft.tensors()}
     sample = DraftBlock(None)
-    sample.operators = [op.copy(sample) for op in operators]
-    sample.set_tensors([tensor.copy(tensor.name) for tensor in tensors])
+    sample.operators = [op.copy(sample) for op in operators.values()]
+    sample.set_tensors([tensor.copy(tensor.name) for tensor in tensors.values()])
     return Draft([Region(None, [sample])], draft.target, draft.limits)
-
-
-def _distinct(items: list[_Item], fields: str, *names: str) -> list[_Item]:
-    """One item for each value of the named attributes and of the dict `fields`, all in C."""
-    dicts: list[Fields] = list(map(attrgetter(fields), items))
-    parts = map(attrgetter(*names), items), map(tuple, dicts), map(tuple, map(dict.values, dicts))
-    return list(dict(zip(zip(*parts, strict=True), items, strict=True)).values())

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 import shlex
-from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 from tosa_schema.errors import Obstacle
 from tosa_schema.limits import Limits
 from tosa_schema.models.wire import Table
+from tosa_schema.names import FreshNames
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.text import printable, quoted
 
@@ -47,6 +47,11 @@ class DraftTensor:
     def dims(self) -> Shape:
         """Empty if the tensor is unranked, whatever shape is written beside that flag."""
         return () if self.extra.get("is_unranked") else self.shape or ()
+
+    @property
+    def sizes(self) -> list[int]:
+        """The dims, as messages show them."""
+        return list(self.dims)
 
     @property
     def rank(self) -> int:
@@ -88,6 +93,12 @@ class DraftTensor:
     @property
     def is_declared(self) -> bool:
         return self.name is not None
+
+    @property
+    def is_scaled(self) -> bool:
+        """Whether it is declared as block-scaled, rightly or not."""
+        fields = (self.extra.get(name, "UNKNOWN") for name in ("block_shape", "scale_type"))
+        return any(field != "UNKNOWN" for field in fields)
 
     def copy(self, name: Name) -> DraftTensor:
         return DraftTensor(name, self.type, self.shape, self.data, dict(self.extra))
@@ -249,22 +260,6 @@ class Region:
         self.blocks = blocks
 
 
-class NamePool:
-    """Hands out names that the file does not use."""
-
-    def __init__(self, taken: Iterable[Name]) -> None:
-        self._taken = set(taken)
-        self._tries: Counter[str] = Counter()
-
-    def fresh(self, base: str) -> str:
-        name = base
-        while name in self._taken:
-            self._tries[base] += 1
-            name = f"{base}_{self._tries[base]}"
-        self._taken.add(name)
-        return name
-
-
 class Draft:
     """A graph, and the record of its migration. Flat blocks are the one region "main"."""
 
@@ -288,7 +283,7 @@ class Draft:
         self.notes: dict[str, int] = {}
         self.cautions: dict[str, None] = {}
         self._created_bytes = 0
-        self.names = NamePool(self._tensor_names())
+        self.fresh_name = FreshNames(filter(None, self._tensor_names()))
 
     def _tensor_names(self) -> list[Name]:
         names: list[Name] = []

@@ -1,4 +1,4 @@
-"""The edits that changes share: new operators and constants, and the reading of old ones."""
+"""What changes share: reading constants, following links, and removing what is unused."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,11 +8,10 @@ import numpy as np
 
 from tosa_schema.codec import arrays
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
-from tosa_schema.migrations.padding import refuse_surplus
+from tosa_schema.migrations.padding import ALIGNMENT, refuse_surplus
 from tosa_schema.models.wire import float32_from_bits
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
 from tosa_schema.spec.tensors import Array, Shape
-from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 
 FILE_FLOATS = ALL_FLOATS | {"FLOAT"}
@@ -20,6 +19,7 @@ FILE_FLOATS = ALL_FLOATS | {"FLOAT"}
 HALVES = tuple(name for name in FLOATS if DTYPES[name].bits == 16)
 CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
 BYTES_PER_NUMBER = 40  # in an attribute, where each user of a shared constant gets its own
+_MOVES = ("IDENTITY", "RESHAPE", "REVERSE", "SLICE", "TILE", "TRANSPOSE")
 ACCUMULATORS = {
     "INT8": ("INT32",),
     "INT16": ("INT48",),
@@ -100,87 +100,16 @@ def take_float(draft: Draft, op: DraftOperator, field: str) -> float:
     return float32_from_bits(int.from_bytes(data[:4], "little"))
 
 
-def new_tensor(
-    draft: Draft, op: DraftOperator, role: str, type: str, shape: Shape, data: bytes | None = None
-) -> str:
-    """Declare a tensor named after its role for `op`, such as "conv1/input_zp"."""
-    name = draft.names.fresh(f"{op.outputs[0] if op.outputs else op.kind.lower()}/{role}")
-    op.block.declare(DraftTensor(name, type, shape, data))
-    return name
+def holds_just(tensor: DraftTensor, numbers: Sequence[float] | Array, version: str) -> bool:
+    """Whether the data is these numbers and padding, with no stray bit that would be a fault."""
+    exact, data = arrays.pack(np.asarray(numbers), tensor.type, version), tensor.data or b""
+    return data[: len(exact)] == exact and len(data) < len(exact) + ALIGNMENT
 
 
-def new_tensor_like(
-    draft: Draft, op: DraftOperator, role: str, like: DraftTensor, type: str | None = None
-) -> str:
-    """`new_tensor` with the shape of another, known or not, and by default with its type."""
-    name = new_tensor(draft, op, role, type or like.type, like.dims)
-    if like.is_unranked:
-        op.block.tensor(name).extra["is_unranked"] = True
-    return name
-
-
-def plays_role(tensor: DraftTensor, role: str) -> bool:
-    """Whether `new_tensor` could have named the tensor, so that a rewrite may be undone."""
-    return (tensor.name or "").rpartition("/")[2].rstrip("_0123456789") == role.rstrip("0123456789")
-
-
-def new_operator(
-    op: DraftOperator,
-    kind: str,
-    inputs: list[str],
-    output: str,
-    table: str = "NONE",
-    **attrs: object,
-) -> DraftOperator:
-    """An operator that does part of `op`'s work, for `op.precede_with` or `op.follow_with`.
-
-    It has the origin of `op`, and with that its location in the source model.
-    """
-    fields = None if table == "NONE" else attrs
-    return DraftOperator(op.block, op.origin, kind, inputs, [output], table, fields)
-
-
-def new_constant(
-    draft: Draft, op: DraftOperator, role: str, type: str, shape: Shape, data: bytes
-) -> str:
-    name = new_tensor(draft, op, role, type, shape, data)
-    op.precede_with(new_operator(op, "CONST_SHAPE" if type == "SHAPE" else "CONST", [], name))
-    return name
-
-
-def new_vector(
-    draft: Draft, op: DraftOperator, role: str, type: str, values: Sequence[float]
-) -> str:
-    return new_constant(draft, op, role, type, (len(values),), encode(values, type, draft.target))
-
-
-def new_reshape(
-    draft: Draft, op: DraftOperator, source: str, result: str, shape: Shape | None = None
-) -> DraftOperator:
-    """A RESHAPE between two declared tensors, in the form that the draft has during this step.
-
-    The shape is by default that of the result. It may have one -1 at most.
-    """
-    shape = op.block.tensor(result).dims if shape is None else shape
-    if not (traits(draft.source).shape_operands and traits(draft.target).shape_operands):
-        return new_operator(op, "RESHAPE", [source], result, "Reshape", new_shape=shape)
-    reshape = new_operator(op, "RESHAPE", [source], result)
-    reshape.inputs.append(new_vector(draft, reshape, "shape", "SHAPE", shape))
-    return reshape
-
-
-def reshape_input(draft: Draft, op: DraftOperator, index: int, role: str, shape: Shape) -> None:
-    name = new_tensor(draft, op, role, op.input(index).type, shape)
-    op.precede_with(new_reshape(draft, op, op.inputs[index], name))
-    op.inputs[index] = name
-
-
-def tile_input(draft: Draft, op: DraftOperator, index: int, role: str, multiples: Shape) -> None:
-    source = op.input(index)
-    shape = tuple(size * n for size, n in zip(source.dims, multiples, strict=True))
-    name = new_tensor(draft, op, role, source.type, shape)
-    op.precede_with(new_operator(op, "TILE", [op.inputs[index]], name, "Tile", multiples=multiples))
-    op.inputs[index] = name
+def moved_operands(op: DraftOperator) -> list[DraftTensor]:
+    """Of an operator that only rearranges elements, the result and the inputs that supply them."""
+    count = len(op.inputs) if op.kind == "CONCAT" else int(op.kind in _MOVES)
+    return [*map(op.input, range(count)), op.output()] if count else []
 
 
 class Links:
@@ -192,6 +121,7 @@ class Links:
         self.inputs: set[DraftTensor] = set()
         self.outputs: set[DraftTensor] = set()
         self._draft = draft
+        self._arrays: dict[DraftTensor, Array | None] = {}
         for block in draft.blocks:
             self.inputs.update(map(block.tensor, block.inputs))
             self.outputs.update(map(block.tensor, block.outputs))
@@ -215,19 +145,36 @@ class Links:
             return None
         return producers[0] if len(producers[0].outputs) == 1 else None
 
+    def definition(self, tensor: DraftTensor) -> DraftOperator | None:
+        """The producer, if it is the same for every caller of a shared branch."""
+        return None if tensor in self.aliases else self.producer(tensor)
+
+    def operand(self, tensor: DraftTensor, kind: str, index: int = 0) -> DraftTensor | None:
+        """An input of the tensor's definition, if that is of this kind."""
+        op = self.definition(tensor)
+        return op.input(index) if op and op.kind == kind else None
+
     def is_constant(self, tensor: DraftTensor) -> bool:
         op = self.producer(tensor)
         if op is None or op.inputs or tensor.is_unranked:
             return False
         return op.kind in ("CONST", "CONST_SHAPE")
 
-    def constant(self, tensor: DraftTensor) -> Array | None:
-        """The flat values of a constant with whole data, encoded as in the step's source."""
-        return decode(tensor, self._draft.source) if self.is_constant(tensor) else None
+    def array(self, tensor: DraftTensor, version: str) -> Array | None:
+        """The flat values of a constant, as FP64. Many operators may share a large one."""
+        if tensor not in self._arrays:
+            is_constant = self.definition(tensor) and self.is_constant(tensor)
+            values = decode(tensor, version) if is_constant else None
+            with np.errstate(invalid="ignore"):
+                self._arrays[tensor] = None if values is None else values.astype(np.float64)
+        return self._arrays[tensor]
 
     def numbers(self, tensor: DraftTensor) -> tuple[float, ...] | None:
-        """`constant` for a parameter."""
+        """The values of a constant parameter, which is encoded as in the step's source."""
         return decode_numbers(tensor, self._draft.source) if self.is_constant(tensor) else None
+
+    def integers(self, tensor: DraftTensor) -> Shape:
+        return tuple(map(int, self.numbers(tensor) or ()))
 
     def is_private(self, tensor: DraftTensor) -> bool:
         """Whether one operator writes the tensor, one reads it, and nothing else sees it."""

@@ -4,7 +4,7 @@ from tosa_schema.codec.arrays import byte_count
 from tosa_schema.migrations.draft import Draft, DraftTensor
 from tosa_schema.text import quoted
 
-_ALIGNMENT = 8
+ALIGNMENT = 8  # to which writers pad data
 
 
 def _needed(tensor: DraftTensor, version: str) -> int | None:
@@ -17,7 +17,7 @@ def has_surplus(tensor: DraftTensor, version: str) -> bool:
     data = tensor.data
     if not data or (needed := _needed(tensor, version)) is None or len(data) <= needed:
         return False
-    return len(data) > max(needed + -needed % _ALIGNMENT, _ALIGNMENT) or any(data[needed:])
+    return len(data) > max(needed + -needed % ALIGNMENT, ALIGNMENT) or any(data[needed:])
 
 
 def refuse_surplus(draft: Draft, tensor: DraftTensor) -> None:

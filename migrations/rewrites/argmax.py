@@ -4,17 +4,19 @@ Each way has a form: a plain ARGMAX of keys that hold no NaN, and so mean the sa
 The keys are floats, so that a graph needs no profile that it did not need before.
 """
 
+from functools import partial
 from math import inf, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
-from tosa_schema.migrations.rewrites.patterns import Computed, Constant, Pattern, Patterns
+from tosa_schema.migrations.editing import Links, drop_unused
+from tosa_schema.migrations.emitter import Emitter, match
+from tosa_schema.migrations.expressions import Expr, Term, apply, constant, reshape, scalar
 from tosa_schema.migrations.rewrites.shapes import resolve_inferred_sizes
 from tosa_schema.spec.dtypes import FLOATS, RANGES
-from tosa_schema.spec.tensors import Shape
 
 _LONGEST_AXIS = 2**24  # FP32 holds every index up to here
 _HIGHEST_OLD_RANK = 4  # of a reduction, up to 0.70
@@ -29,75 +31,64 @@ class _Keys:
 
     def __init__(self, x: DraftTensor, axis: int, *, flat: bool, nan_mode: bool) -> None:
         self.x, self.axis, self.flat, self.nan_mode = x, axis, flat, nan_mode
-        self.ok = self._test("is_number", "EQUAL", x, x)
+        self.ok = apply("EQUAL", x, x, role="is_number")
 
-    def of(self, way: str) -> Computed:
+    def of(self, way: str) -> Expr:
         ways = {"SKIP": self._skip, "RESTART": self._restart, "IGNORE": self._ignore}
         return ways.get(way, self._propagate)()
 
-    def _skip(self) -> Computed:
+    def _skip(self) -> Expr:
         """Up to 0.70: a NaN counts as -inf."""
-        return self._select("numbers", self.ok, self.x, self._number("lowest", -inf))
+        return apply("SELECT", self.ok, self.x, scalar(self.x, -inf, "lowest"), role="numbers")
 
-    def _restart(self) -> Computed:
+    def _restart(self) -> Expr:
         """0.80 and 0.90: the greatest behind the last NaN wins, or else the last element."""
-        size = self.x.dims[self.axis]
-        shape = tuple(size if axis == self.axis else 1 for axis in range(self.x.rank))
-        indices = Constant("indices", "FP32", shape, range(size))
-        nans = self._select("nan_indices", self.ok, self._number("none", -1, "FP32"), indices)
-        behind = self._test("is_behind", "GREATER", indices, self._reduced("last_nan", "MAX", nans))
-        rest = self._select("rest", behind, self.x, self._number("lowest", -inf))
-        wins = self._test("wins", "LOGICAL_AND", behind, self._is_greatest(rest))
-        return self._select("keys", wins, self._number("size", size, "FP32"), indices)
+        x, size = self.x, self.x.dims[self.axis]
+        shape = tuple(size if axis == self.axis else 1 for axis in range(x.rank))
+        indices = constant("indices", "FP32", range(size), shape)
+        nans = apply("SELECT", self.ok, scalar(indices, -1, "none"), indices, role="nan_indices")
+        behind = apply("GREATER", indices, self._reduced("last_nan", "MAX", nans), role="is_behind")
+        rest = apply("SELECT", behind, x, scalar(x, -inf, "lowest"), role="rest")
+        wins = apply("LOGICAL_AND", behind, self._is_greatest(rest), role="wins")
+        return apply("SELECT", wins, scalar(indices, size, "size"), indices, role="keys")
 
-    def _propagate(self) -> Computed:
+    def _propagate(self) -> Expr:
         """From 1.0: the first NaN wins."""
-        nans = self._select("nans", self.ok, self._number("zero", 0), self._number("one", 1))
-        return self._select("keys", self._reduced("all_numbers", "ALL", self.ok), self.x, nans)
+        x = self.x
+        nans = apply("SELECT", self.ok, scalar(x, 0, "zero"), scalar(x, 1, "one"), role="nans")
+        return apply("SELECT", self._reduced("all_numbers", "ALL", self.ok), x, nans, role="keys")
 
-    def _ignore(self) -> Computed:
+    def _ignore(self) -> Expr:
         """From 1.0: a NaN loses even against -inf."""
-        wins = self._is_greatest(self._skip())
-        return self._select("keys", wins, self._number("one", 1), self._number("zero", 0))
+        x, wins = self.x, self._is_greatest(self._skip())
+        return apply("SELECT", wins, scalar(x, 1, "one"), scalar(x, 0, "zero"), role="keys")
 
-    def _is_greatest(self, among: Computed) -> Computed:
-        return self._test("is_greatest", "EQUAL", self.x, self._reduced("greatest", "MAX", among))
+    def _is_greatest(self, among: Expr) -> Expr:
+        return apply("EQUAL", self.x, self._reduced("greatest", "MAX", among), role="is_greatest")
 
-    def _number(self, role: str, value: float, type: str = "") -> Constant:
-        return Constant(role, type or self.x.type, (1,) * self.x.rank, [value])
-
-    def _test(self, role: str, kind: str, *inputs: Pattern) -> Computed:
-        return Computed(role, "BOOL", self.x.dims, kind, inputs)
-
-    def _select(self, role: str, test: Pattern, then: Pattern, otherwise: Pattern) -> Computed:
-        return Computed(role, then.type, self.x.dims, "SELECT", (test, then, otherwise))
-
-    def _reduced(self, role: str, how: str, source: Computed) -> Computed:
+    def _reduced(self, role: str, how: str, source: Expr) -> Term:
         before, (size, *after) = self.x.dims[: self.axis], self.x.dims[self.axis :]
-        mode = {"nan_mode": "PROPAGATE"} if self.nan_mode and how == "MAX" else {}
-
-        def along(axis: int, shape: Shape, input: Computed) -> Computed:
-            attrs = {"axis": axis} | mode
-            return Computed(role, input.type, shape, f"REDUCE_{how}", [input], attrs)
-
+        mode: dict[str, Any] = {"nan_mode": "PROPAGATE"} if self.nan_mode and how == "MAX" else {}
         kept, outer, inner = (*before, 1, *after), prod(before), prod(after)
+        reduce = partial(apply, f"REDUCE_{how}", role=role, **mode)
         if not self.flat:
-            return along(self.axis, kept, source)
-        rows = Computed("rows", source.type, (outer, size, inner), "RESHAPE", [source])
-        return Computed(role, source.type, kept, "RESHAPE", [along(1, (outer, 1, inner), rows)])
+            return reduce(source, dims=kept, axis=self.axis)
+        rows = reshape(source, (outer, size, inner), "rows")
+        return reshape(reduce(rows, dims=(outer, 1, inner), axis=1), kept, role)
 
 
 class _Form(NamedTuple):
     way: str
     x: DraftTensor
-    operators: list[DraftOperator]
+    tensors: list[DraftTensor]
 
 
 class _Rewriter:
     def __init__(self, draft: Draft, encoding: str, *, nan_mode: bool = False) -> None:
         """`nan_mode` says whether the operators of the draft have that attribute."""
         self.draft, self.nan_mode = draft, nan_mode
-        self.patterns = Patterns(draft, encoding)
+        self.encoding, self.links = encoding, Links(draft)
+        self.freed: list[DraftTensor] = []
         self._without_nan: set[DraftTensor] = set()
 
     def form_of(self, op: DraftOperator) -> _Form | None:
@@ -107,21 +98,24 @@ class _Rewriter:
         for flat in (False, True) if x.rank > _HIGHEST_OLD_RANK else (False,):
             keys = _Keys(x, op["axis"], flat=flat, nan_mode=False)
             for way in ("SKIP", "RESTART", "PROPAGATE", "IGNORE"):
-                if found := self.patterns.find(op, keys.of(way)):
+                search = apply("ARGMAX", keys.of(way), axis=op["axis"])
+                if found := match(self.links, op, search, self.encoding):
                     return _Form(way, x, found)
         return None
 
     def _source_of(self, keys: DraftTensor) -> DraftTensor | None:
         """What the keys would be made from, in one form or another."""
-        operand = self.patterns.operand
+        operand = self.links.operand
         if not (test := operand(keys, "SELECT")):
             return None
         compared = operand(operand(test, "LOGICAL_AND", 1) or test, "EQUAL")
         return compared or operand(keys, "SELECT", 1)
 
-    def undo(self, op: DraftOperator, form: _Form) -> None:
+    def undo(self, op: DraftOperator, form: _Form, *, for_now: bool = False) -> None:
         op.inputs[0] = form.x.name or ""
-        self.patterns.release(form.operators)
+        self.freed += form.tensors
+        if not for_now:
+            self.draft.note("ARGMAX lost the operators that kept its index on NaN")
 
     def guard(self, op: DraftOperator, way: str, *, flat: bool = False) -> None:
         """Have the operator rank NaN in this way in every version."""
@@ -136,7 +130,7 @@ class _Rewriter:
             self.draft.refuse(op, f"a search of more than {_LONGEST_AXIS} floats that may be NaN")
         else:
             keys = _Keys(x, axis, flat=flat, nan_mode=self.nan_mode)
-            op.inputs = self.patterns.write(op, keys.of(way))
+            Emitter(self.draft, op, self.encoding).feed(0, keys.of(way))
             self.draft.note("ARGMAX got operators that keep its index on NaN")
 
     def _can_hold_nan(self, tensor: DraftTensor) -> bool:
@@ -144,9 +138,9 @@ class _Rewriter:
         for source in pending:
             if source in self._without_nan or source.type in RANGES or source.type == "SHAPE":
                 continue
-            if source.type not in FLOATS or not (op := self.patterns.maker(source)):
+            if source.type not in FLOATS or not (op := self.links.definition(source)):
                 return True
-            numbers = self.patterns.numbers(source)
+            numbers = self.links.array(source, self.encoding)
             if op.kind not in _MAKE_NO_NAN and (numbers is None or np.isnan(numbers).any()):
                 return True
             inputs = [*map(op.block.tensor, op.inputs)]
@@ -203,11 +197,10 @@ class RestartArgmaxAtNan(Change):
                 rewriter.guard(op, old, flat=flat)
             elif form.way == new:
                 rewriter.undo(op, form)
-                draft.note("ARGMAX lost the operators that kept its index on NaN")
             elif flat:
-                rewriter.undo(op, form)
+                rewriter.undo(op, form, for_now=True)
                 rewriter.guard(op, form.way, flat=True)
-        rewriter.patterns.sweep()
+        drop_unused(draft, rewriter.freed)
 
 
 class RankNanByMode(Change):
@@ -227,8 +220,7 @@ class RankNanByMode(Change):
             elif form.way in ("PROPAGATE", "IGNORE"):
                 rewriter.undo(op, form)
                 op["nan_mode"] = form.way
-                draft.note("ARGMAX lost the operators that kept its index on NaN")
-        rewriter.patterns.sweep()
+        drop_unused(draft, rewriter.freed)
 
     def down(self, draft: Draft) -> None:
         if not (searches := [op for op in _searches(draft) if op["nan_mode"] != "UNKNOWN"]):
@@ -239,5 +231,4 @@ class RankNanByMode(Change):
                 rewriter.guard(op, op["nan_mode"])
             elif form.way == "RESTART":
                 rewriter.undo(op, form)
-                draft.note("ARGMAX lost the operators that kept its index on NaN")
-        rewriter.patterns.sweep()
+        drop_unused(draft, rewriter.freed)

@@ -49,6 +49,11 @@ def own_table(kind: str) -> str:
     )
 
 
+def shared_table(kind: str) -> str:
+    """The table of an operator that has attributes before 1.0."""
+    return _OLD_TABLES.get(kind) or kind.title()
+
+
 def refuse_table(draft: Draft, op: DraftOperator) -> None:
     found = "no attribute table" if op.attrs is None else f"the table {op.table}Attribute"
     draft.refuse_fault(op, found)

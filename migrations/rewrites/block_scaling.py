@@ -1,24 +1,33 @@
 """Block-scaled tensors, in which 32 neighbours share a power of two."""
 
-from typing import cast
+import typing
 
 import numpy as np
 
 from tosa_schema.codec import arrays
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, decode, refuse_at_interface, refuse_tensors
-from tosa_schema.migrations.padding import refuse_surplus
-from tosa_schema.migrations.rewrites.composing import (
-    become,
-    computed,
-    drop_constants,
-    flaw_in,
-    is_scaled,
-    is_sound_constant,
-    is_well_formed,
+from tosa_schema.migrations.editing import (
+    Links,
+    decode,
     moved_operands,
+    refuse_at_interface,
+    refuse_kinds,
+    refuse_tensors,
 )
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import apply
+from tosa_schema.migrations.needs import (
+    drop_constants,
+    error_if,
+    flaw_in,
+    is_sound_constant,
+    refuse_if,
+    require,
+    well_formed,
+)
+from tosa_schema.migrations.padding import refuse_surplus
+from tosa_schema.migrations.rewrites.attribute_tables import own_table
 from tosa_schema.migrations.rewrites.shapes import shape_value
 from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, FLOATS, FP8, MXINT8_UNIT, SCALE_TYPE, SCALED
 from tosa_schema.spec.tensors import Array
@@ -37,7 +46,10 @@ _FEATURE = "a block-scaled tensor"
 
 def dequantized(tensor: DraftTensor) -> Array | None:
     """The numbers of a block-scaled constant as FP32, if it has all its values and scales."""
-    values, scales = decode(tensor, "1.1"), cast("bytes", tensor.extra.get("scale_data", b""))
+    values, scales = (
+        decode(tensor, "1.1"),
+        typing.cast("bytes", tensor.extra.get("scale_data", b"")),
+    )
     if values is None or values.size % BLOCK or len(scales) * BLOCK < values.size:
         return None
     numbers = values.astype(np.float32).reshape(-1, BLOCK)
@@ -58,50 +70,53 @@ class AddSeparateScales(Change):
     """
 
     def down(self, draft: Draft) -> None:
-        for op in draft.operators(*_WITH_BLOCK_SIZE_1, *_ALWAYS_SCALED):
-            plain, count = _WITH_BLOCK_SIZE_1.get(op.kind, (None, 0))
-            if not plain or op["block_size"] != "BLOCK_SIZE_1":
-                draft.refuse(op, f"the operator {op.kind}")
-            elif any(map(is_scaled, op.operands())):
-                draft.refuse_fault(op, f"{_FEATURE} with a block size of 1")
-            elif is_well_formed(draft, op, count):
-                draft.note(f"{op.kind} became {plain}")
-                become(op, plain, op.inputs)
+        refuse_kinds(draft, *_ALWAYS_SCALED)
+        for kind, (plain, count) in _WITH_BLOCK_SIZE_1.items():
+            for op in require(
+                draft,
+                draft.operators(kind),
+                refuse_if(lambda op: op["block_size"] != "BLOCK_SIZE_1", "the operator {op.kind}"),
+                error_if(_has_scaled_operand, f"{_FEATURE} with a block size of 1"),
+                well_formed(count),
+            ):
+                draft.note(f"{kind} became {plain}")
+                op.kind = plain
+                op.set_table(own_table(plain))
         if operators := draft.operators("CAST_FROM_BLOCK_SCALED"):
             self._join_constants(draft, operators)
 
     def _join_constants(self, draft: Draft, operators: list[DraftOperator]) -> None:
         links = Links(draft)
-        joined: dict[tuple[DraftTensor, DraftTensor], str] = {}
-        for op in operators:
-            if not is_well_formed(draft, op, 2, table=True):
-                continue
+        joined: dict[tuple[DraftTensor, DraftTensor], DraftTensor] = {}
+        constants = refuse_if(
+            lambda op: not all(is_sound_constant(links, t) for t in op.operands()[:2]),
+            "the operator {op.kind} on operands that are not constant",
+        )
+        types = error_if(_misfits, "types, shapes or a block size that do not go together")
+        for op in require(draft, operators, well_formed(2, table=True), constants, types):
+            emit = Emitter(draft, op)
             values, scales = pair = op.input(0), op.input(1)
-            if not all(is_sound_constant(links, tensor) for tensor in pair):
-                draft.refuse(op, f"the operator {op.kind} on operands that are not constant")
-            elif not _dequantizes_soundly(op):
-                draft.refuse_fault(op, "types, shapes or a block size that do not go together")
-            else:
-                if pair not in joined:
-                    joined[pair] = computed(
-                        draft, op, "values", (values.type, values.dims), "CONST"
-                    )
-                    tensor = op.block.tensor(joined[pair])
-                    tensor.data = values.data
-                    tensor.extra.update(
-                        scale_type=SCALE_TYPE, block_shape=BLOCK_SHAPE, scale_data=scales.data
-                    )
-                become(op, "CAST", [joined[pair]])
+            if pair not in joined:
+                name = emit.store("values", values.type, values.dims, values.data or b"")
+                joined[pair] = op.block.tensor(name)
+                joined[pair].extra.update(
+                    scale_type=SCALE_TYPE, block_shape=BLOCK_SHAPE, scale_data=scales.data
+                )
+            emit.replace(apply("CAST", joined[pair]))
         drop_constants(draft, links, [tensor for pair in joined for tensor in pair])
 
 
-def _dequantizes_soundly(op: DraftOperator) -> bool:
+def _has_scaled_operand(op: DraftOperator) -> bool:
+    return any(tensor.is_scaled for tensor in op.operands())
+
+
+def _misfits(op: DraftOperator) -> bool:
     values, scales, result = op.operands()
-    return (
+    return not (
         (op["block_size"], scales.type) == ("BLOCK_SIZE_32", SCALE_TYPE)
         and values.type in SCALED
         and result.type in ("BF16", "FP32")
-        and not any(map(is_scaled, op.operands()))
+        and not _has_scaled_operand(op)
         and scales.rank > 0
         and values.dims == (*scales.dims[:-1], scales.dims[-1] * BLOCK)
     )
@@ -117,7 +132,7 @@ class AddBlockScaling(Change):
 
     def down(self, draft: Draft) -> None:
         tensors = draft.tensors()
-        if scaled := list(filter(is_scaled, tensors)):
+        if scaled := [tensor for tensor in tensors if tensor.is_scaled]:
             self._dequantize(draft, scaled)
         for tensor in tensors:
             for field in ("scale_type", "scale_data", "block_shape"):
@@ -134,7 +149,7 @@ class AddBlockScaling(Change):
         touching = {op for t in tensors for op in (*links.producers[t], *links.users[t])}
         operators = [op for op in draft.operators() if op in touching]
         for op in operators:
-            if op.kind == "CAST" and is_scaled(op.output()):
+            if op.kind == "CAST" and op.output().is_scaled:
                 draft.refuse(op, f"quantizing to {_FEATURE}")
             elif op.kind != "CONST" and not _needs_numbers_only(op, links):
                 draft.refuse(op, _FEATURE)
@@ -143,7 +158,7 @@ class AddBlockScaling(Change):
             if op.kind == "CONST" and not (op.refused or _fault_in(op.output())):
                 _write_numbers(draft, links, op)
             elif op.kind == "CAST" and op.output().type == "FP32" and not op.refused:
-                become(op, "IDENTITY", op.inputs)
+                Emitter(draft, op).replace(op.input(0))
         for tensor in tensors:
             tensor.type = "FP32"
 
@@ -159,7 +174,7 @@ def _fault_in(tensor: DraftTensor) -> str | None:
 
 def _needs_numbers_only(op: DraftOperator, links: Links) -> bool:
     """Whether FP32 will do in place of the block-scaled operands, and hides no fault."""
-    scaled = list(map(is_scaled, op.operands()))
+    scaled = [tensor.is_scaled for tensor in op.operands()]
     if op.kind == "CAST":
         sound = not (flaw_in(op, 1) or op["input_unsigned"])
         return sound and op.output().type in FLOATS + FP8
@@ -171,14 +186,14 @@ def _needs_numbers_only(op: DraftOperator, links: Links) -> bool:
         return False
     gathers = op.kind in ("GATHER", "ROW_GATHER")
     moved = [op.input(0), op.output()] if gathers else moved_operands(op)
-    alike = all(is_scaled(tensor) and tensor.type == moved[0].type for tensor in moved)
+    alike = all(tensor.is_scaled and tensor.type == moved[0].type for tensor in moved)
     return alike and sum(scaled) == len(moved)
 
 
 def _write_numbers(draft: Draft, links: Links, op: DraftOperator) -> None:
     tensor = op.output()
     if is_sound_constant(links, tensor):
-        scales = cast("bytes", tensor.extra.get("scale_data"))
+        scales = typing.cast("bytes", tensor.extra.get("scale_data"))
         refuse_surplus(draft, tensor)
         refuse_surplus(draft, DraftTensor(tensor.name, SCALE_TYPE, (tensor.size // BLOCK,), scales))
         draft.reserve(4 * tensor.size)

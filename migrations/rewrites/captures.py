@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, Name
 from tosa_schema.migrations.rewrites.control_flow import branches_of, callers_first, roots
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.text import quoted
 
 Captures = dict[DraftBlock, list[str]]
@@ -35,17 +36,11 @@ def captures(draft: Draft, among: Container[Name] | None = None) -> Captures:
     """
     found: Captures = {}
     tops = dict.fromkeys(roots(draft))
-    path = [(block, iter(branches_of(block))) for block in reversed(tops)]
-    while path:
-        block, branches = path[-1]
-        found.setdefault(block, [])
-        if branch := next((branch for branch in branches if branch not in found), None):
-            path.append((branch, iter(branches_of(branch))))
-            continue
-        path.pop()
+    for block in dependencies_first(tops, branches_of)[0]:
+        found[block] = []
         if block not in tops:
             used = [name for name in _used_names(block) if among is None or name in among]
-            used += [name for inner in branches_of(block) for name in found[inner]]
+            used += [name for inner in branches_of(block) for name in found.get(inner, ())]
             own = _own_names(block)
             found[block] = [name for name in dict.fromkeys(used) if name not in own]
     return found
@@ -84,7 +79,7 @@ def rename_clashing_tensors(draft: Draft) -> None:
     for block, names in clashing.items():
         # A name that an inner branch relies on has to stay.
         kept = {name for branch in branches_of(block) for name in captured.get(branch, ())}
-        if renamed := {n: draft.names.fresh(f"{n}@{block.name}") for n in names if n not in kept}:
+        if renamed := {n: draft.fresh_name(f"{n}@{block.name}") for n in names if n not in kept}:
             block.rename(renamed)
             draft.note("a branch's tensors were renamed, as another block declares them otherwise")
 

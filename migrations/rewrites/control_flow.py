@@ -3,17 +3,11 @@
 from collections import ChainMap, Counter
 from collections.abc import Iterator
 
-from tosa_schema.migrations.draft import (
-    Draft,
-    DraftBlock,
-    DraftOperator,
-    DraftTensor,
-    Name,
-    NamePool,
-    Region,
-)
-from tosa_schema.migrations.editing import new_reshape, new_tensor, reshape_input
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Name, Region
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import reshape
 from tosa_schema.migrations.rewrites.variables import keeping_initial_values
+from tosa_schema.names import FreshNames
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 
@@ -100,11 +94,12 @@ def point_at_branches(draft: Draft) -> None:
                 op[_field(op, role)] = branch.name
 
 
-def _name_apart(blocks: list[DraftBlock], reserved: tuple[Name, ...] = ()) -> None:
-    names, seen = NamePool([*reserved, *(block.name for block in blocks)]), set(reserved)
+def _name_apart(blocks: list[DraftBlock]) -> None:
+    fresh_name = FreshNames(["main", *(block.name or "" for block in blocks)])
+    seen: set[Name] = {"main"}
     for block in blocks:
         if block.name in seen or not block.name:
-            block.name = names.fresh(block.name or "block")
+            block.name = fresh_name(block.name or "block")
         seen.add(block.name)
 
 
@@ -119,7 +114,7 @@ def _set_entry_apart(draft: Draft, entry: DraftBlock) -> list[DraftBlock]:
             draft.refuse_fault(f"block {quoted(name)}", "another block has the same name")
     others = [block for block in draft.blocks if block is not entry]
     entry.name = "main"
-    _name_apart(others, reserved=("main",))
+    _name_apart(others)
     point_at_branches(draft)
     return others
 
@@ -169,10 +164,11 @@ def make_conditions_scalar(draft: Draft) -> None:
         if not is_wrapped_condition(condition) or condition.type != "BOOL":
             continue
         if op.kind == "COND_IF":
-            reshape_input(draft, op, 0, "condition", ())
+            Emitter(draft, op).feed(0, reshape(condition, (), "condition"))
         elif test and test.outputs:
             inside = DraftOperator(test, op.origin, op.kind, [], test.outputs)
-            scalar = new_tensor(draft, inside, "condition", "BOOL", ())
-            test.operators.append(new_reshape(draft, inside, test.outputs[0], scalar))
-            test.outputs[0] = scalar
+            test.outputs[0] = Emitter(draft, inside).declare("condition", "BOOL", ())
+            inside.outputs = test.outputs[:1]
+            test.operators.append(inside)
+            Emitter(draft, inside).replace(reshape(condition, ()))
         draft.note("a condition was reshaped to rank 0")

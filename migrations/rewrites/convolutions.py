@@ -11,15 +11,11 @@ from tosa_schema.migrations.editing import (
     Links,
     drop_unused,
     is_sound,
-    new_constant,
-    new_operator,
-    new_reshape,
-    new_tensor,
-    new_tensor_like,
-    plays_role,
-    reshape_input,
     undeclare,
 )
+from tosa_schema.migrations.emitter import Emitter, plays_role
+from tosa_schema.migrations.expressions import apply, cast, constant, reshape
+from tosa_schema.migrations.needs import error_if, meets, require, specialize_if
 from tosa_schema.migrations.rewrites.shapes import shape_value
 from tosa_schema.spec.tensors import Shape
 
@@ -40,7 +36,7 @@ def _is_too_open(matrix: DraftTensor) -> bool:
 
 
 def _product_shape(op: DraftOperator) -> Shape:
-    """That of a FULLY_CONNECTED's result, as far as its operands tell."""
+    """The shape of a FULLY_CONNECTED's result, as far as its operands tell."""
     return tuple(matrix.dims[0] if matrix.rank == 2 else -1 for matrix in map(op.input, (0, 1)))
 
 
@@ -54,6 +50,24 @@ def _is_image_of(image: DraftTensor, matrix: DraftTensor) -> bool:
     return matrix.rank == 2 and (image.type, image.dims) == (matrix.type, _as_image(matrix))
 
 
+_MATRICES = (
+    error_if(
+        lambda op: 4 in (op.input(0).rank, op.input(1).rank, op.output().rank),
+        "an operand of rank 4",
+    ),
+    specialize_if(
+        lambda op: _is_too_open(op.input(0)) or _is_too_open(op.input(1)),
+        "an operand of which no size is known",
+    ),
+)
+_BIAS_VECTOR = (
+    specialize_if(
+        lambda op: op.input(2).is_unsized, "a bias of unknown length, added after narrowing"
+    ),
+    error_if(lambda op: op.input(2).rank != 1 or op.input(2).size < 1, "a bias of shape {2.sizes}"),
+)
+
+
 class RemoveFullyConnected(Change):
     """FULLY_CONNECTED is gone.
 
@@ -65,19 +79,17 @@ class RemoveFullyConnected(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        if not (operators := draft.operators("FULLY_CONNECTED")):
+        operators = require(draft, draft.operators("FULLY_CONNECTED"), *_MATRICES)
+        if not operators:
             return
-        for op in operators:
-            if 4 in (op.input(0).rank, op.input(1).rank, op.output().rank):
-                draft.refuse_fault(op, "an operand of rank 4")
-            elif _is_too_open(op.input(0)) or _is_too_open(op.input(1)):
-                draft.refuse_unknown(op, "an operand of which no size is known")
-        links, operators = Links(draft), draft.operators("FULLY_CONNECTED")
+        links = Links(draft)
         by_weight: dict[tuple[DraftBlock, DraftTensor], list[DraftOperator]] = defaultdict(list)
         products = {op: _product_shape(op) for op in operators}
         for op in operators:
             if op.input(0).rank == 2:
-                reshape_input(draft, op, 0, "input_nhwc", _as_image(op.input(0)))
+                Emitter(draft, op).feed(
+                    0, reshape(op.input(0), _as_image(op.input(0)), "input_nhwc")
+                )
             by_weight[op.block, op.input(1)].append(op)
         for (_, weight), users in by_weight.items():
             if weight.rank == 2:
@@ -91,20 +103,20 @@ class RemoveFullyConnected(Change):
     def _reshape_weight(
         self, draft: Draft, weight: DraftTensor, users: list[DraftOperator], links: Links
     ) -> None:
-        first, constant = users[0], links.is_constant(weight)
-        if constant and len(links.users[weight]) == len(users) and weight not in links.outputs:
+        first, is_constant = users[0], links.is_constant(weight)
+        if is_constant and len(links.users[weight]) == len(users) and weight not in links.outputs:
             weight.shape = _as_image(weight)
-        elif constant:
+        elif is_constant:
             draft.reserve(len(data := weight.data or b""))
-            first.inputs[1] = new_constant(
-                draft, first, "weight_ohwi", weight.type, _as_image(weight), data
+            first.inputs[1] = Emitter(draft, first).store(
+                "weight_ohwi", weight.type, _as_image(weight), data
             )
         elif weight.type == "INT4":
             for op in users:
                 draft.refuse(op, "INT4 weights that are not constant")
         else:
             for op in users:  # a variable may change between them
-                reshape_input(draft, op, 1, "weight_ohwi", _as_image(weight))
+                Emitter(draft, op).feed(1, reshape(weight, _as_image(weight), "weight_ohwi"))
             return
         for op in users:
             op.inputs[1] = first.inputs[1]
@@ -135,9 +147,9 @@ class RemoveFullyConnected(Change):
             if (shape := shape_of(matrix := producer.output())) == (-1, -1):
                 draft.refuse_unknown(op, "a result of which no size is known")
                 return
-            image = new_tensor(draft, producer, "nhwc", matrix.type, _image_shape(shape))
-            producer.follow_with(new_reshape(draft, producer, image, producer.outputs[0], shape))
-            producer.outputs[0] = image
+            emit, name = Emitter(draft, producer), producer.outputs[0]
+            image = emit.divert(emit.declare("nhwc", matrix.type, _image_shape(shape)))
+            emit.follow(name, reshape(image, shape))
 
     def down(self, draft: Draft) -> None:
         operators = [
@@ -146,7 +158,7 @@ class RemoveFullyConnected(Change):
         if not operators:
             return
         links = Links(draft)
-        removed = [reshape for op in operators for reshape in self._restore(draft, op, links)]
+        removed = [one for op in operators for one in self._restore(draft, op, links)]
         gone = {t for op in removed for t in (op.input(0), op.output()) if t.rank == 4}
         shapes = [op.input(1) for op in removed]
         for op in removed:
@@ -171,18 +183,18 @@ class RemoveFullyConnected(Change):
             or op["local_bound"]
         ):
             return []
-        for index, reshape in enumerate(before):
-            if reshape:
-                op.inputs[index] = reshape.inputs[0]
-        for other, reshape in zip(last, after, strict=True):
-            if reshape:
-                other.outputs[0] = reshape.outputs[0]
+        for index, into in enumerate(before):
+            if into:
+                op.inputs[index] = into.inputs[0]
+        for other, out_of in zip(last, after, strict=True):
+            if out_of:
+                other.outputs[0] = out_of.outputs[0]
         for tensor in [weight] * own_weight + [result] * (result.type == "INT48"):
             tensor.shape = tensor.dims[::3]
         op.kind = "FULLY_CONNECTED"
         op.set_table("FullyConnected", input_zp=op["input_zp"], weight_zp=op["weight_zp"])
         draft.note("CONV2D became FULLY_CONNECTED again")
-        return [reshape for reshape in before + after if reshape]
+        return [*filter(None, before + after)]
 
     def _reshape_at(
         self, links: Links, image: DraftTensor, *, into_image: bool
@@ -220,9 +232,7 @@ class SeparateAccumulatorFromOutput(Change):
             op["acc_type"] = op.output().type
             if self._widens(op):
                 for index, role in enumerate(("input_fp32", "weight_fp32")):
-                    wide = new_tensor_like(draft, op, role, op.input(index), "FP32")
-                    op.precede_with(new_operator(op, "CAST", [op.inputs[index]], wide))
-                    op.inputs[index] = wide
+                    Emitter(draft, op).feed(index, cast(op.input(index), "FP32", role))
                 draft.note("the operands of a convolution are now CAST to FP32")
 
     def _widens(self, op: DraftOperator) -> bool:
@@ -236,7 +246,8 @@ class SeparateAccumulatorFromOutput(Change):
             if self._widens(op):
                 draft.refuse_fault(op, f"an FP32 output for {source} operands")
             elif source == result in HALVES and accumulator == "FP32":
-                self._narrow_afterwards(draft, op)
+                if meets(draft, op, *_BIAS_VECTOR):
+                    self._narrow_afterwards(draft, op)
             elif accumulator != result and result in ACCUMULATORS.get(source, ()):
                 draft.refuse_fault(op, f"acc_type {accumulator} with an {result} output")
             elif plays_role(op.input(0), "input_fp32"):
@@ -246,31 +257,21 @@ class SeparateAccumulatorFromOutput(Change):
             drop_unused(draft, [t for op in widened for t in self._skip_casts(op, links)])
 
     def _narrow_afterwards(self, draft: Draft, op: DraftOperator) -> None:
-        bias, result = op.input(2), op.output()
-        if bias.is_unsized:
-            draft.refuse_unknown(op, "a bias of unknown length, added after narrowing")
-            return
-        if bias.rank != 1 or bias.size < 1:
-            draft.refuse_fault(op, f"a bias of shape {list(bias.dims)}")
-            return
-        rank = 5 if op.kind == "CONV3D" else 4
-        row = new_tensor(draft, op, "bias", bias.type, (1,) * (rank - 1) + bias.dims)
-        wide = new_tensor_like(draft, op, "fp32", result, "FP32")
-        narrow = new_tensor_like(draft, op, "narrowed", result)
-        op.follow_with(
-            new_operator(op, "CAST", [wide], narrow),
-            new_reshape(draft, op, op.inputs[2], row),
-            new_operator(op, "ADD", [narrow, row], op.outputs[0]),
-        )
-        draft.reserve(4 * bias.size)
-        op.inputs[2] = new_constant(draft, op, "zero_bias", "FP32", bias.dims, bytes(4 * bias.size))
-        op.outputs[0] = wide
+        emit, bias, result = Emitter(draft, op), op.input(2), op.output()
+        dims = (1,) * (4 if op.kind == "CONV3D" else 3) + bias.dims
+        row = emit.declare("bias", bias.type, dims)
+        wide = emit.divert(emit.declare_like("fp32", result, "FP32"))
+        narrow = emit.declare_like("narrowed", result)
+        emit.follow(narrow, cast(wide, result.type))
+        emit.follow(row, reshape(bias, dims))
+        emit.follow(result.name or "", apply("ADD", *map(op.block.tensor, (narrow, row))))
+        emit.feed(2, constant("zero_bias", "FP32", (0,), bias.dims))
         draft.note("a narrowing convolution became one to FP32, a CAST and an ADD")
 
     def _skip_casts(self, op: DraftOperator, links: Links) -> list[DraftTensor]:
         """Undo the CASTs of `up`; return their results."""
         wide = [op.input(0), op.input(1)]
-        casts = [cast for tensor in wide if (cast := links.producer(tensor))]
+        casts = [*filter(None, map(links.producer, wide))]
         forms = {(c.kind, len(c.inputs), c.input(0).type, c.output().type) for c in casts}
         if (
             len(casts) < 2
@@ -278,7 +279,7 @@ class SeparateAccumulatorFromOutput(Change):
             or any(c.input(0).dims != c.output().dims or c.input(0).is_variable for c in casts)
         ):
             return []
-        op.inputs[:2] = [cast.inputs[0] for cast in casts]
+        op.inputs[:2] = [c.inputs[0] for c in casts]
         return wide
 
 

@@ -1,14 +1,16 @@
 """A result of DIM that leaves its block: it has rank 0 in 0.80, and the shape [1] in 0.90."""
 
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, new_operator, new_tensor, undeclare
+from tosa_schema.migrations.editing import Links, undeclare
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import apply
 
 
 def keep_rank_one(draft: Draft, dim: DraftOperator) -> None:
     """Make a DIM of 0.90 one of 0.80, with a CONCAT of that one size behind it."""
-    size = new_tensor(draft, dim, "size", "SHAPE", ())
-    dim.follow_with(new_operator(dim, "CONCAT", [size], dim.outputs[0], "Axis", axis=0))
-    dim.outputs[0] = size
+    emit, result = Emitter(draft, dim), dim.outputs[0]
+    size = emit.divert(emit.declare("size", "SHAPE", ()))
+    emit.follow(result, apply("CONCAT", size, axis=0))
     draft.note("a DIM that is an output got a CONCAT, which keeps its shape")
 
 

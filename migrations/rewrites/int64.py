@@ -3,9 +3,10 @@
 from tosa_schema.codec import arrays
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import Links, decode, fits, refuse_at_interface
+from tosa_schema.migrations.editing import Links, decode, fits, moved_operands, refuse_at_interface
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.needs import flaw_in
 from tosa_schema.migrations.padding import refuse_surplus
-from tosa_schema.migrations.rewrites.composing import become, flaw_in, moved_operands
 
 _INDEXED = ("GATHER", "ROW_GATHER", "SCATTER")
 
@@ -32,14 +33,14 @@ class AddInt64(Change):
             if op.kind == "CONST":
                 _narrow_data(draft, op)
             elif op.kind == "CAST" and "BOOL" not in (op.input(0).type, op.output().type):
-                become(op, "IDENTITY", op.inputs)  # `input_unsigned` only changed the upper half
+                Emitter(draft, op).replace(op.input(0))  # `input_unsigned` only set the upper half
         for tensor in tensors:
             tensor.type = "INT32"
             draft.note("an INT64 tensor became INT32")
 
 
 def _needs_32_bits_only(op: DraftOperator) -> bool:
-    """Given that all INT64 inputs do. A fault in the types must not vanish."""
+    """Whether the results fit in INT32 if the inputs do. A fault in the types must not vanish."""
     wide = [tensor.type == "INT64" for tensor in op.operands()]
     if op.kind == "CAST":
         other = op.output() if wide[0] else op.input(0)

@@ -4,7 +4,8 @@ from collections.abc import Hashable
 from functools import partial
 
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, drop_unused, new_tensor, new_tensor_like
+from tosa_schema.migrations.editing import Links, drop_unused
+from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.rewrites.captures import Captures, captured_by, captures, free_names
 from tosa_schema.migrations.rewrites.control_flow import callers_first
 from tosa_schema.migrations.rewrites.shared_branches import copy_for_each_use
@@ -30,7 +31,9 @@ def copy_captured_constants(draft: Draft, *types: str) -> None:
             if (op.block, tensor) not in copies:
                 draft.reserve(len(data := tensor.data or b""))
                 constant = links.producers[tensor][0].copy(op.block)
-                constant.outputs = [new_tensor(draft, op, name, tensor.type, tensor.dims, data)]
+                constant.outputs = [
+                    Emitter(draft, op).declare(name, tensor.type, tensor.dims, data)
+                ]
                 op.precede_with(constant)
                 copies[op.block, tensor] = constant.outputs[0]
                 draft.note("a constant that a branch took from its caller was copied into it")
@@ -77,7 +80,7 @@ def _pass(draft: Draft, op: DraftOperator, tensor: DraftTensor) -> None:
     elif not tensor.is_variable:
         op.inputs.append(tensor.name or "")
         if op.kind == "WHILE_LOOP":
-            op.outputs.append(new_tensor_like(draft, op, "carried", tensor))
+            op.outputs.append(Emitter(draft, op).declare_like("carried", tensor))
         draft.note("a tensor that a branch took from its caller is now passed to it")
 
 
@@ -101,7 +104,7 @@ def _receive_all(
 
 def _receive(draft: Draft, branch: DraftBlock, tensor: DraftTensor, *, hand_on: bool) -> None:
     name = tensor.name or ""
-    local = tensor.copy(name := draft.names.fresh(name) if name in branch.declared else name)
+    local = tensor.copy(name := draft.fresh_name(name) if name in branch.declared else name)
     local.data = None
     branch.declare(local)
     branch.inputs.append(name)

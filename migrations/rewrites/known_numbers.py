@@ -1,24 +1,13 @@
 """The numbers that constants give a tensor, in a draft that has the form of 0.90."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from tosa_schema.codec import arrays
 from tosa_schema.migrations.draft import DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, decode, decode_numbers
+from tosa_schema.migrations.editing import Links, decode, decode_numbers, holds_just
 from tosa_schema.spec.dtypes import FLOATS, INTS, dtype_of
 from tosa_schema.spec.tensors import MAX_RANK, Array
 
 ENCODING = "0.90"
-_ALIGNMENT = 8  # to which writers pad data
-
-
-def holds_just(tensor: DraftTensor, numbers: Sequence[float] | Array) -> bool:
-    """Whether the data is these numbers and padding, with no stray bit that would be a fault."""
-    exact = arrays.pack(np.asarray(numbers), tensor.type, ENCODING)
-    data = tensor.data or b""
-    return data[: len(exact)] == exact and len(data) < len(exact) + _ALIGNMENT
 
 
 class KnownNumbers:
@@ -35,9 +24,7 @@ class KnownNumbers:
         chain: list[DraftOperator] = []
         while tensor not in self._known:
             self._known[tensor] = self._constant(tensor)
-            op = self._links.producer(tensor)
-            # The alias of a computed tensor may hold other numbers.
-            if op and tensor not in self._links.aliases and self._passes_on(op):
+            if (op := self._links.definition(tensor)) and self._passes_on(op):
                 chain.append(op)
                 tensor = op.input(0)
         numbers = self._known[tensor]
@@ -55,7 +42,7 @@ class KnownNumbers:
         if self._links.producers[tensor][0].kind != "CONST" or values is None:
             return None
         with np.errstate(invalid="ignore"):
-            if not holds_just(tensor, values):
+            if not holds_just(tensor, values, ENCODING):
                 return None
             self.sources.append(tensor)
             return values.astype(np.float64)

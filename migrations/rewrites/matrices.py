@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from math import prod
 
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.draft import Draft, DraftOperator
+from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import fits
-from tosa_schema.migrations.rewrites.composing import (
-    become,
-    computed,
-    constant,
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import Term, apply, constant, reshape
+from tosa_schema.migrations.needs import (
+    LEGAL_IN_1_1,
+    Unmet,
+    each,
+    error_if,
     flaw_in,
-    hoisted,
-    is_well_formed,
-    refuse_as_new,
-    reshaped,
-    set_aside,
+    known_sizes,
+    refuse_if,
+    require,
+    well_formed,
 )
 from tosa_schema.spec.tensors import MAX_RANK, Shape
 
@@ -26,23 +28,19 @@ class AddMatMulT(Change):
     Down, it becomes TRANSPOSE and MATMUL.
     """
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("MATMUL_T"):
-            if not is_well_formed(draft, op, 4):
-                continue
-            b = op.input(1)
-            if b.is_unranked:
-                set_aside(op)
-            elif b.rank < 2:
-                draft.refuse_fault(op, f"an operand of rank {b.rank}")
-            else:
-                perms = (*range(b.rank - 2), b.rank - 1, b.rank - 2)
-                form = b.type, tuple(b.dims[axis] for axis in perms)
-                op.inputs[1] = computed(
-                    draft, op, "b_transposed", form, "TRANSPOSE", op.inputs[1], perms=perms
-                )
-                become(op, "MATMUL", op.inputs)
-                draft.note("MATMUL_T became TRANSPOSE and MATMUL")
+    @each(
+        "MATMUL_T",
+        well_formed(4),
+        lambda op: Unmet("blocked") if op.input(1).is_unranked else None,
+        error_if(lambda op: op.input(1).rank < 2, "an operand of rank {1.rank}"),
+    )
+    def down(self, draft: Draft, op: DraftOperator) -> None:
+        a, b, a_zp, b_zp, _ = op.operands()
+        perms = (*range(b.rank - 2), b.rank - 1, b.rank - 2)
+        dims = tuple(b.dims[axis] for axis in perms)
+        transposed = apply("TRANSPOSE", b, role="b_transposed", dims=dims, perms=perms)
+        Emitter(draft, op).replace(apply("MATMUL", a, transposed, a_zp, b_zp))
+        draft.note("MATMUL_T became TRANSPOSE and MATMUL")
 
 
 class BroadcastMatMul(Change):
@@ -54,24 +52,23 @@ class BroadcastMatMul(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in _beyond_1_0(draft):
-            tensors = a, b, result = op.input(0), op.input(1), op.output()
-            if any(tensor.is_unsized for tensor in tensors) or _is_product(
-                a.dims, b.dims, result.dims
-            ):
-                refuse_as_new(draft, op, f"operands of {list(a.dims)} and {list(b.dims)}")
+        fault = "operands of {0.sizes} and {1.sizes}" + LEGAL_IN_1_1
+        require(draft, _beyond_1_0(draft), error_if(_may_be_product, fault))
 
     def down(self, draft: Draft) -> None:
-        for op in _beyond_1_0(draft):
-            tensors = a, b, result = op.input(0), op.input(1), op.output()
-            sound = not flaw_in(op, 4) and _is_product(a.dims, b.dims, result.dims)
-            unsized = any(tensor.is_unsized for tensor in tensors)
-            if (sound or unsized) and result.type == "INT48" and result.rank not in (0, 3):
-                draft.refuse(op, f"an INT48 result of rank {result.rank}")
-            elif unsized:
-                set_aside(op)
-            elif sound:  # any other is just as faulty in 1.0
-                _to_rank_3(draft, op)
+        # Any other MATMUL is just as faulty in 1.0.
+        products = [op for op in _beyond_1_0(draft) if _may_be_product(op) and not flaw_in(op, 4)]
+        no_int48 = refuse_if(
+            lambda op: op.output().type == "INT48" and op.output().rank not in (0, 3),
+            "an INT48 result of rank {output.rank}",
+        )
+        for op in require(draft, products, no_int48, known_sizes):
+            _to_rank_3(draft, op)
+
+
+def _may_be_product(op: DraftOperator) -> bool:
+    tensors = op.input(0), op.input(1), op.output()
+    return any(t.is_unsized for t in tensors) or _is_product(*(t.dims for t in tensors))
 
 
 def _beyond_1_0(draft: Draft) -> Iterator[DraftOperator]:
@@ -97,32 +94,30 @@ def _is_product(a: Shape, b: Shape, result: Shape) -> bool:
 
 
 def _to_rank_3(draft: Draft, op: DraftOperator) -> None:
-    result = op.output()
+    emit, result = Emitter(draft, op), op.output()
     batch, (rows, columns), depth = result.dims[:-2], result.dims[-2:], op.input(0).dims[-1]
     count = prod(batch)
     shares_b = prod(op.input(1).dims[:-2]) == 1 and result.type != "INT48"
     if shares_b and fits([count * rows], "INT32"):
         count, rows = 1, count * rows
     elif fits([count], "INT32"):
-        op.inputs[:2] = _tiled(draft, op, 0, "a", batch), _tiled(draft, op, 1, "b", batch)
+        emit.feed(0, _tiled(op.input(0), batch, "a"))
+        emit.feed(1, _tiled(op.input(1), batch, "b"))
     else:
         draft.refuse(op, f"{count:,} batches, more than one axis can hold")
         return
-    op.inputs[0] = reshaped(draft, op, "a_3d", op.inputs[0], (count, rows, depth))
-    op.inputs[1] = reshaped(draft, op, "b_3d", op.inputs[1], (count, depth, columns))
+    emit.feed(0, reshape(op.input(0), (count, rows, depth), "a_3d"))
+    emit.feed(1, reshape(op.input(1), (count, depth, columns), "b_3d"))
     if result.dims != (count, rows, columns):
-        product = hoisted(draft, op, "3d", result.type, (count, rows, columns))
-        become(op, "RESHAPE", [product, constant(draft, op, "shape", "SHAPE", result.dims)])
+        emit.replace(reshape(emit.hoist("3d", result.type, (count, rows, columns)), result.dims))
     draft.note("a MATMUL was brought to rank 3")
 
 
-def _tiled(draft: Draft, op: DraftOperator, index: int, role: str, batch: Shape) -> str:
+def _tiled(x: DraftTensor, batch: Shape, role: str) -> Term:
     """An operand with one matrix for each of the result's."""
-    tensor = op.input(index)
-    own, wanted = _padded(tensor.dims, len(batch) + 2), batch + tensor.dims[-2:]
+    own, wanted = _padded(x.dims, len(batch) + 2), batch + x.dims[-2:]
     if own == wanted:
-        return op.inputs[index]
-    source = reshaped(draft, op, f"{role}_padded", op.inputs[index], own)
-    times = [size // present for size, present in zip(wanted, own, strict=True)]
-    multiples = constant(draft, op, f"{role}_multiples", "SHAPE", times)
-    return computed(draft, op, f"{role}_tiled", (tensor.type, wanted), "TILE", source, multiples)
+        return x
+    times = tuple(size // present for size, present in zip(wanted, own, strict=True))
+    inputs = reshape(x, own, f"{role}_padded"), constant(f"{role}_multiples", "SHAPE", times)
+    return apply("TILE", *inputs, role=f"{role}_tiled", type=x.type, dims=wanted)

@@ -7,21 +7,19 @@ import numpy as np
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import CONVOLUTIONS, Links
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import apply, cast, constant, reshape
+from tosa_schema.migrations.needs import (
+    LEGAL_IN_1_1,
+    drop_constants,
+    error_if,
+    flaw_in,
+    is_sound_constant,
+    known_sizes,
+    meets,
+)
 from tosa_schema.migrations.padding import trim_zero_point
 from tosa_schema.migrations.rewrites.block_scaling import dequantized
-from tosa_schema.migrations.rewrites.composing import (
-    become,
-    constant,
-    converted,
-    drop_constants,
-    flaw_in,
-    hoisted,
-    is_scaled,
-    is_sound_constant,
-    refuse_as_new,
-    reshaped,
-    set_aside,
-)
 from tosa_schema.spec.dtypes import DTYPES, FLOATS, FP8, SCALED
 from tosa_schema.spec.versions import between
 from tosa_schema.text import quoted
@@ -34,6 +32,10 @@ _MATMUL_T_AS_IN_1_0 = {
     ("FP16", "FP16", "FP16"),
     *((type, type, "FP32") for type in FLOATS),
 }
+_ONE_BIAS_PER_CHANNEL = error_if(
+    lambda op: op.input(2).rank != 1 or op.input(2).size not in (1, *op.output().dims[-1:]),
+    "a bias of shape {2.sizes}",
+)
 
 
 class MixFloatTypes(Change):
@@ -48,7 +50,8 @@ class MixFloatTypes(Change):
         for op in draft.operators("MATMUL", *CONVOLUTIONS):
             if _is_new_row(op):
                 a, b, _ = _types(op)
-                refuse_as_new(draft, op, f"{a} and {b} operands accumulated in {_accumulator(op)}")
+                fault = f"{a} and {b} operands accumulated in {_accumulator(op)}"
+                draft.refuse_fault(op, fault + LEGAL_IN_1_1)
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators("AVG_POOL2D", *CONVOLUTIONS):
@@ -77,7 +80,7 @@ class MixFloatTypes(Change):
 
 def _types(op: DraftOperator) -> tuple[str, ...]:
     tensors = op.input(0), op.input(1), op.output()
-    return tuple(_SCALED if is_scaled(tensor) else tensor.type for tensor in tensors)
+    return tuple(_SCALED if tensor.is_scaled else tensor.type for tensor in tensors)
 
 
 def _accumulator(op: DraftOperator) -> str:
@@ -114,7 +117,7 @@ class _Widening:
 
     def rewrite(self, op: DraftOperator) -> None:
         draft, result = self.draft, op.output().type
-        scaled = [tensor for tensor in op.operands()[:2] if is_scaled(tensor)]
+        scaled = [tensor for tensor in op.operands()[:2] if tensor.is_scaled]
         # Every FP8 number is one of FP16 and BF16 too. One with a scale need not be.
         type = _accumulator(op) if scaled else result
         if type == "FP16" and not all(map(self._fits_fp16, scaled)):
@@ -128,10 +131,10 @@ class _Widening:
             self._retype_zero_point(op, first_zero_point + index, f"{role}_zp", factor, type)
             if op.refused:
                 return
-            if not (is_scaled(factor) and type == "FP32"):  # that one becomes FP32 by itself
-                op.inputs[index] = converted(draft, op, role, op.inputs[index], type)
+            if not (factor.is_scaled and type == "FP32"):  # that one becomes FP32 by itself
+                Emitter(draft, op).feed(index, cast(factor, type, f"{role}_{type.lower()}"))
         draft.note(f"the operands of {op.kind} are now {type}")
-        if type != result:
+        if type != result and meets(draft, op, known_sizes, _ONE_BIAS_PER_CHANNEL):
             self._narrow_afterwards(op)
 
     def _is_fp16_constant(self, tensor: DraftTensor) -> bool:
@@ -146,30 +149,25 @@ class _Widening:
     def _retype_zero_point(
         self, op: DraftOperator, index: int, role: str, factor: DraftTensor, type: str
     ) -> None:
-        tensor, own = op.input(index), "FP32" if is_scaled(factor) else factor.type
-        if tensor.type != own or is_scaled(tensor):
+        tensor, own = op.input(index), "FP32" if factor.is_scaled else factor.type
+        if tensor.type != own or tensor.is_scaled:
             self.draft.refuse_fault(op, f"a zero point of type {tensor.type}, not {own}")
         elif own == type:
             return
         elif not self.links.is_constant(tensor):
-            op.inputs[index] = converted(self.draft, op, role, op.inputs[index], type)
+            Emitter(self.draft, op).feed(index, cast(tensor, type, f"{role}_{type.lower()}"))
         elif tensor.dims != (1,) or self.links.numbers(tensor) != (0,):
             self.draft.refuse_fault(op, f"the zero point {quoted(tensor.name)} is not a single 0")
         else:
             trim_zero_point(self.draft, tensor)
             self.zero_points.append(tensor)
-            op.inputs[index] = constant(self.draft, op, role, type, [0])
+            Emitter(self.draft, op).feed(index, constant(role, type, (0,)))
 
     def _narrow_afterwards(self, op: DraftOperator) -> None:
         """The bias is added after narrowing."""
-        draft, bias, result = self.draft, op.input(2), op.output()
-        if bias.is_unsized or result.is_unsized:
-            set_aside(op)
-            return
-        if bias.rank != 1 or bias.size not in (1, *result.dims[-1:]):
-            draft.refuse_fault(op, f"a bias of shape {list(bias.dims)}")
-            return
-        row = reshaped(draft, op, "bias", op.inputs[2], (1,) * (result.rank - 1) + bias.dims)
-        op.inputs[2] = constant(draft, op, "zero_bias", "FP32", [0])
-        wide = hoisted(draft, op, "fp32", "FP32", result.dims)
-        become(op, "ADD", [converted(draft, op, "sums", wide, result.type), row])
+        emit, bias, result = Emitter(self.draft, op), op.input(2), op.output()
+        row = emit.write(reshape(bias, (1,) * (result.rank - 1) + bias.dims, "bias"))
+        emit.feed(2, constant("zero_bias", "FP32", (0,)))
+        wide = emit.hoist("fp32", "FP32", result.dims)
+        sums = cast(wide, result.type, f"sums_{result.type.lower()}")
+        emit.replace(apply("ADD", sums, op.block.tensor(row)))

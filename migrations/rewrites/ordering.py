@@ -6,6 +6,7 @@ from itertools import dropwhile
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator
 from tosa_schema.migrations.rewrites.accesses import Accesses
 from tosa_schema.migrations.rewrites.captures import Captures, captures
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.text import quoted
 
 
@@ -76,17 +77,4 @@ def _sorted(block: DraftBlock, captured: Captures) -> list[DraftOperator]:
             if name in producers and not block.tensor(name).is_variable:
                 yield producers[name]
 
-    ordered: list[DraftOperator] = []
-    seen: set[DraftOperator] = set()
-    waiting: list[DraftOperator] = []
-    searches = [iter(block.operators)]
-    while searches:
-        if source := next((op for op in searches[-1] if op not in seen), None):
-            seen.add(source)
-            waiting.append(source)
-            searches.append(sources(source))
-        else:
-            searches.pop()
-            ordered += waiting[-1:]
-            del waiting[-1:]
-    return ordered
+    return dependencies_first(block.operators, sources)[0]

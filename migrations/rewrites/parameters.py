@@ -14,10 +14,11 @@ from tosa_schema.migrations.editing import (
     drop_unused,
     encode,
     fits,
-    new_vector,
     parameter_type,
     take_float,
 )
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import Expr, constant
 from tosa_schema.migrations.padding import trim_zero_point
 from tosa_schema.migrations.rewrites.unsigned import HALF_RANGE
 from tosa_schema.spec.dtypes import RANGES
@@ -92,22 +93,22 @@ class MakeParametersOperands(Change):
     def up(self, draft: Draft) -> None:
         for op in draft.operators(*_OPERANDS):
             operands = [self._to_operand(draft, op, p) for p in _OPERANDS[op.kind].parameters]
-            op.inputs += operands
+            op.inputs += map(Emitter(draft, op).write, operands)
             draft.note("attributes became constant operands")
 
-    def _to_operand(self, draft: Draft, op: DraftOperator, parameter: Parameter) -> str:
+    def _to_operand(self, draft: Draft, op: DraftOperator, parameter: Parameter) -> Expr:
         field, type = parameter.field, _type_of(op, parameter)
         if field == "pad_const":
             op.take("padding")
             whole, fraction = op.take("pad_const_int"), take_float(draft, op, "pad_const_fp")
             op[field] = fraction if type in FILE_FLOATS else whole
         value = op.take(field)
-        values = [value] if parameter.scalar else value or ()
+        values = (value,) if parameter.scalar else value or ()
         if (span := _unsigned_range(op, field, type)) and span // 2 <= value < span:
-            values = [value - span]
+            values = (value - span,)
         if type in RANGES and not fits(values, type):
             draft.refuse_fault(op, f"a {field} value that {type} cannot hold")
-        return new_vector(draft, op, field, type, values)
+        return constant(field, type, values)
 
     def down(self, draft: Draft) -> None:
         if not (operators := draft.operators(*_OPERANDS)):

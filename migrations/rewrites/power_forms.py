@@ -1,4 +1,4 @@
-"""Formulas that give the value of one version's POW in another version.
+"""Expressions that give the value of one version's POW in another version.
 
 Up to 0.90, a NaN operand gives NaN, and so does a base below 0 with an exponent that is not whole.
 0 to the power 0 is NaN up to 0.80, and 1 in 0.90. All else is as in IEEE 754.
@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_schema.migrations.rewrites.formulas import Formula, apply
+from tosa_schema.migrations.expressions import Term, apply, cast, scalar
 from tosa_schema.spec.tensors import Array
 
 ANY_NUMBER = np.array([nan, *(sign * size for sign in (1.0, -1.0) for size in (0, 0.5, 1, 2, inf))])
-"""One of each kind that the forms tell apart. It stands for an operand that is not constant."""
+"""One number of each kind that the forms tell apart. They stand for any operand."""
 
 # POW was allowed 5 ulp of error. Each further factor adds up to 1, and a reciprocal 2 more.
 _MULTIPLIED_OUT = range(-2, 7)
@@ -23,70 +23,70 @@ _MULTIPLIED_OUT = range(-2, 7)
 class Power(NamedTuple):
     """The operands of a POW, and the numbers that each can hold."""
 
-    x: Formula
-    y: Formula
+    x: Term
+    y: Term
     bases: Array
     exponents: Array
 
     @property
-    def plain(self) -> Formula:
+    def plain(self) -> Term:
         return apply("POW", self.x, self.y)
 
 
-def with_zero_to_zero(power: Power, value: float) -> Formula:
+def with_zero_to_zero(power: Power, value: float) -> Term:
     """A POW of 0.90 or earlier that gives this value for 0 to the power 0."""
     x, y, bases, exponents = power
     if bases.all() or exponents.all():
         return power.plain
-    zero = x.scalar(0)
-    tests = [apply("EQUAL", x, zero)]
+    zero = scalar(x, 0)
+    tests: list[Term] = [apply("EQUAL", x, zero)]
     if exponents.any():
         tests.append(apply("EQUAL", y, zero))
-    return apply("SELECT", _all_of(tests), x.scalar(value), power.plain)
+    return apply("SELECT", _all_of(tests), scalar(x, value), power.plain)
 
 
-def in_1_0(power: Power, zero_to_zero: float) -> Formula:
+def in_1_0(power: Power, zero_to_zero: float) -> Term:
     """Any POW in it gets only operands that 1.0 defines: one other would void the whole graph."""
     x, y, bases, exponents = power
     if (exponents == exponents[0]).all() and float(exponents[0]) in _MULTIPLIED_OUT:
         return _multiplied_out(power, int(exponents[0]), zero_to_zero)
     result = _magnitude(power, zero_to_zero)
-    zero, floor = x.scalar(0), apply("FLOOR", y)
+    zero, floor = scalar(x, 0), apply("FLOOR", y)
     is_odd = np.abs(np.fmod(exponents[np.isfinite(exponents)], 2)) == 1
     if np.signbit(bases).any() and is_odd.any():
         # The reciprocal shows the sign of a zero.
-        tests = [apply("GREATER", zero, apply("ADD", x, apply("RECIPROCAL", x)))]
+        tests: list[Term] = [apply("GREATER", zero, apply("ADD", x, apply("RECIPROCAL", x)))]
         if is_odd.sum() < exponents.size:
-            half = apply("MUL", y, y.scalar(0.5))
+            half = apply("MUL", y, scalar(y, 0.5))
             tests += apply("EQUAL", y, floor), apply("GREATER", half, apply("FLOOR", half))
-        result = apply("SELECT", _all_of(tests), apply("MUL", result, x.scalar(-1)), result)
+        result = apply("SELECT", _all_of(tests), apply("MUL", result, scalar(x, -1)), result)
     is_fraction = exponents > np.floor(exponents)
     if (bases < 0).any() and is_fraction.any():
         tests = [apply("GREATER", zero, x)]
         if not is_fraction.all():
             tests.append(apply("GREATER", y, floor))
-        result = apply("SELECT", _all_of(tests), x.scalar(nan), result)
+        result = apply("SELECT", _all_of(tests), scalar(x, nan), result)
     return result
 
 
-def _all_of(tests: list[Formula]) -> Formula:
+def _all_of(tests: list[Term]) -> Term:
     return reduce(lambda a, b: apply("LOGICAL_AND", a, b), tests)
 
 
-def _absolute(operand: Formula, numbers: Array) -> Formula:
+def _absolute(operand: Term, numbers: Array) -> Term:
     return apply("ABS", operand) if np.signbit(numbers).any() else operand
 
 
-def _magnitude(power: Power, zero_to_zero: float) -> Formula:
+def _magnitude(power: Power, zero_to_zero: float) -> Term:
     """The power of the base's absolute value."""
     x, y, bases, exponents = power
     size = base = _absolute(x, bases)
-    one, infinity = x.scalar(1), x.scalar(inf)
-    tests = []
+    one, infinity = scalar(x, 1), scalar(x, inf)
+    tests: list[Term] = []
     if not np.isfinite(bases).all():
         tests.append(apply("GREATER", infinity, size))
     if not bases.all() and not (np.isfinite(exponents) & (exponents > 0)).all():
-        tests.append(apply("GREATER", size, x.scalar(0)))
+        tests.append(apply("GREATER", size, scalar(x, 0)))
     if tests:
         base = apply("SELECT", _all_of(tests), size, one)
     if not np.isfinite(exponents).all():
@@ -98,7 +98,7 @@ def _magnitude(power: Power, zero_to_zero: float) -> Formula:
     return apply("SELECT", _all_of(tests), result, _at_the_edge(power, size, zero_to_zero))
 
 
-def _at_the_edge(power: Power, size: Formula, zero_to_zero: float) -> Formula:
+def _at_the_edge(power: Power, size: Term, zero_to_zero: float) -> Term:
     """The magnitude where the base is 0, or an operand is infinite or NaN."""
     x, y, bases, exponents = power
     if np.isfinite(exponents).all() and (exponents > 0).all():
@@ -108,26 +108,26 @@ def _at_the_edge(power: Power, size: Formula, zero_to_zero: float) -> Formula:
     if np.isfinite(bases).all() and (np.abs(bases) > 1).all():
         return apply("EXP", y)
     if bases.all() and (np.abs(bases) < 1).all():
-        return apply("EXP", apply("MUL", y, y.scalar(-1)))
-    zero, one = x.scalar(0), x.scalar(1)
+        return apply("EXP", apply("MUL", y, scalar(y, -1)))
+    zero, one = scalar(x, 0), scalar(x, 1)
     growth = apply("MUL", apply("SUB", size, one), y)  # it has the sign of y * log(size)
     level = _one_or_nan(apply("ADD", size, _absolute(y, exponents)), one, zero_to_zero)
     shrunk = apply("SELECT", apply("GREATER", zero, growth), zero, level)
-    return apply("SELECT", apply("GREATER", growth, zero), x.scalar(inf), shrunk)
+    return apply("SELECT", apply("GREATER", growth, zero), scalar(x, inf), shrunk)
 
 
-def _one_or_nan(size: Formula, one: Formula, at_zero: float) -> Formula:
-    test = apply("GREATER_EQUAL" if at_zero == 1 else "GREATER", size, size.scalar(0))
-    return apply("SELECT", test, one, size.scalar(nan))
+def _one_or_nan(size: Term, one: Term, at_zero: float) -> Term:
+    test = apply("GREATER_EQUAL" if at_zero == 1 else "GREATER", size, scalar(size, 0))
+    return apply("SELECT", test, one, scalar(size, nan))
 
 
-def _multiplied_out(power: Power, exponent: int, zero_to_zero: float) -> Formula:
+def _multiplied_out(power: Power, exponent: int, zero_to_zero: float) -> Term:
     """The reciprocal comes first, so no step overflows unless the result does."""
     x = power.x
-    ones = x.scalar(1)._replace(shape=power.y.shape)
+    ones = scalar(x, 1)._replace(dims=power.y.dims)
     if exponent == 0:
         return _one_or_nan(apply("ABS", x), ones, zero_to_zero)
-    factor = x if exponent in (-1, 1, 2) else x.cast("FP32")  # so that a half rounds only once
+    factor = x if exponent in (-1, 1, 2) else cast(x, "FP32")  # so that a half rounds only once
     if exponent < 0:
         factor = apply("RECIPROCAL", factor)
     product = factor
@@ -135,6 +135,6 @@ def _multiplied_out(power: Power, exponent: int, zero_to_zero: float) -> Formula
         product = apply("MUL", product, product)
         if bit == "1":
             product = apply("MUL", product, factor)
-    product = product.cast(x.type)
+    product = cast(product, x.type)
     stretched = apply("MUL", product, ones)
-    return product if stretched.shape == x.shape else stretched
+    return product if stretched.dims == x.dims else stretched

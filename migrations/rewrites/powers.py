@@ -7,19 +7,14 @@ from math import nan
 from tosa_schema.codec import arrays
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import (
-    Links,
-    drop_unused,
-    new_constant,
-    new_operator,
-    new_tensor,
-)
-from tosa_schema.migrations.rewrites.formulas import Formula, find, given, write
+from tosa_schema.migrations.editing import Links, drop_unused
+from tosa_schema.migrations.emitter import Emitter, match
+from tosa_schema.migrations.expressions import Term, apply
 from tosa_schema.migrations.rewrites.known_numbers import ENCODING, KnownNumbers
 from tosa_schema.migrations.rewrites.power_forms import ANY_NUMBER, Power, in_1_0, with_zero_to_zero
 from tosa_schema.spec.dtypes import FLOATS
 
-_Form = Callable[[Power, float], Formula]
+_Form = Callable[[Power, float], Term]
 """Takes the value of 0 to the power 0."""
 
 _MOST_SELECTS = 3  # that follow the POW in a form
@@ -63,7 +58,7 @@ class NarrowPowDomain(Change):
 
 
 def _powers(draft: Draft, but: list[DraftOperator] | None = None) -> list[DraftOperator]:
-    """Those that may be rewritten. A faulty one stays as it is, with its fault."""
+    """The POWs that may be rewritten. A faulty one stays as it is, with its fault."""
     if draft.plain_operators:
         return []
     skipped = set(but or ())
@@ -79,10 +74,15 @@ def _rank(*tensors: DraftTensor) -> int | None:
     return next((tensor.rank for tensor in tensors if not tensor.is_unranked), None)
 
 
+def _ranked(tensor: DraftTensor, rank: int) -> DraftTensor:
+    """The tensor as an operand beside others of this rank."""
+    return DraftTensor(tensor.name, tensor.type, (-1,) * rank) if tensor.is_unranked else tensor
+
+
 def _fit(base: DraftTensor, exponent: DraftTensor, result: DraftTensor) -> bool:
     """Whether a POW could have these operands, for some choice of the unknown sizes."""
     operands = base, exponent, result
-    shapes = [given(tensor, _rank(*operands) or 0).shape for tensor in operands]
+    shapes = [_ranked(tensor, _rank(*operands) or 0).dims for tensor in operands]
     if result.type not in FLOATS or {base.type, exponent.type} != {result.type}:
         return False
     return len(set(map(len, shapes))) == 1 and all(map(_broadcast, *shapes))
@@ -97,7 +97,7 @@ def _broadcast(one: int, other: int, result: int) -> bool:
 
 def _power(known: KnownNumbers, base: DraftTensor, exponent: DraftTensor, rank: int) -> Power:
     bases, exponents = (ANY_NUMBER if (n := known.of(t)) is None else n for t in (base, exponent))
-    return Power(given(base, rank), given(exponent, rank), bases, exponents)
+    return Power(_ranked(base, rank), _ranked(exponent, rank), bases, exponents)
 
 
 def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zero: float) -> None:
@@ -112,8 +112,9 @@ def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zer
         power = _power(known, op.input(0), op.input(1), rank)
         is_guarded = form(power, zero_to_zero) != power.plain
         if is_guarded or form is in_1_0:  # in 1.0, a branch cannot see its caller's constants
-            x, y = (_own_operand(draft, known, op, index, rank) for index in (0, 1))
-            write(draft, op, form(power._replace(x=x, y=y), zero_to_zero))
+            emit = Emitter(draft, op, ENCODING)
+            x, y = (_own_operand(emit, known, op.input(index), rank) for index in (0, 1))
+            emit.replace(form(power._replace(x=x, y=y), zero_to_zero))
             replaced = True
         if is_guarded:
             draft.note(f"POW was rewritten to keep its value in {draft.target}")
@@ -122,22 +123,17 @@ def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zer
         drop_unused(draft, known.sources)
 
 
-def _own_operand(
-    draft: Draft, known: KnownNumbers, op: DraftOperator, index: int, rank: int
-) -> Formula:
+def _own_operand(emit: Emitter, known: KnownNumbers, tensor: DraftTensor, rank: int) -> Term:
     """An operand in which the way back sees the same: no variable, nor a caller's constant."""
-    tensor = op.input(index)
-    operand = given(tensor, rank)
+    operand, block = _ranked(tensor, rank), emit.op.block
     if tensor.is_variable:
-        name = new_tensor(draft, op, "read", tensor.type, operand.shape)
-        op.precede_with(new_operator(op, "IDENTITY", [op.inputs[index]], name))
-    elif tensor.name not in op.block.declared and (numbers := known.of(tensor)) is not None:
+        read = apply("IDENTITY", operand, role="read")
+        return block.tensor(Emitter(emit.draft, emit.op).write(read))
+    if tensor.name not in block.declared and (numbers := known.of(tensor)) is not None:
         data = arrays.pack(numbers, tensor.type, ENCODING)
-        draft.reserve(len(data))
-        name = new_constant(draft, op, "operand", tensor.type, tensor.dims, data)
-    else:
-        return operand
-    return operand._replace(name=name)
+        emit.draft.reserve(len(data))
+        return block.tensor(emit.store("operand", tensor.type, tensor.dims, data))
+    return operand
 
 
 def _restore(draft: Draft, form: _Form, zero_to_zero: float) -> list[DraftOperator]:
@@ -146,7 +142,7 @@ def _restore(draft: Draft, form: _Form, zero_to_zero: float) -> list[DraftOperat
         return []
     links = Links(draft)
     known = KnownNumbers(links)
-    restored: dict[DraftOperator, Formula] = {}
+    restored: dict[DraftOperator, Term] = {}
     within: list[DraftTensor] = []
     for op in powers:
         bases, exponents = (_unguarded(links, op.input(index)) for index in (0, 1))
@@ -155,12 +151,12 @@ def _restore(draft: Draft, form: _Form, zero_to_zero: float) -> list[DraftOperat
             if not _fit(*operands) or (rank := _rank(*operands)) is None:
                 continue
             power = _power(known, base, exponent, rank)
-            if found := find(links, last, form(power, zero_to_zero)):
+            if found := match(links, last, form(power, zero_to_zero), ENCODING):
                 restored[last] = power.plain
                 within += found
                 break
     for last, plain in restored.items():
-        write(draft, last, plain)
+        Emitter(draft, last).replace(plain)
     drop_unused(draft, within)
     return list(restored)
 

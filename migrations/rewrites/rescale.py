@@ -1,10 +1,16 @@
 """What 1.0 changed about RESCALE."""
 
+from typing import Any
+
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import new_operator, new_tensor_like
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import apply
+from tosa_schema.migrations.needs import each, error_if, refuse_if, require, specialize_if
 from tosa_schema.migrations.rewrites import unsigned
 from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
+
+_SCALE_OF_1: dict[str, Any] = {"multiplier": (1 << 30,), "shift": (30,), "scale32": True}
 
 
 class ReplaceUnsignedTypes(Change):
@@ -60,32 +66,39 @@ class ReplaceUnsignedTypes(Change):
             if tensor.type == "INT16" and value != half:
                 continue  # the signed side would need a zero point, which INT16 cannot have
             op[flag], op[zero_point] = False, value - half
-            signed = new_tensor_like(draft, op, "signed", tensor)
+            emit, shift = Emitter(draft, op), {**_SCALE_OF_1, "input_zp": 0, "output_zp": 0}
+            shift |= {flag: True, zero_point: half}
             if flag == "input_unsigned":
-                op.precede_with(self._shift(op, op.inputs[0], signed, flag, half))
-                op.inputs[0] = signed
+                emit.feed(0, apply("RESCALE", tensor, role="signed", **shift))
             else:
-                op.follow_with(self._shift(op, signed, op.outputs[0], flag, half))
-                op.outputs[0] = signed
+                signed = emit.divert(emit.declare_like("signed", tensor))
+                emit.follow(tensor.name or "", apply("RESCALE", signed, **shift))
             draft.note("an unsigned RESCALE was split in two")
         if self._is_forbidden(op):
             draft.refuse(op, f"an unsigned RESCALE from {op.input(0).type} to {op.output().type}")
 
-    def _shift(
-        self, op: DraftOperator, source: str, result: str, flag: str, half: int
-    ) -> DraftOperator:
-        shift = new_operator(
-            op, "RESCALE", [source], result, "Rescale",
-            input_zp=0, output_zp=0, multiplier=(1 << 30,), shift=(30,), scale32=True,
-        )  # fmt: skip
-        shift[flag], shift[flag.replace("unsigned", "zp")] = True, half
-        return shift
-
     def down(self, draft: Draft) -> None:
-        for op in draft.operators("RESCALE"):
-            if self._is_forbidden(op):
-                draft.refuse_fault(op, "unsigned flags that do not suit the types")
+        flags = error_if(self._is_forbidden, "unsigned flags that do not suit the types")
+        require(draft, draft.operators("RESCALE"), flags)
         unsigned.restore_unsigned_types(draft)
+
+
+def _on_scalar(op: DraftOperator) -> bool:
+    source = op.input(0)
+    return op.output().is_scalar if source.is_unranked else not source.rank
+
+
+def _channels(op: DraftOperator) -> int | None:
+    """How many scales the operator reads, if its input or its output tells."""
+    if not op["per_channel"] or _on_scalar(op):
+        return 1
+    sizes = (*op.input(0).dims[-1:], *op.output().dims[-1:])
+    return next((max(size, 1) for size in sizes if size != -1), None)
+
+
+def _has_surplus_scales(op: DraftOperator) -> bool:
+    channels = _channels(op)
+    return channels is not None and max(len(op["multiplier"]), len(op["shift"])) > channels
 
 
 class AddRoundingMode(Change):
@@ -95,37 +108,26 @@ class AddRoundingMode(Change):
     channel count is refused. Down, INEXACT_ROUND is refused.
     """
 
-    def up(self, draft: Draft) -> None:
-        for op in draft.operators("RESCALE"):
-            op["rounding_mode"] = "DOUBLE_ROUND" if op.take("double_round") else "SINGLE_ROUND"
-            op["per_channel"] = bool(op["per_channel"]) and not self._is_on_scalar(op)
-            if (channels := self._channels(op)) is None:
-                draft.refuse_unknown(op, "per_channel with an unknown number of channels")
-            for field in ("multiplier", "shift"):
-                op[field] = (op[field] or ())[:channels]
-            draft.note("double_round became rounding_mode")
+    @each(
+        "RESCALE",
+        specialize_if(
+            lambda op: _channels(op) is None, "per_channel with an unknown number of channels"
+        ),
+    )
+    def up(self, draft: Draft, op: DraftOperator) -> None:
+        op["rounding_mode"] = "DOUBLE_ROUND" if op.take("double_round") else "SINGLE_ROUND"
+        op["per_channel"], channels = bool(op["per_channel"]) and not _on_scalar(op), _channels(op)
+        for field in ("multiplier", "shift"):
+            op[field] = (op[field] or ())[:channels]
+        draft.note("double_round became rounding_mode")
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("RESCALE"):
-            mode, channels = op.take("rounding_mode"), self._channels(op)
-            op["double_round"] = mode == "DOUBLE_ROUND"
-            if mode == "INEXACT_ROUND":
-                draft.refuse(op, "rounding_mode INEXACT_ROUND")
-            elif mode == "UNKNOWN":
-                draft.refuse_fault(op, "rounding_mode UNKNOWN")
-            elif op["per_channel"] and self._is_on_scalar(op):
-                draft.refuse_fault(op, "per_channel at rank 0")
-            elif channels and max(len(op["multiplier"]), len(op["shift"])) > channels:
-                draft.refuse_fault(op, "more multipliers or shifts than channels")
-            draft.note("rounding_mode became double_round")
-
-    def _is_on_scalar(self, op: DraftOperator) -> bool:
-        source = op.input(0)
-        return op.output().is_scalar if source.is_unranked else not source.rank
-
-    def _channels(self, op: DraftOperator) -> int | None:
-        """How many scales the operator reads, if its input or its output tells."""
-        if not op["per_channel"]:
-            return 1
-        sizes = (*op.input(0).dims[-1:], *op.output().dims[-1:])
-        return next((max(size, 1) for size in sizes if size != -1), None)
+    @each(
+        "RESCALE",
+        refuse_if(lambda op: op["rounding_mode"] == "INEXACT_ROUND", "rounding_mode INEXACT_ROUND"),
+        error_if(lambda op: op["rounding_mode"] == "UNKNOWN", "rounding_mode UNKNOWN"),
+        error_if(lambda op: op["per_channel"] and _on_scalar(op), "per_channel at rank 0"),
+        error_if(_has_surplus_scales, "more multipliers or shifts than channels"),
+    )
+    def down(self, draft: Draft, op: DraftOperator) -> None:
+        op["double_round"] = op.take("rounding_mode") == "DOUBLE_ROUND"
+        draft.note("rounding_mode became double_round")

@@ -1,19 +1,28 @@
-"""The operators of 1.1 that compute shapes, and the pools that take them."""
+"""The operators of 0.90 and 1.1 that compute shapes, and the pools that take them."""
 
 import operator
 from collections.abc import Callable, Iterator
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, encode, fits
-from tosa_schema.migrations.rewrites.composing import (
+from tosa_schema.migrations.editing import Links, drop_unused, encode, fits
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import apply, constant
+from tosa_schema.migrations.needs import (
     LONGEST_SHAPE,
-    become,
+    Need,
+    Unmet,
+    constant_operand,
     drop_constants,
-    is_well_formed,
-    parameter,
-    set_aside,
+    error_if,
+    first_unmet,
+    meets,
+    refuse_if,
+    require,
+    well_formed,
 )
+from tosa_schema.migrations.rewrites.shapes import SHAPE_OPERATORS
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.tensors import Shape
 
 _ENTRYWISE: dict[str, tuple[int, Callable[..., int | None]]] = {
@@ -22,6 +31,7 @@ _ENTRYWISE: dict[str, tuple[int, Callable[..., int | None]]] = {
     "MUL_SHAPE": (2, operator.mul),
     "MAX_SHAPE": (2, max),
     "MIN_SHAPE": (2, min),
+    "DIV_SHAPE": (2, lambda a, b: a // b if a >= 0 < b else None),
     "DIV_FLOOR_SHAPE": (2, lambda a, b: a // b if a >= 0 < b else None),
     "DIV_CEIL_SHAPE": (2, lambda a, b: (a + b - 1) // b if a >= 0 < b else None),
     "MOD_SHAPE": (2, lambda a, b: a % b if a >= 0 < b else None),
@@ -30,7 +40,123 @@ _ENTRYWISE: dict[str, tuple[int, Callable[..., int | None]]] = {
     "LOG2_FLOOR_SHAPE": (1, lambda a: a.bit_length() - 1 if a > 0 else None),
 }
 """The number of inputs, and the result for their entries, which is None if it is unpredictable."""
-_UNMEASURABLE = ("UNKNOWN", "SHAPE", "INT4", "INT48")
+_UNMEASURABLE = ("UNKNOWN", "SHAPE", "INT4", "INT48", "UINT8", "UINT16")
+_ONE_LENGTH = error_if(
+    lambda op: op.input(0).size != op.input(len(op.inputs) - 1).size,
+    "shapes of lengths {0.size} and {1.size}",
+)
+
+
+class _Folder:
+    """Turns shape operators into CONST_SHAPE."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.links = draft, Links(draft)
+
+    def in_order(self, operators: list[DraftOperator]) -> list[DraftOperator]:
+        """Producers first. A cycle starts the list, and finds an operand without a value."""
+        wanted = set(operators)
+
+        def producers(op: DraftOperator) -> Iterator[DraftOperator]:
+            found = map(self.links.producer, op.operands()[: len(op.inputs)])
+            return (producer for producer in found if producer and producer in wanted)
+
+        ordered, cut = dependencies_first(operators, producers)
+        return list(dict.fromkeys([*(start for _, start in cut), *ordered]))
+
+    def fold(self, op: DraftOperator) -> Unmet | None:
+        """Fold the operator, or say why it cannot be."""
+        values = first_unmet(op, self._needs(op)) or self._evaluate(op)
+        result = op.output()
+        if isinstance(values, Unmet):
+            return values
+        if (result.type, result.dims) != ("SHAPE", (len(values),)):
+            found = f"{result.type} {result.sizes}"
+            return Unmet("fault", f"an output of {found} for a shape of length {len(values)}")
+        if self.links.producer(result) is not op:
+            return Unmet("fault", "an output that is also written elsewhere")
+        self.draft.note(f"{op.kind} was folded into a constant")
+        self.draft.reserve(8 * len(values))
+        result.data = encode(values, "SHAPE", self.draft.source)
+        Emitter(self.draft, op).replace(constant("", "SHAPE", values))
+        return None
+
+    def _needs(self, op: DraftOperator) -> Iterator[Need]:
+        links = self.links
+        if op.kind == "DIM":
+            yield well_formed(1, table=True)
+            yield error_if(
+                lambda op: op.input(0).type in _UNMEASURABLE, "an input of type {0.type}"
+            )
+            yield _known_axis
+            yield error_if(
+                lambda op: not 0 <= op["axis"] < op.input(0).rank,
+                "axis {op[axis]} of an input of rank {0.rank}",
+            )
+            yield error_if(lambda op: self._is_void(op.input(0)), "an input that nothing produces")
+        elif op.kind == "SLICE_SHAPE":
+            yield well_formed(3)
+            yield from map(constant_operand, [links] * 3, range(3), ("SHAPE", "INT32", "INT32"))
+        elif op.kind == "CONCAT_SHAPE":
+            yield well_formed(max(len(op.inputs), 1))
+            yield refuse_if(
+                lambda op: sum(part.size for part in op.operands()[:-1]) > LONGEST_SHAPE,
+                f"a shape of more than {LONGEST_SHAPE} entries",
+            )
+            yield from _constant_shapes(links, range(len(op.inputs)))
+            if self.draft.source != "0.90":
+                yield error_if(lambda op: not all(self._inputs(op)), "an empty input")
+        else:
+            count, _ = _ENTRYWISE[op.kind]
+            yield from (well_formed(count), *_constant_shapes(links, range(count)), _ONE_LENGTH)
+
+    def _is_void(self, tensor: DraftTensor) -> bool:
+        links = self.links
+        return not (links.producers[tensor] or tensor in links.inputs or tensor.is_variable)
+
+    def _inputs(self, op: DraftOperator) -> list[Shape]:
+        return [*map(self.links.integers, op.operands()[:-1])]
+
+    def _evaluate(self, op: DraftOperator) -> Shape | Unmet:
+        if op.kind == "DIM":
+            return (op.input(0).dims[op["axis"]],)
+        shapes = self._inputs(op)
+        if op.kind == "CONCAT_SHAPE":
+            return tuple(entry for shape in shapes for entry in shape)
+        if op.kind == "SLICE_SHAPE":
+            shape, (start,), (size,) = shapes
+            if 0 <= start < start + size <= len(shape):
+                return shape[start : start + size]
+            return Unmet(
+                "fault", f"start {start} and size {size} in a shape of length {len(shape)}"
+            )
+        entries = tuple(n for n in map(_ENTRYWISE[op.kind][1], *shapes) if n is not None)
+        if len(entries) == len(shapes[0]) and fits(entries, "SHAPE"):
+            return entries
+        operands = " and ".join(str(list(shape)) for shape in shapes)
+        return Unmet("feature", f"an unpredictable result for {operands}")
+
+
+def _known_axis(op: DraftOperator) -> Unmet | None:
+    x, axis = op.input(0), op["axis"]
+    return Unmet("blocked") if x.is_unranked or x.dims[axis : axis + 1] == (-1,) else None
+
+
+def _constant_shapes(links: Links, indices: range) -> list[Need]:
+    return [constant_operand(links, index, "SHAPE") for index in indices]
+
+
+def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:
+    """Fold the shape operators of 0.90 whose result is known, and leave the others as they are."""
+    if not (operators := draft.operators(*SHAPE_OPERATORS)):
+        return
+    folder, freed = _Folder(draft), []
+    for op in folder.in_order(operators):
+        shapes = [tensor for tensor in op.operands()[:-1] if tensor.type == "SHAPE"]
+        is_kept = keep_final_dims and op.kind == "DIM" and not folder.links.users[op.output()]
+        if not is_kept and not folder.fold(op):
+            freed += shapes
+    drop_unused(draft, freed)
 
 
 class AddShapeArithmetic(Change):
@@ -45,132 +171,19 @@ class AddShapeArithmetic(Change):
         assertions = draft.operators("ASSERT_EQUAL_SHAPE")
         if not (operators or assertions):
             return
-        links = Links(draft)
+        links = (folder := _Folder(draft)).links
         operands = [op.input(i) for op in operators + assertions for i in range(len(op.inputs))]
-        for op in _sources_first(operators, links):
-            _fold(draft, links, op)
-        for op in assertions:
-            _drop_if_true(draft, links, op)
+        require(draft, folder.in_order(operators), folder.fold)
+        needs = well_formed(2, outputs=0, table=True), *_constant_shapes(links, range(2))
+        for op in require(draft, assertions, *needs, _ONE_LENGTH):
+            one, other = (list(links.integers(shape)) for shape in op.operands())
+            pairs = zip(one, other, strict=True)
+            if all(a == b or (op["allow_broadcast"] and 1 in (a, b)) for a, b in pairs):
+                draft.note("an ASSERT_EQUAL_SHAPE that holds was dropped")
+                op.drop()
+            else:
+                draft.refuse_fault(op, f"the unequal shapes {one} and {other}")
         drop_constants(draft, links, operands)
-
-
-def _sources_first(operators: list[DraftOperator], links: Links) -> Iterator[DraftOperator]:
-    """Those on a cycle come last, and then find an operand without a value."""
-    waiting = dict.fromkeys(operators, 0)
-    for op in operators:
-        for user in links.users[op.output()] if links.producer(op.output()) is op else ():
-            if user in waiting:
-                waiting[user] += 1
-    ready = [op for op in operators if not waiting[op]]
-    for op in ready:
-        for user in links.users[op.output()] if links.producer(op.output()) is op else ():
-            if user in waiting:
-                waiting[user] -= 1
-                ready += [user] * (not waiting[user])
-    yield from ready
-    yield from (op for op in operators if waiting[op])
-
-
-def _fold(draft: Draft, links: Links, op: DraftOperator) -> None:
-    evaluate = {"DIM": _dim, "CONCAT_SHAPE": _concat, "SLICE_SHAPE": _slice}.get(op.kind, _entries)
-    if (values := evaluate(draft, links, op)) is None:
-        return
-    result = op.output()
-    if (result.type, result.dims) != ("SHAPE", (len(values),)):
-        found = f"{result.type} {list(result.dims)}"
-        draft.refuse_fault(op, f"an output of {found} for a shape of length {len(values)}")
-    elif links.producer(result) is not op:
-        draft.refuse_fault(op, "an output that is also written elsewhere")
-    else:
-        draft.note(f"{op.kind} was folded into a constant")
-        draft.reserve(8 * len(values))
-        result.data = encode(values, "SHAPE", draft.target)
-        become(op, "CONST_SHAPE", [])
-
-
-def _shapes(draft: Draft, links: Links, op: DraftOperator, *types: str) -> list[Shape] | None:
-    """The values of the inputs, which have to be of these types."""
-    found = []
-    for index, type in enumerate(types):
-        if (values := parameter(draft, links, op, index, type)) is None:
-            return None
-        found.append(values)
-    return found
-
-
-def _has_value(links: Links, tensor: DraftTensor) -> bool:
-    return bool(links.producers[tensor]) or tensor in links.inputs or tensor.is_variable
-
-
-def _dim(draft: Draft, links: Links, op: DraftOperator) -> Shape | None:
-    if not is_well_formed(draft, op, 1, table=True):
-        return None
-    source = op.input(0)
-    if source.is_unsized:
-        set_aside(op)
-    elif source.type in _UNMEASURABLE:
-        draft.refuse_fault(op, f"an input of type {source.type}")
-    elif not 0 <= op["axis"] < source.rank:
-        draft.refuse_fault(op, f"axis {op['axis']} of an input of rank {source.rank}")
-    elif not _has_value(links, source):
-        draft.refuse_fault(op, "an input that nothing produces")
-    else:
-        return (source.dims[op["axis"]],)
-    return None
-
-
-def _concat(draft: Draft, links: Links, op: DraftOperator) -> Shape | None:
-    count = max(len(op.inputs), 1)
-    if not is_well_formed(draft, op, count):
-        return None
-    if sum(op.input(index).size for index in range(count)) > LONGEST_SHAPE:
-        draft.refuse(op, f"a shape of more than {LONGEST_SHAPE} entries")
-    elif parts := _shapes(draft, links, op, *["SHAPE"] * count):
-        if all(parts):
-            return tuple(entry for part in parts for entry in part)
-        draft.refuse_fault(op, "an empty input")
-    return None
-
-
-def _slice(draft: Draft, links: Links, op: DraftOperator) -> Shape | None:
-    types = "SHAPE", "INT32", "INT32"
-    if is_well_formed(draft, op, 3) and (operands := _shapes(draft, links, op, *types)):
-        shape, (start,), (size,) = operands
-        if 0 <= start < start + size <= len(shape):
-            return shape[start : start + size]
-        draft.refuse_fault(op, f"start {start} and size {size} in a shape of length {len(shape)}")
-    return None
-
-
-def _of_one_length(draft: Draft, links: Links, op: DraftOperator) -> list[Shape] | None:
-    shapes = _shapes(draft, links, op, *["SHAPE"] * len(op.inputs))
-    if shapes and len(shapes[0]) != len(shapes[-1]):
-        draft.refuse_fault(op, f"shapes of lengths {len(shapes[0])} and {len(shapes[-1])}")
-        return None
-    return shapes
-
-
-def _entries(draft: Draft, links: Links, op: DraftOperator) -> Shape | None:
-    count, function = _ENTRYWISE[op.kind]
-    if is_well_formed(draft, op, count) and (shapes := _of_one_length(draft, links, op)):
-        entries = tuple(entry for entry in map(function, *shapes) if entry is not None)
-        if len(entries) == len(shapes[0]) and fits(entries, "SHAPE"):
-            return entries
-        operands = " and ".join(str(list(shape)) for shape in shapes)
-        draft.refuse(op, f"an unpredictable result for {operands}")
-    return None
-
-
-def _drop_if_true(draft: Draft, links: Links, op: DraftOperator) -> None:
-    if not is_well_formed(draft, op, 2, outputs=0, table=True):
-        return
-    if shapes := _of_one_length(draft, links, op):
-        pairs = zip(*shapes, strict=True)
-        if all(a == b or (op["allow_broadcast"] and 1 in (a, b)) for a, b in pairs):
-            draft.note("an ASSERT_EQUAL_SHAPE that holds was dropped")
-            op.drop()
-        else:
-            draft.refuse_fault(op, f"the unequal shapes {list(shapes[0])} and {list(shapes[1])}")
 
 
 class AddAdaptivePools(Change):
@@ -184,15 +197,17 @@ class AddAdaptivePools(Change):
             return
         links, shapes = Links(draft), []
         for op in operators:
-            kept = 3 if op.kind.startswith("AVG") else 1
-            if not is_well_formed(draft, op, kept + 3, table=True):
+            kept = 3 if op.kind == "AVG_POOL2D_ADAPTIVE" else 1
+            constants = _constant_shapes(links, range(kept, kept + 3))
+            if not meets(draft, op, well_formed(kept + 3, table=True), *constants):
                 continue
-            for index, name in enumerate(("kernel", "stride", "pad"), kept):
-                op[name] = None if op.refused else parameter(draft, links, op, index, "SHAPE")
-                if not fits(op[name] or (), "INT32"):
+            inputs = op.operands()[:-1]
+            for name, shape in zip(("kernel", "stride", "pad"), inputs[kept:], strict=True):
+                op[name] = links.integers(shape)
+                if not (op.refused or fits(op[name], "INT32")):
                     draft.refuse(op, f"a {name} of {list(op[name])}, which needs more than 32 bits")
             if not op.refused:
-                shapes += op.operands()[kept:-1]
+                shapes += inputs[kept:]
                 draft.note(f"{op.kind} became {(plain := op.kind.removesuffix('_ADAPTIVE'))}")
-                become(op, plain, op.inputs[:kept], **(op.attrs or {}))
+                Emitter(draft, op).replace(apply(plain, *inputs[:kept], **(op.attrs or {})))
         drop_constants(draft, links, shapes)

@@ -1,23 +1,14 @@
-"""Shapes as values: inferred sizes, and the arithmetic of 0.90."""
-
-import operator
-from collections import OrderedDict
-from collections.abc import Callable
+"""Shapes as values: inferred sizes, and shapes that cannot be folded."""
 
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, drop_unused, encode, reshape_input
-from tosa_schema.migrations.rewrites.composing import LONGEST_SHAPE
-from tosa_schema.spec.dtypes import FLOATS, INTS, RANGES
+from tosa_schema.migrations.editing import Links
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import reshape
+from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.tensors import Shape
 
-_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
-    "ADD_SHAPE": operator.add,
-    "SUB_SHAPE": operator.sub,
-    "MUL_SHAPE": operator.mul,
-    "DIV_SHAPE": operator.floordiv,
-}
-SHAPE_OPERATORS = ("DIM", "CONCAT_SHAPE", *_ARITHMETIC)
-_MEASURABLE = ("BOOL", *INTS, *FLOATS)
+SHAPE_OPERATORS = ("DIM", "CONCAT_SHAPE", "ADD_SHAPE", "SUB_SHAPE", "MUL_SHAPE", "DIV_SHAPE")
+"""The operators of 0.90 that compute shapes."""
 
 
 def resolve_inferred_sizes(draft: Draft) -> None:
@@ -70,7 +61,7 @@ def give_concat_inputs_rank_one(draft: Draft) -> None:
         if any(tensor.is_scalar for tensor in inputs):
             for index, tensor in enumerate(inputs):
                 if tensor.is_declared:
-                    reshape_input(draft, op, index, "item", (1,))
+                    Emitter(draft, op).feed(index, reshape(tensor, (1,), "item"))
                     draft.note("an input of CONCAT was reshaped from rank 0 to [1]")
         elif op.output().rank < 2 and any(tensor.is_unranked for tensor in inputs):
             draft.refuse_unknown(op, "inputs whose rank may be 0")
@@ -94,54 +85,6 @@ def refuse_unfolded(draft: Draft, operators: list[DraftOperator]) -> None:
     for op in operators:
         refuse = draft.refuse_unknown if op.output() in unknown else draft.refuse
         refuse(op, f"a {op.kind} whose result cannot be worked out")
-
-
-def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:
-    """Turn into CONST_SHAPE each well-formed shape operator whose result is known."""
-    pending = OrderedDict.fromkeys(draft.operators(*SHAPE_OPERATORS))
-    if not pending:
-        return
-    links, freed = Links(draft), []
-    while pending:
-        op, _ = pending.popitem(last=False)
-        result = op.output()
-        if op.kind not in SHAPE_OPERATORS or links.producer(result) is not op:
-            continue
-        if keep_final_dims and op.kind == "DIM" and not links.users[result]:
-            continue
-        values = _evaluate(op, links)
-        if values is None or (result.type, result.dims) != ("SHAPE", (len(values),)):
-            continue
-        freed += [tensor for tensor in op.operands()[:-1] if tensor.type == "SHAPE"]
-        draft.note(f"{op.kind} was folded into a constant")
-        result.data = encode(values, "SHAPE", "0.90")
-        op.kind, op.inputs = "CONST_SHAPE", []
-        op.set_table("NONE")
-        pending.update(dict.fromkeys(links.users[result]))
-    drop_unused(draft, freed)
-
-
-def _evaluate(op: DraftOperator, links: Links) -> list[int] | None:
-    inputs = op.operands()[:-1]
-    if op.kind == "DIM":
-        source = op.input(0)
-        sound = op.has("Axis") and len(inputs) == 1 and source.type in _MEASURABLE
-        known = sound and 0 <= op["axis"] < source.rank and source.dims[op["axis"]] > 0
-        return [source.dims[op["axis"]]] if known else None
-    if sum(max(tensor.size, 0) for tensor in inputs) > LONGEST_SHAPE:
-        return None
-    operands = [values for tensor in inputs if (values := shape_value(links, tensor)) is not None]
-    if not inputs or len(operands) != len(inputs):
-        return None
-    if op.kind == "CONCAT_SHAPE":
-        return [value for values in operands for value in values]
-    if len(operands) != 2 or len(operands[0]) != len(operands[1]):
-        return None
-    left, right = operands
-    if op.kind == "DIV_SHAPE" and (min(left, default=0) < 0 or min(right, default=1) <= 0):
-        return None
-    results = list(map(_ARITHMETIC[op.kind], left, right))
-    return results if all(abs(value) < 1 << 63 for value in results) else None
 
 
 def shape_value(links: Links, tensor: DraftTensor) -> Shape | None:

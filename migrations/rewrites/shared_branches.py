@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import cache
 
-from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, NamePool
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.migrations.rewrites.captures import captures, free_names
 from tosa_schema.migrations.rewrites.control_flow import (
     callers_first,
@@ -12,6 +12,7 @@ from tosa_schema.migrations.rewrites.control_flow import (
     point_at_branches,
     roots,
 )
+from tosa_schema.names import FreshNames
 from tosa_schema.text import quoted
 
 
@@ -78,7 +79,7 @@ def copy_for_each_use(
     draft: Draft, use: Callable[[DraftOperator, str, DraftBlock], Hashable]
 ) -> None:
     """Give a branch one copy for each further `use`, which is asked of the branch as it was."""
-    names, created = NamePool(block.name for block in draft.blocks), 0
+    fresh_name, created = FreshNames(block.name or "" for block in draft.blocks), 0
     calls = {op: op.branches for block in draft.blocks for op in block.operators if op.branches}
     variants: dict[DraftBlock, dict[Hashable, DraftBlock]] = defaultdict(dict)
     pending, copies = [(block, block, 0) for block in roots(draft)], []
@@ -97,7 +98,7 @@ def copy_for_each_use(
                     if known:
                         created += len(branch.operators) + len(branch.tensors) + 1
                         draft.limits.check("tables", created, "the size of the copied branches")
-                        variant = _copy(draft, branch, names.fresh(branch.name or "block"))
+                        variant = _copy(draft, branch, fresh_name(branch.name or "block"))
                         copies.append(variant)
                     known[key], variant.caller = variant, block
                     pending.append((variant, branch, depth + 1))

@@ -2,7 +2,9 @@
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
-from tosa_schema.migrations.rewrites.patterns import Computed, Constant, Patterns, shape_of
+from tosa_schema.migrations.editing import Links, drop_unused
+from tosa_schema.migrations.emitter import Emitter, match
+from tosa_schema.migrations.expressions import Term, apply, cast, scalar
 
 _SHIFTS = ("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
 _WIDTHS = {"INT8": 8, "INT16": 16}
@@ -19,60 +21,57 @@ class NarrowShiftAmounts(Change):
         shifts = [op for op in draft.operators(*_SHIFTS) if _is_narrow(op)]
         if draft.plain_operators or not shifts:
             return
-        patterns = Patterns(draft, draft.source)
+        links = Links(draft)
         for op in shifts:
             values, amounts, result = op.operands()
-            known = patterns.numbers(amounts)
+            known = links.array(amounts, draft.source)
             if known is not None and (known < _WIDTHS[result.type]).all():
                 continue
-            if values.is_unranked and _needs_mask(patterns, op.kind, values):
+            if values.is_unranked and _needs_mask(links, op.kind, values):
                 draft.refuse_unknown(op, "an unknown rank, where a shift needs a mask")
                 continue
-            op.inputs = patterns.write(op, _widened(patterns, op.kind, values, amounts, result))
-            op.kind = "CAST"
+            Emitter(draft, op).replace(_widened(links, op.kind, values, amounts, result))
             draft.note("a logical shift is now done in INT32")
 
     def down(self, draft: Draft) -> None:
         if draft.plain_operators or not draft.operators(*_SHIFTS):
             return
-        patterns = Patterns(draft, draft.source)
+        links, freed = Links(draft), []
         for op in draft.operators("CAST"):
-            shift = patterns.maker(op.input(0))
-            if shift and shift.kind in _SHIFTS and len(op.operands()) == 2:
-                self._narrow(patterns, op, shift)
-        patterns.sweep()
-
-    def _narrow(self, patterns: Patterns, op: DraftOperator, shift: DraftOperator) -> None:
-        unmasked = patterns.operand(shift.input(0), "BITWISE_AND") or shift.input(0)
-        values, amounts = (patterns.operand(t, "CAST") for t in (unmasked, shift.input(1)))
-        result = op.output()
-        if not (values and amounts and values.type == amounts.type == result.type in _WIDTHS):
-            return
-        if found := patterns.find(op, _widened(patterns, shift.kind, values, amounts, result)):
-            op.kind, op.inputs = shift.kind, [values.name or "", amounts.name or ""]
-            patterns.release(found)
-            patterns.draft.note("a logical shift is no longer done in INT32")
+            shift, result = links.definition(op.input(0)), op.output()
+            if not (shift and shift.kind in _SHIFTS and len(op.operands()) == 2):
+                continue
+            unmasked = links.operand(shift.input(0), "BITWISE_AND") or shift.input(0)
+            values, amounts = (links.operand(t, "CAST") for t in (unmasked, shift.input(1)))
+            if not (values and amounts and values.type == amounts.type == result.type in _WIDTHS):
+                continue
+            form = _widened(links, shift.kind, values, amounts, result)
+            if found := match(links, op, form, draft.source):
+                Emitter(draft, op).replace(apply(shift.kind, values, amounts))
+                freed += found
+                draft.note("a logical shift is no longer done in INT32")
+        drop_unused(draft, freed)
 
 
 def _is_narrow(op: DraftOperator) -> bool:
-    """One with faulty operands stays as it is."""
+    """A shift with faulty operands stays as it is."""
     types = {tensor.type for tensor in op.operands()}
     is_whole = (len(op.inputs), len(op.outputs)) == (2, 1)
     return is_whole and len(types) == 1 and op.output().type in _WIDTHS
 
 
-def _needs_mask(patterns: Patterns, kind: str, values: DraftTensor) -> bool:
+def _needs_mask(links: Links, kind: str, values: DraftTensor) -> bool:
     """A CAST extends the sign, which a shift to the right would bring in."""
-    known = patterns.numbers(values)
+    known = links.array(values, "1.0")
     return kind == "LOGICAL_RIGHT_SHIFT" and (known is None or bool((known < 0).any()))
 
 
 def _widened(
-    patterns: Patterns, kind: str, values: DraftTensor, amounts: DraftTensor, result: DraftTensor
-) -> Computed:
-    bits = Computed("values", "INT32", shape_of(values), "CAST", [values])
-    if _needs_mask(patterns, kind, values):
-        mask = Constant("mask", "INT32", (1,) * values.rank, [2 ** _WIDTHS[values.type] - 1])
-        bits = Computed("bits", "INT32", bits.shape, "BITWISE_AND", [bits, mask])
-    by = Computed("amounts", "INT32", shape_of(amounts), "CAST", [amounts])
-    return Computed("int32", "INT32", shape_of(result), kind, [bits, by])
+    links: Links, kind: str, values: DraftTensor, amounts: DraftTensor, result: DraftTensor
+) -> Term:
+    bits = cast(values, "INT32", "values")
+    if _needs_mask(links, kind, values):
+        mask = scalar(bits, 2 ** _WIDTHS[values.type] - 1, "mask")
+        bits = apply("BITWISE_AND", bits, mask, role="bits")
+    wide = apply(kind, bits, cast(amounts, "INT32", "amounts"), role="int32", dims=result.dims)
+    return cast(wide._replace(is_unranked=result.is_unranked), result.type)

@@ -2,7 +2,10 @@
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import refuse_ranks_above_four, tile_input
+from tosa_schema.migrations.editing import refuse_ranks_above_four
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import tile
+from tosa_schema.migrations.needs import Condition, error_if, refuse_if, require, specialize_if
 from tosa_schema.migrations.rewrites.control_flow import ROLES, gather_blocks
 from tosa_schema.migrations.rewrites.shapes import resolve_inferred_sizes
 from tosa_schema.spec.dtypes import FLOATS
@@ -13,6 +16,10 @@ _BROADCASTING = (
     "LOGICAL_AND", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "LOGICAL_OR", "LOGICAL_XOR",
     "MAXIMUM", "MINIMUM", "MUL", "POW", "SUB", "SELECT", "EQUAL", "GREATER", "GREATER_EQUAL",
 )  # fmt: skip
+_NARROW_SHIFT: Condition = (
+    lambda op: op["shift"] and op.input(0).type in ("INT8", "INT16", *FLOATS),
+    "a shift of {op[shift]} on {0.type}",
+)
 
 
 class AllowBranchRegions(Change):
@@ -34,17 +41,15 @@ class RequireExactBroadcast(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in draft.operators(*_BROADCASTING):
-            if self._may_stretch(op):
-                draft.refuse_unknown(op, "an output that may be larger than its inputs")
-            elif multiples := self._excess(op):
-                tile_input(draft, op, 0, "tiled", multiples)
+        known = specialize_if(self._may_stretch, "an output that may be larger than its inputs")
+        for op in require(draft, draft.operators(*_BROADCASTING), known):
+            if multiples := self._excess(op):
+                Emitter(draft, op).feed(0, tile(op.input(0), multiples, "tiled"))
                 draft.note("an input was tiled to the declared output shape")
 
     def down(self, draft: Draft) -> None:
-        for op in draft.operators(*_BROADCASTING):
-            if self._excess(op):
-                draft.refuse_fault(op, "an output larger than the broadcast of the inputs")
+        exact = error_if(self._excess, "an output larger than the broadcast of the inputs")
+        require(draft, draft.operators(*_BROADCASTING), exact)
 
     def _excess(self, op: DraftOperator) -> Shape | None:
         """By how much the output exceeds the broadcast shape in each axis, if it does in any."""
@@ -91,16 +96,10 @@ class MakeMulShiftUnpredictable(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in self._shifted(draft):
-            draft.refuse_fault(op, f"a shift of {op['shift']} on {op.input(0).type}")
+        require(draft, draft.having("Mul"), error_if(*_NARROW_SHIFT))
 
     def down(self, draft: Draft) -> None:
-        for op in self._shifted(draft):
-            draft.refuse(op, f"a shift of {op['shift']} on {op.input(0).type}")
-
-    def _shifted(self, draft: Draft) -> list[DraftOperator]:
-        takes = ("INT8", "INT16", *FLOATS)
-        return [op for op in draft.having("Mul") if op["shift"] and op.input(0).type in takes]
+        require(draft, draft.having("Mul"), refuse_if(*_NARROW_SHIFT))
 
 
 STEP = Step(

@@ -9,12 +9,13 @@ from tosa_schema.migrations.editing import (
     CONVOLUTIONS,
     Links,
     drop_unused,
-    new_constant,
+    is_whole,
     refuse_kinds,
     refuse_ranks_above_four,
     refuse_tensors,
-    tile_input,
 )
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import tile
 from tosa_schema.migrations.rewrites import unsigned
 from tosa_schema.migrations.rewrites.argmax import RestartArgmaxAtNan
 from tosa_schema.migrations.rewrites.shapes import (
@@ -94,17 +95,17 @@ class BroadcastBias(Change):
         links, replaced = Links(draft), []
         for op, channels in operators:
             bias = op.input(2)
-            if links.constant(bias) is not None and bias.type != "INT4":
+            if links.is_constant(bias) and is_whole(bias, draft.source) and bias.type != "INT4":
                 one = bytes((bias.data or b"")[: byte_count(bias.type, 1, draft.source)])
                 draft.reserve(len(one) * channels)
-                op.inputs[2] = new_constant(
-                    draft, op, "bias", bias.type, (channels,), one * channels
+                op.inputs[2] = Emitter(draft, op).store(
+                    "bias", bias.type, (channels,), one * channels
                 )
                 replaced.append(bias)
             elif bias.type == "INT48":
                 draft.refuse(op, "an INT48 bias of length 1 that is not a constant")
             else:
-                tile_input(draft, op, 2, "bias", (channels,))
+                Emitter(draft, op).feed(2, tile(bias, (channels,), "bias"))
             draft.note("a bias of length 1 was repeated for each channel")
         drop_unused(draft, replaced)
 

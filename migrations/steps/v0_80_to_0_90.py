@@ -11,16 +11,18 @@ from tosa_schema.migrations.editing import (
     drop_unused,
     encode,
     fits,
-    new_vector,
     refuse_tensors,
 )
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import constant
+from tosa_schema.migrations.needs import Condition, each, error_if, refuse_if, require
 from tosa_schema.migrations.padding import refuse_surplus, set_recoded
 from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
 from tosa_schema.migrations.rewrites.dims import drop_lone_concats, keep_rank_one
 from tosa_schema.migrations.rewrites.ordering import sort_operators
 from tosa_schema.migrations.rewrites.powers import DefineZeroToThePowerZero
+from tosa_schema.migrations.rewrites.shape_arithmetic import fold_shape_operators
 from tosa_schema.migrations.rewrites.shapes import (
-    fold_shape_operators,
     infers_a_size,
     refuse_unfolded,
     resolve_inferred_sizes,
@@ -47,6 +49,10 @@ _SHAPE_KINDS = {
     "INTDIV": "DIV_SHAPE",
 }
 _TABLES = {"CONCAT": ("Axis", "axis"), "MUL": ("Mul", "shift")}
+_WIDE_IDENTITY: Condition = (
+    lambda op: op.input(0).type in ("INT4", "INT48"),
+    "an IDENTITY on {0.type}",
+)
 
 
 class ForbidInferredSize(Change):
@@ -59,9 +65,8 @@ class ForbidInferredSize(Change):
         resolve_inferred_sizes(draft)
 
     def down(self, draft: Draft) -> None:
-        for op in draft.having("Reshape"):
-            if infers_a_size(op) and not draft.is_dynamic:
-                draft.refuse_fault(op, "a size of -1")
+        if not draft.is_dynamic:
+            require(draft, draft.having("Reshape"), error_if(infers_a_size, "a size of -1"))
 
 
 class AddShapeOperators(Change):
@@ -152,19 +157,17 @@ class MakeShapesOperands(Change):
     operand returns to its attribute; one that depends on a graph input is refused.
     """
 
-    def up(self, draft: Draft) -> None:
-        for op in draft.operators(*_SHAPE_FIELDS):
-            if not op.has(op.kind.title()):
-                draft.refuse_fault(op, f"it has no {op.kind.title()}Attribute")
-                continue
-            for field in _SHAPE_FIELDS[op.kind]:
-                role = field.removeprefix("new_")
-                op.inputs.append(new_vector(draft, op, role, "SHAPE", op[field] or ()))
-            if op.kind == "PAD":
-                op["padding"] = ()
-            else:
-                op.set_table("NONE")
-            draft.note("shape attributes became CONST_SHAPE operands")
+    @each(*_SHAPE_FIELDS, error_if(lambda op: not op.has(op.kind.title()), "no table of its own"))
+    def up(self, draft: Draft, op: DraftOperator) -> None:
+        emit = Emitter(draft, op)
+        for field in _SHAPE_FIELDS[op.kind]:
+            role = field.removeprefix("new_")
+            op.inputs.append(emit.write(constant(role, "SHAPE", op[field] or ())))
+        if op.kind == "PAD":
+            op["padding"] = ()
+        else:
+            op.set_table("NONE")
+        draft.note("shape attributes became CONST_SHAPE operands")
 
     def down(self, draft: Draft) -> None:
         fold_shape_operators(draft, keep_final_dims=True)
@@ -245,7 +248,7 @@ class FillEmptyShapes(Change):
                 tensor.shape, tensor.data = (len(new),), encode(new, "SHAPE", "0.90")
                 continue
             for op in operators:
-                op.inputs[1] = new_vector(draft, op, "shape", "SHAPE", new)
+                Emitter(draft, op).feed(1, constant("shape", "SHAPE", new))
         drop_unused(draft, users)
         return bool(users)
 
@@ -267,15 +270,10 @@ class WidenIdentity(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in self._widened(draft):
-            draft.refuse_fault(op, f"an IDENTITY on {op.input(0).type}")
+        require(draft, draft.operators("IDENTITY"), error_if(*_WIDE_IDENTITY))
 
     def down(self, draft: Draft) -> None:
-        for op in self._widened(draft):
-            draft.refuse(op, f"an IDENTITY on {op.input(0).type}")
-
-    def _widened(self, draft: Draft) -> list[DraftOperator]:
-        return [op for op in draft.operators("IDENTITY") if op.input(0).type in ("INT4", "INT48")]
+        require(draft, draft.operators("IDENTITY"), refuse_if(*_WIDE_IDENTITY))
 
 
 class FollowArmReaders(Change):

@@ -3,12 +3,9 @@
 import numpy as np
 
 from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, DraftBlock, DraftTensor
-from tosa_schema.migrations.editing import (
-    FILE_FLOATS,
-    refuse_kinds,
-    refuse_tensors,
-)
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
+from tosa_schema.migrations.editing import FILE_FLOATS, refuse_kinds, refuse_tensors
+from tosa_schema.migrations.needs import each, error_if, refuse_if
 from tosa_schema.migrations.padding import set_recoded
 from tosa_schema.migrations.rewrites import (
     captures,
@@ -28,9 +25,9 @@ from tosa_schema.migrations.rewrites.attribute_tables import (
 from tosa_schema.migrations.rewrites.ordering import sort_operators
 from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
 from tosa_schema.migrations.rewrites.powers import NarrowPowDomain
+from tosa_schema.migrations.rewrites.shape_arithmetic import fold_shape_operators
 from tosa_schema.migrations.rewrites.shapes import (
     SHAPE_OPERATORS,
-    fold_shape_operators,
     give_concat_inputs_rank_one,
     refuse_concat_of_scalars,
     refuse_unfolded,
@@ -145,15 +142,16 @@ class SplitPoolTable(Change):
             if op["acc_type"] in SIGNED:
                 draft.refuse_fault(op, f"an accum_dtype of {op['acc_type']}")
         for op in draft.operators("MAX_POOL2D"):
-            if {op.take(field) for field in ("input_zp", "output_zp", "accum_dtype")} - {
-                0,
-                "UNKNOWN",
-            }:
+            if {*map(op.take, ("input_zp", "output_zp", "accum_dtype"))} - {0, "UNKNOWN"}:
                 draft.note("MAX_POOL2D's idle zero points and accum_dtype were dropped")
 
     def down(self, draft: Draft) -> None:
         for op in draft.operators("AVG_POOL2D"):
             op["accum_dtype"] = op.take("acc_type")
+
+
+def _ignores_nan(op: DraftOperator) -> bool:
+    return op["nan_mode"] == "IGNORE" and op.kind != "ARGMAX" and op.input(0).type in FILE_FLOATS
 
 
 class AddNanMode(Change):
@@ -167,15 +165,15 @@ class AddNanMode(Change):
             op.attrs = {**(op.attrs or {}), "nan_mode": "PROPAGATE"}
             draft.note("nan_mode was set to PROPAGATE")
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators(*_NAN_AWARE):
-            mode = op.take("nan_mode")
-            op.set_table(op.table, **(op.attrs or {}))
-            if mode == "UNKNOWN":
-                draft.refuse_fault(op, "nan_mode UNKNOWN")
-            elif mode == "IGNORE" and op.kind != "ARGMAX" and op.input(0).type in FILE_FLOATS:
-                draft.refuse(op, "nan_mode IGNORE on floats")
-            draft.note("nan_mode was dropped")
+    @each(
+        *_NAN_AWARE,
+        error_if(lambda op: op["nan_mode"] == "UNKNOWN", "nan_mode UNKNOWN"),
+        refuse_if(_ignores_nan, "nan_mode IGNORE on floats"),
+    )
+    def down(self, draft: Draft, op: DraftOperator) -> None:
+        op.take("nan_mode")
+        op.set_table(op.table, **(op.attrs or {}))
+        draft.note("nan_mode was dropped")
 
 
 class NarrowBf16Data(Change):

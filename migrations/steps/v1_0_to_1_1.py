@@ -8,21 +8,21 @@ from collections.abc import Iterator
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links, refuse_unknown_sizes
-from tosa_schema.migrations.rewrites.block_scaling import AddBlockScaling, AddSeparateScales
-from tosa_schema.migrations.rewrites.composing import (
-    become,
-    computed,
-    constant,
-    converted,
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import apply, cast, constant, reshape, scalar
+from tosa_schema.migrations.needs import (
+    LEGAL_IN_1_1,
+    constant_operand,
     drop_constants,
+    each,
+    error_if,
     flaw_in,
-    is_well_formed,
-    parameter,
-    refuse_as_new,
-    reshaped,
-    set_aside,
-    work_in,
+    known_sizes,
+    refuse_if,
+    require,
+    well_formed,
 )
+from tosa_schema.migrations.rewrites.block_scaling import AddBlockScaling, AddSeparateScales
 from tosa_schema.migrations.rewrites.int64 import AddInt64
 from tosa_schema.migrations.rewrites.matrices import AddMatMulT, BroadcastMatMul
 from tosa_schema.migrations.rewrites.mixed_floats import MixFloatTypes
@@ -55,20 +55,16 @@ class AddArgMin(Change):
     first.
     """
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("ARGMIN"):
-            if not is_well_formed(draft, op, 1, table=True):
-                continue
-            source, type, shape = op.inputs[0], op.input(0).type, op.input(0).dims
-            if type in FP8:
-                source = converted(draft, op, "input", source, type := "FP16")
-            if type in FLOATS:
-                zero = constant(draft, op, "zp", type, [0])
-                source = computed(draft, op, "negated", (type, shape), "NEGATE", source, zero, zero)
-            else:
-                source = computed(draft, op, "inverted", (type, shape), "BITWISE_NOT", source)
-            become(op, "ARGMAX", [source], **(op.attrs or {}))
-            draft.note("ARGMIN became ARGMAX of the values in reverse order")
+    @each("ARGMIN", well_formed(1, table=True))
+    def down(self, draft: Draft, op: DraftOperator) -> None:
+        x = cast(op.input(0), "FP16", "input_fp16") if op.input(0).type in FP8 else op.input(0)
+        if x.type in FLOATS:
+            zero = constant("zp", x.type, (0,))
+            keys = apply("NEGATE", x, zero, zero, role="negated")
+        else:
+            keys = apply("BITWISE_NOT", x, role="inverted")
+        Emitter(draft, op).replace(apply("ARGMAX", keys, **(op.attrs or {})))
+        draft.note("ARGMIN became ARGMAX of the values in reverse order")
 
 
 class AddRowGather(Change):
@@ -82,29 +78,23 @@ class AddRowGather(Change):
         if not (operators := draft.operators("ROW_GATHER")):
             return
         links, counts = Links(draft), [op.input(2) for op in operators]
-        for op in operators:
-            if is_well_formed(draft, op, 3) and (count := parameter(draft, links, op, 2, "INT32")):
-                self._expand(draft, op, *count)
+        needs = well_formed(3), constant_operand(links, 2, "INT32"), known_sizes
+        for op in require(draft, operators, *needs):
+            self._expand(draft, op, *links.integers(op.input(2)))
         drop_constants(draft, links, counts)
 
     def _expand(self, draft: Draft, op: DraftOperator, count: int) -> None:
-        indices, result, name = op.input(1), op.output(), op.inputs[1]
-        if indices.is_unsized or result.is_unsized:
-            set_aside(op)
-            return
+        values, indices, _, result = op.operands()
         sound = count > 0 and indices.rank == 2 and indices.size > 0
         if not sound or result.dims[:2] != (indices.dims[0], indices.dims[1] * count):
-            shapes = f"indices {list(indices.dims)} and an output {list(result.dims)}"
+            shapes = f"indices {indices.sizes} and an output {result.sizes}"
             draft.refuse_fault(op, f"a row_count of {count} with {shapes}")
             return
-        if count > 1:
-            draft.reserve(BYTES_PER_NUMBER * count)
-            starts = reshaped(draft, op, "starts", name, (*indices.dims, 1))
-            offsets = constant(draft, op, "offsets", "INT32", range(count), (1, 1, count))
-            form = "INT32", (*indices.dims, count)
-            rows = computed(draft, op, "rows", form, "ADD", starts, offsets)
-            name = reshaped(draft, op, "indices", rows, result.dims[:2])
-        become(op, "GATHER", [op.inputs[0], name])
+        draft.reserve(BYTES_PER_NUMBER * count)
+        starts = reshape(indices, (*indices.dims, 1), "starts")
+        offsets = constant("offsets", "INT32", range(count), (1, 1, count))
+        rows = reshape(apply("ADD", starts, offsets, role="rows"), result.dims[:2], "indices")
+        Emitter(draft, op).replace(apply("GATHER", values, rows if count > 1 else indices))
         draft.note("ROW_GATHER became GATHER")
 
 
@@ -116,15 +106,18 @@ class AddTypesToGatherAndResize(Change):
 
     def up(self, draft: Draft) -> None:
         for op, _, _ in self._on_new_types(draft):
-            refuse_as_new(draft, op, f"{op.kind} on {op.output().type}")
+            draft.refuse_fault(op, f"{op.kind} on {op.output().type}{LEGAL_IN_1_1}")
 
     def down(self, draft: Draft) -> None:
         for op, through, roles in self._on_new_types(draft):
             draft.note(f"{op.kind} on {op.output().type} now works on {through}")
-            work_in(draft, op, through, roles)
+            emit, result, suffix = Emitter(draft, op), op.output(), through.lower()
+            for index, role in roles.items():
+                emit.feed(index, cast(op.input(index), through, f"{role}_{suffix}"))
+            emit.replace(cast(emit.hoist(suffix, through, result.dims), result.type))
 
     def _on_new_types(self, draft: Draft) -> Iterator[tuple[DraftOperator, str, dict[int, str]]]:
-        """Each with the type that 1.0 has in its place, and the inputs that hold data."""
+        """Each operator with the type that 1.0 has in its place, and the inputs that hold data."""
         for kind, count, roles, types, through in (
             ("GATHER", 2, {0: "values"}, ("BOOL",), "INT8"),
             ("SCATTER", 3, {0: "values", 2: "input"}, ("BOOL",), "INT8"),
@@ -137,6 +130,29 @@ class AddTypesToGatherAndResize(Change):
                     yield op, through, roles
 
 
+def _is_between_bool_and_fp32(op: DraftOperator) -> bool:
+    return {op.input(0).type, op.output().type} == {"BOOL", "FP32"} and not flaw_in(op, 1)
+
+
+def _widens(op: DraftOperator) -> bool:
+    result = op.output().type
+    return result in INTS and DTYPES[result].bits > DTYPES[op.input(0).type].bits
+
+
+_UNSIGNED_CAST = (
+    error_if(lambda op: op.input(0).type not in INTS, "input_unsigned on {0.type}"),
+    refuse_if(
+        lambda op: op.input(0).type == "INT32" and op.output().type in FLOATS,
+        "an unsigned CAST from INT32 to {output.type}",
+    ),
+    known_sizes,
+    error_if(
+        lambda op: _widens(op) and op.input(0).dims != op.output().dims,
+        "an output of another shape than the input",
+    ),
+)
+
+
 class AddCasts(Change):
     """CAST converts between BOOL and FP32, and can read an integer as unsigned.
 
@@ -146,53 +162,34 @@ class AddCasts(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in self._between_bool_and_fp32(draft):
-            refuse_as_new(draft, op, f"CAST from {op.input(0).type} to {op.output().type}")
+        fault = "CAST from {0.type} to {output.type}" + LEGAL_IN_1_1
+        require(draft, draft.operators("CAST"), error_if(_is_between_bool_and_fp32, fault))
 
     def down(self, draft: Draft) -> None:
-        for op in draft.having("Cast"):
-            unsigned = op.take("input_unsigned")
-            if op.kind == "CAST" and unsigned and not flaw_in(op, 1):
-                self._mask(draft, op)
-        for op in self._between_bool_and_fp32(draft):
-            source = op.input(0)
-            draft.note(f"CAST from {source.type} to {op.output().type} now takes two steps")
-            if source.type == "BOOL":
-                op.inputs[0] = converted(draft, op, "input", op.inputs[0], "INT8")
+        flagged = [op for op in draft.having("Cast") if op.take("input_unsigned")]
+        unsigned = [op for op in flagged if op.kind == "CAST" and not flaw_in(op, 1)]
+        for op in require(draft, unsigned, *_UNSIGNED_CAST):
+            self._mask(draft, op)
+        for op in filter(_is_between_bool_and_fp32, draft.operators("CAST")):
+            emit, x = Emitter(draft, op), op.input(0)
+            draft.note(f"CAST from {x.type} to {op.output().type} now takes two steps")
+            if x.type == "BOOL":
+                emit.feed(0, cast(x, "INT8", "input_int8"))
             else:
-                zero = constant(draft, op, "zero", "FP32", [0], (1,) * source.rank)
-                form = "BOOL", source.dims
-                is_zero = computed(draft, op, "is_zero", form, "EQUAL", op.inputs[0], zero)
-                become(op, "LOGICAL_NOT", [is_zero])
-
-    def _between_bool_and_fp32(self, draft: Draft) -> Iterator[DraftOperator]:
-        for op in draft.operators("CAST"):
-            if {op.input(0).type, op.output().type} == {"BOOL", "FP32"} and not flaw_in(op, 1):
-                yield op
+                is_zero = apply("EQUAL", x, scalar(x, 0, "zero"), role="is_zero")
+                emit.replace(apply("LOGICAL_NOT", is_zero))
 
     def _mask(self, draft: Draft, op: DraftOperator) -> None:
-        source, result = op.input(0), op.output()
-        if source.type not in INTS:
-            draft.refuse_fault(op, f"input_unsigned on {source.type}")
-            return
-        bits = DTYPES[source.type].bits
-        widens = result.type in INTS and DTYPES[result.type].bits > bits
-        if not widens and result.type not in FLOATS:
+        emit, x, result = Emitter(draft, op), op.input(0), op.output()
+        if not _widens(op) and result.type not in FLOATS:
             draft.note("an input_unsigned without effect was dropped")
-        elif source.type == "INT32":
-            draft.refuse(op, f"an unsigned CAST from INT32 to {result.type}")
-        elif widens and source.dims != result.dims and not (source.is_unsized or result.is_unsized):
-            draft.refuse_fault(op, "an output of another shape than the input")
-        else:
-            type = result.type if widens else "INT32"
-            signed = converted(draft, op, "input", op.inputs[0], type)
-            mask = constant(draft, op, "mask", type, [2**bits - 1], (1,) * source.rank)
-            if widens:
-                become(op, "BITWISE_AND", [signed, mask])
-            else:
-                form = type, source.dims
-                op.inputs[0] = computed(draft, op, "unsigned", form, "BITWISE_AND", signed, mask)
-            draft.note("an unsigned CAST became a signed one and a mask")
+            return
+        type = result.type if _widens(op) else "INT32"
+        signed = cast(x, type, f"input_{type.lower()}")
+        mask = scalar(signed, 2 ** DTYPES[x.type].bits - 1, "mask")
+        masked = apply("BITWISE_AND", signed, mask, role="unsigned")
+        emit.replace(cast(masked, result.type))
+        draft.note("an unsigned CAST became a signed one and a mask")
 
 
 # Down, from the last to the first, each may leave to the next what it has made of an operator.

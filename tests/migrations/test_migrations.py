@@ -19,7 +19,8 @@ from tests.sketch import blocks_of, kinds, operator, sketch, tensor
 from tosa_schema.codec import binary_reader
 from tosa_schema.migrations import MigrationWarning
 from tosa_schema.migrations.conversion import freeze, thaw
-from tosa_schema.migrations.editing import reshape_input
+from tosa_schema.migrations.emitter import Emitter
+from tosa_schema.migrations.expressions import reshape
 from tosa_schema.models import graph_class, mapping
 
 
@@ -236,7 +237,8 @@ def test_an_operator_that_a_rewrite_adds_has_the_location_of_its_cause():
     fields["regions"][0]["blocks"][0]["operators"][0]["location"] = {"text": "net.py:7"}
     graph = graph_class("1.0").model_validate(fields)
     draft = thaw(graph, ts.Limits())
-    reshape_input(draft, draft.operators("ABS")[0], 0, "flat", (1,))
+    (op,) = draft.operators("ABS")
+    Emitter(draft, op).feed(0, reshape(op.input(0), (1, 1), "flat"))
     draft.settle()
     (block,) = blocks_of(freeze(draft, "1.0", graph.version.stamp))
     assert [op.location.text for op in block.operators] == ["net.py:7"] * 3
