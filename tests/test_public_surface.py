@@ -37,7 +37,7 @@ ERRORS = (
     "UnpredictableError UsageError"
 )
 OTHERS = (
-    "VERSIONS CarriedTest Diagnostic Difference Graph JudgedTest Limits Report TosaWarning "
+    "VERSIONS CarriedTest Diagnostic Difference Editor Graph JudgedTest Limits Report TosaWarning "
     "Verification Block Location Migration MigrationWarning Needs Node NormalizedGraph Obstacle "
     "Value __version__"
 )
@@ -91,7 +91,7 @@ def test_the_builder_and_the_strategies():
         return {name for name in dir(owner) if not name.startswith("_")}
 
     assert builder.__all__ == ["Builder", "Value"]
-    assert public(builder.Value) == {"shape", "type"}
+    assert builder.Value is ts.Value
     assert public(builder.Builder) == {"build", "input", "output", *map(str.lower, declarations())}
     signatures = {name: inspect.signature(getattr(strategies, name)) for name in strategies.__all__}
     assert {name: " ".join(found.parameters) for name, found in signatures.items()} == STRATEGIES

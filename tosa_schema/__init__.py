@@ -25,6 +25,7 @@ __all__ = [
     "CarriedTest",
     "Diagnostic",
     "Difference",
+    "Editor",
     "Graph",
     "InputError",
     "InvalidGraphError",
@@ -72,6 +73,7 @@ if TYPE_CHECKING:
     from tosa_schema.compare.differences import diff
     from tosa_schema.compare.interface import Difference
     from tosa_schema.compare.verification import Verification, verify
+    from tosa_schema.editing.editor import Editor
     from tosa_schema.executor import run
     from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
     from tosa_schema.loading import load, loads
@@ -92,6 +94,7 @@ else:
             "compare.differences": "diff",
             "compare.interface": "Difference",
             "compare.verification": "Verification verify",
+            "editing.editor": "Editor",
             "executor": "run",
             "ir": "Block Node NormalizedGraph Value normalize",
             "loading": "load loads",

@@ -7,11 +7,11 @@ from typing import Any, Literal, SupportsIndex, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tosa_schema import ir
-from tosa_schema.builder.scope import Value, unnamed
+from tosa_schema.builder.scope import unnamed
 from tosa_schema.codec.arrays import with_scales
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import conform
+from tosa_schema.ir import Value
 from tosa_schema.numerics.reals import quantized
 from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALED
 from tosa_schema.spec.signatures import Flag
@@ -108,7 +108,7 @@ def likely_type(array: Array) -> str:
     return own_type(array) or ("FP32" if array.dtype.kind == "f" else "INT32")
 
 
-def constant(what: str, array: Array, type: str) -> ir.Value:
+def constant(what: str, array: Array, type: str) -> Value:
     """Floats are rounded to the type. Any other change of a number raises `InputError`."""
     tensor = unnamed(type, array.shape)
     if element := DTYPES[type].element:

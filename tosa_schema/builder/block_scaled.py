@@ -4,8 +4,9 @@ from typing import SupportsIndex
 
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, Operand, PerAxis
-from tosa_schema.builder.scope import Value, unnamed
+from tosa_schema.builder.scope import unnamed
 from tosa_schema.builder.tensor_operators import TensorOperators, geometry_of
+from tosa_schema.ir import Value
 
 _BLOCKS = "BLOCK_SIZE_32"
 

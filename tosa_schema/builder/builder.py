@@ -1,34 +1,76 @@
-"""The builder, with its methods for variables, CUSTOM and control flow."""
-
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+"""The builder: a new graph, with its inputs, outputs and variables."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tosa_schema import ir
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, Operand
-from tosa_schema.builder.block_scaled import BlockScaledOperators
+from tosa_schema.builder.assembly import assemble
 from tosa_schema.builder.checking import Request, judging_versions
-from tosa_schema.builder.elementwise import ElementwiseOperators
-from tosa_schema.builder.recorder import UNCOPYABLE
-from tosa_schema.builder.scope import Scope, Value, blank, twin, unnamed
-from tosa_schema.builder.shapes import ShapeOperators
+from tosa_schema.builder.control_flow import Operators
+from tosa_schema.builder.scope import Handle, alias, unnamed
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
+from tosa_schema.ir import Node, Value
+from tosa_schema.models import Graph
 from tosa_schema.ops.registry import operator
-from tosa_schema.text import listed
-
-Branch: TypeAlias = Callable[..., Value | Sequence[Value]]
-"""Takes a value for each input of its operator, and describes the branch on the same builder."""
+from tosa_schema.text import listed, quoted
+from tosa_schema.validator import validate
 
 
-class Builder(ElementwiseOperators, BlockScaledOperators, ShapeOperators):
+class Builder(Operators):
     """Describes a graph once, for any version. Each operator is a method of its name.
 
     A call that breaks a rule raises `InvalidGraphError`, and leaves the builder as it was.
     """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._main = self._open[0]
+        self._names: dict[str, Value] = {}
+        self._tensors: dict[Value, Value] = {}
+        """The recorded value behind each handle."""
+
+    def input(self, name: str, type: str, shape: Integers) -> Value:
+        """Add an input of the graph."""
+        self._require_main("input")
+        tensor = self._declared("the input", type, shape)
+        self._give_name(tensor, name)
+        self._main.own.add(tensor)
+        self._main.inputs += (tensor,)
+        return self._value(tensor)
+
+    def output(self, name: str, value: Value) -> None:
+        """Add an output of the graph. A value that has another name already is copied."""
+        self._require_main("output")
+        if not isinstance(value, Value):
+            raise UsageError(f"the output is a {type(value).__name__}, expected a Value")
+        reads: list[Node] = []
+        tensor = self._tensor(value, reads)
+        if not tensor.name or tensor.name != name or tensor in self._main.outputs:
+            self._require_free(name)
+            if tensor.constant:
+                tensor = alias(tensor)
+            elif tensor.name:
+                reads.append(self._copy(tensor))
+                tensor = reads[-1].outputs[0]
+            self._give_name(tensor, name)
+        self._record(*reads)
+        self._main.outputs += (tensor,)
+
+    def build(self, version: str = "1.0", *, plain_operators: bool = False) -> Graph:
+        """The graph as a valid one of a version, or of a stamp such as "0.80.1".
+
+        Raises `MigrationError`, which lists every obstacle, if the version cannot hold it. The
+        builder stays as it is, so it can be extended and built again. `plain_operators` writes
+        a lone ARGMAX or DIM also where that has another meaning than in the call.
+        """
+        self._require_main("build")
+        if not self._main.outputs and not any(t.variable for t in self._names.values()):
+            raise UsageError("the graph has no output; add one with output(name, value)")
+        graph = assemble(self._main, self._names, version, plain_operators=plain_operators)
+        validate(graph).raise_for_errors()
+        return graph
 
     def variable(
         self,
@@ -57,7 +99,7 @@ class Builder(ElementwiseOperators, BlockScaledOperators, ShapeOperators):
             tensor.data, tensor.scale_data = first.data, first.scale_data
         self._give_name(tensor, name)
         tensor.variable = tensor.name
-        declaration = ir.Node("VARIABLE", judging_versions("VARIABLE")[0], (), (tensor,), {})
+        declaration = Node("VARIABLE", judging_versions("VARIABLE")[0], (), (tensor,), {})
         tensor.producer = declaration if operators else None
         self._record(declaration)
         return self._value(tensor)
@@ -76,125 +118,35 @@ class Builder(ElementwiseOperators, BlockScaledOperators, ShapeOperators):
             value = self.const(value, target.type)
         self._apply_all(_access("VARIABLE_WRITE", target), [value], {}, [target])
 
-    def _variable(self, value: Value) -> ir.Value:
+    def _variable(self, value: Value) -> Value:
         if not isinstance(value, Value) or self._owned(value).variable is None:
             raise UsageError(f"{value!r} is not a variable; declare one with variable()")
         return self._owned(value)
 
-    def custom(
-        self,
-        inputs: Sequence[Operand],
-        outputs: Sequence[tuple[str, Integers]],
-        *,
-        operator_name: str = "",
-        domain_name: str = "",
-        implementation_attrs: bytes = b"",
-    ) -> tuple[Value, ...]:
-        """An operator of the backend's own. `outputs` has the type and shape of each result.
+    def _require_free(self, name: str) -> None:
+        if not arguments.text("the name", name):
+            raise UsageError("the name is empty")
+        if name in self._names:
+            raise UsageError(f"the name {quoted(name)} is taken")
 
-        The names and attributes need 0.60 or later.
-        """
-        pairs = arguments.listed_items("outputs", outputs)
-        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-            raise UsageError(f"outputs is {outputs!r}, expected a list of (type, shape)")
-        if not isinstance(implementation_attrs, bytes | bytearray | memoryview):
-            raise UsageError(f"implementation_attrs is {implementation_attrs!r}, expected bytes")
-        attributes = {
-            "operator_name": arguments.text("operator_name", operator_name),
-            "domain_name": arguments.text("domain_name", domain_name),
-            "implementation_attrs": bytes(implementation_attrs),
-        }
-        results = [self._declared("the output", *pair) for pair in pairs]
-        return self._apply_all("CUSTOM", self._passed("inputs", inputs), attributes, results)
+    def _give_name(self, tensor: Value, name: str) -> None:
+        self._require_free(name)
+        tensor.name = str(name)
+        self._names[tensor.name] = tensor
 
-    def cond_if(
-        self, condition: Operand, then: Branch, otherwise: Branch, inputs: Sequence[Operand] = ()
-    ) -> tuple[Value, ...]:
-        """The results of one of two branches. They may also use any value from outside."""
-        reads: list[ir.Node] = []
-        test = self._condition(self._passed("the condition", [condition])[0], reads)
-        passed = [self._tensor(value, reads) for value in self._passed("inputs", inputs)]
-        branches = {
-            "then_graph": self._branch(then, passed),
-            "else_graph": self._branch(otherwise, passed),
-        }
-        captured = _capture(branches)
-        results = [blank(tensor) for tensor in branches["then_graph"].outputs]
-        request = Request("COND_IF", [test, *passed, *captured], {}, results, branches)
-        self._record(*reads, request.node(self._next_index()))
-        return tuple(map(self._value, results))
+    def _value(self, tensor: Value) -> Value:
+        self._tensors[handle := alias(tensor, Handle)] = tensor
+        return handle
 
-    def while_loop(
-        self, condition: Callable[..., Value], body: Branch, inputs: Sequence[Operand]
-    ) -> tuple[Value, ...]:
-        """Apply `body` to the inputs while `condition` holds of them; return their last values."""
-        reads: list[ir.Node] = []
-        passed = [self._tensor(value, reads) for value in self._passed("inputs", inputs)]
-        branches = {
-            "cond_graph": self._branch(condition, passed, is_test=True),
-            "body_graph": self._branch(body, passed),
-        }
-        captured = _capture(branches)
-        for tensor in captured:  # each iteration hands them on to the next
-            self._return(branches["body_graph"], tensor)
-        results = [blank(tensor) for tensor in passed + captured]
-        request = Request("WHILE_LOOP", passed + captured, {}, results, branches)
-        self._record(*reads, request.node(self._next_index()))
-        return tuple(map(self._value, results[: len(passed)]))
-
-    def _passed(self, what: str, operands: object) -> list[Value]:
-        items = arguments.listed_items(what, operands)
-        values = [item if isinstance(item, Value) else self.const(item) for item in items]
-        if any(value.type == "SHAPE" for value in values):
-            raise UsageError(f"a shape cannot be among {what}; a branch can use it directly")
-        return values
-
-    def _condition(self, value: Value, nodes: list[ir.Node]) -> ir.Value:
-        """At rank 0, the only one that Arm's tools of every version take."""
-        tensor = self._tensor(value, nodes)
-        if tensor.type != "BOOL" or tensor.size != 1 or not tensor.shape:
-            return tensor
-        nodes.append(Request("RESHAPE", [tensor], {"shape": ()}, [unnamed()]).node(0))
-        return nodes[-1].outputs[0]
-
-    def _branch(self, function: Branch, passed: list[ir.Value], *, is_test: bool = False) -> Scope:
-        if not callable(function):
-            raise UsageError(f"a branch is {function!r}, expected a function")
-        scope = Scope(tuple(map(blank, passed)))
-        self._open.append(scope)
-        try:
-            returned = function(*map(self._value, scope.inputs))
-            if returned is None or isinstance(returned, Value):
-                returned = [] if returned is None else [returned]
-            for value in self._passed("the results of a branch", returned):
-                nodes: list[ir.Node] = []
-                tensor = (self._condition if is_test else self._tensor)(value, nodes)
-                self._record(*nodes)
-                self._return(scope, tensor)
-        finally:
-            self._open.pop()
-        return scope
-
-    def _return(self, scope: Scope, tensor: ir.Value) -> None:
-        """Arm's tools want each output of a branch to have an operator of its own."""
-        is_computed = tensor in scope.own and tensor.producer is not None
-        if tensor.constant:
-            tensor = twin(tensor)
-        elif (not is_computed or tensor in scope.outputs) and tensor.type not in UNCOPYABLE:
-            scope.add(self._copy(tensor))
-            tensor = scope.recorded[-1].outputs[0]
-        scope.outputs += (tensor,)
+    def _owned(self, value: Value) -> Value:
+        if value not in self._tensors:
+            raise UsageError(f"{value!r} belongs to another Builder")
+        if not any(scope.sees(self._tensors[value]) for scope in self._open):
+            raise UsageError(f"{value!r} belongs to a branch that has ended; return it from there")
+        return self._tensors[value]
 
 
-def _capture(branches: dict[str, Scope]) -> list[ir.Value]:
-    """Make what either branch takes from outside an input of both, as 1.0 demands."""
-    captured = list(dict.fromkeys(t for scope in branches.values() for t in scope.captures()))
-    for scope in branches.values():
-        scope.inputs += tuple(captured)
-    return captured
-
-
-def _access(op: str, variable: ir.Value) -> str:
+def _access(op: str, variable: Value) -> str:
     """There are operators for some types of variable. The others stay behind IDENTITY."""
     rows = operator(op, variable.producer.version).rows if variable.producer else ()
     return op if any(row.types[0] == variable.type for row in rows) else "IDENTITY"

@@ -6,17 +6,18 @@ from functools import cache
 from typing import NoReturn
 
 from tosa_schema.builder.arguments import SIGNED, UNSIGNED, constant
-from tosa_schema.builder.scope import twin
+from tosa_schema.builder.scope import alias
 from tosa_schema.errors import InputError
 from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ir.attributes import element_type, unstorable
 from tosa_schema.migrations import DEFAULT_TARGET
+from tosa_schema.ops import rules
 from tosa_schema.ops.checks import Fault, check
 from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.registry import exists, operator
-from tosa_schema.ops.rules import PARAMETER_OUT_OF_RANGE, WRONG_PARAMETER_LENGTH
-from tosa_schema.ops.type_matching import match_types
+from tosa_schema.ops.type_matching import WRONG_ACCUMULATOR_TYPE, WRONG_BIAS_TYPE, match_types
+from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_file
 from tosa_schema.report import InvalidGraphError, Location, Needs, Report
 from tosa_schema.spec.dtypes import DTYPES, RANGES, zero_point_type
 from tosa_schema.spec.signatures import Signature, signature
@@ -24,6 +25,7 @@ from tosa_schema.spec.versions import NEWEST, VERSIONS, between, position, trait
 from tosa_schema.text import listed
 from tosa_schema.validator.locating import diagnose
 from tosa_schema.validator.structure import INVALID_DIMENSION, tensor_faults
+from tosa_schema.validator.unknown_sizes import is_open, with_unknown_sizes
 
 WRITTEN = tuple(version for version in VERSIONS if between(version, since="0.90"))
 """Between them these have every operator. The migrations lead to the older versions."""
@@ -31,6 +33,7 @@ VARIABLE_ACCESS = ("VARIABLE_READ", "VARIABLE_WRITE")
 
 _LEAST, _GREATEST = RANGES["INT32"]
 _BOUNDS = ("min_val", "max_val")
+_RESULT_TYPES = (rules.WRONG_OUTPUT_TYPE, WRONG_ACCUMULATOR_TYPE)
 
 
 @cache
@@ -132,9 +135,9 @@ class Request:
         try:
             node = self._with_parameters_placed(version)
         except InputError as error:
-            return [Fault(PARAMETER_OUT_OF_RANGE, str(error))]
+            return [Fault(rules.PARAMETER_OUT_OF_RANGE, str(error))]
         except _LengthError as error:
-            return [Fault(WRONG_PARAMETER_LENGTH, str(error))]
+            return [Fault(rules.WRONG_PARAMETER_LENGTH, str(error))]
         call = _call(node)
         faults = check(call)
         if not faults and not all(output.has_shape for output in self.outputs):
@@ -145,7 +148,7 @@ class Request:
 
     def _fill_in_types(self) -> None:
         types = self.types()
-        if self.op == "IDENTITY":  # the rows know an unsigned tensor only by its signed twin
+        if self.op == "IDENTITY":  # the rows know an unsigned tensor only by its signed type
             types["output"] = self.operands[0].type
         for name, output in zip(signature(self.op, NEWEST).outputs, self.outputs, strict=False):
             if output.type == "UNKNOWN":
@@ -164,7 +167,9 @@ class Request:
         except UnknownError:  # inputs of unequal ranks, which the rules find beside any output
             shapes = [self.operands[0].shape] * len(self.outputs)
         for output, shape in zip(self.outputs, shapes, strict=True):
-            output.set_shape(shape)
+            output.set_shape(for_file(shape))
+        if is_open(self.outputs[0]) and any(map(is_open, self.operands)):
+            return []
         return declaration_faults(self.outputs[0], "the output")
 
     def _with_parameters_placed(self, version: str) -> Node:
@@ -226,23 +231,22 @@ def _call(node: Node) -> Call:
     if (is_copy or node.op == "RESCALE") and not traits(node.version).unsigned_types:
         inputs, outputs = (list(map(_as_signed, side)) for side in (node.inputs, node.outputs))
         node = Node(node.op, node.version, inputs, outputs, node.parameters)
-    return Call(operator(node.op, node.version), node)
+    dynamic = any(UNKNOWN_IN_FILE in tensor.shape for tensor in node.inputs)
+    return Call(operator(node.op, node.version), with_unknown_sizes(node, dynamic=dynamic))
 
 
 def _as_signed(tensor: Value) -> Value:
-    if tensor.type not in SIGNED:
-        return tensor
-    signed = twin(tensor)
-    signed.type = SIGNED[tensor.type]
+    signed = alias(tensor)
+    signed.type = SIGNED.get(tensor.type, tensor.type)
     return signed
 
 
 def _is_of_form(fault: Fault) -> bool:
-    """Whether a newer version may take it, with its further rows and ranks."""
-    return fault.code.name == "WrongRank" or fault.code.name.endswith("Type")
+    """Whether a newer version may take the call, with its further rows and ranks."""
+    return fault.code in (rules.WRONG_RANK, rules.WRONG_INPUT_TYPE, WRONG_BIAS_TYPE, *_RESULT_TYPES)
 
 
 def _is_of_version(fault: Fault) -> bool:
     """Whether an older version may take it: FP16 convolved to FP32, and more unsigned pairs."""
-    name = fault.code.name
-    return name in ("WrongOutputType", "WrongAccumulatorType") or name.endswith("Unsigned")
+    old, new = ({rule.code for rule in operator("RESCALE", v).rules} for v in WRITTEN[:2])
+    return fault.code in (*_RESULT_TYPES, *(new - old))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import SIGNED, NanMode, Operand, RoundingMode
 from tosa_schema.builder.recorder import Recorder
-from tosa_schema.builder.scope import Value
+from tosa_schema.ir import Value
 from tosa_schema.spec.dtypes import RANGES
 
 

@@ -1,22 +1,19 @@
-"""The part of the builder that is about no operator in particular."""
+"""From a call of a method to checked nodes. The builder and the editor share this."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 from numpy.typing import ArrayLike
 
-from tosa_schema import ir
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers
-from tosa_schema.builder.assembly import assemble
 from tosa_schema.builder.checking import Request, declaration_faults, refuse
-from tosa_schema.builder.scope import Scope, Value, blank, twin, unnamed
+from tosa_schema.builder.scope import Scope, blank, unnamed
 from tosa_schema.errors import InputError, UsageError
 from tosa_schema.executor.inputs import as_array
-from tosa_schema.models import Graph
+from tosa_schema.ir import Node, Value
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST
-from tosa_schema.text import quoted
-from tosa_schema.validator import validate
 
 UNCOPYABLE = (
     "INT4", "INT48", "UINT8", "UINT16", "FP6E2M3", "FP6E3M2", "FP4E2M1", "MXINT8", "FP8UE8M0",
@@ -24,23 +21,12 @@ UNCOPYABLE = (
 """The types that IDENTITY lacks in some version."""
 
 
-class Recorder:
+class Recorder(ABC):
     """Nothing is recorded before a call has passed its checks."""
 
     def __init__(self) -> None:
-        self._main = Scope()
-        self._open = [self._main]
+        self._open = [Scope()]
         """The main scope, and the branches that are being described."""
-        self._names: dict[str, ir.Value] = {}
-
-    def input(self, name: str, type: str, shape: Integers) -> Value:
-        """Add an input of the graph."""
-        self._require_main("input")
-        tensor = self._declared("the input", type, shape)
-        self._give_name(tensor, name)
-        self._main.own.add(tensor)
-        self._main.inputs += (tensor,)
-        return self._value(tensor)
 
     def const(self, values: ArrayLike, type: str | None = None, *, name: str = "") -> Value:
         """A constant with a copy of `values`. It is written only where it is used.
@@ -57,64 +43,29 @@ class Recorder:
             self._give_name(tensor, name)
         return self._value(tensor)
 
-    def output(self, name: str, value: Value) -> None:
-        """Add an output of the graph. A value that has another name already is copied."""
-        self._require_main("output")
-        if not isinstance(value, Value):
-            raise UsageError(f"the output is a {type(value).__name__}, expected a Value")
-        reads: list[ir.Node] = []
-        tensor = self._tensor(value, reads)
-        if not tensor.name or tensor.name != name or tensor in self._main.outputs:
-            self._require_free(name)
-            if tensor.constant:
-                tensor = twin(tensor)
-            elif tensor.name:
-                reads.append(self._copy(tensor))
-                tensor = reads[-1].outputs[0]
-            self._give_name(tensor, name)
-        self._record(*reads)
-        self._main.outputs += (tensor,)
-
-    def build(self, version: str = "1.0", *, plain_operators: bool = False) -> Graph:
-        """The graph as a valid one of a version, or of a stamp such as "0.80.1".
-
-        Raises `MigrationError`, which lists every obstacle, if the version cannot hold it. The
-        builder stays as it is, so it can be extended and built again. `plain_operators` writes
-        a lone ARGMAX or DIM also where that has another meaning than in the call.
-        """
-        self._require_main("build")
-        if not self._main.outputs and not any(t.variable for t in self._names.values()):
-            raise UsageError("the graph has no output; add one with output(name, value)")
-        graph = assemble(self._main, self._names, version, plain_operators=plain_operators)
-        validate(graph).raise_for_errors()
-        return graph
-
     def _require_main(self, method: str) -> None:
         if len(self._open) > 1:
             raise UsageError(f"{method} belongs to the whole graph; call it outside of branches")
 
-    def _require_free(self, name: str) -> None:
-        if not arguments.text("the name", name):
-            raise UsageError("the name is empty")
-        if name in self._names:
-            raise UsageError(f"the name {quoted(name)} is taken")
+    @abstractmethod
+    def _give_name(self, tensor: Value, name: str) -> None: ...
 
-    def _give_name(self, tensor: ir.Value, name: str) -> None:
-        self._require_free(name)
-        tensor.name = str(name)
-        self._names[tensor.name] = tensor
+    @abstractmethod
+    def _value(self, tensor: Value) -> Value:
+        """What the caller gets for a recorded value."""
 
-    def _value(self, tensor: ir.Value) -> Value:
-        return Value(self._main, tensor)
+    @abstractmethod
+    def _owned(self, value: Value) -> Value:
+        """The recorded value for one that the caller passes."""
 
-    def _declared(self, what: str, type: str, shape: Integers) -> ir.Value:
+    def _declared(self, what: str, type: str, shape: Integers) -> Value:
         sizes = arguments.integers("the shape", shape)
         return self._checked(unnamed(arguments.tensor_type(type), sizes), what)
 
-    def _constant(self, what: str, array: Array, type: str) -> ir.Value:
+    def _constant(self, what: str, array: Array, type: str) -> Value:
         return self._checked(arguments.constant(what, array, type), what)
 
-    def _checked(self, tensor: ir.Value, what: str) -> ir.Value:
+    def _checked(self, tensor: Value, what: str) -> Value:
         if faults := declaration_faults(tensor, what):
             refuse(faults, "CONST" if tensor.constant else "declaration", self._next_index())
         return tensor
@@ -122,30 +73,21 @@ class Recorder:
     def _next_index(self) -> int:
         return len(self._open[-1].recorded)
 
-    def _owned(self, value: Value) -> ir.Value:
-        if value._owner is not self._main:
-            raise UsageError(f"{value!r} belongs to another Builder")
-        if not any(scope.sees(value._tensor) for scope in self._open):
-            raise UsageError(f"{value!r} belongs to a branch that has ended; return it from there")
-        return value._tensor
-
-    def _tensor(self, value: Value, reads: list[ir.Node]) -> ir.Value:
+    def _tensor(self, value: Value, reads: list[Node]) -> Value:
         """A variable is read here and now, so that later writes do not reach its user."""
         tensor = self._owned(value)
-        if tensor.variable is None:
+        if tensor.variable is None and value.variable is None:
             return tensor
         reads.append(self._copy(tensor))
         return reads[-1].outputs[0]
 
-    def _copy(self, tensor: ir.Value) -> ir.Node:
+    def _copy(self, tensor: Value) -> Node:
         source = tensor.producer
         if tensor.type in UNCOPYABLE and source and _is_repeatable(source):
-            again = source.copy()
-            again.outputs = (blank(tensor),)
-            return again
+            return source.copy(outputs=[blank(tensor)])
         return Request("IDENTITY", [tensor], {}, [unnamed()]).node(self._next_index())
 
-    def _record(self, *nodes: ir.Node) -> None:
+    def _record(self, *nodes: Node) -> None:
         self._open[-1].add(*nodes)
 
     def _request(
@@ -153,8 +95,8 @@ class Recorder:
         op: str,
         operands: Sequence[object],
         parameters: Mapping[str, object],
-        outputs: Sequence[ir.Value],
-        reads: list[ir.Node],
+        outputs: Sequence[Value],
+        reads: list[Node],
     ) -> Request:
         taken = {
             name: self._tensor(given, reads) if isinstance(given, Value) else given
@@ -197,9 +139,9 @@ class Recorder:
         op: str,
         operands: Sequence[object],
         parameters: Mapping[str, object],
-        outputs: Sequence[ir.Value],
+        outputs: Sequence[Value],
     ) -> tuple[Value, ...]:
-        reads: list[ir.Node] = []
+        reads: list[Node] = []
         node = self._request(op, operands, parameters, outputs, reads).node(self._next_index())
         self._record(*reads, node)
         return tuple(map(self._value, outputs))
@@ -225,6 +167,6 @@ def _follows(array: Array) -> tuple[bool, bool]:
     return not arguments.own_type(array), array.dtype.kind != "f"
 
 
-def _is_repeatable(node: ir.Node) -> bool:
+def _is_repeatable(node: Node) -> bool:
     has_state = any(tensor.variable for tensor in node.inputs + node.outputs)
     return not (has_state or node.branches or node.op == "CUSTOM" or len(node.outputs) > 1)

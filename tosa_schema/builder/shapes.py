@@ -9,8 +9,11 @@ from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers
 from tosa_schema.builder.checking import Request
 from tosa_schema.builder.recorder import Recorder
-from tosa_schema.builder.scope import Value, unnamed
+from tosa_schema.builder.scope import unnamed
+from tosa_schema.errors import UsageError
+from tosa_schema.ir import Value
 from tosa_schema.ops.evaluate import call_of, evaluate
+from tosa_schema.validator.unknown_sizes import is_open
 
 Sizes: TypeAlias = Value | Integers
 """A shape, or its entries."""
@@ -92,6 +95,8 @@ class ShapeOperators(Recorder):
         """The result is a constant that remembers its node, for the versions that have one."""
         values = [x if isinstance(x, Value) else self.const_shape(x) for x in operands]
         attributes = {name: arguments.attribute(name, given) for name, given in parameters.items()}
+        if any(is_open(x) if op == "DIM" else x.type == "SHAPE" and not x.constant for x in values):
+            raise UsageError(f"{op} is worked out at once, so it needs known sizes")
         result = unnamed()
         request = Request(op, list(map(self._owned, values)), attributes, [result])
         node = result.producer = request.node(self._next_index())

@@ -9,7 +9,9 @@ import numpy as np
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, NanMode, Operand, PerAxis, ResizeMode, per_axis
 from tosa_schema.builder.recorder import Recorder
-from tosa_schema.builder.scope import Value, unnamed
+from tosa_schema.builder.scope import unnamed
+from tosa_schema.ir import Value
+from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
 from tosa_schema.spec.tensors import resolve_shape
 
 
@@ -177,9 +179,7 @@ class TensorOperators(Recorder):
         geometry: dict[str, PerAxis],
         **parameters: object,
     ) -> Value:
-        axes = 3 if op == "CONV3D" else 2
-        for name, given in geometry.items():
-            parameters[name] = _per_axis_or_side(name, given, axes)
+        parameters |= _geometry(3 if op == "CONV3D" else 2, **geometry)
         return self._apply(op, x, weight, self._bias(op, weight, bias), **parameters)
 
     def _bias(self, op: str, weight: Operand, bias: Operand | None) -> Operand:
@@ -224,7 +224,7 @@ class TensorOperators(Recorder):
         acc_type: str | None = None,
     ) -> Value:
         """The mean of each window of [N,H,W,C]. Padding does not count."""
-        window = _window(kernel, stride, pad)
+        window = _geometry(2, kernel=kernel, stride=stride, pad=pad)
         return self._apply(
             "AVG_POOL2D", x, input_zp=input_zp, output_zp=output_zp, acc_type=acc_type, **window
         )
@@ -239,7 +239,8 @@ class TensorOperators(Recorder):
         nan_mode: NanMode = "PROPAGATE",
     ) -> Value:
         """The largest in each window of [N,H,W,C]."""
-        return self._apply("MAX_POOL2D", x, nan_mode=nan_mode, **_window(kernel, stride, pad))
+        window = _geometry(2, kernel=kernel, stride=stride, pad=pad)
+        return self._apply("MAX_POOL2D", x, nan_mode=nan_mode, **window)
 
     def avg_pool2d_adaptive(
         self,
@@ -314,7 +315,10 @@ class TensorOperators(Recorder):
     def _new_shape(self, x: Operand, shape: Integers | Value) -> Integers | Value:
         if isinstance(shape, Value):
             return shape
-        sizes, count = arguments.integers("shape", shape), prod(self._type_and_shape(x)[1])
+        sizes, source = arguments.integers("shape", shape), self._type_and_shape(x)[1]
+        if UNKNOWN_IN_FILE in source:
+            return sizes
+        count = prod(source)
         return resolve_shape(sizes, count) or sizes
 
     def reverse(self, x: Operand, axis: SupportsIndex) -> Value:
@@ -346,21 +350,15 @@ class TensorOperators(Recorder):
         return self._apply("SCATTER", values, indices, updates)
 
 
-def _per_axis_or_side(name: str, given: PerAxis, axes: int) -> tuple[int, ...]:
-    return per_axis(name, given, 2 * axes if name.endswith("pad") else axes)
-
-
-def geometry_of(**parameters: PerAxis | Value) -> dict[str, tuple[int, ...] | Value]:
-    """For an operator on images that takes these as shapes."""
+def _geometry(axes: int, **parameters: object) -> dict[str, tuple[int, ...]]:
+    """An integer for each axis, or in a padding for each side."""
     return {
-        name: given if isinstance(given, Value) else _per_axis_or_side(name, given, 2)
+        name: per_axis(name, given, 2 * axes if name in ("pad", "out_pad") else axes)
         for name, given in parameters.items()
     }
 
 
-def _window(kernel: PerAxis, stride: PerAxis, pad: PerAxis) -> dict[str, tuple[int, ...]]:
-    return {
-        "kernel": per_axis("kernel", kernel, 2),
-        "stride": per_axis("stride", stride, 2),
-        "pad": per_axis("pad", pad, 4),
-    }
+def geometry_of(**parameters: PerAxis | Value) -> dict[str, object]:
+    """For an operator on images that takes these as shapes."""
+    numbers = {name: given for name, given in parameters.items() if not isinstance(given, Value)}
+    return {**parameters, **_geometry(2, **numbers)}

@@ -47,7 +47,7 @@ def grain(type: str, shape: Sequence[int], axis: int) -> int:
 
 def entries(shape: Value) -> Shape:
     """The builder works out every shape."""
-    return shape._tensor.items() or ()
+    return shape.items() or ()
 
 
 def magnitude(type: str) -> float:

@@ -1,0 +1,1 @@
+"""Changing a graph that exists, in its own version."""
