@@ -168,7 +168,7 @@ class _Assembly:
                 operands[1] = constant("shape", np.array([1]), "SHAPE")
             inputs = [use(tensor, stems.get(i, "const")) for i, tensor in enumerate(operands)]
             results = [self._declare(block, tensor, called.lower()) for tensor in outputs]
-            nodes.append(Node(form.op, self.version, inputs, results, form.parameters | branches))
+            nodes.append(Node(form.op, self.version, inputs, results, form.attributes | branches))
             return nodes[-1]
 
         block.inputs = tuple(self._declare(block, tensor, "argument") for tensor in scope.inputs)

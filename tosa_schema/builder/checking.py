@@ -1,12 +1,12 @@
 """From one call to a node: the operator's declaration infers its outputs and finds its faults."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from typing import NoReturn
 
 from tosa_schema.builder.arguments import SIGNED, UNSIGNED, constant
-from tosa_schema.builder.scope import alias
 from tosa_schema.errors import InputError
 from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir import Block, Node, Value
@@ -66,7 +66,7 @@ def restated(node: Node, version: str) -> Node | None:
     op = "IDENTITY" if node.op in VARIABLE_ACCESS and not exists(node.op, version) else node.op
     carriers = {name: node.operands[name] for name in node.signature.parameters}
     operands = node.inputs[: len(node.inputs) - len(carriers)]
-    request = Request(op, operands, node.parameters | carriers, node.outputs, node.branches)
+    request = Request(op, operands, node.attributes | carriers, node.outputs, node.branches)
     if not exists(op, version) or request.needs_newer_than(version):
         return None
     outcome = request.attempt(version)
@@ -136,8 +136,8 @@ class Request:
             node = self._with_parameters_placed(version)
         except InputError as error:
             return [Fault(rules.PARAMETER_OUT_OF_RANGE, str(error))]
-        except _LengthError as error:
-            return [Fault(rules.WRONG_PARAMETER_LENGTH, str(error))]
+        if isinstance(node, Fault):
+            return [node]
         call = _call(node)
         faults = check(call)
         if not faults and not all(output.has_shape for output in self.outputs):
@@ -172,7 +172,7 @@ class Request:
             return []
         return declaration_faults(self.outputs[0], "the output")
 
-    def _with_parameters_placed(self, version: str) -> Node:
+    def _with_parameters_placed(self, version: str) -> Node | Fault:
         """Each parameter as the operand or attribute that the version makes of it."""
         in_operands, newest = signature(self.op, version).parameters, signature(self.op, NEWEST)
         carriers, attributes = {}, {}
@@ -181,7 +181,12 @@ class Request:
                 carriers[name] = self._typed(name, given)
             elif name in newest.parameters or name in _BOUNDS:
                 is_scalar = name in newest.scalars or name in _BOUNDS
-                attributes[name] = _numbers(name, self._typed(name, given), is_scalar)
+                if (items := self._typed(name, given).items()) is None:
+                    raise InputError(f"{name} is known only at run time, expected a constant")
+                if is_scalar and len(items) != 1:
+                    message = f"{name} has {len(items)} values, expected 1"
+                    return Fault(rules.WRONG_PARAMETER_LENGTH, message)
+                attributes[name] = items[0] if is_scalar else items
             elif isinstance(given, tuple) and not all(_LEAST <= n <= _GREATEST for n in given):
                 raise InputError(f"{name} is {listed(given)}, which 32 bits cannot hold")
             else:
@@ -213,30 +218,17 @@ class Request:
         return "INT8" if name == "shift" else "SHAPE"
 
 
-class _LengthError(Exception):
-    """A parameter that is one number has several."""
-
-
-def _numbers(name: str, tensor: Value, is_scalar: bool) -> object:
-    if (items := tensor.items()) is None:
-        raise InputError(f"{name} is known only at run time, expected a constant")
-    if is_scalar and len(items) != 1:
-        raise _LengthError(f"{name} has {len(items)} values, expected 1")
-    return items[0] if is_scalar else items
-
-
 def _call(node: Node) -> Call:
     """A version without unsigned types keeps their bits in signed ones, which few can read."""
     is_copy = node.op == "IDENTITY" and node.outputs[0].type in ("UNKNOWN", node.inputs[0].type)
     if (is_copy or node.op == "RESCALE") and not traits(node.version).unsigned_types:
-        inputs, outputs = (list(map(_as_signed, side)) for side in (node.inputs, node.outputs))
-        node = Node(node.op, node.version, inputs, outputs, node.parameters)
+        node = node.copy(list(map(_as_signed, node.inputs)), list(map(_as_signed, node.outputs)))
     dynamic = any(UNKNOWN_IN_FILE in tensor.shape for tensor in node.inputs)
-    return Call(operator(node.op, node.version), with_unknown_sizes(node, dynamic=dynamic))
+    return with_unknown_sizes(Call(operator(node.op, node.version), node), dynamic=dynamic)
 
 
 def _as_signed(tensor: Value) -> Value:
-    signed = alias(tensor)
+    signed = copy(tensor)
     signed.type = SIGNED.get(tensor.type, tensor.type)
     return signed
 
