@@ -89,6 +89,10 @@ class LocalTest:
         shapes += [t.value.shape[-1:] for t in operators if "per_channel" in t.parameters]
         return np.broadcast_shapes((1,) * len(self.first.root.value.shape), *shapes)
 
+    def _input_types(self) -> dict[str, str]:
+        sides = zip(self.names[::-1], (self.second, self.first), strict=True)
+        return {names[term.key]: term.value.type for names, side in sides for term in side.borders}
+
     def _try_in_one_batch(self) -> PartResult | None:
         """An elementwise part gets each combination of values in each place of its constants.
 
@@ -96,11 +100,7 @@ class LocalTest:
         """
         if (places := self._places()) is None:
             return None
-        types = {
-            names[term.key]: term.value.type
-            for names, side in zip(self.names[::-1], (self.second, self.first), strict=True)
-            for term in side.borders
-        }
+        types = self._input_types()
         affordable = min(_MOST_TRIED, self.limits.memory_bytes // (4 * BYTES_PER_ELEMENT))
         # Two inputs of 16 bits have too many combinations, but their extremes still make ties.
         for choose, landmarks in product((telling_values, special_values), (self._landmarks(), ())):

@@ -236,6 +236,8 @@ class Operator(NamedTuple):
     """Gives parameters that mean the same one spelling, whichever version they come from."""
     chapter: str = ""
     """The file in the specification's sources that defines the operator."""
+    pull_request: int | None = None
+    """The change that added it there, if that is later than the sources that `links` knows."""
     reads_elements: bool = True
     """False if the result follows from the shapes of the inputs alone."""
     stretches: bool = False

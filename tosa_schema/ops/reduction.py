@@ -173,6 +173,7 @@ OPERATORS = (
         ranks={"input": rules.NOT_SCALAR},
         size_rules=_index_shape_rules("Argmin"),
         extension="EXT-ARGMIN",
+        pull_request=83,
         since="1.1",
         changes={},
     ),

@@ -6,6 +6,7 @@ from textwrap import fill
 
 from tosa_schema.models import VERSIONS
 from tosa_schema.ops.declaration import Code, Operator, any_of
+from tosa_schema.ops.links import specification_link
 from tosa_schema.ops.registry import declarations, exists
 from tosa_schema.spec.dtypes import BLOCK_SCALED
 from tosa_schema.spec.versions import between
@@ -23,6 +24,11 @@ def _ranges(versions: Iterable[str]) -> str:
         return "all versions"
     runs = [list(run) for inside, run in groupby(VERSIONS, chosen.__contains__) if inside]
     return ", ".join(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)
+
+
+def _versions(op: Operator) -> str:
+    versions = _ranges(version for version in VERSIONS if exists(op.name, version))
+    return f"{versions}, withdrawn" if op.withdrawn else versions
 
 
 def _scope(code: Code) -> str:
@@ -46,7 +52,10 @@ def summaries() -> dict[str, str]:
 
 
 def explain(code: str) -> str:
-    """A rule, the operators and versions that it applies to, and how to mend the fault."""
+    """A rule with where it applies and how to mend the fault, or an operator with its link."""
+    if op := declarations().get(code.strip().upper()):
+        inputs = _inputs(op).replace("<br>", "; ")
+        return f"{op.name} ({_versions(op)})\n\nInputs: {inputs}.\n\n{specification_link(op)}"
     found = find_code(code)
     paragraphs = (
         f"{found.name} ({found.severity})",
@@ -117,13 +126,13 @@ def operators_page() -> str:
         "BS is any block-scaled type, in which each 32 values along the last axis share a scale:",
         f"{', '.join(BLOCK_SCALED)}.",
         "An operator marked *withdrawn* is gone from later drafts of 1.1, and gets a warning.",
+        "Each name links to the specification; `tosa-schema explain CONV2D` prints that link.",
         "",
         "| Operator | Versions | Inputs | Types of | Combinations |",
         "|---|---|---|---|---|",
     ]
     for name, op in sorted(declarations().items()):
-        versions = _ranges(version for version in VERSIONS if exists(name, version))
-        versions += ", withdrawn" if op.withdrawn else ""
+        link = f"[{name}]({specification_link(op)})"
         heads = "/".join(column.split()[0] for column in op.columns or op.fixed_types)
-        lines.append(f"| {name} | {versions} | {_inputs(op)} | {heads} | {_type_rows(op)} |")
+        lines.append(f"| {link} | {_versions(op)} | {_inputs(op)} | {heads} | {_type_rows(op)} |")
     return "\n".join(lines) + "\n"

@@ -9,7 +9,7 @@ from tosa_schema.validator import explain as rules
 @click.command()
 @click.argument("code", required=False)
 def explain(code: str | None) -> None:
-    """Explain a diagnostic code, or list them all."""
+    """Explain a diagnostic code or an operator, or list all codes."""
     if code is not None:
         say(rules.explain(code).rstrip())
         return
