@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
+from pkgutil import iter_modules
 
 import click
 
@@ -29,8 +30,6 @@ class _Commands(click.Group):
     """Imports only the command that runs, and ends every failure in one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from pkgutil import iter_modules  # only help and mistakes need the list
-
         return [module.name for module in iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:

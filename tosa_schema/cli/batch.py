@@ -8,7 +8,6 @@ from functools import partial
 from typing import TypeVar
 
 from tosa_schema.cli.progress import progress_bar
-from tosa_schema.cli.workers import in_workers
 from tosa_schema.text import counted
 
 _Job = TypeVar("_Job")
@@ -33,6 +32,8 @@ def work_through(
     if len(jobs) <= 1:
         yield from map(work, jobs)
         return
+    from tosa_schema.cli.workers import in_workers  # multiprocessing is slow to import
+
     gc.freeze()  # or the first collection of each worker goes through all that was imported
     work = partial(_leaving_no_garbage, work)
     results = in_workers(work, jobs, workers) if workers > 1 else map(work, jobs)

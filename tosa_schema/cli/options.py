@@ -18,10 +18,11 @@ from tosa_schema.spec.stamps import parse_version
 _LIMIT_NAMES = [field.name for field in dataclasses.fields(Limits)]
 
 
-def check_version(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+def check_version(_: click.Context, option: click.Parameter, value: Any) -> Any:
     try:
-        if value is not None:
-            parse_version(value)
+        for version in value if option.multiple else [value]:
+            if version is not None:
+                parse_version(version)
     except UsageError as error:
         raise click.BadParameter(str(error)) from None
     return value

@@ -3,6 +3,9 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from multiprocessing import active_children, parent_process
+from threading import Thread
 from typing import TypeVar
 
 from tosa_schema.cli.console import ENDING_SIGNALS, INTERRUPTED
@@ -15,9 +18,6 @@ _Result = TypeVar("_Result")
 def in_workers(
     work: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int
 ) -> Iterator[_Result]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import active_children
-
     pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     size = max(1, min(8, len(jobs) // (16 * workers)))
     try:
@@ -39,16 +39,12 @@ def in_workers(
 
 
 def _start_worker() -> None:
-    from threading import Thread
-
     _leave_signals_to_parent()
     Thread(target=_end_with_parent, daemon=True).start()
 
 
 def _end_with_parent() -> None:
     """A parent that is killed cannot end its workers, and they would go on replacing files."""
-    from multiprocessing import parent_process
-
     parent = parent_process()
     assert parent
     parent.join()

@@ -67,7 +67,7 @@ def run_file(file: Input, settings: Settings, warn: Warn, tell: Warn) -> Run:
                 graph = prepare(reading.graph, limits, arrays_for)
             else:
                 graph = prepare_test(test, reading.graph, limits, arrays_for)
-                if test.awaits_data() and not gives_inputs:
+                if test.lacks_data() and not gives_inputs:
                     raise InputError(missing_data(file.path))
             inputs = arrays_for(graph)
             _reserve(graph, folder, dump)

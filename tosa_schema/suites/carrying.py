@@ -149,7 +149,7 @@ def _convert(
     before = examine(old, limits)
     if not test.expected_failure:
         before.raise_for_errors()
-    if before.ok and test.awaits_data():
+    if before.ok and test.lacks_data():
         raise _RefusedError("no data", f"{missing_data(found.descriptor)}")
     plain = _is_lone(old) and (not before.ok or _suits_plain(test, reading.graph, destination))
     migrated = migrate_with_notes(
@@ -255,14 +255,14 @@ def _valid(
     carried = test._replace(origin=test.origin or old.version)
     try:
         carried = _with_rules(carried, old.version, new, inputs, limits)
-        problem = _problem(carried, new, inputs, stored, limits)
+        problem = _problem(Contents(carried, inputs, stored), new, limits)
     except UnpredictableError as error:
         if not test.expected_failure:
             raise _RefusedError("undefined data", f"in {new.version}, {error}") from None
         problem = None
     except UsageError:
         return Contents(carried, inputs, stored), "not run, since it has a CUSTOM operator"
-    if problem and not _fails(test, old, old_inputs, old_stored, limits):
+    if problem and not _fails(Contents(test, old_inputs, old_stored), old, limits):
         kind: Refusal = "its fault is gone" if test.expected_failure else "another result"
         raise _RefusedError(kind, f"in {new.version}, {problem}")
     warning = f"it fails, as it did before: {problem}" if problem else ""
@@ -285,13 +285,8 @@ def _with_rules(
     return test._replace(outputs=tuple(outputs))
 
 
-def _problem(
-    test: Descriptor,
-    graph: NormalizedGraph,
-    inputs: dict[str, Array],
-    stored: dict[int, Array],
-    limits: Limits,
-) -> str | None:
+def _problem(contents: Contents, graph: NormalizedGraph, limits: Limits) -> str | None:
+    test, inputs, stored = contents
     check_level(test, graph, limits)
     ours = execute(graph, inputs, None, None, None, limits)
     if test.expected_failure:
@@ -300,17 +295,11 @@ def _problem(
     return "; ".join(Judge(test, graph, inputs, ours, limits).problems(by_name)) or None
 
 
-def _fails(
-    test: Descriptor,
-    graph: NormalizedGraph,
-    inputs: dict[str, Array],
-    stored: dict[int, Array],
-    limits: Limits,
-) -> bool:
+def _fails(contents: Contents, graph: NormalizedGraph, limits: Limits) -> bool:
     try:
-        return bool(_problem(test, graph, inputs, stored, limits))
+        return bool(_problem(contents, graph, limits))
     except UnpredictableError:
-        return not test.expected_failure
+        return not contents.test.expected_failure
 
 
 def _write(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tosa_schema.errors import ReadError
-from tosa_schema.text import printable, shown_path
+from tosa_schema.text import shown_path
 
 # Arm's framework tests have a descriptor in each of these, and share the data in the folder above.
 _FRAMEWORK_FOLDERS = ("flatbuffer-tf", "flatbuffer-tflite")
@@ -28,7 +28,7 @@ def require_inside(files: Iterable[Path], *folders: Path) -> None:
     for file in files:
         if not any(map(_real(file).is_relative_to, folders)):
             raise ReadError(
-                f"{shown_path(file)} leads outside {printable(str(folders[0]))}; if you trust "
+                f"{shown_path(file)} leads outside {shown_path(folders[0])}; if you trust "
                 "the test, pass --allow-outside, or allow_outside=True in Python"
             )
 

@@ -68,7 +68,7 @@ class Descriptor(NamedTuple):
             return reading
         return read_file(self.graph, self.version, limits, partition=partition, mapped=mapped)
 
-    def awaits_data(self) -> bool:
+    def lacks_data(self) -> bool:
         return self.generated and not all(map(os.path.lexists, self.inputs.values()))
 
     def files(self) -> list[Path]:

@@ -38,14 +38,13 @@ class JudgedTest:
     status: Literal["pass", "fail", "skip"]
     reason: str
     """Why it failed or was skipped. For a pass, a remark or nothing."""
-    by_rule_alone: bool = False
-    """Whether it passed with the one remark that no result is stored."""
 
 
 class Verdict(NamedTuple):
     status: Literal["pass", "fail", "skip"]
     reason: str
     by_rule_alone: bool = False
+    """Whether it passed with the one remark that no result is stored."""
     outputs: int = 0
     """How many were found right."""
 
@@ -66,7 +65,7 @@ def run_tests(
     """
     folder = None if results is None else Path(results)
     found = tests_to_run(paths, folder, allow_outside)
-    return [run_test(folder, version, limits, test) for test in found]
+    return [JudgedTest(t.name, *run_test(folder, version, limits, t)[:2]) for t in found]
 
 
 def tests_to_run(
@@ -84,7 +83,7 @@ def run_test(
     found: FoundTest,
     *,
     mapped: bool = False,
-) -> JudgedTest:
+) -> Verdict:
     try:
         test = require_descriptor(found.descriptor, found.suite, limits)
         folder = results and _results_folder(results, found)
@@ -94,9 +93,9 @@ def run_test(
         reading = test.read_graph(source, limits, mapped=mapped)
         verdict = _verdict(test, reading.graph, found, folder, limits)
         reading.check_unchanged()
-        return JudgedTest(found.name, verdict.status, verdict.reason, verdict.by_rule_alone)
+        return verdict
     except Exception as error:  # one test never stops the rest
-        return JudgedTest(found.name, "fail", describe(error))
+        return Verdict("fail", describe(error))
 
 
 def missing_data(descriptor: Path) -> str:
@@ -146,7 +145,7 @@ def _verdict(
 ) -> Verdict:
     try:
         graph = prepare_test(test, loaded, limits, lambda it: load_inputs(it, test.inputs, limits))
-        if test.awaits_data():
+        if test.lacks_data():
             return Verdict("skip", missing_data(found.descriptor))
         if test.expected_failure and graph.inputs and not test.inputs:
             return Verdict("fail", "the test expects a failure, but the graph is valid")

@@ -27,21 +27,13 @@ from tosa_schema.text import counted, shown_path
 _DEFAULT_TIMEOUT = 10.0
 
 
-def _check_versions(
-    context: click.Context, parameter: click.Parameter, versions: tuple[str, ...]
-) -> tuple[str, ...]:
-    for version in versions:
-        options.check_version(context, parameter, version)
-    return tuple(dict.fromkeys(versions))
-
-
 @click.command()
 @click.option(
     "--version",
     "versions",
     metavar="VERSION",
     multiple=True,
-    callback=_check_versions,
+    callback=options.check_version,
     help=f"May be repeated. Default: all versions, or {LATEST} with --command.",
 )
 @click.option(
@@ -128,7 +120,7 @@ def fuzz(
         check_output_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
         flags = list(_flags(command, format, timeout, ignored))
-        versions = versions or (VERSIONS if command is None else (LATEST,))
+        versions = tuple(dict.fromkeys(versions)) or (VERSIONS if command is None else (LATEST,))
         search, count = Search(subject, ignored, seed, Path(scratch), _progress), 0
         for graph, finding in search.findings(versions, examples, valid_only):
             count += 1

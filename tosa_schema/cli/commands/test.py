@@ -13,7 +13,7 @@ from tosa_schema.cli.batch import work_through
 from tosa_schema.cli.console import COULD_NOT_RUN, FINDINGS, log, say
 from tosa_schema.cli.junit import check_report, write_report
 from tosa_schema.limits import Limits
-from tosa_schema.suites.running import BY_RULE_ALONE, run_test, tests_to_run
+from tosa_schema.suites.running import BY_RULE_ALONE, JudgedTest, run_test, tests_to_run
 from tosa_schema.text import counted, shown_path
 
 _WORDS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -56,25 +56,23 @@ def test(
         check_report(junit, force)
     found = tests_to_run(paths, results, allow_outside)
     tally: Counter[str] = Counter()
-    judged = []
-    for one in work_through(partial(run_test, results, source, limits, mapped=True), found, jobs):
-        judged.append(one)
-        tally[one.status] += 1
-        is_routine = one.by_rule_alone or (one.status == "skip" and tally["skip"] > _SKIPS_SHOWN)
-        if one.reason and not (as_json or is_routine):
-            reason = one.reason.replace(":\n  ", ": ").replace("\n  ", "; ")
-            say(f"{one.status.upper()} {shown_path(one.test)}: {reason}")
+    judged, by_rule = [], 0
+    verdicts = work_through(partial(run_test, results, source, limits, mapped=True), found, jobs)
+    for one, (status, reason, by_rule_alone, _) in zip(found, verdicts, strict=True):
+        judged.append(JudgedTest(one.name, status, reason))
+        tally[status] += 1
+        by_rule += by_rule_alone
+        is_routine = by_rule_alone or (status == "skip" and tally["skip"] > _SKIPS_SHOWN)
+        if reason and not (as_json or is_routine):
+            in_one_line = reason.replace(":\n  ", ": ").replace("\n  ", "; ")
+            say(f"{status.upper()} {shown_path(one.name)}: {in_one_line}")
     if as_json:
-        records = [{"test": t.test, "status": t.status, "reason": t.reason} for t in judged]
-        say(json.dumps(records, indent=2))
+        say(json.dumps([vars(one) for one in judged], indent=2))
     elif tally["skip"] > _SKIPS_SHOWN:
         say(f"and {tally['skip'] - _SKIPS_SHOWN:,} more skipped, which --json lists")
-    if by_rule := sum(one.by_rule_alone for one in judged):
+    if by_rule:
         log(f"note: for {counted(by_rule, 'test')}, {BY_RULE_ALONE}")
-    counts = ", ".join(
-        f"{tally[status]:,} {word}" for status, word in _WORDS.items() if tally[status]
-    )
-    (log if as_json else say)(f"{counted(len(judged), 'test')}: {counts}")
+    (log if as_json else say)(_summary(tally))
     if junit:
         write_report(junit, judged, force)
     if tally["fail"]:
@@ -82,3 +80,8 @@ def test(
     if not tally["pass"]:
         log("error: nothing was tested")
         sys.exit(COULD_NOT_RUN)
+
+
+def _summary(tally: Counter[str]) -> str:
+    counts = [f"{tally[status]:,} {word}" for status, word in _WORDS.items() if tally[status]]
+    return f"{counted(tally.total(), 'test')}: {', '.join(counts)}"

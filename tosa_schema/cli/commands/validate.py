@@ -29,10 +29,6 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
     return [name for name in names if name.lower() not in ("", "none")] if given else None
 
 
-def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set[str]:
-    return code_names(given)
-
-
 @click.command()
 @options.paths
 @click.option("--level", metavar="LEVEL", help="8K or none. Default: no level's limits apply.")
@@ -57,7 +53,7 @@ def _codes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> set
     "--ignore",
     multiple=True,
     metavar="CODE",
-    callback=_codes,
+    callback=lambda _, __, given: code_names(given),
     help="Waive the faults with this code. They are counted, and fail nothing.",
 )
 @options.source
@@ -132,22 +128,14 @@ def _print(verdict: Verdict, *, quiet_if_clean: bool) -> None:
 
 def _record(verdict: Verdict, *, with_waived: bool) -> dict[str, Any]:
     report = verdict.report
+    diagnostics = () if report is None else report.diagnostics
     record: dict[str, Any] = {
         "file": str(verdict.path),
         "ok": verdict.ok,
         "version": verdict.version,
         "error": verdict.error,
         "read_warnings": verdict.read_warnings,
-        "diagnostics": [
-            {
-                "code": str(diagnostic.code),
-                "severity": diagnostic.severity,
-                "location": dataclasses.asdict(diagnostic.location, dict_factory=json_object),
-                "message": diagnostic.message,
-                "hint": diagnostic.hint,
-            }
-            for diagnostic in (() if report is None else report.diagnostics)
-        ],
+        "diagnostics": [dataclasses.asdict(one, dict_factory=json_object) for one in diagnostics],
         "needs": None if report is None else report.needs._asdict(),
         "unchecked": verdict.unchecked,
     }
