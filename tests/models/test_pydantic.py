@@ -88,7 +88,8 @@ def test_a_float_keeps_its_bits(bits, spelled):
     clamp = v0_50.ClampAttribute(max_fp=float32_from_bits(bits))
     assert repr(clamp.model_dump(mode="json")["max_fp"]) == repr(spelled)
     assert clamp != v0_50.ClampAttribute()
-    for text in clamp.model_dump_json(), clamp.model_dump_json(exclude_defaults=True):
+    for options in {}, {"exclude_defaults": True}, {"serialize_as_any": True}:
+        text = clamp.model_dump_json(**options)
         for other in clamp.model_validate_json(text), pickle.loads(pickle.dumps(clamp)):
             assert float32_bits(other.max_fp) == bits
             assert (other, hash(other)) == (clamp, hash(clamp))

@@ -14,10 +14,8 @@ from tests.codec.plain_writer import written_by_the_runtime
 from tests.samples import ROOT, tour
 from tosa_schema.codec.json_syntax import parse_json
 from tosa_schema.codec.json_writer import JsonStyle
-from tosa_schema.codec.layout import readable_fields
 from tosa_schema.codec.writing import FORMATS, encode
 from tosa_schema.fuzzing.differences import differences
-from tosa_schema.models import models_of
 from tosa_schema.strategies import documents
 
 every_version = pytest.mark.parametrize("version", ts.VERSIONS)
@@ -67,13 +65,6 @@ def test_so_it_does_where_operators_share_their_tables(version, data, order):
 def test_so_it_does_for_a_block_of_many_operators(version):
     graph = with_operators_repeated(tour(version), range(1100))
     assert ts.dumps(graph) == written_by_the_runtime(graph)
-
-
-@every_version
-def test_no_attribute_table_has_a_table_inside(version):
-    """The writer repeats the bytes of one, and mends only the offset of its own vtable."""
-    members = models_of(version).TosaOperator.attribute_tables().values()
-    assert [field for table in members for field in readable_fields(table) if field.tables] == []
 
 
 @given(any_document)

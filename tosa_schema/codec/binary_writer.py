@@ -39,11 +39,9 @@ _SCALAR_WRITERS = {
     "uint64": flatbuffers.Builder.PrependUint64Slot,
 }
 _OUTLYING_ALIGNMENT = 8
-_TABLES_PER_PIECE = 512  # so that their chunks are joined while the processor's cache has them
 _u32 = struct.Struct("<I").pack
 _i32 = struct.Struct("<i").pack
 _ZEROS = tuple(map(bytes, range(8)))
-_NO_ITEMS, _ONE_ITEM = _u32(0), _u32(1) + _u32(4)
 
 
 def write_binary(graph: Graph) -> Iterator[bytes]:
@@ -99,7 +97,6 @@ class _Writer:
         self._data_end = data_start
         self._outlying: list[_Piece] = []
         self._vtables: dict[bytes, int] = {}
-        self._attributes: dict[tuple[int, int], tuple[bytes, int, int]] = {}
         self._writers = _Memo(self._writer_of)
         self._strings = _Memo(_string)
         self._heads = _Memo(_head_of_vector)
@@ -135,26 +132,7 @@ class _Writer:
         return self._writers[type(table)](table)
 
     def _tables(self, tables: Sequence[Table]) -> int:
-        writers, positions = self._writers, []
-        for start in range(0, len(tables), _TABLES_PER_PIECE):
-            batch = tables[start : start + _TABLES_PER_PIECE]
-            positions += [writers[type(table)](table) for table in batch]
-            self._end_piece()
-        return self._references(positions)
-
-    def _attribute(self, table: Table) -> int:
-        """Like operators share one. It has no table inside, so only its vtable's offset varies."""
-        key = id(table), self.size & 7
-        if known := self._attributes.get(key):
-            rest, length, vtable = known
-            return self._put(_i32(vtable - self.size - length) + rest)
-        first, before = len(self._chunks), (len(self._pieces), len(self._vtables))
-        position = self._table(table)
-        if before == (len(self._pieces), len(self._vtables)):
-            whole = b"".join(self._chunks[first:][::-1])
-            vtable = position + int.from_bytes(whole[:4], "little", signed=True)
-            self._attributes[key] = whole[4:], len(whole), vtable
-        return position
+        return self._references([*map(self._table, tables)])
 
     def _writer_of(self, table: type[Table]) -> _Write:
         moves_data = self._data_end is not None and sizes.can_point_to_data(table)
@@ -212,10 +190,8 @@ class _Writer:
                 return self._texts if field.repeated else self._text
             case "table" if field.repeated:
                 return self._tables
-            case "table":
+            case "table" | "union":
                 return self._table
-            case "union":
-                return self._attribute
             case "bytes":
                 return partial(self._bytes, field.alignment or 4)
             case "integer" if field.repeated:
@@ -223,27 +199,15 @@ class _Writer:
             case _:
                 return None
 
-    # Only a new vtable leaves a size that is no multiple of 4. Chunks are kept for the usual case.
-
     def _text(self, text: str) -> int:
-        chunk = _string(text, self.size) if self.size & 3 else self._strings[text]
-        self._chunks.append(chunk)
-        self.size += len(chunk)
-        return self.size
+        return self._put(_string(text, self.size))
 
     def _texts(self, texts: Sequence[str]) -> int:
-        if self.size & 3:
+        if self.size & 3:  # only a new vtable leaves such a size
             return self._references([*map(self._text, texts)])
-        if not texts:
-            chunk = _NO_ITEMS
-        elif len(texts) == 1:
-            chunk = _ONE_ITEM + self._strings[texts[0]]
-        else:
-            strings = [*map(self._strings.__getitem__, texts)]
-            chunk = self._heads[tuple(map(len, strings))] + b"".join(strings[::-1])
-        self._chunks.append(chunk)
-        self.size += len(chunk)
-        return self.size
+        # Reusing encoded names and vector heads saves 7% of migrating the long graph.
+        strings = [self._strings[text] for text in texts]
+        return self._put(self._heads[tuple(map(len, strings))] + b"".join(strings[::-1]))
 
     def _references(self, positions: list[int]) -> int:
         self._put(bytes(-self.size % 4))

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    PlainSerializer,
     SerializationInfo,
     WithJsonSchema,
 )
@@ -36,7 +35,6 @@ F32 = Annotated[
     Wire("float"),
     BeforeValidator(_from_json),
     AfterValidator(_round_to_float32),
-    PlainSerializer(_to_json, when_used="json"),
     WithJsonSchema(FLOAT_SCHEMA),
 ]
 
@@ -48,9 +46,13 @@ class FloatTable(Table):
         return tuple(float32_bits(v) if isinstance(v, float) else v for v in vars(self).values())
 
     def _as_in_file(self, dump: dict[str, Any], info: SerializationInfo) -> dict[str, Any]:
-        if info.exclude_defaults:  # Pydantic takes -0.0 for the default 0.0
-            wanted = set(info.include or vars(self)) - set(info.exclude or ())
-            dump |= {name: v for name, v in self if name in wanted and str(v) == "-0.0"}
+        # With `exclude_defaults`, Pydantic leaves out -0.0 as if it were the default 0.0.
+        wanted = set(info.include or vars(self)) - set(info.exclude or ())
+        for name, value in self:
+            if isinstance(value, float) and (
+                name in dump or (name in wanted and str(value) == "-0.0")
+            ):
+                dump[name] = _to_json(value)
         return super()._as_in_file(dump, info)
 
     def __eq__(self, other: object) -> bool:
