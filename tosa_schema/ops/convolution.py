@@ -33,6 +33,7 @@ _NON_INTEGER = Code(
     "ConvOutputShapeNonInteger",
     "The stride does not divide the distance that the kernel travels. TOSA does not round.",
     "Reduce the padding at the end of the axis by the remainder, or SLICE it off the input.",
+    is_remainder=True,
 )
 _BIAS_MISMATCH = Code(
     "ConvBiasShapeMismatch",

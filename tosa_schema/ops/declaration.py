@@ -41,6 +41,8 @@ class Code(NamedTuple):
     summary: str
     mend: str
     severity: Severity = "error"
+    is_remainder: bool = False
+    """Whether the fault is a size that does not divide, which no constant is to blame for."""
 
 
 class Rule(NamedTuple):

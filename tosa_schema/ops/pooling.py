@@ -114,6 +114,7 @@ _NON_INTEGER = Code(
     "PoolingOutputShapeNonInteger",
     "The stride does not divide the distance that the window travels. TOSA does not round.",
     "Adjust the padding at the end of the axis, or SLICE the remainder off the input.",
+    is_remainder=True,
 )
 _SHAPE_MISMATCH = Code(
     "PoolingOutputShapeMismatch",

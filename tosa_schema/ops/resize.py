@@ -114,6 +114,7 @@ _NON_INTEGER = Code(
     "ResizeOutputShapeNonInteger",
     "The scale's denominator does not divide the distance between the first and last sample.",
     "Adjust the border by the remainder.",
+    is_remainder=True,
 )
 _SHAPE_MISMATCH = Code(
     "ResizeOutputShapeMismatch",

@@ -181,8 +181,8 @@ class Inference:
             call = operators.sized(call, node, resizing=self._resizing)
         except ShapeError as error:
             first, *others = error.faults
-            message = first.message + operators.fixing_constants(node)
-            raise ShapeError(first._replace(message=message), *others) from None
+            blame = "" if first.code.is_remainder else operators.fixing_constants(node)
+            raise ShapeError(first._replace(message=first.message + blame), *others) from None
         if call.params.get("output_shape") != node.parameters.get("output_shape"):
             changed["output_shape"] = call.params["output_shape"]
         if changed:
