@@ -56,7 +56,7 @@ def _thaw_block(source: Fields) -> DraftBlock:
         origin = Origin._make((block.name, number, kind, fields.get("location")))
         table = fields["attribute_type"].removesuffix("Attribute")
         attrs = None if fields["attribute"] is None else vars(fields["attribute"]).copy()
-        op = DraftOperator(block, origin, kind, inputs or (), outputs or (), table, attrs)
+        op = DraftOperator(block, origin, kind, [*(inputs or ())], [*(outputs or ())], table, attrs)
         if inputs is None or outputs is None:
             op.absent = _absent(fields)
         block.operators.append(op)

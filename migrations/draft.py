@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import shlex
-from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,25 +23,16 @@ Name = str | None
 _FLAGS_SHOWN = 8
 
 
+@dataclass(slots=True, eq=False)
 class DraftTensor:
     """A tensor or, if its type is SHAPE, a shape."""
 
-    __slots__ = ("data", "extra", "name", "shape", "type")
-
-    def __init__(
-        self,
-        name: Name,
-        type: str,
-        shape: Shape | None,
-        data: bytes | None = None,
-        extra: dict[str, object] | None = None,
-    ) -> None:
-        self.name = name
-        self.type = type
-        self.shape = shape
-        self.data = data
-        self.extra = extra or {}
-        """All other fields of the tensor's table. Freezing fails on one that the target lacks."""
+    name: Name
+    type: str
+    shape: Shape | None
+    data: bytes | None = None
+    extra: dict[str, object] = field(default_factory=dict)
+    """All other fields of the tensor's table. Freezing fails on one that the target lacks."""
 
     @property
     def dims(self) -> Shape:
@@ -117,42 +108,25 @@ class Origin(NamedTuple):
         return f"{self.kind} (operator {self.number} of block {quoted(self.block)})"
 
 
+@dataclass(slots=True, eq=False)
 class DraftOperator:
-    __slots__ = (
-        "absent", "attrs", "block", "branches", "inputs", "kind", "origin", "outputs", "refused",
-        "table",
-    )  # fmt: skip
-
-    def __init__(
-        self,
-        block: DraftBlock,
-        origin: Origin,
-        kind: str,
-        inputs: Iterable[str],
-        outputs: Iterable[str],
-        table: str = "NONE",
-        attrs: dict[str, Any] | None = None,
-    ) -> None:
-        self.block = block
-        self.origin = origin
-        self.kind = kind
-        self.inputs = [*inputs]
-        self.outputs = [*outputs]
-        self.table = table
-        """The attribute table's name without "Attribute", or "NONE"."""
-        self.attrs = attrs
-        self.branches: dict[str, DraftBlock | None] = {}
-        """By role ("then", "body"...), the block that the attribute names, if there is one."""
-        self.absent: tuple[str, ...] = ()
-        """Which lists the file left out, as opposed to leaving them empty."""
-        self.refused = False
+    block: DraftBlock = field(repr=False)
+    origin: Origin
+    kind: str
+    inputs: list[str]
+    outputs: list[str]
+    table: str = "NONE"
+    """The attribute table's name without "Attribute", or "NONE"."""
+    attrs: dict[str, Any] | None = None
+    branches: dict[str, DraftBlock | None] = field(default_factory=dict)
+    """By role ("then", "body"...), the block that the attribute names, if there is one."""
+    absent: tuple[str, ...] = ()
+    """Which lists the file left out, as opposed to leaving them empty."""
+    refused: bool = False
 
     def copy(self, block: DraftBlock) -> DraftOperator:
-        attrs = None if self.attrs is None else dict(self.attrs)
-        op = DraftOperator(
-            block, self.origin, self.kind, self.inputs, self.outputs, self.table, attrs
-        )
-        op.branches, op.refused = dict(self.branches), self.refused
+        op = replace(self, block=block, inputs=[*self.inputs], outputs=[*self.outputs], absent=())
+        op.attrs, op.branches = None if op.attrs is None else dict(op.attrs), dict(op.branches)
         return op
 
     def input(self, index: int) -> DraftTensor:
@@ -210,9 +184,7 @@ class DraftBlock:
 
     def tensor(self, name: Name) -> DraftTensor:
         """What a name means here; a blank that nothing else refers to if it is undeclared."""
-        if name is not None and (own := self.declared.get(name)):
-            return own
-        scope = self.caller
+        scope: DraftBlock | None = self
         while scope is not None and name is not None:
             if tensor := scope.declared.get(name):
                 return tensor
@@ -254,10 +226,13 @@ class DraftBlock:
                 self._place(self.after.pop(op))
 
 
+@dataclass
 class Region:
-    def __init__(self, name: Name, blocks: list[DraftBlock] | None) -> None:
-        self.name = name
-        self.blocks = blocks
+    name: Name
+    blocks: list[DraftBlock] | None
+
+
+Place = DraftOperator | DraftTensor | str
 
 
 class Draft:
@@ -350,17 +325,17 @@ class Draft:
         """Tell the user of something that they may have to act on."""
         self.cautions[what] = None
 
-    def refuse(self, place: DraftOperator | str, feature: str, remedy: str = "") -> None:
+    def refuse(self, place: Place, feature: str, remedy: str = "") -> None:
         """Record a feature that the target of this step cannot hold."""
         end = "newest" if self.going_up else "oldest"
         stop = f"{self.source} is the {end} version that can hold it"
         self._obstruct(place, feature, remedy or stop)
 
-    def refuse_fault(self, place: DraftOperator | str, fault: str) -> None:
+    def refuse_fault(self, place: Place, fault: str) -> None:
         """Record a broken rule that would vanish, or change the meaning, in the target."""
         self._obstruct(place, fault, "")
 
-    def refuse_unknown(self, place: DraftOperator | str, feature: str) -> None:
+    def refuse_unknown(self, place: Place, feature: str) -> None:
         """Record a feature whose form in the target depends on a size or rank that is unknown."""
         self._obstruct(place, feature, f"run `{self._specialize_command}` first")
 
@@ -377,10 +352,12 @@ class Draft:
         found = dict.fromkeys(self.obstacles)
         return [Obstacle(one.where, one.feature, one.versions or lost) for one in found]
 
-    def _obstruct(self, place: DraftOperator | str, feature: str, versions: str) -> None:
+    def _obstruct(self, place: Place, feature: str, versions: str) -> None:
         if isinstance(place, DraftOperator):
             place.refused = True
             place = str(place.origin)
+        elif isinstance(place, DraftTensor):
+            place = f"tensor {quoted(place.name)}"
         self.obstacles.append(Obstacle(place, feature, versions))
 
 

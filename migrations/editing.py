@@ -76,20 +76,10 @@ def decode(tensor: DraftTensor, version: str) -> Array | None:
 
 
 def decode_numbers(tensor: DraftTensor, version: str) -> tuple[float, ...] | None:
-    """`decode` for a parameter, of which a long graph has many alike."""
-    data = tensor.data or b""
-    if len(data) <= 64:
-        return _few_numbers(bytes(data), tensor.type, tensor.shape, version)
-    return _numbers(data, tensor.type, tensor.shape, version)
-
-
-def _numbers(data: bytes, type: str, shape: Shape | None, version: str) -> tuple[float, ...] | None:
-    if not is_whole(tensor := DraftTensor(None, type, shape, data), version):
+    """`decode` for a parameter, as Python's numbers."""
+    if not is_whole(tensor, version):
         return None
-    return arrays.unpack_numbers(data, type, tensor.size, version)
-
-
-_few_numbers = lru_cache(maxsize=4096)(_numbers)
+    return arrays.unpack_numbers(tensor.data or b"", tensor.type, tensor.size, version)
 
 
 def take_float(draft: Draft, op: DraftOperator, field: str) -> float:
@@ -176,6 +166,11 @@ class Links:
     def integers(self, tensor: DraftTensor) -> Shape:
         return tuple(map(int, self.numbers(tensor) or ()))
 
+    def touching(self, tensors: Iterable[DraftTensor]) -> list[DraftOperator]:
+        """The operators that read or write any of the tensors, in the draft's order."""
+        found = {op for t in tensors for op in (*self.producers[t], *self.users[t])}
+        return [op for op in self._draft.operators() if op in found]
+
     def is_private(self, tensor: DraftTensor) -> bool:
         """Whether one operator writes the tensor, one reads it, and nothing else sees it."""
         hidden = self.producer(tensor) is not None and tensor not in self.outputs
@@ -227,12 +222,6 @@ def refuse_kinds(draft: Draft, *kinds: str) -> None:
         draft.refuse(op, f"the operator {op.kind}")
 
 
-def refuse_ranks_above_four(draft: Draft, *kinds: str) -> None:
-    for op in draft.operators(*kinds):
-        if op.input(0).rank > 4:
-            draft.refuse(op, f"an input of rank {op.input(0).rank}")
-
-
 def refuse_tensors(
     draft: Draft, features: dict[DraftTensor, str], *, unknown: bool = False
 ) -> None:
@@ -252,7 +241,7 @@ def refuse_tensors(
             if found and not op.refused:
                 refuse(op, features[found[0]])
     for tensor, feature in untouched.items():
-        refuse(f"tensor {quoted(tensor.name)}", feature)
+        refuse(tensor, feature)
 
 
 def refuse_unknown_sizes(draft: Draft) -> None:
@@ -267,7 +256,7 @@ def refuse_unknown_sizes(draft: Draft) -> None:
 
 
 def refuse_at_interface(draft: Draft, links: Links, features: dict[DraftTensor, str]) -> None:
-    """`refuse_tensors` for those that are variables, or inputs or outputs of a block."""
+    """Refuse the tensors that are variables, or inputs or outputs of a block."""
     exposed = {}
     for tensor, feature in features.items():
         roles = {"variable": tensor.is_variable, "input": tensor in links.inputs}

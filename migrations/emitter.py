@@ -56,7 +56,7 @@ class Emitter:
 
     def follow(self, name: str, term: Term) -> None:
         """Compute the term after the operator, into the declared tensor of this name."""
-        last = DraftOperator(self.op.block, self.op.origin, "IDENTITY", (), (name,))
+        last = DraftOperator(self.op.block, self.op.origin, "IDENTITY", [], [name])
         self.op.follow_with(last)
         Emitter(self.draft, last, self._encoding).replace(term)
 
@@ -88,7 +88,7 @@ class Emitter:
         return name
 
     def _precede(self, kind: str, name: str) -> DraftOperator:
-        op = DraftOperator(self.op.block, self.op.origin, kind, (), (name,))
+        op = DraftOperator(self.op.block, self.op.origin, kind, [], [name])
         self.op.precede_with(op)
         return op
 

@@ -93,6 +93,9 @@ specialize_if = partial(_unless, "unknown")
 """For an operator whose form in the target depends on a size or rank that is unknown."""
 
 
+UP_TO_RANK_4 = refuse_if(lambda op: op.input(0).rank > 4, "an input of rank {0.rank}")
+
+
 def known_sizes(op: DraftOperator) -> Unmet | None:
     """For the way down from 1.1, which has refused every unknown size at its source already."""
     return Unmet("blocked") if any(tensor.is_unsized for tensor in op.operands()) else None
@@ -115,6 +118,12 @@ def well_formed(inputs: int, *, outputs: int = 1, table: bool = False) -> Need:
         return Unmet("fault", flaw) if flaw else None
 
     return need
+
+
+def input_count(count: int) -> Need:
+    return lambda op: (
+        None if len(op.inputs) == count else Unmet("fault", f"{len(op.inputs)} inputs for {count}")
+    )
 
 
 def constant_operand(links: Links, index: int, type: str) -> Need:

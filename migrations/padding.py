@@ -2,9 +2,9 @@
 
 from tosa_schema.codec.arrays import byte_count
 from tosa_schema.migrations.draft import Draft, DraftTensor
-from tosa_schema.text import quoted
 
 ALIGNMENT = 8  # to which writers pad data
+_SURPLUS = "more data than its elements"
 
 
 def _needed(tensor: DraftTensor, version: str) -> int | None:
@@ -23,11 +23,7 @@ def has_surplus(tensor: DraftTensor, version: str) -> bool:
 def refuse_surplus(draft: Draft, tensor: DraftTensor) -> None:
     """Call before data is dropped or written anew. Mid-step, it has either version's encoding."""
     if has_surplus(tensor, draft.source) and has_surplus(tensor, draft.target):
-        _refuse(draft, tensor)
-
-
-def _refuse(draft: Draft, tensor: DraftTensor) -> None:
-    draft.refuse_fault(f"tensor {quoted(tensor.name)}", "more data than its elements")
+        draft.refuse_fault(tensor, _SURPLUS)
 
 
 def set_recoded(draft: Draft, tensor: DraftTensor, data: bytes) -> None:
@@ -37,7 +33,7 @@ def set_recoded(draft: Draft, tensor: DraftTensor, data: bytes) -> None:
     if has_surplus(tensor, draft.target) == was_faulty:
         return
     if was_faulty:
-        _refuse(draft, tensor)
+        draft.refuse_fault(tensor, _SURPLUS)
     else:
         tensor.data = data[: _needed(tensor, draft.target)]
 

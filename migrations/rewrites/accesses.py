@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from tosa_schema.migrations.draft import DraftBlock, DraftOperator
+from tosa_schema.migrations.rewrites.control_flow import branches_of
+from tosa_schema.ordering import dependencies_first
 
 _Uses = dict[str, bool]
 """By variable, whether it is written and not only read."""
@@ -35,14 +37,9 @@ class Accesses:
 
     def _of_branch(self, branch: DraftBlock) -> _Uses:
         if branch not in self._of_branches:
-            uses, blocks, seen = [], [branch], {branch}
-            for block in blocks:
-                uses.append(_uses(block, read=block.outputs, written=block.inputs))
-                for op in block.operators:
-                    uses.append(_own_uses(op))
-                    inner = [b for b in op.branches.values() if b and b not in seen]
-                    seen.update(inner)
-                    blocks += inner
+            blocks, _ = dependencies_first([branch], branches_of)
+            uses = [_uses(block, read=block.outputs, written=block.inputs) for block in blocks]
+            uses += [_own_uses(op) for block in blocks for op in block.operators]
             self._of_branches[branch] = _merged(uses)
         return self._of_branches[branch]
 

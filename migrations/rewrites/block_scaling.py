@@ -31,7 +31,6 @@ from tosa_schema.migrations.rewrites.attribute_tables import own_table
 from tosa_schema.migrations.rewrites.shapes import shape_value
 from tosa_schema.spec.dtypes import BLOCK, BLOCK_SHAPE, FLOATS, FP8, MXINT8_UNIT, SCALE_TYPE, SCALED
 from tosa_schema.spec.tensors import Array
-from tosa_schema.text import quoted
 
 SCALED_PRODUCTS = ("CONV2D", "CONV3D", "TRANSPOSE_CONV2D", "MATMUL_T")
 _PARTS = (*(type for type in SCALED if type not in FP8), SCALE_TYPE)
@@ -42,6 +41,7 @@ _WITH_BLOCK_SIZE_1 = {
 }
 _ALWAYS_SCALED = ("CAST_TO_BLOCK_SCALED", "CONV2D_BLOCK_SCALED", "MATMUL_T_BLOCK_SCALED")
 _FEATURE = "a block-scaled tensor"
+_QUANTIZING = f"quantizing to {_FEATURE}"
 
 
 def dequantized(tensor: DraftTensor) -> Array | None:
@@ -145,14 +145,15 @@ class AddBlockScaling(Change):
         links = Links(draft)
         for tensor in tensors:
             if fault := _fault_in(tensor):
-                draft.refuse_fault(f"tensor {quoted(tensor.name)}", fault)
-        touching = {op for t in tensors for op in (*links.producers[t], *links.users[t])}
-        operators = [op for op in draft.operators() if op in touching]
-        for op in operators:
-            if op.kind == "CAST" and op.output().is_scaled:
-                draft.refuse(op, f"quantizing to {_FEATURE}")
-            elif op.kind != "CONST" and not _needs_numbers_only(op, links):
-                draft.refuse(op, _FEATURE)
+                draft.refuse_fault(tensor, fault)
+        operators = require(
+            draft,
+            links.touching(tensors),
+            refuse_if(lambda op: op.kind == "CAST" and op.output().is_scaled, _QUANTIZING),
+            refuse_if(
+                lambda op: op.kind != "CONST" and not _needs_numbers_only(op, links), _FEATURE
+            ),
+        )
         refuse_at_interface(draft, links, dict.fromkeys(tensors, "block scaling"))
         for op in operators:
             if op.kind == "CONST" and not (op.refused or _fault_in(op.output())):

@@ -166,7 +166,7 @@ def make_conditions_scalar(draft: Draft) -> None:
         if op.kind == "COND_IF":
             Emitter(draft, op).feed(0, reshape(condition, (), "condition"))
         elif test and test.outputs:
-            inside = DraftOperator(test, op.origin, op.kind, [], test.outputs)
+            inside = DraftOperator(test, op.origin, op.kind, [], test.outputs[:1])
             test.outputs[0] = Emitter(draft, inside).declare("condition", "BOOL", ())
             inside.outputs = test.outputs[:1]
             test.operators.append(inside)

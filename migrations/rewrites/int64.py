@@ -5,7 +5,7 @@ from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import Links, decode, fits, moved_operands, refuse_at_interface
 from tosa_schema.migrations.emitter import Emitter
-from tosa_schema.migrations.needs import flaw_in
+from tosa_schema.migrations.needs import flaw_in, meets, refuse_if, require, well_formed
 from tosa_schema.migrations.padding import refuse_surplus
 
 _INDEXED = ("GATHER", "ROW_GATHER", "SCATTER")
@@ -23,14 +23,13 @@ class AddInt64(Change):
         if not (tensors := draft.tensors_of("INT64")):
             return
         links = Links(draft)
-        touching = {op for t in tensors for op in (*links.producers[t], *links.users[t])}
-        operators = [op for op in draft.operators() if op in touching]
-        for op in operators:
-            if op.kind != "CONST" and not _needs_32_bits_only(op):
-                draft.refuse(op, "the type INT64")
+        operators = links.touching(tensors)
+        require(
+            draft, operators, refuse_if(lambda op: not _needs_32_bits_only(op), "the type INT64")
+        )
         refuse_at_interface(draft, links, dict.fromkeys(tensors, "the type INT64"))
         for op in (op for op in operators if not op.refused):
-            if op.kind == "CONST":
+            if op.kind == "CONST" and meets(draft, op, well_formed(0)):
                 _narrow_data(draft, op)
             elif op.kind == "CAST" and "BOOL" not in (op.input(0).type, op.output().type):
                 Emitter(draft, op).replace(op.input(0))  # `input_unsigned` only set the upper half
@@ -50,14 +49,13 @@ def _needs_32_bits_only(op: DraftOperator) -> bool:
     if op.kind in _INDEXED:
         return sum(wide) == 1 and op.input(1).type == "INT64"
     moved = moved_operands(op)
-    return sum(wide) == len(moved) and all(tensor.type == "INT64" for tensor in moved)
+    only_moves = sum(wide) == len(moved) and all(tensor.type == "INT64" for tensor in moved)
+    return only_moves or op.kind == "CONST"
 
 
 def _narrow_data(draft: Draft, op: DraftOperator) -> None:
     tensor = op.output()
-    if flaw := flaw_in(op, 0):
-        draft.refuse_fault(op, flaw)
-    elif (values := decode(tensor, draft.source)) is None or not values.size:
+    if (values := decode(tensor, draft.source)) is None or not values.size:
         draft.refuse_fault(op, "an INT64 constant without all its values")
     elif not fits([int(values.min()), int(values.max())], "INT32"):
         draft.refuse(op, "an INT64 constant that INT32 cannot hold")

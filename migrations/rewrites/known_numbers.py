@@ -3,7 +3,8 @@
 import numpy as np
 
 from tosa_schema.migrations.draft import DraftOperator, DraftTensor
-from tosa_schema.migrations.editing import Links, decode, decode_numbers, holds_just
+from tosa_schema.migrations.editing import Links, decode, holds_just
+from tosa_schema.migrations.rewrites.shapes import shape_value
 from tosa_schema.spec.dtypes import FLOATS, INTS, dtype_of
 from tosa_schema.spec.tensors import MAX_RANK, Array
 
@@ -47,10 +48,6 @@ class KnownNumbers:
             self.sources.append(tensor)
             return values.astype(np.float64)
 
-    def _shape(self, tensor: DraftTensor) -> tuple[float, ...] | None:
-        is_shape = (tensor.type, tensor.rank) == ("SHAPE", 1) and self._links.is_constant(tensor)
-        return decode_numbers(tensor, ENCODING) if is_shape else None
-
     def _passes_on(self, op: DraftOperator) -> bool:
         source, result = op.input(0), op.output()
         if not (_is_plain(source) and _is_plain(result)):
@@ -60,7 +57,7 @@ class KnownNumbers:
                 return (source.type, source.dims) == (result.type, result.dims)
             case "RESHAPE", 2:
                 same = (source.type, source.size) == (result.type, result.size)
-                return same and self._shape(op.input(1)) == result.dims
+                return same and shape_value(self._links, op.input(1)) == result.dims
             case "CAST", 1:
                 types = {source.type, result.type}
                 exists = len(types) == 2 and ("FP32" in types or not types <= set(FLOATS))

@@ -19,6 +19,7 @@ from tosa_schema.migrations.editing import (
 )
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import Expr, constant
+from tosa_schema.migrations.needs import input_count, meets
 from tosa_schema.migrations.padding import trim_zero_point
 from tosa_schema.migrations.rewrites.unsigned import HALF_RANGE
 from tosa_schema.spec.dtypes import RANGES
@@ -117,13 +118,12 @@ class MakeParametersOperands(Change):
         freed: list[DraftTensor] = []
         for op in operators:
             count, parameters = _OPERANDS[op.kind]
-            if len(op.inputs) != count + len(parameters):
-                draft.refuse_fault(op, f"{len(op.inputs)} inputs for {count + len(parameters)}")
+            if not meets(draft, op, input_count(count + len(parameters))):
                 continue
             operands = list(map(op.block.tensor, op.inputs[count:]))
             for parameter, tensor in zip(parameters, operands, strict=True):
-                if (values := self._values(draft, op, parameter, tensor, links)) is not None:
-                    self._to_attribute(draft, op, parameter, tensor.type, values)
+                if (values := _values(draft, op, parameter, tensor, links)) is not None:
+                    _to_attribute(draft, op, parameter, tensor.type, values)
                     if parameter.field.endswith("_zp"):
                         trim_zero_point(draft, tensor)
             del op.inputs[count:]
@@ -131,51 +131,41 @@ class MakeParametersOperands(Change):
             draft.note("constant operands became attributes")
         drop_unused(draft, freed, links)
 
-    def _values(
-        self,
-        draft: Draft,
-        op: DraftOperator,
-        parameter: Parameter,
-        tensor: DraftTensor,
-        links: Links,
-    ) -> Sequence[float] | None:
-        name, type = parameter.field, _type_of(op, parameter)
-        has_shape = tensor.dims == (1,) if parameter.scalar else tensor.rank == 1
-        is_open = tensor.is_unsized and not links.is_constant(tensor)
-        if tensor.type != type or not (has_shape or is_open):
-            draft.refuse_fault(op, f"a {name} operand of the wrong type or shape")
-        elif not links.is_constant(tensor):
-            draft.refuse(op, f"a {name} operand that is known only at run time")
-        elif (values := decode_numbers(tensor, draft.source)) is None:
-            draft.refuse_fault(op, f"a {name} operand with too little data")
-        else:
-            draft.reserve(BYTES_PER_NUMBER * len(values))
-            return values
-        return None
 
-    def _to_attribute(
-        self,
-        draft: Draft,
-        op: DraftOperator,
-        parameter: Parameter,
-        type: str,
-        values: Sequence[float],
-    ) -> None:
-        field = parameter.field
-        if field == "pad_const":
-            op["padding"] = ()
-            op["pad_const_fp"] = encode(
-                values if type in FILE_FLOATS else [0], "FP32", draft.target
-            )
-            if type in FILE_FLOATS:
-                return
-            field = "pad_const_int"
-        wire = "INT16" if type == "SHAPE" else "INT32"
-        if type in FILE_FLOATS and not all(value.is_integer() for value in values):
-            draft.refuse_fault(op, f"a {field} of {values[0]}")
-        elif not fits(integers := tuple(map(int, values)), wire):
-            draft.refuse(op, f"a {field} value beyond {wire}")
-        elif span := _unsigned_range(op, field, type):
-            op[field] = integers[0] % span
-        else:
-            op[field] = integers[0] if parameter.scalar else integers
+def _values(
+    draft: Draft, op: DraftOperator, parameter: Parameter, tensor: DraftTensor, links: Links
+) -> Sequence[float] | None:
+    name, type = parameter.field, _type_of(op, parameter)
+    has_shape = tensor.dims == (1,) if parameter.scalar else tensor.rank == 1
+    is_open = tensor.is_unsized and not links.is_constant(tensor)
+    if tensor.type != type or not (has_shape or is_open):
+        draft.refuse_fault(op, f"a {name} operand of the wrong type or shape")
+    elif not links.is_constant(tensor):
+        draft.refuse(op, f"a {name} operand that is known only at run time")
+    elif (values := decode_numbers(tensor, draft.source)) is None:
+        draft.refuse_fault(op, f"a {name} operand with too little data")
+    else:
+        draft.reserve(BYTES_PER_NUMBER * len(values))
+        return values
+    return None
+
+
+def _to_attribute(
+    draft: Draft, op: DraftOperator, parameter: Parameter, type: str, values: Sequence[float]
+) -> None:
+    field = parameter.field
+    if field == "pad_const":
+        op["padding"] = ()
+        op["pad_const_fp"] = encode(values if type in FILE_FLOATS else [0], "FP32", draft.target)
+        if type in FILE_FLOATS:
+            return
+        field = "pad_const_int"
+    wire = "INT16" if type == "SHAPE" else "INT32"
+    if type in FILE_FLOATS and not all(value.is_integer() for value in values):
+        draft.refuse_fault(op, f"a {field} of {values[0]}")
+    elif not fits(integers := tuple(map(int, values)), wire):
+        draft.refuse(op, f"a {field} value beyond {wire}")
+    elif span := _unsigned_range(op, field, type):
+        op[field] = integers[0] % span
+    else:
+        op[field] = integers[0] if parameter.scalar else integers

@@ -4,6 +4,7 @@ from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import reshape
+from tosa_schema.migrations.needs import error_if
 from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.tensors import Shape
 
@@ -46,11 +47,9 @@ def _resolved(shape: Shape, size: int) -> Shape | None:
     return tuple(size // known if other == -1 else other for other in shape)
 
 
-def refuse_concat_of_scalars(draft: Draft) -> None:
-    """For a source version in which that is a fault."""
-    for op in draft.operators("CONCAT"):
-        if op["axis"] == 0 and op.input(0).is_scalar:
-            draft.refuse_fault(op, "an input of rank 0")
+NO_CONCAT_OF_SCALARS = error_if(
+    lambda op: op["axis"] == 0 and op.input(0).is_scalar, "an input of rank 0"
+)
 
 
 def give_concat_inputs_rank_one(draft: Draft) -> None:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links
 from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import DTYPES, RANGES
 from tosa_schema.text import quoted
 
@@ -82,17 +83,14 @@ def _is_only_unsigned(tensor: DraftTensor, links: Links) -> bool:
 
 def _groups(draft: Draft, tensors: list[DraftTensor]) -> Iterator[list[DraftTensor]]:
     """Each of the tensors with those that control flow hands its value to or from."""
-    partners = defaultdict(list)
+    partners: dict[DraftTensor, list[DraftTensor]] = defaultdict(list)
     pairs = [pair for op in draft.operators(*ROLES) for pair in handovers(op)]
     for one, other in pairs + [pair for group in draft.aliases for pair in pairwise(group)]:
         partners[one].append(other)
         partners[other].append(one)
     seen: set[DraftTensor] = set()
     for start in tensors:
-        group, pending = [], [start]
-        while pending:
-            if (tensor := pending.pop()) not in seen:
-                seen.add(tensor)
-                group.append(tensor)
-                pending += partners[tensor]
-        yield group
+        if start not in seen:
+            group, _ = dependencies_first([start], partners.__getitem__)
+            seen.update(group)
+            yield group

@@ -2,13 +2,8 @@
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import (
-    ACCUMULATORS,
-    fits,
-    refuse_kinds,
-    refuse_ranks_above_four,
-    take_float,
-)
+from tosa_schema.migrations.editing import ACCUMULATORS, fits, refuse_kinds, take_float
+from tosa_schema.migrations.needs import UP_TO_RANK_4, require
 from tosa_schema.migrations.rewrites import captures, control_flow, isolation
 from tosa_schema.models.wire import float32_bits
 from tosa_schema.spec.dtypes import RANGES
@@ -117,7 +112,7 @@ class ChangeRankLimits(Change):
                 op.set_table("NONE")
 
     def down(self, draft: Draft) -> None:
-        refuse_ranks_above_four(draft, "REVERSE", "SLICE", "TILE")
+        require(draft, draft.operators("REVERSE", "SLICE", "TILE"), UP_TO_RANK_4)
         for op in self._on_rank_zero(draft):
             if op.output().is_declared and op.output().rank == 0:
                 draft.refuse_fault(op, "an input of rank 0")

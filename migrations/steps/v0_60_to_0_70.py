@@ -2,10 +2,16 @@
 
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import refuse_ranks_above_four
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import tile
-from tosa_schema.migrations.needs import Condition, error_if, refuse_if, require, specialize_if
+from tosa_schema.migrations.needs import (
+    UP_TO_RANK_4,
+    Condition,
+    error_if,
+    refuse_if,
+    require,
+    specialize_if,
+)
 from tosa_schema.migrations.rewrites.control_flow import ROLES, gather_blocks
 from tosa_schema.migrations.rewrites.shapes import resolve_inferred_sizes
 from tosa_schema.spec.dtypes import FLOATS
@@ -86,7 +92,7 @@ class LiftArgmaxRank(Change):
     """
 
     def down(self, draft: Draft) -> None:
-        refuse_ranks_above_four(draft, "ARGMAX")
+        require(draft, draft.operators("ARGMAX"), UP_TO_RANK_4)
 
 
 class MakeMulShiftUnpredictable(Change):

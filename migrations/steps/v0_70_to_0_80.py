@@ -11,16 +11,16 @@ from tosa_schema.migrations.editing import (
     drop_unused,
     is_whole,
     refuse_kinds,
-    refuse_ranks_above_four,
     refuse_tensors,
 )
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import tile
+from tosa_schema.migrations.needs import UP_TO_RANK_4, Condition, error_if, refuse_if, require
 from tosa_schema.migrations.rewrites import unsigned
 from tosa_schema.migrations.rewrites.argmax import RestartArgmaxAtNan
 from tosa_schema.migrations.rewrites.shapes import (
+    NO_CONCAT_OF_SCALARS,
     give_concat_inputs_rank_one,
-    refuse_concat_of_scalars,
     resolve_inferred_sizes,
 )
 from tosa_schema.migrations.rewrites.stamps import drop_0_80_1_fields
@@ -29,6 +29,10 @@ _REDUCTIONS = (
     "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PRODUCT", "REDUCE_SUM",
 )  # fmt: skip
 _UNSIGNED_PAIRS = ({"UINT8", "INT8"}, {"UINT8", "INT16"}, {"UINT16", "INT16"})
+_UNSIGNED_CONSTANT: Condition = (
+    lambda op: op.output().type in unsigned.SIGNED,
+    "an unsigned constant",
+)
 _CUSTOM_NAMES = {"identifier": "operator_name", "config": "domain_name"}
 
 
@@ -45,25 +49,18 @@ class AddUnsignedFlags(Change):
         for op in draft.having("Rescale"):
             if pair := self._pair_new_in_0_80(op):
                 draft.refuse_fault(op, pair)
-        for op in self._unsigned_constants(draft):
-            draft.refuse_fault(op, "an unsigned constant")
+        require(draft, draft.operators("CONST"), error_if(*_UNSIGNED_CONSTANT))
         unsigned.flag_unsigned_types(draft)
 
     def down(self, draft: Draft) -> None:
         unsigned.restore_unsigned_types(draft)
-        for op in self._unsigned_constants(draft):
-            draft.refuse(op, "an unsigned constant")
+        require(draft, draft.operators("CONST"), refuse_if(*_UNSIGNED_CONSTANT))
         for op in draft.having("Rescale"):
             for flag, tensor in unsigned.sides(op):
                 if op.take(flag) and tensor.type not in unsigned.SIGNED and not op.refused:
                     draft.refuse(op, f"{flag} on an {tensor.type} tensor that cannot be retyped")
             if not op.refused and (pair := self._pair_new_in_0_80(op)):
                 draft.refuse(op, pair)
-
-    def _unsigned_constants(self, draft: Draft) -> list[DraftOperator]:
-        if not draft.tensors_of(*unsigned.SIGNED):
-            return []
-        return [op for op in draft.operators("CONST") if op.output().type in unsigned.SIGNED]
 
     def _pair_new_in_0_80(self, op: DraftOperator) -> str | None:
         source, result = op.input(0).type, op.output().type
@@ -121,7 +118,7 @@ class BroadcastBias(Change):
 
 
 def _channels(op: DraftOperator) -> int:
-    """How many the result has, by its declaration or else by the weights; -1 if neither tells."""
+    """The result's channels, by its declaration or else by the weights; -1 if neither tells."""
     if -1 not in (declared := op.output().dims[-1:]):
         return sum(declared)
     weight = op.input(1).dims
@@ -156,10 +153,10 @@ class LiftRankLimits(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        refuse_concat_of_scalars(draft)
+        require(draft, draft.operators("CONCAT"), NO_CONCAT_OF_SCALARS)
 
     def down(self, draft: Draft) -> None:
-        refuse_ranks_above_four(draft, *_REDUCTIONS)
+        require(draft, draft.operators(*_REDUCTIONS), UP_TO_RANK_4)
         give_concat_inputs_rank_one(draft)
 
 

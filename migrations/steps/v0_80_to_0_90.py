@@ -15,7 +15,15 @@ from tosa_schema.migrations.editing import (
 )
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import constant
-from tosa_schema.migrations.needs import Condition, each, error_if, refuse_if, require
+from tosa_schema.migrations.needs import (
+    Condition,
+    each,
+    error_if,
+    input_count,
+    meets,
+    refuse_if,
+    require,
+)
 from tosa_schema.migrations.padding import refuse_surplus, set_recoded
 from tosa_schema.migrations.rewrites.captures import rename_clashing_tensors
 from tosa_schema.migrations.rewrites.dims import drop_lone_concats, keep_rank_one
@@ -49,6 +57,9 @@ _SHAPE_KINDS = {
     "INTDIV": "DIV_SHAPE",
 }
 _TABLES = {"CONCAT": ("Axis", "axis"), "MUL": ("Mul", "shift")}
+_PAD_TABLE = error_if(
+    lambda op: op.kind == "PAD" and not op.has("Pad"), "a missing or wrong attribute table"
+)
 _WIDE_IDENTITY: Condition = (
     lambda op: op.input(0).type in ("INT4", "INT48"),
     "an IDENTITY on {0.type}",
@@ -138,7 +149,7 @@ class AddShapeOperators(Change):
                 count = len(tensor.data) // byte_count("SHAPE", 1, draft.source)
                 values = unpack(tensor.data, "SHAPE", count, draft.source)
                 if not fits(values[: tensor.size].tolist(), "INT48"):
-                    draft.refuse(f"tensor {quoted(tensor.name)}", "a shape value beyond 48 bits")
+                    draft.refuse(tensor, "a shape value beyond 48 bits")
                 set_recoded(draft, tensor, pack(values, "SHAPE", draft.target))
         return shapes
 
@@ -157,7 +168,10 @@ class MakeShapesOperands(Change):
     operand returns to its attribute; one that depends on a graph input is refused.
     """
 
-    @each(*_SHAPE_FIELDS, error_if(lambda op: not op.has(op.kind.title()), "no table of its own"))
+    @each(
+        *_SHAPE_FIELDS,
+        error_if(lambda op: not op.has(op.kind.title()), "it lacks its attribute table"),
+    )
     def up(self, draft: Draft, op: DraftOperator) -> None:
         emit = Emitter(draft, op)
         for field in _SHAPE_FIELDS[op.kind]:
@@ -181,11 +195,7 @@ class MakeShapesOperands(Change):
         freed: list[DraftTensor] = []
         for op in operators:
             table, fields = op.kind.title(), _SHAPE_FIELDS[op.kind]
-            if len(op.inputs) != 1 + len(fields):
-                draft.refuse_fault(op, f"{len(op.inputs)} inputs for {1 + len(fields)}")
-            elif op.kind == "PAD" and not op.has(table):
-                draft.refuse_fault(op, "a missing or wrong attribute table")
-            else:
+            if meets(draft, op, input_count(1 + len(fields)), _PAD_TABLE):
                 operands = dict(zip(fields, map(op.block.tensor, op.inputs[1:]), strict=True))
                 values = {f: self._value(draft, op, links, f, t) for f, t in operands.items()}
                 op.set_table(table, **{**(op.attrs or {}), **values})

@@ -5,7 +5,7 @@ import numpy as np
 from tosa_schema.migrations.change import Change, Step
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import FILE_FLOATS, refuse_kinds, refuse_tensors
-from tosa_schema.migrations.needs import each, error_if, refuse_if
+from tosa_schema.migrations.needs import each, error_if, refuse_if, require
 from tosa_schema.migrations.padding import set_recoded
 from tosa_schema.migrations.rewrites import (
     captures,
@@ -19,7 +19,6 @@ from tosa_schema.migrations.rewrites.argmax import RankNanByMode
 from tosa_schema.migrations.rewrites.attribute_tables import (
     GiveEachOperatorItsTable,
     own_table,
-    refuse_table,
     require_shared_tables,
 )
 from tosa_schema.migrations.rewrites.ordering import sort_operators
@@ -27,9 +26,9 @@ from tosa_schema.migrations.rewrites.parameters import MakeParametersOperands
 from tosa_schema.migrations.rewrites.powers import NarrowPowDomain
 from tosa_schema.migrations.rewrites.shape_arithmetic import fold_shape_operators
 from tosa_schema.migrations.rewrites.shapes import (
+    NO_CONCAT_OF_SCALARS,
     SHAPE_OPERATORS,
     give_concat_inputs_rank_one,
-    refuse_concat_of_scalars,
     refuse_unfolded,
 )
 from tosa_schema.migrations.rewrites.shifts import NarrowShiftAmounts
@@ -53,7 +52,7 @@ class RequireWellFormedOperators(Change):
         give_concat_inputs_rank_one(draft)
 
     def down(self, draft: Draft) -> None:
-        refuse_concat_of_scalars(draft)
+        require(draft, draft.operators("CONCAT"), NO_CONCAT_OF_SCALARS)
         sort_operators(draft)
 
 
@@ -160,10 +159,10 @@ class AddNanMode(Change):
     Up, it is PROPAGATE, on integers too. Down, IGNORE on floats is refused, except for ARGMAX.
     """
 
-    def up(self, draft: Draft) -> None:
-        for op in draft.operators(*_NAN_AWARE):
-            op.attrs = {**(op.attrs or {}), "nan_mode": "PROPAGATE"}
-            draft.note("nan_mode was set to PROPAGATE")
+    @each(*_NAN_AWARE)
+    def up(self, draft: Draft, op: DraftOperator) -> None:
+        op.attrs = {**(op.attrs or {}), "nan_mode": "PROPAGATE"}
+        draft.note("nan_mode was set to PROPAGATE")
 
     @each(
         *_NAN_AWARE,
@@ -187,7 +186,7 @@ class NarrowBf16Data(Change):
             if tensor.data:
                 halves = np.frombuffer(tensor.data, "<u2", len(tensor.data) // 4 * 2)
                 if halves[::2][: tensor.size].any():
-                    draft.refuse_fault(f"tensor {quoted(tensor.name)}", "data that is not BF16")
+                    draft.refuse_fault(tensor, "data that is not BF16")
                 set_recoded(draft, tensor, halves[1::2].tobytes())
                 draft.note("BF16 data was narrowed to two bytes")
 
@@ -210,6 +209,11 @@ class AddOperatorsAndFp8(Change):
         refuse_tensors(draft, {t: f"the type {t.type}" for t in draft.tensors_of(*FP8)})
 
 
+def _misses_its_variable(op: DraftOperator) -> bool:
+    names = op.inputs if op.kind == "VARIABLE_READ" else op.outputs
+    return not all(op.block.tensor(name).is_variable for name in names)
+
+
 class AddVariableOperators(Change):
     """VARIABLE, VARIABLE_READ and VARIABLE_WRITE are new.
 
@@ -226,21 +230,25 @@ class AddVariableOperators(Change):
                     f"but 1.0 has variables of {', '.join(_VARIABLE_TYPES)} only"
                 )
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE"):
-            names = op.inputs if op.kind == "VARIABLE_READ" else op.outputs
-            if not all(op.block.tensor(name).is_variable for name in names):
-                draft.refuse_fault(op, "a tensor that is not a variable")
-            elif op.table not in ("NONE", own_table(op.kind)):
-                refuse_table(draft, op)
-            elif op.kind == "VARIABLE" and not op.inputs:
-                op.drop()
-            elif op.kind == "VARIABLE" or op.input(0).type not in _VARIABLE_TYPES:
-                draft.refuse_fault(op, "an input that the operator does not take")
-            else:
-                draft.note(f"{op.kind} became IDENTITY")
-                op.kind = "IDENTITY"
-                op.set_table("Identity")
+    @each(
+        *("VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE"),
+        error_if(_misses_its_variable, "a tensor that is not a variable"),
+        error_if(
+            lambda op: op.table not in ("NONE", own_table(op.kind)), "the table {op.table}Attribute"
+        ),
+        error_if(
+            lambda op: (
+                op.inputs if op.kind == "VARIABLE" else op.input(0).type not in _VARIABLE_TYPES
+            ),
+            "an input that the operator does not take",
+        ),
+    )
+    def down(self, draft: Draft, op: DraftOperator) -> None:
+        if op.kind == "VARIABLE":
+            op.drop()
+        else:
+            draft.note(f"{op.kind} became IDENTITY")
+            op.kind, op.table, op.attrs = "IDENTITY", "Identity", {}
 
 
 # Up, those that add operators in the form of 0.90 come before those that convert them.
