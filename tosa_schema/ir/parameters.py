@@ -33,7 +33,7 @@ class ParameterView(MutableMapping[str, Any]):
         node = self._node
         found = node.attributes.copy()
         for name in node.signature.parameters:
-            if name not in found and (value := self._from_operand(name)) is not None:
+            if (value := self._from_operand(name)) is not None:
                 found[name] = value
         return found
 
@@ -45,10 +45,9 @@ class ParameterView(MutableMapping[str, Any]):
         return items[0] if items else None
 
     def __getitem__(self, name: str) -> Any:
-        attributes = self._node.attributes
-        is_operand = name not in attributes and name in self._node.signature.parameters
+        is_operand = name in self._node.signature.parameters
         value = self._from_operand(name) if is_operand else None
-        return attributes[name] if value is None else value
+        return self._node.attributes[name] if value is None else value
 
     def __setitem__(self, name: str, given: object) -> None:
         node = self._node

@@ -45,20 +45,27 @@ def read_as(graph: Graph, version: str) -> NormalizedGraph:
     main = next((region for region in regions if region[0].region == "main"), regions[0])
     entry = next((block for block in main if block.name == "main"), main[0])
 
+    _connect(regions, [entry, *blocks], version)
+    return NormalizedGraph(version, regions, entry, graph.version.stamp)
+
+
+def _connect(regions: list[list[Block]], blocks: list[Block], version: str) -> None:
+    """Find the branches and their captures, and order the nodes. The entry block comes first."""
     calls = _find_branches(regions, version)
-    callers_first = _order_blocks([entry, *blocks], calls)
+    callers_first = _order_blocks(blocks, calls)
     captures: dict[Block, dict[Block, Captures]] = {block: {} for block in blocks}
     if traits(version).captures:
         for block in reversed(callers_first):
-            captures[block] = _capture(block, calls[block], entry)
+            captures[block] = _capture(block, calls[block], blocks[0])
     for block in callers_first:
         if any(captures[block].values()) or not _is_in_order(block):
             block.sort()
         if traits(version).inferred_size:
             _infer_sizes(block)
         for pairs in captures[block].values():
-            _declare_captures(pairs)
-    return NormalizedGraph(version, regions, entry, graph.version.stamp)
+            for inner, outer in pairs:
+                if outer.declared and not inner.declared:
+                    inner.capture(outer)
 
 
 def _declarations(table: Any, version: str) -> Iterable[Value]:
@@ -92,14 +99,7 @@ def _use(block: Block, name: str) -> Value:
 
 
 def _uses(block: Block, names: Sequence[str] | None) -> tuple[Value, ...]:
-    if not names:
-        return ()
-    try:
-        if len(names) == 1:
-            return (block.values[names[0]],)
-        return tuple(map(block.values.__getitem__, names))
-    except KeyError:
-        return tuple([_use(block, name) for name in names])
+    return tuple([block.values.get(name) or _use(block, name) for name in names]) if names else ()
 
 
 def _block(table: Any, region: str | None, version: str) -> Block:
@@ -117,7 +117,7 @@ def _block(table: Any, region: str | None, version: str) -> Block:
     for operator in operators:
         if operator["op"] in CONSTANTS:
             for name in operator["outputs"] or ():
-                value = values.get(name) or _use(block, name)
+                value = _use(block, name)
                 # A CONST whose output is a block input gets its data at run time.
                 value.constant = not value.is_input and value.variable is None
     block.nodes = _nodes(block, operators, version)
@@ -198,12 +198,6 @@ def _capture(block: Block, calls: list[Node], entry: Block) -> dict[Block, Captu
                 ]
             node.branch_captures[branch] = captures[branch]
     return captures
-
-
-def _declare_captures(pairs: Captures) -> None:
-    for inner, outer in pairs:
-        if outer.declared and not inner.declared:
-            inner.capture(outer)
 
 
 def _is_in_order(block: Block) -> bool:

@@ -80,6 +80,13 @@ def _nth(kind: str, values: Sequence[Value], place: int) -> str:
     return f"{kind} {place}" if len(values) > 1 else kind
 
 
+def _settings(node: Node) -> list[str]:
+    """An operator's unusual attributes, and what it holds if it is a constant."""
+    found = [f"{key}={text}" for key, text in words.attributes(node).items() if text not in _USUAL]
+    held = (value for value in node.outputs if value.constant and node.op in CONSTANTS)
+    return found + [constants.contents(value, with_checksum=False) for value in held]
+
+
 def _rows(operators: Sequence[Node]) -> dict[Node | Value, int]:
     """About where Graphviz will put each operator, and the origin of each tensor."""
     rows: dict[Node | Value, int] = {}
@@ -225,12 +232,7 @@ class _Drawing:
             else:
                 shown = words.literal(value) if constants.is_small(value) else words.type_of(value)
                 details.append(f"{caption}: {shown}")
-        details += [
-            f"{k}={text}" for k, text in words.attributes(node).items() if text not in _USUAL
-        ]
-        if node.op in CONSTANTS:
-            held = (value for value in node.outputs if value.constant)
-            details += [constants.contents(value, with_checksum=False) for value in held]
+        details += _settings(node)
         lines = [*_packed(words.name(value.name) for value in node.outputs), *_packed(details)]
         if source := source_line(node.location):
             lines.append(_short(f"{PureWindowsPath(source.file).name}:{source.line}"))
@@ -247,6 +249,10 @@ class _Drawing:
         for value in node.outputs:
             if origins[value] != id:  # a variable, or a tensor that is written twice
                 yield self._edge(id, origins[value], value)
+        self._point_at_branches(node, view)
+
+    def _point_at_branches(self, node: Node, view: BlockView) -> None:
+        id = self.id(node)
         for role in words.branches(node):
             branch = node.branches[role]
             if branch in self._views and branch is not self._outline.graph.entry:

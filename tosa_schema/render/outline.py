@@ -66,8 +66,7 @@ class BlockView:
         self.all_operators = [node for node in block.nodes if node not in left_out]
         self.operators = self.all_operators
         if chosen is not None:
-            operands = (value for node in block.nodes if node in chosen for value in node.inputs)
-            wanted = chosen | {constant_nodes[v] for v in operands if v in constant_nodes}
+            wanted = chosen | set(_constants_of(chosen, constant_nodes))
             self.operators = [node for node in self.all_operators if node in wanted]
         # Beside a fault, the name and type of each operand may matter.
         spelt_out = {value for node in self.operators if node in faults for value in node.inputs}
@@ -75,8 +74,8 @@ class BlockView:
         """The attached constants that need no line of their own."""
         near = {value for node in self.operators for value in (*node.reads(), *node.outputs)}
         self._shown = None if chosen is None else near | chosen
-        self.inputs = [value for value in block.inputs if self._is_shown(value)]
-        self.outputs = [value for value in block.outputs if self._is_shown(value)]
+        self.inputs = list(filter(self._is_shown, block.inputs))
+        self.outputs = list(filter(self._is_shown, block.outputs))
 
     def _is_shown(self, value: Value) -> bool:
         return self._shown is None or value in self._shown
@@ -90,6 +89,11 @@ class BlockView:
                 yield "variable", value
             elif not (value.is_input or value.producer):
                 yield "captured" if value.captured else "tensor", value
+
+
+def _constants_of(chosen: set[Node | Value], constant_nodes: dict[Value, Node]) -> list[Node]:
+    operands = (value for node in chosen if isinstance(node, Node) for value in node.inputs)
+    return [constant_nodes[value] for value in operands if value in constant_nodes]
 
 
 def is_constant(node: Node) -> bool:
