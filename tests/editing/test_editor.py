@@ -101,6 +101,24 @@ def test_parameters(version):
 
 
 @every_version
+def test_an_unsigned_zero_point_counts_from_0(version):
+    b = Builder()
+    b.output("y", b.rescale(b.input("x", "UINT8", [1]), "INT8", 1 << 30, 30))
+    e = ts.Editor(b.build(version))
+    e.set_parameter(e.nodes("RESCALE")[0], "input_zp", 200)
+    assert y(e, x=np.uint8([210]).view(e.value("x").type.lower())) == [10]
+
+
+@every_version
+def test_a_name_may_recur_in_a_branch(version):
+    e = ts.Editor(branching(version))
+    e.rename(e.value("x"), "z")
+    assert y(e, z=[1, 2], c=True) == [-1, -2]
+    e.rename(e.value("z"), "x")
+    assert y(e, x=[1, 2], c=True) == [-1, -2]
+
+
+@every_version
 def test_calls_mean_what_they_do_in_the_builder(version):
     e = ts.Editor(scaled(version))
     rows = e.reshape(e.value("y"), [1, -1])
@@ -141,8 +159,7 @@ def test_a_captured_tensor_is_renamed_and_replaced(version):
 
 
 def test_unknown_sizes_stay_unknown():
-    graph = ts.normalize(scaled())
-    e = ts.Editor(write(graph))
+    e = ts.Editor(scaled())
     batch = e.input("batch", "FP32", [-1, 4, 4, 2])
     sums = e.conv2d(e.add(batch, 1), np.ones((3, 2, 2, 2), np.float32))
     flat = e.reshape(sums, [-1, 27])

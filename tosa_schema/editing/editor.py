@@ -6,7 +6,7 @@ from typing import TypeAlias, get_args
 from numpy.typing import ArrayLike
 
 from tosa_schema.builder import arguments
-from tosa_schema.builder.arguments import Integers
+from tosa_schema.builder.arguments import UNSIGNED, Integers
 from tosa_schema.editing.cleanup import clean_up, delete
 from tosa_schema.editing.insertion import Inserter, NodeSet
 from tosa_schema.errors import UsageError
@@ -98,11 +98,11 @@ class Editor(Inserter):
         self._suspects.update(producers([value]))
 
     def rename(self, value: Value, name: str) -> None:
-        """Give a tensor a name that no other has, also in the branches that read it."""
+        """Give a tensor a name that its block lacks, also in the branches that read it."""
         if value in self._unplaced:
             self._give_name(value, name)
-        elif self._block_of(value) and name != value.name:
-            self._require_free(name)
+        elif (block := self._block_of(value)) and name != value.name:
+            self._require_free(name, block)
             self.graph.fresh.reserve(name)
             _set_name(value, str(name))
 
@@ -129,7 +129,11 @@ class Editor(Inserter):
         if not isinstance(given, Value):
             array = as_array(name, given)
             array = array.ravel() if array.ndim else array.repeat(max(old.size, 1))
-            given = self._value(self._constant(name, array, old.type))
+            # As in a call, the zero point of an unsigned side counts from 0.
+            is_unsigned = node.parameters.get(name.removesuffix("_zp") + "_unsigned")
+            type = UNSIGNED.get(old.type, old.type) if is_unsigned else old.type
+            given = self._value(self._constant(name, array, type))
+            given.type = old.type
         node.replace_input(node.signature.inputs.index(name), self._local(given, block))
         self._suspects.update(producers([old]))
 
@@ -264,6 +268,8 @@ def _set_name(value: Value, name: str) -> None:
         for branch, inner in member.capturers().items():
             if any(caller.block is not block for caller in branch.callers):
                 raise UsageError(f"{value!r} is read by a branch that other blocks call too")
+            if name in branch.values:
+                raise UsageError(f"the name {quoted(name)} is taken in {quoted(branch.name)}")
             group.append((branch, inner))
     for block, member in group:
         assert block is not None

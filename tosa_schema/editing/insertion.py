@@ -54,10 +54,10 @@ class Inserter(Operators):
             raise UsageError(f"{item!r} is not in this editor's graph")
         return item.block
 
-    def _require_free(self, name: str) -> None:
+    def _require_free(self, name: str, block: Block | None = None) -> None:
         if not arguments.text("the name", name):
             raise UsageError("the name is empty")
-        if any(name in block.values for block in self.graph.blocks):
+        if name in (block or find_block(self.graph, None)).values:
             raise UsageError(f"the name {quoted(name)} is taken")
 
     def _give_name(self, tensor: Value, name: str) -> None:
