@@ -48,10 +48,10 @@ _ONE_LENGTH = error_if(
 
 
 class _Folder:
-    """Turns shape operators into CONST_SHAPE."""
+    """Turns shape operators into CONST_SHAPE. With `empty_parts`, CONCAT_SHAPE takes those."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft, self.links = draft, Links(draft)
+    def __init__(self, draft: Draft, *, empty_parts: bool = False) -> None:
+        self.draft, self.links, self._empty_parts = draft, Links(draft), empty_parts
 
     def in_order(self, operators: list[DraftOperator]) -> list[DraftOperator]:
         """Producers first. A cycle starts the list, and finds an operand without a value."""
@@ -104,7 +104,7 @@ class _Folder:
                 f"a shape of more than {LONGEST_SHAPE} entries",
             )
             yield from _constant_shapes(links, range(len(op.inputs)))
-            if self.draft.source != "0.90":
+            if not self._empty_parts:
                 yield error_if(lambda op: not all(self._inputs(op)), "an empty input")
         else:
             count, _ = _ENTRYWISE[op.kind]
@@ -150,7 +150,7 @@ def fold_shape_operators(draft: Draft, *, keep_final_dims: bool) -> None:
     """Fold the shape operators of 0.90 whose result is known, and leave the others as they are."""
     if not (operators := draft.operators(*SHAPE_OPERATORS)):
         return
-    folder, freed = _Folder(draft), []
+    folder, freed = _Folder(draft, empty_parts=True), []
     for op in folder.in_order(operators):
         shapes = [tensor for tensor in op.operands()[:-1] if tensor.type == "SHAPE"]
         is_kept = keep_final_dims and op.kind == "DIM" and not folder.links.users[op.output()]
