@@ -243,7 +243,7 @@ class Draft:
         self.limits = limits
         self.entry: DraftBlock | None = None
         self.version = version
-        """That of the file."""
+        """The version of the file."""
         self.source = self.target = version
         """The two versions of the current step."""
         self.going_up = False

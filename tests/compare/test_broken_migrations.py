@@ -10,8 +10,8 @@ from tests.migrations.cases import REWRITES
 from tests.samples import tour
 from tests.sketch import sketch
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.rewrites.composing import become
-from tosa_schema.migrations.route import finish, set_out, steps_between, take
+from tosa_schema.migrations.rewrites.attribute_tables import own_table
+from tosa_schema.migrations.route import finish, start, steps_between, take
 
 STEPS = steps_between(ts.VERSIONS[0], ts.VERSIONS[-1])
 _HALVES = [
@@ -88,7 +88,7 @@ def test_a_change_that_spoils_what_it_touches_is_caught(step, change, half, monk
 
 
 def taken_down(graph, changes):
-    draft = set_out(graph, ts.Limits())
+    draft = start(graph, ts.Limits())
     take(STEPS[-1]._replace(changes=changes), draft, up=False)
     return draft
 
@@ -103,7 +103,8 @@ _LIKE_OPERATORS = {
 
 def spoil_alone(op):
     if op.kind in _LIKE_OPERATORS:
-        become(op, _LIKE_OPERATORS[op.kind], op.inputs)
+        op.kind = _LIKE_OPERATORS[op.kind]
+        op.set_table(own_table(op.kind))
     elif op.kind == "CONST" and op.output().data == bytes(4):  # its last bit is lost in any sum
         op.output().data = b"\0\0\x80\x3f"
     elif op["nan_mode"] and op.input(0).type.startswith("FP"):
