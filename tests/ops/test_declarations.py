@@ -16,7 +16,7 @@ from tosa_schema.ops.checks import DERIVED_CODES, MISSING_ATTRIBUTE_TABLE, check
 from tosa_schema.ops.declaration import Call, UnknownError, rows
 from tosa_schema.ops.registry import declarations, exists, operator, operators
 from tosa_schema.ops.tables import parameter_names
-from tosa_schema.ops.type_matching import output_types
+from tosa_schema.ops.type_matching import match_types
 from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.signatures import Operand, Parameter
 
@@ -150,5 +150,6 @@ def test_a_single_node_yields_its_output_and_its_faults():
 
     sound = call(0)
     assert check(sound) == []
-    assert (output_types(sound), sound.operator.infer(sound)) == (["INT32"], (3,))
+    outputs = [sound.operator.slot_types(row)["output"] for row in match_types(sound).rows]
+    assert (outputs, sound.operator.infer(sound)) == (["INT32"], (3,))
     assert [fault.code.name for fault in check(call(2))] == ["AxisLargerRank"]

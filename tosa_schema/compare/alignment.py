@@ -56,7 +56,7 @@ class _Side:
 
 
 class Alignment:
-    """With `runnable`, each part can be run alone: its borders agree in type and shape."""
+    """The pairing of two graphs' terms. With `runnable`, each part can be run alone."""
 
     def __init__(self, these: Iterable[Term], those: Iterable[Term], *, runnable: bool) -> None:
         self.runnable = runnable
@@ -107,7 +107,7 @@ class Alignment:
             )
 
     def _part(self, a: Term, b: Term, user: Pair | None) -> Part | None:
-        """None if the two do the same work."""
+        """The part that ends in two terms, or None if they do the same work."""
         if not self._same_work(a, b):
             if self.runnable:
                 return self._search(a, b, user)

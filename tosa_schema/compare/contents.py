@@ -33,7 +33,7 @@ def number_digest(value: Value) -> bytes:
 
 
 def _scales(value: Value) -> Value | None:
-    """Those of a block-scaled constant, as a constant of their own."""
+    """The scales of a block-scaled constant, as a constant of their own."""
     if not (value.block_shape or value.stray_scaling):
         return None
     *outer, last = value.shape or (0,)

@@ -28,7 +28,7 @@ class Cutout:
         self.operators = [t for t in self.terms if is_inside(t) and t.kind == "operator"]
 
     def constants(self) -> list[Term]:
-        """Those that are data, once for each use."""
+        """The constants that are data, once for each use."""
         found = [operand for user in self.operators for operand in user.operands]
         return [term for term in (*found, self.root) if term.kind == "constant"]
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from tosa_schema.compare.terms import BlockWork, Flow, Term
 from tosa_schema.ops.declaration import Call, UnknownError
-from tosa_schema.ops.registry import operator
+from tosa_schema.ops.evaluate import call_of
 from tosa_schema.spec.dtypes import ALL_FLOATS
 
 _Together: TypeAlias = tuple[tuple[BlockWork, ...], tuple[BlockWork, ...]]
@@ -21,7 +21,7 @@ def _can_fail(term: Term) -> bool:
         return term.op != "COND_IF"
     if term.is_assertion:
         return True
-    call = Call(operator(term.node.op, term.node.version), term.node)
+    call = call_of(term.node)
     if term.node.unbound() or not _parameters_meet_requires(call):
         return True
     harmless = term.form[0] in ALL_FLOATS or term.form[0] == "BOOL"

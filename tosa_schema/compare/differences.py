@@ -51,7 +51,7 @@ def diff(a: Graph, b: Graph, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Differ
 
 
 def _assertions(flows: Flows) -> Iterator[tuple[Term | None, Term | None]]:
-    """Those that are not in both graphs, each with what seems to have taken its place."""
+    """The assertions that only one graph has, each with what seems to have taken its place."""
     first, second = (
         {term.key: term for term in flow.terms() if term.is_assertion}
         for flow in (flows.first, flows.second)

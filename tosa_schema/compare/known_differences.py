@@ -81,7 +81,7 @@ def _broadcast(a: Shape, b: Shape) -> bool:
 
 
 def _numbers(a: Term, b: Term, limits: Limits) -> tuple[Array, Array]:
-    """Both as INT64 or both as FP64."""
+    """The elements of two constants, both as INT64 or both as FP64."""
     size = max(a.value.size, b.value.size)
     limits.check("memory_bytes", _BYTES_PER_PAIR * size, "comparing its constants")
     these, those = a.value.array(), b.value.array()

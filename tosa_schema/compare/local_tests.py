@@ -52,7 +52,7 @@ class LocalTest:
         self.names[1].update({b.key: self.names[0][a.key] for a, b in part.borders if not a.fixed})
 
     def run(self, random: np.random.Generator, repeats: int, *, ordinary: bool) -> PartResult:
-        """With `ordinary`, only on the inputs about which all versions agree."""
+        """Test the part. With `ordinary`, only on the inputs about which all versions agree."""
         if not ordinary and same_numbers(self.first.root, self.second.root, self.names):
             return PartResult("proved")
         try:
@@ -180,7 +180,7 @@ class LocalTest:
         return PartResult("exact" if exact else "close")
 
     def _is_one_pow(self) -> bool:
-        """Its NaNs and infinities tell as much as its numbers, since a form has to put them in."""
+        """Whether a side is a lone POW, whose NaNs and infinities a form has to put in too."""
         sides = (self.first, self.second)
         return any([t.op for t in side.operators if not t.fixed] == ["POW"] for side in sides)
 

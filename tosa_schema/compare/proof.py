@@ -35,7 +35,7 @@ def _named(operators: list[Term]) -> str:
 
 
 class Proof:
-    """With `plain_operators`, the inputs on which the versions differ are left out."""
+    """A proof for two graphs. `plain_operators` leaves out inputs on which versions differ."""
 
     def __init__(
         self,
@@ -162,7 +162,7 @@ class Proof:
             self.left_out[b.op] = gap
 
     def _doubt_at(self, gap: Gap, these: list[Term], b: Term) -> Doubt:
-        """With inputs that show the gap, if a test finds some."""
+        """The doubt that a gap raises, with inputs that show it if a test finds some."""
         a = next((a for a in these if a.head == b.head and a.form == b.form), None)
         here = a.location() if a else None
         place = Difference(here, b.location(), f"it can be run {gap.inputs}")

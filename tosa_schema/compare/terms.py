@@ -65,7 +65,7 @@ class Term:
         self.inner: tuple[Term, ...] = ()
         """If this ends a form of another operator, the terms between it and the operands."""
         self.stands_for = ""
-        """That operator."""
+        """The operator whose form this term ends."""
         self.head = -1
         """The number of the operator with its parameters."""
         self.key = -1
@@ -141,7 +141,7 @@ class Flow(NamedTuple):
     state: dict[str, Term]
     """The variables at the end of a run."""
     scopes: list[BlockWork]
-    """That of the entry block is the first."""
+    """The work of each block, the entry block's first."""
 
     def terms(self) -> Iterator[Term]:
         return (term for scope in self.scopes for term in scope.terms)

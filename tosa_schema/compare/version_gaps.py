@@ -35,7 +35,7 @@ def separates(gap: Gap, these: Sequence[Term], b: Term, versions: tuple[str, str
 
 
 def can_show(gap: Gap, term: Term) -> bool:
-    """False if types or constants rule out the inputs of the gap."""
+    """Whether types and constants let a term meet the inputs of the gap."""
     return _CAN_SHOW[gap.case](term)
 
 
@@ -52,7 +52,7 @@ def _may_shift_out(term: Term) -> bool:
 
 
 def can_hold_nan(term: Term, clean: set[Term]) -> bool:
-    """False if types and constants rule it out. `clean` keeps such terms for the next call."""
+    """Whether types and constants let a term hold NaN. `clean` remembers the terms that cannot."""
     pending, seen = [term], {term}
     for source in pending:
         if source in clean or source.form[0] in RANGES:

@@ -10,7 +10,7 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, dtype_of
 
 
 def in_own_type(*names: str) -> Canonicalize:
-    """Before 1.0 these are INT32 or FP32, and are saturated or rounded when they are used."""
+    """Saturate or round parameters to the tensor's type. Before 1.0 they are INT32 or FP32."""
 
     def canonicalize(parameters: dict[str, Any], source: Value, result: Value) -> None:
         for name in names:
@@ -27,7 +27,7 @@ def in_own_type(*names: str) -> Canonicalize:
 
 
 def stated_by_output(name: str) -> Canonicalize:
-    """A parameter that repeats the shape of the output counts only where it is at odds with it."""
+    """Drop a parameter that repeats the shape of the output, unless it is at odds with it."""
 
     def canonicalize(parameters: dict[str, Any], source: Value, result: Value) -> None:
         if not result.has_shape:

@@ -22,7 +22,7 @@ from tosa_schema.text import listed
 
 
 def _factor_shapes(call: Call) -> tuple[Shape, Shape]:
-    """As [..., H, C] and [..., C, W], whichever way the operator takes b."""
+    """Both shapes as [..., H, C] and [..., C, W], whichever way the operator takes b."""
     a, b = call.shapes["a"], call.shapes["b"]
     if min(len(a), len(b)) < 2:
         raise UnknownError("ranks")

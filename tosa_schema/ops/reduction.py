@@ -93,7 +93,7 @@ def _argmax(call: Call, input: Array) -> Array:
 
 
 def _argmin(call: Call, input: Array) -> Array:
-    """Both reverse the order exactly, and NaN stays NaN."""
+    """Negation and inversion both reverse the order exactly, and NaN stays NaN."""
     return _argmax(call, -input if call.types["input"] in ALL_FLOATS else ~input)
 
 

@@ -108,10 +108,3 @@ def _nearest(op: str, version: str, present: list[tuple[str, int, str]]) -> str:
     nearest.sort(key=lambda types: sum(map(_unlikeness, types, found)))
     shown = " ".join(f"({', '.join(types)})" for types in nearest[:_ROWS_SHOWN])
     return f"; nearest for ({', '.join(slots)}): {shown}"
-
-
-def output_types(call: Call) -> list[str]:
-    """The output types that go with what is known of a call. Several mean a free choice."""
-    slots = _slots(call.node.op, call.node.version)
-    columns = [column for slot, column in slots.items() if code_for(slot) == WRONG_OUTPUT_TYPE]
-    return list(dict.fromkeys(row.types[c] for row in match_types(call).rows for c in columns))

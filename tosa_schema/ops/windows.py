@@ -44,5 +44,5 @@ def spatial_sizes(code: Code, spans: Callable[[Call], list[Span]]) -> Rule:
 
 
 def scratch_by_axis(call: Call) -> int:
-    """For kernels that go from input to output size first in height, then in width."""
+    """The scratch of a kernel that goes from input to output size in height, then in width."""
     return 48 * prod(map(max, call.shapes["input"], call.shapes["output"]))

@@ -62,7 +62,7 @@ class Signature(NamedTuple):
     """The attribute table, or "NONE"."""
 
     def names(self) -> set[Slot]:
-        """Those of all inputs and outputs. A list that stands alone goes by "input"."""
+        """The names of all inputs and outputs. A list that stands alone goes by "input"."""
         alone = self.more_inputs and not self.inputs
         return {*self.inputs, *self.outputs, "input"} if alone else {*self.inputs, *self.outputs}
 
@@ -166,7 +166,7 @@ def _named(text: str) -> tuple[Operand, ...]:
 
 
 def has_scales(block_size: object, output_count: int) -> bool:
-    """For `OPTIONAL_SCALES`. Where the block size is at fault, the outputs show what was meant."""
+    """Whether one of `OPTIONAL_SCALES` has them. If the block size is at fault, the outputs say."""
     return block_size == "BLOCK_SIZE_32" or (block_size != "BLOCK_SIZE_1" and output_count > 1)
 
 

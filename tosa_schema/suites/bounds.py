@@ -77,7 +77,7 @@ def operator_for(rule: Precision, step: Evaluated | None) -> Evaluated:
 
 
 def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | None) -> Errors:
-    """For the modes that bound each element by itself."""
+    """The errors allowed under a mode that bounds each element by itself."""
     dtype = DTYPES[type]
     if rule.mode == "ULP":
         unit = ulp(exact, dtype)

@@ -178,7 +178,7 @@ class Judge:
     def _standard(
         self, name: str, rule: Precision | None, version: str, *, flush: bool = False
     ) -> Standard | None:
-        """None where only the bound for networks applies, which for integers is equality."""
+        """What an output is held to. None where only the bound for networks applies."""
         if rule in (None, EXACT) and self._is_exact:
             return None
         if rule is None and is_network(self._graph):

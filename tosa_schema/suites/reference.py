@@ -83,7 +83,7 @@ class Reference:
     def __init__(
         self, graph: NormalizedGraph, inputs: Mapping[str, Array], limits: Limits, *, flush: bool
     ) -> None:
-        """With `flush`, subnormal operands are taken for zero."""
+        """Run the graph. With `flush`, subnormal operands are taken for zero."""
         self._limits, self._flush, self._wanted = limits, flush, set(graph.outputs)
         self._makers: dict[Value, Evaluated] = {}
         self._last: Evaluated | None = None

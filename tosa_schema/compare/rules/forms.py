@@ -86,7 +86,7 @@ class _Search:
         return numbers is not None and np.array_equal(numbers.ravel(), np.arange(size))
 
     def _reduced(self, op: str, operand: _Pattern) -> _Pattern:
-        """Along the axis, or along the middle one of three."""
+        """A reduction along the axis, or along the middle one of three."""
         before, (size, *after) = self.shape[: self.axis], self.shape[self.axis :]
 
         def shaped(pattern: _Pattern, *shape: int) -> _Pattern:

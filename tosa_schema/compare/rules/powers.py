@@ -67,7 +67,7 @@ def _may_pass(test: Term, value: Term, numbers: Array) -> Array:
 
 
 def _fixed_numbers(term: Term) -> Array | None:
-    """Those of a constant, also behind RESHAPEs and behind CASTs that keep them."""
+    """The numbers of a constant, also behind RESHAPEs and behind CASTs that keep them."""
     types = set()
     while term.fixed and term.op in ("CAST", "RESHAPE") and not term.parameters:
         types.add(term.form[0])
