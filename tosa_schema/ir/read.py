@@ -92,14 +92,15 @@ def _read_scaling(value: Value, fields: Fields) -> None:
         value.stray_scaling = scaling
 
 
-def _use(block: Block, name: str) -> Value:
-    if name not in block.values:
-        block.declare(Value(name)).declared = False
-    return block.values[name]
-
-
 def _uses(block: Block, names: Sequence[str] | None) -> tuple[Value, ...]:
-    return tuple([block.values.get(name) or _use(block, name) for name in names]) if names else ()
+    """The named values. A name that the block lacks gets one that is not `declared`."""
+    values = []
+    for name in names or ():
+        if (value := block.values.get(name)) is None:
+            value = block.declare(Value(name))
+            value.declared = False
+        values.append(value)
+    return tuple(values)
 
 
 def _block(table: Any, region: str | None, version: str) -> Block:
@@ -116,8 +117,7 @@ def _block(table: Any, region: str | None, version: str) -> Block:
     operators = [operator.__dict__ for operator in table.operators or ()]
     for operator in operators:
         if operator["op"] in CONSTANTS:
-            for name in operator["outputs"] or ():
-                value = _use(block, name)
+            for value in _uses(block, operator["outputs"]):
                 # A CONST whose output is a block input gets its data at run time.
                 value.constant = not value.is_input and value.variable is None
     block.nodes = _nodes(block, operators, version)
@@ -192,7 +192,7 @@ def _capture(block: Block, calls: list[Node], entry: Block) -> dict[Block, Captu
                 continue
             if branch not in captures:
                 captures[branch] = [
-                    (inner, _use(block, inner.name))
+                    (inner, _uses(block, [inner.name])[0])
                     for inner in branch.values.values()
                     if not (inner.declared or inner.is_input or inner.producer)
                 ]

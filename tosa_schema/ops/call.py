@@ -24,7 +24,7 @@ NOTHING_KNOWN: Known = MappingProxyType({})
 
 def parameters_of(node: Node, known: Known) -> dict[str, Any]:
     """The node's parameters, and those that the `known` values of its operands give."""
-    parameters = node.parameters.copy()
+    parameters = (node.parameters if node.signature.parameters else node.attributes).copy()
     for name in node.signature.parameters if known else ():
         if name not in parameters and (value := node.operands.get(name)) and value in known:
             items = tuple(known[value].ravel().tolist())
