@@ -27,21 +27,12 @@ from tosa_schema.models.tables import (
     TransposeConvAttribute as TransposeConvAttribute,
     WhileLoopAttribute as WhileLoopAttribute,
 )
+from tosa_schema.models.tables_0_60 import (
+    ClampAttribute as ClampAttribute,
+    PadAttribute as PadAttribute,
+)
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.wire import I32, Bytes, Bytes8, I32s, Names, Table, TensorData, Text
-
-
-class PadAttribute(Table):
-    padding: I32s = None
-    pad_const_int: I32 = 0
-    pad_const_fp: Bytes8 | None = None
-
-
-class ClampAttribute(Table):
-    min_int: I32 = 0
-    max_int: I32 = 0
-    min_fp: Bytes8 | None = None
-    max_fp: Bytes8 | None = None
+from tosa_schema.models.wire import I32, Bytes, I32s, Names, Table, TensorData, Text
 
 
 class PoolAttribute(tables.PoolAttribute):

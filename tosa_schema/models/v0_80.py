@@ -27,8 +27,11 @@ from tosa_schema.models.tables import (
     TransposeAttribute as TransposeAttribute,
     WhileLoopAttribute as WhileLoopAttribute,
 )
+from tosa_schema.models.tables_0_60 import (
+    ClampAttribute as ClampAttribute,
+    PadAttribute as PadAttribute,
+)
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.v0_60 import ClampAttribute as ClampAttribute, PadAttribute as PadAttribute
 from tosa_schema.models.wire import Added, Bytes, I32s, Names, Renamed, Table, TensorData, Text
 
 
