@@ -9,6 +9,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import ulp, unit_of
 from tosa_schema.numerics.tolerance import absolute_error, relative_error
 from tosa_schema.ops.declaration import Operator
+from tosa_schema.ops.evaluate import evaluate
 from tosa_schema.ops.precision import Precision
 from tosa_schema.ops.registry import declarations
 from tosa_schema.ops.rescale import is_unsigned, scales, value_range, zero_point
@@ -112,18 +113,18 @@ def magnitudes(step: Evaluated, version: str, limits: Limits) -> Array:
     node, operands = step.node, [np.abs(operand, dtype=np.float64) for operand in step.operands]
     if between(version, _NORMAL_OPERANDS_SINCE):
         operands = [np.maximum(x, _least_normal(step, index)) for index, x in enumerate(operands)]
-    kernel, product = step.call.operator.kernel, step.call.operator.dot_product
-    assert kernel
+    product = step.call.operator.dot_product
     assert product
     if between(version, _LOCAL_BOUND_SINCE) and not node.parameters.get("local_bound"):
         for index, operand in enumerate(operands[: product.bounded_operands]):
             operands[index] = np.full_like(operand, operand.max())
     if product.by_terms:
         return product.by_terms(step.call, operands, limits, absolute=True)[step.position]
-    sums = np.asarray(kernel(step.call, *operands))
+    (sums,) = evaluate(step.call, operands, requires=False)
     if product.filter_axes and (infinite := ~np.isfinite(operands[1])).any():
         # An implementation may multiply the padding too, and so make NaN of an infinite weight.
-        met = kernel(step.call, np.ones_like(operands[0]), infinite * 1.0, np.zeros(1))
+        counting = (np.ones_like(operands[0]), infinite * 1.0, np.zeros(1))
+        (met,) = evaluate(step.call, counting, requires=False)
         sums = np.where(met < infinite.sum(product.filter_axes).ravel(), np.nan, sums)
     return sums
 

@@ -11,6 +11,7 @@ from tosa_schema.ir import Node, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import may_flush, numbers_of
 from tosa_schema.ops.declaration import Call
+from tosa_schema.ops.evaluate import evaluate
 from tosa_schema.ops.registry import declaration
 from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, BLOCK_SCALED, DTYPES
 from tosa_schema.spec.tensors import Array
@@ -140,8 +141,8 @@ class Reference:
             return [(input.view(f"u{input.itemsize}") if unsigned else input).astype(np.float64)]
         if (product := call.operator.dot_product) and product.by_terms:
             return product.by_terms(call, operands, self._limits)
-        assert call.operator.kernel
-        return [np.broadcast_to(call.operator.kernel(call, *operands), node.outputs[0].shape)]
+        (result,) = evaluate(call, operands, requires=False)
+        return [np.broadcast_to(result, node.outputs[0].shape)]
 
 
 def _flushed(array: Array, value: Value) -> Array:
