@@ -26,7 +26,6 @@ from tosa_schema.ops.declaration import (
     UnknownError,
     elementwise_scratch,
     rows,
-    rule,
 )
 from tosa_schema.ops.precision import ABS_ERROR, HALF_ULP, NO_ERROR, Precision, Precisions, ulps
 from tosa_schema.ops.unary import positive
@@ -67,20 +66,18 @@ def _shape(call: Call) -> Shape:
     return shape
 
 
-@rule(
-    Code(
-        "BroadcastShapesMismatch",
-        "Two inputs differ in the size of an axis, and neither size is 1.",
-        "Make the sizes equal, or one of them 1.",
-    )
-)
+@Code(
+    "BroadcastShapesMismatch",
+    "Two inputs differ in the size of an axis, and neither size is 1.",
+    "Make the sizes equal, or one of them 1.",
+).rule()
 def _inputs_broadcast(call: Call) -> str | None:
     if _broadcast(shapes := call.input_shapes()) is None:
         return f"the inputs {' and '.join(map(listed, shapes))} do not broadcast"
     return None
 
 
-@rule(DIMENSION_MISMATCH, until="0.60")
+@DIMENSION_MISMATCH.rule(until="0.60")
 def _inputs_stretch_to_output(call: Call) -> str | None:
     least, declared = _shape(call), call.shapes["output"]
     if len(least) == len(declared) and _broadcast([least, declared]) != declared:
@@ -88,7 +85,7 @@ def _inputs_stretch_to_output(call: Call) -> str | None:
     return None
 
 
-@rule(rules.WRONG_RANK, since="0.80", until="0.80")
+@rules.WRONG_RANK.rule(since="0.80", until="0.80")
 def _shapes_are_scalars(call: Call) -> str | None:
     if call.types["input1"] == "SHAPE" and call.ranks["output"]:
         return f"the output has rank {call.ranks['output']}, expected 0 for SHAPE"
@@ -96,7 +93,7 @@ def _shapes_are_scalars(call: Call) -> str | None:
 
 
 def _shift_within(greatest: Callable[[Call], int]) -> Rule:
-    @rule(_SHIFT_OUT_OF_RANGE)
+    @_SHIFT_OUT_OF_RANGE.rule()
     def check(call: Call) -> str | None:
         if (amount := outside(call.array("input2"), 0, greatest(call))) is not None:
             return f"a shift is {amount}, expected 0 to {greatest(call)}"
@@ -109,7 +106,7 @@ _below_width = _shift_within(lambda call: DTYPES[call.types["input1"]].bits - 1)
 _LOGICAL_SHIFT = (_shift_within(lambda call: 31).during(until="0.90"), _below_width.during("1.0"))
 
 
-@rule(_SHIFT_OUT_OF_RANGE)
+@_SHIFT_OUT_OF_RANGE.rule()
 def _product_shift_in_range(call: Call) -> str | None:
     shift, type = call.params["shift"], call.types["input1"]
     if not 0 <= shift <= (63 if type == "INT32" else 0):
@@ -117,28 +114,23 @@ def _product_shift_in_range(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "MulShiftNotZero",
-        "MUL has a shift, but its inputs are not INT32. From 0.70 this is ShiftOutOfRange.",
-        "Set the shift to 0, and shift the result with ARITHMETIC_RIGHT_SHIFT.",
-    ),
-    until="0.60",
-)
+@Code(
+    "MulShiftNotZero",
+    "MUL has a shift, but its inputs are not INT32. From 0.70 this is ShiftOutOfRange.",
+    "Set the shift to 0, and shift the result with ARITHMETIC_RIGHT_SHIFT.",
+).rule(until="0.60")
 def _shift_only_for_int32(call: Call) -> str | None:
     if call.params["shift"] > 0 and call.types["input1"] != "INT32":
         return f"shift is {call.params['shift']}, expected 0 for {call.types['input1']}"
     return None
 
 
-@rule(
-    Code(
-        "DivisionByZero",
-        "A constant divisor holds 0, which makes the result unpredictable.",
-        "Replace the zeros, and SELECT the result that you want there.",
-        "warning",
-    )
-)
+@Code(
+    "DivisionByZero",
+    "A constant divisor holds 0, which makes the result unpredictable.",
+    "Replace the zeros, and SELECT the result that you want there.",
+    "warning",
+).rule()
 def divisor_not_zero(call: Call) -> str | None:
     return None if call.array("input2").all() else "a divisor is 0"
 
@@ -152,7 +144,7 @@ _POW_UNDEFINED = Code(
 
 
 def _pow_operand(name: Operand, role: str, least: float) -> Rule:
-    @rule(_POW_UNDEFINED, since="1.0")
+    @_POW_UNDEFINED.rule(since="1.0")
     def check(call: Call) -> str | None:
         values = call.array(name)
         at = first_index(values, lambda x: ~(np.isfinite(x) & (x.astype(np.float32) >= least)))
@@ -161,7 +153,7 @@ def _pow_operand(name: Operand, role: str, least: float) -> Rule:
     return check
 
 
-@rule(_POW_UNDEFINED, since="1.0")
+@_POW_UNDEFINED.rule(since="1.0")
 def _zero_to_positive_power(call: Call) -> str | None:
     base, exponent = call.array("input1"), call.array("input2")
     if (

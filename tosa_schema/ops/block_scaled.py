@@ -8,16 +8,7 @@ from typing import cast, get_args
 
 from tosa_schema.numerics.reals import quantized, scaled
 from tosa_schema.ops import convolution, indexing, reordering, rules
-from tosa_schema.ops.declaration import (
-    Call,
-    Code,
-    Operator,
-    Row,
-    any_of,
-    elementwise_scratch,
-    rows,
-    rule,
-)
+from tosa_schema.ops.declaration import Call, Code, Operator, Row, any_of, elementwise_scratch, rows
 from tosa_schema.ops.matrix import summed_size
 from tosa_schema.ops.precision import DotProduct, Precision
 from tosa_schema.spec.dtypes import BLOCK, FLOATS, FP8, INTS, SCALE_TYPE, SCALED
@@ -40,7 +31,7 @@ def _described(name: str, values: Shape, scales: Shape) -> str:
     return f"{name} is {listed(values)} and {name}_scale is {listed(scales)}"
 
 
-@rule(rules.ranks_match.code)
+@rules.ranks_match.code.rule()
 def _scales_of_one_rank(call: Call) -> str | None:
     for name, values, scales in _pairs(call, call.node.signature.operands):
         if len(values) != len(scales):
@@ -48,13 +39,11 @@ def _scales_of_one_rank(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "InputDimensionMismatch",
-        "Values and their scales differ in an axis before the last.",
-        f"Give the scales the shape of the values, with the last axis divided by {BLOCK}.",
-    )
-)
+@Code(
+    "InputDimensionMismatch",
+    "Values and their scales differ in an axis before the last.",
+    f"Give the scales the shape of the values, with the last axis divided by {BLOCK}.",
+).rule()
 def _scales_of_one_shape(call: Call) -> str | None:
     for name, values, scales in _pairs(call, call.node.signature.operands):
         if len(values) == len(scales) and values[:-1] != scales[:-1]:
@@ -62,13 +51,11 @@ def _scales_of_one_shape(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "WrongBlockSizeDimension",
-        f"The last axis of values that have scales is not {BLOCK} times that of the scales.",
-        f"PAD the last axis to a multiple of {BLOCK}, and give each {BLOCK} values one scale.",
-    )
-)
+@Code(
+    "WrongBlockSizeDimension",
+    f"The last axis of values that have scales is not {BLOCK} times that of the scales.",
+    f"PAD the last axis to a multiple of {BLOCK}, and give each {BLOCK} values one scale.",
+).rule()
 def _whole_blocks(call: Call) -> str | None:
     names = call.node.signature
     for name, values, scales in _pairs(call, names.operands + names.outputs):
@@ -82,13 +69,11 @@ def _whole_blocks(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "MatmulTBlockScaledBroadcastShapeMismatch",
-        "The batch size of b is neither that of a nor 1.",
-        "TILE a and its scales if it is a that is to be repeated.",
-    )
-)
+@Code(
+    "MatmulTBlockScaledBroadcastShapeMismatch",
+    "The batch size of b is neither that of a nor 1.",
+    "TILE a and its scales if it is a that is to be repeated.",
+).rule()
 def _batch_of_b(call: Call) -> str | None:
     a, b = call.shapes["a"][0], call.shapes["b"][0]
     return None if b in (a, 1) else f"the batch size of b is {b}, expected {a} or 1"

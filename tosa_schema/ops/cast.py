@@ -9,7 +9,7 @@ from tosa_schema.codec.arrays import with_scales
 from tosa_schema.ir import Value
 from tosa_schema.numerics.reals import dequantized, quantized
 from tosa_schema.ops.arithmetic import saturated
-from tosa_schema.ops.declaration import Call, Code, Gap, any_of, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Gap, any_of, rows
 from tosa_schema.ops.precision import HALF_ULP, Precision
 from tosa_schema.ops.unary import unary
 from tosa_schema.spec.dtypes import (
@@ -25,14 +25,11 @@ from tosa_schema.spec.dtypes import (
 from tosa_schema.spec.tensors import Array
 
 
-@rule(
-    Code(
-        "CastInputUnsignedInvalidType",
-        "CAST has input_unsigned set, but its input is no integer.",
-        "Clear the flag.",
-    ),
-    since="1.1",
-)
+@Code(
+    "CastInputUnsignedInvalidType",
+    "CAST has input_unsigned set, but its input is no integer.",
+    "Clear the flag.",
+).rule(since="1.1")
 def _only_integers_unsigned(call: Call) -> str | None:
     if call.params["input_unsigned"] and DTYPES[call.types["input"]].kind != "signed":
         return f"input_unsigned is set, but the input is {call.types['input']}"

@@ -6,16 +6,16 @@ import numpy as np
 
 from tosa_schema.ops.arithmetic import ignores_nan, saturated
 from tosa_schema.ops.canonical import in_own_type
-from tosa_schema.ops.declaration import Call, Code, rows, rule
+from tosa_schema.ops.declaration import Call, Code, rows
 from tosa_schema.ops.precision import NO_ERROR
 from tosa_schema.ops.unary import unary
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS
 from tosa_schema.spec.tensors import Array
 
 
-@rule(
-    Code("MaxSmallerMin", "The upper bound of CLAMP is below the lower.", "Swap the two bounds."),
-)
+@Code(
+    "MaxSmallerMin", "The upper bound of CLAMP is below the lower.", "Swap the two bounds."
+).rule()
 def _bounds_in_order(call: Call) -> str | None:
     least, greatest = call.params["min_val"], call.params["max_val"]
     return f"the upper bound {greatest} is below the lower {least}" if greatest < least else None
@@ -26,7 +26,7 @@ _BOUND_IS_NAN = Code(
 )
 
 
-@rule(_BOUND_IS_NAN, since="1.0")
+@_BOUND_IS_NAN.rule(since="1.0")
 def _bounds_are_numbers(call: Call) -> str | None:
     least, greatest = call.params["min_val"], call.params["max_val"]
     if math.isnan(least) or math.isnan(greatest):
@@ -34,26 +34,20 @@ def _bounds_are_numbers(call: Call) -> str | None:
     return None
 
 
-_bounds_are_predictable = rule(
-    Code(
-        "ClampBoundUnpredictable",
-        "A bound of CLAMP is NaN, which before 1.0 is no error but leaves the result undefined.",
-        _BOUND_IS_NAN.mend,
-        "warning",
-    ),
-    until="0.90",
-)(_bounds_are_numbers.check)
+_bounds_are_predictable = Code(
+    "ClampBoundUnpredictable",
+    "A bound of CLAMP is NaN, which before 1.0 is no error but leaves the result undefined.",
+    _BOUND_IS_NAN.mend,
+    "warning",
+).rule(until="0.90")(_bounds_are_numbers.check)
 
 
-@rule(
-    Code(
-        "ClampBoundOutOfRange",
-        "A bound of CLAMP is beyond the tensor's type. It is saturated, or rounded to infinity.",
-        "Write a bound that the type can hold.",
-        "warning",
-    ),
-    until="0.90",
-)
+@Code(
+    "ClampBoundOutOfRange",
+    "A bound of CLAMP is beyond the tensor's type. It is saturated, or rounded to infinity.",
+    "Write a bound that the type can hold.",
+    "warning",
+).rule(until="0.90")
 def _bounds_fit(call: Call) -> str | None:
     type = call.types["input"]
     least, greatest = DTYPES[type].least, DTYPES[type].greatest

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tosa_schema.ops import rules
-from tosa_schema.ops.declaration import Call, Code, rows, rule
+from tosa_schema.ops.declaration import Call, Code, rows
 from tosa_schema.ops.layout import NO_SCALARS, SCALED_ROWS, SHAPE_ROW, moving
 from tosa_schema.ops.rules import DECLARE_EXPECTED
 from tosa_schema.spec.dtypes import FLOATS, FP8
@@ -11,12 +11,12 @@ from tosa_schema.spec.tensors import Shape
 from tosa_schema.text import listed
 
 
-@rule(Code("ConcatNoInputList", "CONCAT has no inputs.", "Give it one input or more."))
+@Code("ConcatNoInputList", "CONCAT has no inputs.", "Give it one input or more.").rule()
 def has_inputs(call: Call) -> str | None:
     return None if call.node.inputs else "has no inputs"
 
 
-@rule(rules.WRONG_INPUT_TYPE)
+@rules.WRONG_INPUT_TYPE.rule()
 def one_input_type(call: Call) -> str | None:
     for index, value in enumerate(call.node.inputs):
         if value.type not in ("UNKNOWN", call.types["input"]):
@@ -24,26 +24,23 @@ def one_input_type(call: Call) -> str | None:
     return None
 
 
-@rule(rules.axis_below_rank.code, spoils=("axis",), since="0.80")
+@rules.axis_below_rank.code.rule(spoils=("axis",), since="0.80")
 def _axis_below_rank_or_zero(call: Call) -> str | None:
     return rules.axis_below_rank.check(call) if call.params["axis"] else None
 
 
-@rule(rules.WRONG_RANK, since="0.80", until="0.80")
+@rules.WRONG_RANK.rule(since="0.80", until="0.80")
 def _joined_shapes_are_vectors(call: Call) -> str | None:
     if call.types["input"] == "SHAPE" and call.ranks["output"] > 1:
         return f"the output has rank {call.ranks['output']}, expected 1 for SHAPE"
     return None
 
 
-@rule(
-    Code(
-        "ConcatInputRankMismatch",
-        "The inputs of CONCAT are not all of one rank.",
-        "RESHAPE them to one rank.",
-    ),
-    spoils=("axis",),
-)
+@Code(
+    "ConcatInputRankMismatch",
+    "The inputs of CONCAT are not all of one rank.",
+    "RESHAPE them to one rank.",
+).rule(spoils=("axis",))
 def _one_input_rank(call: Call) -> str | None:
     first, *others = call.input_shapes()
     for index, shape in enumerate(others, start=1):
@@ -56,13 +53,11 @@ def _joined(call: Call) -> list[Shape]:
     return [shape or (1,) for shape in call.input_shapes()]
 
 
-@rule(
-    Code(
-        "ConcatInputDimMismatch",
-        "Two inputs of CONCAT differ in an axis other than the one that is joined.",
-        "Check the axis, or PAD or SLICE the inputs to agree.",
-    )
-)
+@Code(
+    "ConcatInputDimMismatch",
+    "Two inputs of CONCAT differ in an axis other than the one that is joined.",
+    "Check the axis, or PAD or SLICE the inputs to agree.",
+).rule()
 def _other_axes_agree(call: Call) -> str | None:
     axis, (first, *others) = call.params["axis"], _joined(call)
     for index, shape in enumerate(others, start=1):
@@ -86,7 +81,7 @@ CONCAT_SUM_MISMATCH = Code(
 )
 
 
-@rule(CONCAT_SUM_MISMATCH)
+@CONCAT_SUM_MISMATCH.rule()
 def _sizes_add_up(call: Call) -> str | None:
     axis, expected, declared = call.params["axis"], _concat_shape(call), call.shapes["output"]
     if axis < len(declared) and declared[axis] != expected[axis]:

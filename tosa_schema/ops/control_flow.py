@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tosa_schema.ir import Block, Value
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError
 from tosa_schema.ops.rules import list_lengths
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, may_be_equal
 from tosa_schema.spec.signatures import Branch
@@ -39,7 +39,7 @@ def _shapes_differ(a: Value, b: Value) -> bool:
 def _lists_match(code: str, first: str, second: str) -> Rule:
     summary = f"The {first} and the {second} differ in number, type or shape."
 
-    @rule(Code(code, summary, "Make the two lists agree, position by position."))
+    @Code(code, summary, "Make the two lists agree, position by position.").rule()
     def check(call: Call) -> str | None:
         these, those = _values(call, first), _values(call, second)
         if len(these) != len(those):
@@ -58,9 +58,9 @@ def _lists_match(code: str, first: str, second: str) -> Rule:
 def _condition_rules(
     prefix: str, what: str, conditions: Callable[[Call], Sequence[Value]]
 ) -> tuple[Rule, ...]:
-    @rule(
-        Code(f"{prefix}NotMatchingBool", f"The {what} is not BOOL.", "Use a comparison's result.")
-    )
+    @Code(
+        f"{prefix}NotMatchingBool", f"The {what} is not BOOL.", "Use a comparison's result."
+    ).rule()
     def is_bool(call: Call) -> str | None:
         for value in conditions(call):
             if value.type not in ("BOOL", "UNKNOWN"):
@@ -73,7 +73,7 @@ def _condition_rules(
         "Reduce it with REDUCE_ANY or REDUCE_ALL, and RESHAPE it to rank 0.",
     )
 
-    @rule(not_one)
+    @not_one.rule()
     def is_one_element(call: Call) -> str | None:
         values = conditions(call)
         if len(values) != 1:
@@ -82,7 +82,7 @@ def _condition_rules(
             return f"the {what} is {listed(values[0].shape)}, expected one element"
         return None
 
-    @rule(not_one, until="0.41")
+    @not_one.rule(until="0.41")
     def is_scalar(call: Call) -> str | None:
         for value in conditions(call):
             if value.has_shape and set(value.shape) == {1}:
@@ -93,26 +93,21 @@ def _condition_rules(
 
 
 def _branches_exist(*roles: Branch) -> tuple[Rule, ...]:
-    @rule(
-        Code(
-            "MissingBranch",
-            "Control flow names a branch that the file does not have.",
-            "Name a block of the same region or, from 0.70, a region.",
-        )
-    )
+    @Code(
+        "MissingBranch",
+        "Control flow names a branch that the file does not have.",
+        "Name a block of the same region or, from 0.70, a region.",
+    ).rule()
     def exist(call: Call) -> str | None:
         missing = [f"{r} {quoted(call.params[r])}" for r in roles if r not in call.node.branches]
         return f"the file has no {' and no '.join(missing)}" if missing else None
 
-    @rule(
-        Code(
-            "BranchIsNotRegion",
-            "A branch is a block of its caller's region. Current tools look only for regions.",
-            "Move the block into a region of its own, named as the branch.",
-            "warning",
-        ),
-        since="1.0",
-    )
+    @Code(
+        "BranchIsNotRegion",
+        "A branch is a block of its caller's region. Current tools look only for regions.",
+        "Move the block into a region of its own, named as the branch.",
+        "warning",
+    ).rule(since="1.0")
     def are_regions(call: Call) -> str | None:
         for role in roles:
             if _branch(call, role).region != call.params[role]:

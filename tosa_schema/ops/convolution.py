@@ -13,7 +13,7 @@ import numpy as np
 from tosa_schema.ops import rules, windows
 from tosa_schema.ops.arithmetic import Products
 from tosa_schema.ops.canonical import stated_by_output
-from tosa_schema.ops.declaration import Call, Code, Gap, Operator, Rule, any_of, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Gap, Operator, Rule, any_of, rows
 from tosa_schema.ops.precision import DotProduct
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
@@ -100,7 +100,7 @@ def _transposed_working(call: Call, axis: int) -> str:
 
 
 def _bias_length(*, or_one: bool) -> Rule:
-    @rule(_BIAS_MISMATCH)
+    @_BIAS_MISMATCH.rule()
     def check(call: Call) -> str | None:
         (length,), channels = call.shapes["bias"], _channels(call)
         if length == channels or (or_one and length == 1):
@@ -110,7 +110,7 @@ def _bias_length(*, or_one: bool) -> Rule:
     return check
 
 
-@rule(rules.PAD_LARGER_EQUAL_KERNEL, spoils=("out_pad",))
+@rules.PAD_LARGER_EQUAL_KERNEL.rule(spoils=("out_pad",))
 def _out_pad_within_kernel(call: Call) -> str | None:
     out_pad, kernel = call.params["out_pad"], _kernel_size(call)
     if any(amount <= -kernel[index // 2] for index, amount in enumerate(out_pad)):
@@ -118,7 +118,7 @@ def _out_pad_within_kernel(call: Call) -> str | None:
     return None
 
 
-@rule(_SHAPE_MISMATCH, until="0.90")
+@_SHAPE_MISMATCH.rule(until="0.90")
 def _output_shape_attribute(call: Call) -> str | None:
     stated, declared = call.params["output_shape"], call.shapes["output"]
     if stated != declared:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from tosa_schema.ir import Node, Value
 from tosa_schema.ops import rules
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, any_of, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, any_of, rows
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, INTS, SCALE_TYPE, SCALED
 from tosa_schema.text import quoted
 
@@ -22,7 +22,7 @@ _NOT_A_VARIABLE = Code(
 
 
 def _variables(side: Callable[[Node], Sequence[Value]]) -> Rule:
-    @rule(_NOT_A_VARIABLE)
+    @_NOT_A_VARIABLE.rule()
     def check(call: Call) -> str | None:
         for value in side(call.node):
             if value.declared and value.variable is None:

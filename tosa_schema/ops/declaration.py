@@ -44,6 +44,12 @@ class Code(NamedTuple):
     is_remainder: bool = False
     """Whether the fault is a size that does not divide, which no constant is to blame for."""
 
+    def rule(
+        self, *, spoils: tuple[Parameter, ...] = (), since: str = OLDEST, until: str = NEWEST
+    ) -> Callable[[Check], Rule]:
+        """A decorator that turns a check into a rule which reports this code."""
+        return lambda check: Rule(self, check, spoils, since, until)
+
 
 class Rule(NamedTuple):
     code: Code
@@ -56,12 +62,6 @@ class Rule(NamedTuple):
 
     def during(self, since: str = OLDEST, until: str = NEWEST) -> Rule:
         return self._replace(since=since, until=until)
-
-
-def rule(
-    code: Code, *, spoils: tuple[Parameter, ...] = (), since: str = OLDEST, until: str = NEWEST
-) -> Callable[[Check], Rule]:
-    return lambda check: Rule(code, check, spoils, since, until)
 
 
 class Row(NamedTuple):

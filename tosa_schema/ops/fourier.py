@@ -7,7 +7,7 @@ import numpy as np
 
 from tosa_schema.limits import Limits
 from tosa_schema.ops import rules
-from tosa_schema.ops.declaration import Call, Code, Operator, elementwise_scratch, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, elementwise_scratch, rows
 from tosa_schema.ops.precision import DotProduct
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
@@ -15,13 +15,11 @@ from tosa_schema.text import listed
 _TERMS_AT_ONCE = 1 << 12
 
 
-@rule(
-    Code(
-        "KernelNotPowerOfTwo",
-        "The height or width of a Fourier transform is not a power of two.",
-        "PAD the input to the next power of two.",
-    )
-)
+@Code(
+    "KernelNotPowerOfTwo",
+    "The height or width of a Fourier transform is not a power of two.",
+    "PAD the input to the next power of two.",
+).rule()
 def _powers_of_two(call: Call) -> str | None:
     shape = call.shapes["input_real"]
     if any(size < 1 or size & (size - 1) for size in shape[1:]):
@@ -29,13 +27,11 @@ def _powers_of_two(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "FFTInputShapeMismatch",
-        "The real and the imaginary input differ in shape.",
-        "Give both parts one shape.",
-    )
-)
+@Code(
+    "FFTInputShapeMismatch",
+    "The real and the imaginary input differ in shape.",
+    "Give both parts one shape.",
+).rule()
 def _parts_match(call: Call) -> str | None:
     real, imaginary = call.shapes["input_real"], call.shapes["input_imag"]
     if real != imaginary:

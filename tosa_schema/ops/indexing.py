@@ -6,7 +6,7 @@ import numpy as np
 
 from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops.arithmetic import PIECE, outside
-from tosa_schema.ops.declaration import Call, Code, Operator, any_of, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, any_of, rows
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import counted
@@ -25,41 +25,34 @@ def _greatest_index(call: Call) -> int:
     return _value_rows(call) - _rows_per_index(call)
 
 
-@rule(
-    Code(
-        "RowCountSmallerOne",
-        "The number of rows to take at each index is 0 or negative.",
-        "Use a row_count of 1 or more; 1 is a plain GATHER.",
-    ),
-    spoils=("row_count",),
-)
+@Code(
+    "RowCountSmallerOne",
+    "The number of rows to take at each index is 0 or negative.",
+    "Use a row_count of 1 or more; 1 is a plain GATHER.",
+).rule(spoils=("row_count",))
 def _some_rows(call: Call) -> str | None:
     count = call.params["row_count"]
     return f"row_count is {count}, expected 1 or more" if count < 1 else None
 
 
-@rule(
-    Code(
-        "IndexOutOfRange",
-        "A constant index is outside the values, which makes the result unpredictable.",
-        "Keep every row that is taken within axis 1. Indices never count from the end.",
-        "warning",
-    )
-)
+@Code(
+    "IndexOutOfRange",
+    "A constant index is outside the values, which makes the result unpredictable.",
+    "Keep every row that is taken within axis 1. Indices never count from the end.",
+    "warning",
+).rule()
 def _indices_in_range(call: Call) -> str | None:
     if (index := outside(call.array("indices"), 0, _greatest_index(call))) is not None:
         return f"an index is {index}, expected 0 to {_greatest_index(call)}"
     return None
 
 
-@rule(
-    Code(
-        "RepeatedIndex",
-        "SCATTER writes one row twice in a batch, which makes the result unpredictable.",
-        "Keep only the write that should win.",
-        "warning",
-    )
-)
+@Code(
+    "RepeatedIndex",
+    "SCATTER writes one row twice in a batch, which makes the result unpredictable.",
+    "Keep only the write that should win.",
+    "warning",
+).rule()
 def _indices_differ(call: Call) -> str | None:
     batches, updates = call.shapes["indices"]
     if updates > _value_rows(call) > 0:

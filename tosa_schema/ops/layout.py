@@ -8,16 +8,7 @@ import numpy as np
 from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.canonical import in_own_type
-from tosa_schema.ops.declaration import (
-    Call,
-    Code,
-    Kernel,
-    Operator,
-    Revision,
-    any_of,
-    rows,
-    rule,
-)
+from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Revision, any_of, rows
 from tosa_schema.ops.rules import DECLARE_EXPECTED, NOT_SCALAR, UP_TO_4D
 from tosa_schema.spec.dtypes import BLOCK, BLOCK_SCALED, FLOATS, FP8, INTS
 from tosa_schema.spec.signatures import Parameter, Vector
@@ -39,14 +30,11 @@ def _pad(call: Call, input: Array) -> Array:
     return result
 
 
-@rule(
-    Code(
-        "InputSizeStartLengthMismatch",
-        "The start or size of SLICE does not have one entry per axis of the input.",
-        "Give both an entry for every axis.",
-    ),
-    spoils=("start", "size"),
-)
+@Code(
+    "InputSizeStartLengthMismatch",
+    "The start or size of SLICE does not have one entry per axis of the input.",
+    "Give both an entry for every axis.",
+).rule(spoils=("start", "size"))
 def _one_entry_per_axis(call: Call) -> str | None:
     names: tuple[Vector, ...] = ("start", "size")
     for name in names:
@@ -57,13 +45,11 @@ def _one_entry_per_axis(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "StartSizeOutsideBounds",
-        "A slice reaches past the end of the input.",
-        "Keep start plus size within the input; PAD the input if it must be larger.",
-    )
-)
+@Code(
+    "StartSizeOutsideBounds",
+    "A slice reaches past the end of the input.",
+    "Keep start plus size within the input; PAD the input if it must be larger.",
+).rule()
 def _slice_within_input(call: Call) -> str | None:
     entries = zip(call.params["start"], call.params["size"], call.shapes["input"], strict=False)
     for axis, (start, size, limit) in enumerate(entries):
@@ -80,7 +66,7 @@ BLOCKS_SPLIT = Code(
 )
 
 
-@rule(BLOCKS_SPLIT, since="1.1")
+@BLOCKS_SPLIT.rule(since="1.1")
 def _slice_at_block_border(call: Call) -> str | None:
     if call.types["input"] in BLOCK_SCALED and (start := sum(call.params["start"][-1:])) % BLOCK:
         return f"the slice starts at {start} in the last axis, expected a multiple of {BLOCK}"

@@ -12,7 +12,6 @@ from tosa_schema.ops.declaration import (
     any_of,
     elementwise_scratch,
     rows,
-    rule,
 )
 from tosa_schema.ops.precision import DotProduct
 from tosa_schema.ops.unknown_size import sizes_other_than_one
@@ -48,40 +47,31 @@ def _both(call: Call) -> str:
     return f"a {listed(call.shapes['a'])} and b {listed(call.shapes['b'])}"
 
 
-@rule(
-    Code(
-        "MatmulInputShapeMismatch",
-        "The factors differ in C, the axis that is summed over: the last of a, and of b the last "
-        "but one in MATMUL and the last in MATMUL_T.",
-        "Check which of the two operators fits the layout of b, or TRANSPOSE it.",
-    ),
-    since="1.1",
-)
+@Code(
+    "MatmulInputShapeMismatch",
+    "The factors differ in C, the axis that is summed over: the last of a, and of b the last "
+    "but one in MATMUL and the last in MATMUL_T.",
+    "Check which of the two operators fits the layout of b, or TRANSPOSE it.",
+).rule(since="1.1")
 def _summed_axes_agree(call: Call) -> str | None:
     a, b = _factor_shapes(call)
     return f"{_both(call)} differ in C: {a[-1]} and {b[-2]}" if a[-1] != b[-2] else None
 
 
-@rule(
-    Code(
-        "MatmulBatchShapeMismatch",
-        "The factors differ in an axis before their last two, and neither size is 1.",
-        "Make the sizes equal, or one of them 1. The axes are paired from the right.",
-    ),
-    since="1.1",
-)
+@Code(
+    "MatmulBatchShapeMismatch",
+    "The factors differ in an axis before their last two, and neither size is 1.",
+    "Make the sizes equal, or one of them 1. The axes are paired from the right.",
+).rule(since="1.1")
 def _batches_broadcast(call: Call) -> str | None:
     return f"the batches of {_both(call)} do not broadcast" if _batch(call) is None else None
 
 
-@rule(
-    Code(
-        "MatmulOutputShapeMismatch",
-        "The output is not the broadcast batch axes, then the rows of a and the columns of b.",
-        rules.DECLARE_EXPECTED,
-    ),
-    since="1.1",
-)
+@Code(
+    "MatmulOutputShapeMismatch",
+    "The output is not the broadcast batch axes, then the rows of a and the columns of b.",
+    rules.DECLARE_EXPECTED,
+).rule(since="1.1")
 def _output_is_product(call: Call) -> str | None:
     if (declared := call.shapes["output"]) != (expected := _shape(call)):
         return f"output is declared {listed(declared)}, expected {listed(expected)}"

@@ -9,7 +9,7 @@ import numpy as np
 from tosa_schema.ir import Value
 from tosa_schema.ops import rules, windows
 from tosa_schema.ops.arithmetic import extremum, require_fit, saturated
-from tosa_schema.ops.declaration import Call, Code, Gap, Operator, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Gap, Operator, rows
 from tosa_schema.ops.precision import NO_ERROR, DotProduct
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, RANGES
@@ -34,7 +34,7 @@ def _shape(call: Call) -> Shape:
     return (batch, *[span.size() for span in _spans(call)], channels)
 
 
-@rule(rules.PAD_LARGER_EQUAL_KERNEL, spoils=("pad",))
+@rules.PAD_LARGER_EQUAL_KERNEL.rule(spoils=("pad",))
 def _pad_below_kernel(call: Call) -> str | None:
     pad, kernel = call.params["pad"], call.params["kernel"]
     if any(amount >= kernel[index // 2] for index, amount in enumerate(pad)):
@@ -42,15 +42,12 @@ def _pad_below_kernel(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "IgnoredAttribute",
-        "MAX_POOL2D has zero points or an accumulator type, which mean nothing there.",
-        "Leave these fields at their defaults.",
-        "warning",
-    ),
-    until="0.90",
-)
+@Code(
+    "IgnoredAttribute",
+    "MAX_POOL2D has zero points or an accumulator type, which mean nothing there.",
+    "Leave these fields at their defaults.",
+    "warning",
+).rule(until="0.90")
 def _no_average_fields(call: Call) -> str | None:
     names: tuple[Integer, ...] = ("input_zp", "output_zp")
     found = [f"{name} {call.params[name]}" for name in names if call.params[name]]

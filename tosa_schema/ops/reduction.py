@@ -4,18 +4,7 @@ import numpy as np
 
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import extremum, fitted, ignores_nan, require_no_wrap
-from tosa_schema.ops.declaration import (
-    Call,
-    Code,
-    Gap,
-    Kernel,
-    Operator,
-    Row,
-    Rule,
-    any_of,
-    rows,
-    rule,
-)
+from tosa_schema.ops.declaration import Call, Code, Gap, Kernel, Operator, Row, Rule, any_of, rows
 from tosa_schema.ops.precision import NO_ERROR, DotProduct, Precision
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
@@ -27,13 +16,11 @@ def _around_axis(call: Call, middle: Shape) -> Shape:
     return shape[:axis] + middle + shape[axis + 1 :]
 
 
-@rule(
-    Code(
-        "ShapeOfAxisNotOne",
-        "The output of a reduction does not have size 1 in the reduced axis.",
-        "Keep the axis with size 1, and RESHAPE afterwards to drop it.",
-    )
-)
+@Code(
+    "ShapeOfAxisNotOne",
+    "The output of a reduction does not have size 1 in the reduced axis.",
+    "Keep the axis with size 1, and RESHAPE afterwards to drop it.",
+).rule()
 def _axis_is_one(call: Call) -> str | None:
     shape, axis = call.shapes["output"], call.params["axis"]
     if axis < len(shape) and shape[axis] != 1:
@@ -42,13 +29,11 @@ def _axis_is_one(call: Call) -> str | None:
 
 
 def _index_shape_rules(prefix: str) -> tuple[Rule, Rule]:
-    @rule(
-        Code(
-            f"{prefix}OutputRankMismatch",
-            "The rank of the output is not one less than that of the input.",
-            "Leave the axis out of the output's shape.",
-        )
-    )
+    @Code(
+        f"{prefix}OutputRankMismatch",
+        "The rank of the output is not one less than that of the input.",
+        "Leave the axis out of the output's shape.",
+    ).rule()
     def one_axis_fewer(call: Call) -> str | None:
         shape, rank = call.shapes["output"], call.ranks["input"]
         if rank and len(shape) != rank - 1:

@@ -7,12 +7,7 @@ import numpy as np
 from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.canonical import stated_by_output
-from tosa_schema.ops.declaration import (
-    Call,
-    Code,
-    UnknownError,
-    rule,
-)
+from tosa_schema.ops.declaration import Call, Code, UnknownError
 from tosa_schema.ops.layout import (
     BLOCKS_SPLIT,
     NO_SCALARS,
@@ -30,29 +25,21 @@ from tosa_schema.spec.versions import between
 from tosa_schema.text import listed
 
 
-@rule(
-    Code(
-        "ReshapeOutputSizeMultiInference",
-        "The new shape holds -1 more than once.",
-        "Write the sizes out.",
-    ),
-    spoils=("shape",),
-    until="0.80",
-)
+@Code(
+    "ReshapeOutputSizeMultiInference",
+    "The new shape holds -1 more than once.",
+    "Write the sizes out.",
+).rule(spoils=("shape",), until="0.80")
 def _one_size_inferred(call: Call) -> str | None:
     shape = call.params["shape"]
     return f"new_shape {listed(shape)} holds -1 more than once" if shape.count(-1) > 1 else None
 
 
-@rule(
-    Code(
-        "ReshapeOutputSizeNonInteger",
-        "The new shape holds a -1, and its other sizes do not divide the number of elements.",
-        "Correct the other sizes.",
-    ),
-    spoils=("shape",),
-    until="0.80",
-)
+@Code(
+    "ReshapeOutputSizeNonInteger",
+    "The new shape holds a -1, and its other sizes do not divide the number of elements.",
+    "Correct the other sizes.",
+).rule(spoils=("shape",), until="0.80")
 def _inferred_size_is_whole(call: Call) -> str | None:
     shape, count = _stated_shape(call), prod(call.shapes["input"])
     if shape.count(-1) == 1 and resolve_shape(shape, count) is None:
@@ -60,28 +47,22 @@ def _inferred_size_is_whole(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "ReshapeSizeInferred",
-        "The new shape holds a -1, which the 0.80 specification dropped and its tools still take.",
-        "Write the size out.",
-        "warning",
-    ),
-    since="0.80",
-    until="0.80",
-)
+@Code(
+    "ReshapeSizeInferred",
+    "The new shape holds a -1, which the 0.80 specification dropped and its tools still take.",
+    "Write the size out.",
+    "warning",
+).rule(since="0.80", until="0.80")
 def _no_size_inferred(call: Call) -> str | None:
     shape = call.params["shape"]
     return f"new_shape {listed(shape)} holds a -1" if -1 in shape else None
 
 
-@rule(
-    Code(
-        "TensorSizeInputOutputMismatch",
-        "The input and the declared output hold different numbers of elements.",
-        "Declare an output with as many elements as the input.",
-    )
-)
+@Code(
+    "TensorSizeInputOutputMismatch",
+    "The input and the declared output hold different numbers of elements.",
+    "Declare an output with as many elements as the input.",
+).rule()
 def _same_element_count(call: Call) -> str | None:
     source, result = call.shapes["input"], call.shapes["output"]
     if prod(source) != prod(result) and -1 not in result:
@@ -116,21 +97,18 @@ def _operand_shape(call: Call) -> Shape:
     return () if _is_scalar_by_one(call) else call.params["shape"]
 
 
-@rule(rules.WRONG_PARAMETER_LENGTH, since="0.90", until="1.0")
+@rules.WRONG_PARAMETER_LENGTH.rule(since="0.90", until="1.0")
 def _one_size_per_output_axis(call: Call) -> str | None:
     if call.length("shape") != call.ranks["output"] and not _is_scalar_by_one(call):
         return f"shape has {call.length('shape')} values, expected {call.ranks['output']}"
     return None
 
 
-@rule(
-    Code(
-        "ReshapeNewShapeOutputMismatch",
-        "The shape operand of a RESHAPE is not the declared shape of its output.",
-        "Make the two agree, in length and in every size.",
-    ),
-    since="1.1",
-)
+@Code(
+    "ReshapeNewShapeOutputMismatch",
+    "The shape operand of a RESHAPE is not the declared shape of its output.",
+    "Make the two agree, in length and in every size.",
+).rule(since="1.1")
 def _shape_is_that_of_output(call: Call) -> str | None:
     declared = call.shapes["output"]
     if call.length("shape") != len(declared):
@@ -146,14 +124,11 @@ def _stated_perms(call: Call) -> Shape:
     return tuple(call.parameters.get(name, ()))
 
 
-@rule(
-    Code(
-        "IndexOutsideBounds",
-        "An entry of perms is negative, or not below the rank of the input.",
-        "List each axis of the input once, counting from 0.",
-    ),
-    spoils=("perms",),
-)
+@Code(
+    "IndexOutsideBounds",
+    "An entry of perms is negative, or not below the rank of the input.",
+    "List each axis of the input once, counting from 0.",
+).rule(spoils=("perms",))
 def _perms_name_axes(call: Call) -> str | None:
     perms = _stated_perms(call)
     if any(not 0 <= axis < input_rank(call) for axis in perms):
@@ -161,16 +136,15 @@ def _perms_name_axes(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code("IndexUsedTwice", "An axis occurs twice in perms.", "List each axis of the input once."),
-    spoils=("perms",),
+@Code("IndexUsedTwice", "An axis occurs twice in perms.", "List each axis of the input once.").rule(
+    spoils=("perms",)
 )
 def _perms_differ(call: Call) -> str | None:
     perms = _stated_perms(call)
     return f"perms {listed(perms)} names an axis twice" if len(set(perms)) < len(perms) else None
 
 
-@rule(BLOCKS_SPLIT, since="1.1")
+@BLOCKS_SPLIT.rule(since="1.1")
 def _blocks_stay_last(call: Call) -> str | None:
     perms = call.params["perms"]
     if call.types["input"] in BLOCK_SCALED and perms and perms[-1] != len(perms) - 1:

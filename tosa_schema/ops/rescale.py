@@ -10,7 +10,7 @@ from tosa_schema.ir import Value
 from tosa_schema.numerics.samples import ANY, Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import outside, require_fit
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, rows
 from tosa_schema.spec.dtypes import DTYPES, INTS, RANGES, dtype_of
 from tosa_schema.spec.signatures import Flag, Parameter
 from tosa_schema.spec.tensors import Array
@@ -49,25 +49,23 @@ def _zero_point_rules(side: Side) -> tuple[Rule, ...]:
     def is_unsigned_16(call: Call) -> bool:
         return _bits(call, side) == 16 and is_unsigned(call, side)
 
-    @rule(rules.zero_point_code(side))
+    @rules.zero_point_code(side).rule()
     def only_where_allowed(call: Call) -> str | None:
         if zero_point(call, side) and _bits(call, side) != 8 and not is_unsigned_16(call):
             return f"{side}_zp is {zero_point(call, side)}, expected 0 for {call.types[side]}"
         return None
 
-    @rule(
-        Code(
-            f"U16{side.title()}ZeroPointNotValid",
-            f"The {side} is unsigned 16-bit, and its zero point is neither 0 nor 32768.",
-            "Use 0 or 32768. In an INT16 constant, 32768 is stored as -32768.",
-        )
-    )
+    @Code(
+        f"U16{side.title()}ZeroPointNotValid",
+        f"The {side} is unsigned 16-bit, and its zero point is neither 0 nor 32768.",
+        "Use 0 or 32768. In an INT16 constant, 32768 is stored as -32768.",
+    ).rule()
     def zero_or_middle(call: Call) -> str | None:
         if is_unsigned_16(call) and zero_point(call, side) not in (0, 32768):
             return f"{side}_zp is {zero_point(call, side)}, expected 0 or 32768"
         return None
 
-    @rule(rules.PARAMETER_OUT_OF_RANGE, until="0.90")
+    @rules.PARAMETER_OUT_OF_RANGE.rule(until="0.90")
     def fits(call: Call) -> str | None:
         if _bits(call, side) == 8:
             (least, greatest), value = value_range(call, side), zero_point(call, side)
@@ -78,38 +76,31 @@ def _zero_point_rules(side: Side) -> tuple[Rule, ...]:
     return only_where_allowed, zero_or_middle, fits
 
 
-@rule(
-    Code(
-        "ScaleTrue",
-        "scale32 is set on an INT48 input, whose product would not fit 64 bits.",
-        "Clear scale32 and use 16-bit multipliers.",
-    )
-)
+@Code(
+    "ScaleTrue",
+    "scale32 is set on an INT48 input, whose product would not fit 64 bits.",
+    "Clear scale32 and use 16-bit multipliers.",
+).rule()
 def _narrow_scale_for_int48(call: Call) -> str | None:
     wrong = call.params["scale32"] and call.types["input"] == "INT48"
     return "scale32 is set, but the input is INT48" if wrong else None
 
 
-@rule(
-    Code(
-        "ScaleNotTrue",
-        "Double rounding is asked for without scale32.",
-        "Set scale32, or use single rounding.",
-    )
-)
+@Code(
+    "ScaleNotTrue",
+    "Double rounding is asked for without scale32.",
+    "Set scale32, or use single rounding.",
+).rule()
 def _double_round_needs_scale32(call: Call) -> str | None:
     wrong = call.params["rounding_mode"] == "DOUBLE_ROUND" and not call.params["scale32"]
     return "double rounding is asked for, but scale32 is not set" if wrong else None
 
 
-@rule(
-    Code(
-        "RescaleInputUnsignedOutputUnsigned",
-        "Both input_unsigned and output_unsigned are set.",
-        "Use two RESCALEs with a signed tensor between them.",
-    ),
-    since="1.0",
-)
+@Code(
+    "RescaleInputUnsignedOutputUnsigned",
+    "Both input_unsigned and output_unsigned are set.",
+    "Use two RESCALEs with a signed tensor between them.",
+).rule(since="1.0")
 def _one_side_signed(call: Call) -> str | None:
     both = call.params["input_unsigned"] and call.params["output_unsigned"]
     return "both input_unsigned and output_unsigned are set" if both else None
@@ -118,14 +109,11 @@ def _one_side_signed(call: Call) -> str | None:
 def _no_flag_with(type: str, side: Side, flagged: Side) -> Rule:
     other = "" if flagged == side else flagged.title()
 
-    @rule(
-        Code(
-            f"RescaleI{_BITS[type]}{side.title()}{other}Unsigned",
-            f"{flagged}_unsigned is set, and the {side} is {type}.",
-            "Unsigned values convert only between 8 and 16 bits: add a RESCALE for that step.",
-        ),
-        since="1.0",
-    )
+    @Code(
+        f"RescaleI{_BITS[type]}{side.title()}{other}Unsigned",
+        f"{flagged}_unsigned is set, and the {side} is {type}.",
+        "Unsigned values convert only between 8 and 16 bits: add a RESCALE for that step.",
+    ).rule(since="1.0")
     def check(call: Call) -> str | None:
         if call.types[side] == type and call.params[_FLAGS[flagged]]:
             return f"{flagged}_unsigned is set, but the {side} is {type}"
@@ -134,7 +122,7 @@ def _no_flag_with(type: str, side: Side, flagged: Side) -> Rule:
     return check
 
 
-@rule(rules.WRONG_OUTPUT_TYPE, since="0.80", until="0.90")
+@rules.WRONG_OUTPUT_TYPE.rule(since="0.80", until="0.90")
 def _no_unsigned_16_with_int32(call: Call) -> str | None:
     for side, other in (_SIDES, _SIDES[::-1]):
         if (call.types[side], call.types[other]) == ("INT16", "INT32") and is_unsigned(call, side):
@@ -142,14 +130,11 @@ def _no_unsigned_16_with_int32(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "RescalePerChannelRank0",
-        "per_channel is set, but the input has rank 0 and so no channels.",
-        "Clear per_channel.",
-    ),
-    since="1.0",
-)
+@Code(
+    "RescalePerChannelRank0",
+    "per_channel is set, but the input has rank 0 and so no channels.",
+    "Clear per_channel.",
+).rule(since="1.0")
 def _channels_exist(call: Call) -> str | None:
     wrong = call.params["per_channel"] and call.ranks["input"] == 0
     return "per_channel is set, but the input has rank 0" if wrong else None
@@ -159,7 +144,7 @@ def _scale_count(call: Call) -> int:
     return (call.shapes["input"] or (1,))[-1] if call.params["per_channel"] else 1
 
 
-@rule(rules.WRONG_PARAMETER_LENGTH, until="0.90")
+@rules.WRONG_PARAMETER_LENGTH.rule(until="0.90")
 def _enough_scales(call: Call) -> str | None:
     names: tuple[Parameter, ...] = ("multiplier", "shift")
     for name in names:
@@ -172,7 +157,7 @@ def _multiplier_type(call: Call) -> str:
     return "INT32" if call.params["scale32"] else "INT16"
 
 
-@rule(rules.WRONG_INPUT_TYPE, since="1.0")
+@rules.WRONG_INPUT_TYPE.rule(since="1.0")
 def _multiplier_fits_scale32(call: Call) -> str | None:
     type, expected = call.types["multiplier"], _multiplier_type(call)
     if type in ("INT16", "INT32") and type != expected:
@@ -187,7 +172,7 @@ def scales(call: Call) -> tuple[tuple[int, ...], tuple[int, ...]]:
     return call.params["multiplier"][:count], call.params["shift"][:count]
 
 
-@rule(rules.PARAMETER_OUT_OF_RANGE, until="0.90")
+@rules.PARAMETER_OUT_OF_RANGE.rule(until="0.90")
 def _narrow_multipliers_fit(call: Call) -> str | None:
     if not call.params["scale32"]:
         for multiplier in scales(call)[0]:
@@ -196,14 +181,12 @@ def _narrow_multipliers_fit(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "ScaleOutOfRange",
-        "A multiplier is negative or a shift is not 2 to 62, so the result is unpredictable.",
-        "Normalise the scale. For a scale of nearly 0, use the multiplier 0 and a shift of 62.",
-        "warning",
-    )
-)
+@Code(
+    "ScaleOutOfRange",
+    "A multiplier is negative or a shift is not 2 to 62, so the result is unpredictable.",
+    "Normalise the scale. For a scale of nearly 0, use the multiplier 0 and a shift of 62.",
+    "warning",
+).rule()
 def _scales_in_range(call: Call) -> str | None:
     multipliers, shifts = scales(call)
     for shift in (min(shifts), max(shifts)):

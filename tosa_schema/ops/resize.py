@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tosa_schema.ops import rules, windows
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, any_of, rows, rule
+from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, any_of, rows
 from tosa_schema.ops.precision import EXACT, Precision
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, RANGES, dtype_of
@@ -43,7 +43,7 @@ def _bounded(
     summary = f"In some axis the {what} is {fault}{legend}."
     mend = "Choose scale, offset and border within their bounds, or resize in two steps."
 
-    @rule(Code(code, summary, mend), spoils=(name,))
+    @Code(code, summary, mend).rule(spoils=(name,))
     def check(call: Call) -> str | None:
         scale = call.params["scale"]
         if min(scale) <= 0:
@@ -56,13 +56,11 @@ def _bounded(
     return check
 
 
-@rule(
-    Code(
-        "MaxDimExceeded",
-        f"The input or output of RESIZE is higher or wider than {_LARGEST_SIZE}.",
-        "Resize the image in parts.",
-    )
-)
+@Code(
+    "MaxDimExceeded",
+    f"The input or output of RESIZE is higher or wider than {_LARGEST_SIZE}.",
+    "Resize the image in parts.",
+).rule()
 def _sizes_in_range(call: Call) -> str | None:
     names: tuple[Operand, ...] = ("input", "output")
     for name in names:

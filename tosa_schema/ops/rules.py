@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from tosa_schema.ops.declaration import Call, Code, Rule, UnknownError, rule
+from tosa_schema.ops.declaration import Call, Code, Rule, UnknownError
 from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.signatures import Element, Integer, Operand, Vector
 from tosa_schema.spec.tensors import MAX_RANK, Shape
@@ -84,7 +84,7 @@ def list_lengths(call: Call) -> Iterator[tuple[str, str, int]]:
 def at_least(code: Code, name: Vector, least: int) -> Rule:
     """No entry of a vector parameter is below `least`."""
 
-    @rule(code, spoils=(name,))
+    @code.rule(spoils=(name,))
     def check(call: Call) -> str | None:
         if min(call.params[name], default=least) < least:
             return f"{name} is {listed(call.params[name])}; each entry must be {least} or more"
@@ -103,7 +103,7 @@ stride_positive = at_least(
 def fits_type(name: Element | Integer | Vector, type_of: Callable[[Call], str]) -> Rule:
     """An integer attribute, which the file holds in a wider field, fits its type."""
 
-    @rule(PARAMETER_OUT_OF_RANGE, until="0.90")
+    @PARAMETER_OUT_OF_RANGE.rule(until="0.90")
     def check(call: Call) -> str | None:
         type, value = type_of(call), call.params[name]
         entries = value if isinstance(value, tuple) else (value,)
@@ -124,7 +124,7 @@ def zero_point_code(operand: Operand) -> Code:
 def zero_point(operand: Operand) -> tuple[Rule, Rule]:
     name = ZERO_POINTS[operand]
 
-    @rule(zero_point_code(operand))
+    @zero_point_code(operand).rule()
     def only_for_int8(call: Call) -> str | None:
         if call.params[name] != 0 and call.types[operand] != "INT8":
             return f"{name} is {call.params[name]}, expected 0 for {call.types[operand]}"
@@ -138,26 +138,20 @@ def zero_point(operand: Operand) -> tuple[Rule, Rule]:
     return only_for_int8, fits_type(name, type_of)
 
 
-@rule(
-    Code(
-        "AxisSmallerZero",
-        "The axis is negative. TOSA never counts from the end.",
-        "Add the input's rank to the axis.",
-    ),
-    spoils=("axis",),
-)
+@Code(
+    "AxisSmallerZero",
+    "The axis is negative. TOSA never counts from the end.",
+    "Add the input's rank to the axis.",
+).rule(spoils=("axis",))
 def axis_not_negative(call: Call) -> str | None:
     return f"axis is {call.params['axis']}, expected 0 or more" if call.params["axis"] < 0 else None
 
 
-@rule(
-    Code(
-        "AxisLargerRank",
-        "The axis is not below the rank of the input.",
-        "Name an axis that the input has; the first is 0.",
-    ),
-    spoils=("axis",),
-)
+@Code(
+    "AxisLargerRank",
+    "The axis is not below the rank of the input.",
+    "Name an axis that the input has; the first is 0.",
+).rule(spoils=("axis",))
 def axis_below_rank(call: Call) -> str | None:
     axis, rank = call.params["axis"], call.ranks["input"]
     return f"axis is {axis}, but the input has rank {rank}" if axis >= rank else None
@@ -166,13 +160,11 @@ def axis_below_rank(call: Call) -> str | None:
 AXIS_RULES = (axis_not_negative, axis_below_rank)
 
 
-@rule(
-    Code(
-        "RankMismatch",
-        "An input differs in rank from the output. Broadcasting adds no axes.",
-        "RESHAPE the input to the output's rank, with sizes of 1 in the new axes.",
-    )
-)
+@Code(
+    "RankMismatch",
+    "An input differs in rank from the output. Broadcasting adds no axes.",
+    "RESHAPE the input to the output's rank, with sizes of 1 in the new axes.",
+).rule()
 def ranks_match(call: Call) -> str | None:
     output = call.shapes["output"]
     for name in call.node.signature.operands:
@@ -195,7 +187,7 @@ def output_sizes(
 ) -> Rule:
     """The outputs have their inferred sizes in `axes`. `working` spells out how one comes about."""
 
-    @rule(code)
+    @code.rule()
     def check(call: Call) -> str | None:
         expected = inferred(call)
         for name in call.node.signature.outputs:
@@ -229,7 +221,7 @@ channels_kept = output_sizes(
 def kept_axis(code: Code, axis: int) -> Rule:
     """The output has the input's size in one axis, whatever the parameters are."""
 
-    @rule(code)
+    @code.rule()
     def check(call: Call) -> str | None:
         source, result = call.shapes["input"], call.shapes["output"]
         if source[axis] != result[axis]:

@@ -15,7 +15,6 @@ from tosa_schema.ops.declaration import (
     any_of,
     elementwise_scratch,
     rows,
-    rule,
 )
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, INTS, RANGES, SCALE_TYPE, SCALED
 from tosa_schema.spec.signatures import Operand
@@ -33,7 +32,7 @@ _OUT_OF_RANGE = Code(
 )
 
 
-@rule(binary.DIMENSION_MISMATCH)
+@binary.DIMENSION_MISMATCH.rule()
 def _one_length(call: Call) -> str | None:
     inputs, output = call.input_shapes(), call.shapes["output"]
     if set(inputs) != {output}:
@@ -44,7 +43,7 @@ def _one_length(call: Call) -> str | None:
     return None
 
 
-@rule(rules.WRONG_RANK)
+@rules.WRONG_RANK.rule()
 def _all_vectors(call: Call) -> str | None:
     for shape in [*call.input_shapes(), call.shapes["output"]]:
         if len(shape) != 1:
@@ -52,33 +51,28 @@ def _all_vectors(call: Call) -> str | None:
     return None
 
 
-@rule(
-    Code(
-        "ConcatShapeRankZeroInput",
-        "An input of CONCAT_SHAPE has no entries.",
-        "Leave that input out.",
-    ),
-    since="1.1",
-)
+@Code(
+    "ConcatShapeRankZeroInput",
+    "An input of CONCAT_SHAPE has no entries.",
+    "Leave that input out.",
+).rule(since="1.1")
 def _no_empty_input(call: Call) -> str | None:
     shapes = call.input_shapes()
     return f"input {shapes.index((0,))} has no entries" if (0,) in shapes else None
 
 
-@rule(binary.DIMENSION_MISMATCH, spoils=("shape1", "shape2"))
+@binary.DIMENSION_MISMATCH.rule(spoils=("shape1", "shape2"))
 def _asserted_lengths(call: Call) -> str | None:
     first, second = call.length("shape1"), call.length("shape2")
     return f"the shapes have {first} and {second} entries" if first != second else None
 
 
-@rule(
-    Code(
-        "AssertShapesNotEqual",
-        "The shapes of ASSERT_EQUAL_SHAPE differ in an entry; with allow_broadcast, in one that "
-        "is 1 in neither.",
-        "Give the graph's inputs sizes that agree as the model demands.",
-    )
-)
+@Code(
+    "AssertShapesNotEqual",
+    "The shapes of ASSERT_EQUAL_SHAPE differ in an entry; with allow_broadcast, in one that "
+    "is 1 in neither.",
+    "Give the graph's inputs sizes that agree as the model demands.",
+).rule()
 def _asserted_entries(call: Call) -> str | None:
     first, second = call.params["shape1"], call.params["shape2"]
     for index, (a, b) in enumerate(zip(first, second, strict=False)):
@@ -90,7 +84,7 @@ def _asserted_entries(call: Call) -> str | None:
 def _within(name: Operand, least: int, greatest: int = _GREATEST) -> Rule:
     expected = f"{least} or more" if greatest == _GREATEST else f"{least} to {greatest}"
 
-    @rule(_OUT_OF_RANGE)
+    @_OUT_OF_RANGE.rule()
     def check(call: Call) -> str | None:
         entry = outside(call.array(name), least, greatest)
         return None if entry is None else f"{name} holds {entry}, expected {expected}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import prod
 
-from tosa_schema.ops.declaration import Call, Code, Rule, rule
+from tosa_schema.ops.declaration import Call, Code, Rule
 from tosa_schema.ops.rules import output_sizes
 
 
@@ -23,7 +23,7 @@ class Span:
 
 
 def divides_exactly(code: Code, spans: Callable[[Call], list[Span]]) -> Rule:
-    @rule(code)
+    @code.rule()
     def check(call: Call) -> str | None:
         for axis, span in enumerate(spans(call), start=1):
             if span.length % span.step:

@@ -5,12 +5,7 @@ from collections.abc import Mapping, Sequence
 from tosa_schema.ir import Node, Value
 from tosa_schema.ops.evaluate import call_of
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_file
-from tosa_schema.sizes.operators import (
-    ShapeError,
-    inferred_shapes,
-    resized,
-    resolved,
-)
+from tosa_schema.sizes.operators import ShapeError, inferred_shapes, resized, resolved
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.validator.unknown_sizes import is_open, with_unknown_sizes
 

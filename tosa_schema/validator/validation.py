@@ -13,11 +13,7 @@ from tosa_schema.report import Diagnostic, Report
 from tosa_schema.validator.catalogue import find_code
 from tosa_schema.validator.choices import Names, words
 from tosa_schema.validator.locating import diagnose, locate, traced_through_users
-from tosa_schema.validator.propagation import (
-    branch_shape_faults,
-    check_node,
-    propagate,
-)
+from tosa_schema.validator.propagation import branch_shape_faults, check_node, propagate
 from tosa_schema.validator.structure import UNKNOWN_OPERATOR, check_graph
 from tosa_schema.validator.target import Target
 from tosa_schema.validator.unknown_sizes import is_dynamic, report_open
