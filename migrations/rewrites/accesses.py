@@ -1,6 +1,6 @@
 """Which variables an operator reads and writes, in its branches too."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from tosa_schema.migrations.draft import DraftBlock, DraftOperator
 from tosa_schema.migrations.rewrites.control_flow import branches_of
@@ -8,40 +8,33 @@ from tosa_schema.ordering import dependencies_first
 
 _Uses = dict[str, bool]
 """By variable, whether it is written and not only read."""
+_Access = tuple[DraftOperator, str]
 
 
-class Accesses:
-    """Compares two orders of a block's operators by what each of them finds in the variables."""
+def first_moved(
+    before: list[DraftOperator], after: list[DraftOperator], uses: Callable[[DraftBlock], _Uses]
+) -> _Access | None:
+    """An operator whose use of a variable follows another write than it did, and the name."""
 
-    def __init__(self) -> None:
-        self._of_branches: dict[DraftBlock, _Uses] = {}
-
-    def first_moved(
-        self, before: list[DraftOperator], after: list[DraftOperator]
-    ) -> tuple[DraftOperator, str] | None:
-        """An operator whose use of a variable follows another write than it did, and the name."""
-        expected = dict(self._last_writers(before))
-        found = self._last_writers(after)
-        return next((use for use, writer in found if writer is not expected[use]), None)
-
-    def _last_writers(
-        self, operators: list[DraftOperator]
-    ) -> Iterator[tuple[tuple[DraftOperator, str], DraftOperator | None]]:
-        writers: dict[str, DraftOperator] = {}
+    def last_writers(operators: list[DraftOperator]) -> dict[_Access, DraftOperator | None]:
+        found, writers = {}, dict[str, DraftOperator]()
         for op in operators:
-            branches = (self._of_branch(branch) for branch in op.branches.values() if branch)
+            branches = map(uses, filter(None, op.branches.values()))
             for variable, writes in _merged([_own_uses(op), *branches]).items():
-                yield (op, variable), writers.get(variable)
+                found[op, variable] = writers.get(variable)
                 if writes:
                     writers[variable] = op
+        return found
 
-    def _of_branch(self, branch: DraftBlock) -> _Uses:
-        if branch not in self._of_branches:
-            blocks, _ = dependencies_first([branch], branches_of)
-            uses = [_uses(block, read=block.outputs, written=block.inputs) for block in blocks]
-            uses += [_own_uses(op) for block in blocks for op in block.operators]
-            self._of_branches[branch] = _merged(uses)
-        return self._of_branches[branch]
+    expected, found = last_writers(before), last_writers(after)
+    return next((access for access in found if found[access] is not expected[access]), None)
+
+
+def uses_in(branch: DraftBlock) -> _Uses:
+    """What a branch and all that it calls do with variables."""
+    blocks, _ = dependencies_first([branch], branches_of)
+    uses = [_uses(block, read=block.outputs, written=block.inputs) for block in blocks]
+    return _merged(uses + [_own_uses(op) for block in blocks for op in block.operators])
 
 
 def _own_uses(op: DraftOperator) -> _Uses:

@@ -83,92 +83,102 @@ class _Form(NamedTuple):
     tensors: list[DraftTensor]
 
 
-class _Rewriter:
-    def __init__(self, draft: Draft, encoding: str, *, nan_mode: bool = False) -> None:
-        """`nan_mode` says whether the operators of the draft have that attribute."""
-        self.draft, self.nan_mode = draft, nan_mode
-        self.encoding, self.links = encoding, Links(draft)
-        self.freed: list[DraftTensor] = []
-        self._without_nan: set[DraftTensor] = set()
-
-    def form_of(self, op: DraftOperator) -> _Form | None:
-        x = self._source_of(op.input(0))
-        if x is None or x.type not in FLOATS or x.dims != op.input(0).dims or not x.rank:
-            return None
-        for flat in (False, True) if x.rank > _HIGHEST_OLD_RANK else (False,):
-            keys = _Keys(x, op["axis"], flat=flat, nan_mode=False)
-            for way in ("SKIP", "RESTART", "PROPAGATE", "IGNORE"):
-                search = apply("ARGMAX", keys.of(way), axis=op["axis"])
-                if found := match(self.links, op, search, self.encoding):
-                    return _Form(way, x, found)
+def _form_of(links: Links, op: DraftOperator, encoding: str) -> _Form | None:
+    """The way whose keys the operator searches, if any."""
+    keys = op.input(0)
+    if not (test := links.operand(keys, "SELECT")):
         return None
+    compared = links.operand(links.operand(test, "LOGICAL_AND", 1) or test, "EQUAL")
+    x = compared or links.operand(keys, "SELECT", 1)
+    if x is None or x.type not in FLOATS or x.dims != keys.dims or not x.rank:
+        return None
+    for flat in (False, True) if x.rank > _HIGHEST_OLD_RANK else (False,):
+        forms = _Keys(x, op["axis"], flat=flat, nan_mode=False)
+        for way in ("SKIP", "RESTART", "PROPAGATE", "IGNORE"):
+            search = apply("ARGMAX", forms.of(way), axis=op["axis"])
+            if found := match(links, op, search, encoding):
+                return _Form(way, x, found)
+    return None
 
-    def _source_of(self, keys: DraftTensor) -> DraftTensor | None:
-        """What the keys would be made from, in one form or another."""
-        operand = self.links.operand
-        if not (test := operand(keys, "SELECT")):
-            return None
-        compared = operand(operand(test, "LOGICAL_AND", 1) or test, "EQUAL")
-        return compared or operand(keys, "SELECT", 1)
 
-    def undo(self, op: DraftOperator, form: _Form, *, for_now: bool = False) -> None:
-        op.inputs[0] = form.x.name or ""
-        self.freed += form.tensors
-        if not for_now:
-            self.draft.note("ARGMAX lost the operators that kept its index on NaN")
+def _guard(emit: Emitter, way: str, *, flat: bool, nan_mode: bool) -> None:
+    """Have the operator rank NaN in this way in every version."""
+    draft, op = emit.draft, emit.op
+    x, axis = op.input(0), op["axis"]
+    if x.dims[axis : axis + 1] == (1,):
+        return
+    if x.is_unranked:
+        draft.refuse_unknown(op, "an unknown rank, where NaN has to keep its place")
+    elif (flat and -1 in x.dims) or (way == "RESTART" and x.dims[axis] == -1):
+        draft.refuse_unknown(op, "an unknown size, where NaN has to keep its place")
+    elif way == "RESTART" and x.dims[axis] > _LONGEST_AXIS:
+        draft.refuse(op, f"a search of more than {_LONGEST_AXIS} floats that may be NaN")
+    else:
+        emit.feed(0, _Keys(x, axis, flat=flat, nan_mode=nan_mode).of(way))
+        draft.note("ARGMAX got operators that keep its index on NaN")
 
-    def guard(self, op: DraftOperator, way: str, *, flat: bool = False) -> None:
-        """Have the operator rank NaN in this way in every version."""
-        x, axis = op.input(0), op["axis"]
-        if not self._can_hold_nan(x) or x.dims[axis : axis + 1] == (1,):
-            return
-        if x.is_unranked:
-            self.draft.refuse_unknown(op, "an unknown rank, where NaN has to keep its place")
-        elif (flat and -1 in x.dims) or (way == "RESTART" and x.dims[axis] == -1):
-            self.draft.refuse_unknown(op, "an unknown size, where NaN has to keep its place")
-        elif way == "RESTART" and x.dims[axis] > _LONGEST_AXIS:
-            self.draft.refuse(op, f"a search of more than {_LONGEST_AXIS} floats that may be NaN")
-        else:
-            keys = _Keys(x, axis, flat=flat, nan_mode=self.nan_mode)
-            Emitter(self.draft, op, self.encoding).feed(0, keys.of(way))
-            self.draft.note("ARGMAX got operators that keep its index on NaN")
 
-    def _can_hold_nan(self, tensor: DraftTensor) -> bool:
-        pending, seen = [tensor], {tensor}
-        for source in pending:
-            if source in self._without_nan or source.type in RANGES or source.type == "SHAPE":
-                continue
-            if source.type not in FLOATS or not (op := self.links.definition(source)):
-                return True
-            numbers = self.links.array(source, self.encoding)
-            if op.kind not in _MAKE_NO_NAN and (numbers is None or np.isnan(numbers).any()):
-                return True
-            inputs = [*map(op.block.tensor, op.inputs)]
-            pending += [input for input in inputs if input not in seen]
-            seen.update(inputs)
-        self._without_nan |= seen
-        return False
+def _can_hold_nan(links: Links, x: DraftTensor, encoding: str, cleared: set[DraftTensor]) -> bool:
+    """`cleared` collects the tensors that cannot, so that none is traced twice."""
+    pending, seen = [x], {x}
+    for source in pending:
+        if source in cleared or source.type in RANGES or source.type == "SHAPE":
+            continue
+        if source.type not in FLOATS or not (op := links.definition(source)):
+            return True
+        numbers = links.array(source, encoding)
+        if op.kind not in _MAKE_NO_NAN and (numbers is None or np.isnan(numbers).any()):
+            return True
+        inputs = [*map(op.block.tensor, op.inputs)]
+        pending += [input for input in inputs if input not in seen]
+        seen.update(inputs)
+    cleared |= seen
+    return False
 
 
 def _searches(draft: Draft) -> list[DraftOperator]:
-    """The ARGMAX operators on floats. One whose input or axis is faulty stays as it is."""
+    """The ARGMAX operators on floats. One whose input, axis or mode is faulty stays as it is."""
 
     def is_sound(op: DraftOperator) -> bool:
         x = op.input(0)
         if x.type not in FLOATS or len(op.inputs) != 1 or not op.has("Axis"):
             return False
         has_sizes = all(size > 0 or size == -1 for size in x.dims)
-        return has_sizes and op["axis"] >= 0 and (x.is_unranked or op["axis"] < x.rank)
+        has_axis = op["axis"] >= 0 and (x.is_unranked or op["axis"] < x.rank)
+        return has_sizes and has_axis and op["nan_mode"] != "UNKNOWN"
 
     return [] if draft.plain_operators else [*filter(is_sound, draft.operators("ARGMAX"))]
 
 
+def _keep_indices(draft: Draft, encoding: str, old: str, *new: str) -> None:
+    """Take each search from the way `old`, or its own `nan_mode`, to a version with the ways `new`.
+
+    A plain search gets the keys of its old way, and one on the keys of a new way becomes plain.
+    """
+    if not (searches := _searches(draft)):
+        return
+    links, freed, cleared = Links(draft), [], set[DraftTensor]()
+    has_modes = "IGNORE" in new
+    for op in searches:
+        flat = "SKIP" in new and op.input(0).rank > _HIGHEST_OLD_RANK
+        way = old or op["nan_mode"]
+        if form := _form_of(links, op, encoding):
+            if not (form.way in new or flat):
+                continue
+            way, op.inputs[0] = form.way, form.x.name or ""
+            freed += form.tensors
+        if way in new:
+            draft.note("ARGMAX lost the operators that kept its index on NaN")
+            if has_modes:
+                op["nan_mode"] = way
+        elif _can_hold_nan(links, op.input(0), encoding, cleared):
+            _guard(Emitter(draft, op, encoding), way, flat=flat, nan_mode=has_modes)
+    drop_unused(draft, freed)
+
+
 def keep_first_nan(draft: Draft) -> None:
     """Give each plain ARGMAX in a draft of 0.90 the meaning that it has in 1.0."""
-    rewriter = _Rewriter(draft, "0.90")
-    for op in _searches(draft):
-        if not rewriter.form_of(op):
-            rewriter.guard(op, "PROPAGATE")
+    _keep_indices(draft, "0.90", "PROPAGATE")
     draft.settle()
 
 
@@ -186,21 +196,9 @@ class RestartArgmaxAtNan(Change):
         self._cross(draft, "RESTART", "SKIP")
 
     def _cross(self, draft: Draft, old: str, new: str) -> None:
-        if not (searches := _searches(draft)):
-            return
-        if any(-1 in op.input(0).dims for op in searches):
+        if any(-1 in op.input(0).dims for op in _searches(draft)):
             resolve_inferred_sizes(draft)
-        rewriter = _Rewriter(draft, draft.source)
-        for op in searches:
-            flat = not draft.going_up and op.input(0).rank > _HIGHEST_OLD_RANK
-            if not (form := rewriter.form_of(op)):
-                rewriter.guard(op, old, flat=flat)
-            elif form.way == new:
-                rewriter.undo(op, form)
-            elif flat:
-                rewriter.undo(op, form, for_now=True)
-                rewriter.guard(op, form.way, flat=True)
-        drop_unused(draft, rewriter.freed)
+        _keep_indices(draft, draft.source, old, new)
 
 
 class RankNanByMode(Change):
@@ -211,24 +209,7 @@ class RankNanByMode(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        if not (searches := _searches(draft)):
-            return
-        rewriter = _Rewriter(draft, "1.0", nan_mode=True)
-        for op in searches:
-            if not (form := rewriter.form_of(op)):
-                rewriter.guard(op, "RESTART")
-            elif form.way in ("PROPAGATE", "IGNORE"):
-                rewriter.undo(op, form)
-                op["nan_mode"] = form.way
-        drop_unused(draft, rewriter.freed)
+        _keep_indices(draft, "1.0", "RESTART", "PROPAGATE", "IGNORE")
 
     def down(self, draft: Draft) -> None:
-        if not (searches := [op for op in _searches(draft) if op["nan_mode"] != "UNKNOWN"]):
-            return
-        rewriter = _Rewriter(draft, "1.0")
-        for op in searches:
-            if not (form := rewriter.form_of(op)):
-                rewriter.guard(op, op["nan_mode"])
-            elif form.way == "RESTART":
-                rewriter.undo(op, form)
-        drop_unused(draft, rewriter.freed)
+        _keep_indices(draft, "1.0", "", "RESTART")

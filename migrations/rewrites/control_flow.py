@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Name, Region
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import reshape
+from tosa_schema.migrations.rewrites.attribute_tables import own_table
 from tosa_schema.migrations.rewrites.variables import keeping_initial_values
 from tosa_schema.names import FreshNames
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 
 ROLES = {"COND_IF": ("then", "else"), "WHILE_LOOP": ("cond", "body")}
-_TABLES = {"COND_IF": "CondIf", "WHILE_LOOP": "WhileLoop"}
 
 
 def _field(op: DraftOperator, role: str) -> str:
@@ -36,7 +36,7 @@ def _resolve(
         nearby = ChainMap({b.name or "": b for b in reversed(region.blocks or ())}, regions)
         for block in region.blocks or ():
             for op in block.operators:
-                if op.kind in ROLES and op.has(_TABLES[op.kind]):
+                if op.kind in ROLES and op.has(own_table(op.kind)):
                     names = {role: op[_field(op, role)] or "" for role in ROLES[op.kind]}
                     scope = regions if set(names.values()) <= regions.keys() else nearby
                     yield op, {role: scope.get(name) for role, name in names.items()}
@@ -94,15 +94,6 @@ def point_at_branches(draft: Draft) -> None:
                 op[_field(op, role)] = branch.name
 
 
-def _name_apart(blocks: list[DraftBlock]) -> None:
-    fresh_name = FreshNames(["main", *(block.name or "" for block in blocks)])
-    seen: set[Name] = {"main"}
-    for block in blocks:
-        if block.name in seen or not block.name:
-            block.name = fresh_name(block.name or "block")
-        seen.add(block.name)
-
-
 def _set_entry_apart(draft: Draft, entry: DraftBlock) -> list[DraftBlock]:
     """Name the entry "main" and all other blocks uniquely; return those."""
     for region, count in Counter(r.name or "" for r in draft.regions or () if r.blocks).items():
@@ -114,7 +105,12 @@ def _set_entry_apart(draft: Draft, entry: DraftBlock) -> list[DraftBlock]:
             draft.refuse_fault(f"block {quoted(name)}", "another block has the same name")
     others = [block for block in draft.blocks if block is not entry]
     entry.name = "main"
-    _name_apart(others)
+    fresh_name = FreshNames(block.name or "" for block in draft.blocks)
+    seen: set[Name] = {"main"}
+    for block in others:
+        if block.name in seen or not block.name:
+            block.name = fresh_name(block.name or "block")
+        seen.add(block.name)
     point_at_branches(draft)
     return others
 

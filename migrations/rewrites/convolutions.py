@@ -1,6 +1,7 @@
 """What 1.0 changed about convolutions."""
 
 from collections import defaultdict
+from functools import partial
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
@@ -15,19 +16,15 @@ from tosa_schema.migrations.editing import (
 )
 from tosa_schema.migrations.emitter import Emitter, plays_role
 from tosa_schema.migrations.expressions import apply, cast, constant, reshape
-from tosa_schema.migrations.needs import error_if, meets, require, specialize_if
+from tosa_schema.migrations.needs import Unmet, each, error_if, meets, require, specialize_if
 from tosa_schema.migrations.rewrites.shapes import shape_value
 from tosa_schema.spec.tensors import Shape
 
 _AS_IMAGE = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
 
 
-def _image_shape(matrix: Shape) -> Shape:
+def _as_image(matrix: Shape) -> Shape:
     return (matrix[0], 1, 1, matrix[1])
-
-
-def _as_image(matrix: DraftTensor) -> Shape:
-    return _image_shape(matrix.dims)
 
 
 def _is_too_open(matrix: DraftTensor) -> bool:
@@ -44,10 +41,6 @@ def _agree(one: Shape, other: Shape) -> bool:
     """Whether two shapes can be equal once all their sizes are known."""
     pairs = zip(one, other, strict=True)
     return len(one) == len(other) and all(a == b or -1 in (a, b) for a, b in pairs)
-
-
-def _is_image_of(image: DraftTensor, matrix: DraftTensor) -> bool:
-    return matrix.rank == 2 and (image.type, image.dims) == (matrix.type, _as_image(matrix))
 
 
 _MATRICES = (
@@ -86,10 +79,8 @@ class RemoveFullyConnected(Change):
         by_weight: dict[tuple[DraftBlock, DraftTensor], list[DraftOperator]] = defaultdict(list)
         products = {op: _product_shape(op) for op in operators}
         for op in operators:
-            if op.input(0).rank == 2:
-                Emitter(draft, op).feed(
-                    0, reshape(op.input(0), _as_image(op.input(0)), "input_nhwc")
-                )
+            if (x := op.input(0)).rank == 2:
+                Emitter(draft, op).feed(0, reshape(x, _as_image(x.dims), "input_nhwc"))
             by_weight[op.block, op.input(1)].append(op)
         for (_, weight), users in by_weight.items():
             if weight.rank == 2:
@@ -103,20 +94,18 @@ class RemoveFullyConnected(Change):
     def _reshape_weight(
         self, draft: Draft, weight: DraftTensor, users: list[DraftOperator], links: Links
     ) -> None:
-        first, is_constant = users[0], links.is_constant(weight)
+        first, is_constant, image = users[0], links.is_constant(weight), _as_image(weight.dims)
         if is_constant and len(links.users[weight]) == len(users) and weight not in links.outputs:
-            weight.shape = _as_image(weight)
+            weight.shape = image
         elif is_constant:
             draft.reserve(len(data := weight.data or b""))
-            first.inputs[1] = Emitter(draft, first).store(
-                "weight_ohwi", weight.type, _as_image(weight), data
-            )
+            first.inputs[1] = Emitter(draft, first).store("weight_ohwi", weight.type, image, data)
         elif weight.type == "INT4":
             for op in users:
                 draft.refuse(op, "INT4 weights that are not constant")
         else:
             for op in users:  # a variable may change between them
-                Emitter(draft, op).feed(1, reshape(weight, _as_image(weight), "weight_ohwi"))
+                Emitter(draft, op).feed(1, reshape(weight, image, "weight_ohwi"))
             return
         for op in users:
             op.inputs[1] = first.inputs[1]
@@ -142,13 +131,13 @@ class RemoveFullyConnected(Change):
             ):
                 draft.refuse(op, "an INT48 result that goes anywhere but into RESCALE")
                 return
-            result.shape = _as_image(result)
+            result.shape = _as_image(result.dims)
         for producer in last:
             if (shape := shape_of(matrix := producer.output())) == (-1, -1):
                 draft.refuse_unknown(op, "a result of which no size is known")
                 return
             emit, name = Emitter(draft, producer), producer.outputs[0]
-            image = emit.divert(emit.declare("nhwc", matrix.type, _image_shape(shape)))
+            image = emit.divert(emit.declare("nhwc", matrix.type, _as_image(shape)))
             emit.follow(name, reshape(image, shape))
 
     def down(self, draft: Draft) -> None:
@@ -210,13 +199,43 @@ class RemoveFullyConnected(Change):
             and producer.block is user.block
             and plays_role(op.input(1), "shape")
             and image.type not in ("INT4", "INT48")
-            and _is_image_of(image, matrix)
+            and matrix.rank == 2
+            and (image.type, image.dims) == (matrix.type, _as_image(matrix.dims))
             and not _is_too_open(matrix)
             and not matrix.is_variable  # without the RESHAPE, it is accessed at another time
             and is_sound(image, op.block)
             and shape_value(links, op.input(1)) == op.output().dims
         )
         return op if sound and not op.refused else None
+
+
+def _widens(op: DraftOperator) -> bool:
+    return op.input(0).type == op.input(1).type in HALVES and op.output().type == "FP32"
+
+
+def _narrows(op: DraftOperator) -> bool:
+    return op.input(0).type == op.output().type in HALVES and op["acc_type"] == "FP32"
+
+
+def _has_wrong_accumulator(op: DraftOperator) -> bool:
+    is_row = op.output().type in ACCUMULATORS.get(op.input(0).type, ())
+    return is_row and op["acc_type"] != op.output().type and not _narrows(op)
+
+
+_TYPES_OF_1_0 = (
+    error_if(_widens, "an FP32 output for {0.type} operands"),
+    error_if(_has_wrong_accumulator, "acc_type {op[acc_type]} with an {output.type} output"),
+)
+
+
+def add_bias_after_narrowing(draft: Draft, op: DraftOperator) -> None:
+    """Make conv(x, weight, bias) into CAST(conv(x, weight, 0) in FP32) + bias."""
+    emit, bias, result = Emitter(draft, op), op.input(2), op.output()
+    dims = (1,) * (4 if op.kind == "CONV3D" else 3) + bias.dims
+    wide = emit.divert(emit.declare_like("fp32", result, "FP32"))
+    total = apply("ADD", cast(wide, result.type, "narrowed"), reshape(bias, dims, "bias"))
+    emit.follow(result.name or "", total)
+    emit.feed(2, constant("zero_bias", "FP32", (0,), bias.dims))
 
 
 class SeparateAccumulatorFromOutput(Change):
@@ -230,43 +249,23 @@ class SeparateAccumulatorFromOutput(Change):
     def up(self, draft: Draft) -> None:
         for op in draft.operators(*CONVOLUTIONS):
             op["acc_type"] = op.output().type
-            if self._widens(op):
+            if _widens(op):
                 for index, role in enumerate(("input_fp32", "weight_fp32")):
                     Emitter(draft, op).feed(index, cast(op.input(index), "FP32", role))
                 draft.note("the operands of a convolution are now CAST to FP32")
 
-    def _widens(self, op: DraftOperator) -> bool:
-        source = op.input(0).type
-        return source in HALVES and (op.input(1).type, op.output().type) == (source, "FP32")
-
     def down(self, draft: Draft) -> None:
         widened = []
-        for op in draft.operators(*CONVOLUTIONS):
-            source, result, accumulator = op.input(0).type, op.output().type, op.take("acc_type")
-            if self._widens(op):
-                draft.refuse_fault(op, f"an FP32 output for {source} operands")
-            elif source == result in HALVES and accumulator == "FP32":
-                if meets(draft, op, *_BIAS_VECTOR):
-                    self._narrow_afterwards(draft, op)
-            elif accumulator != result and result in ACCUMULATORS.get(source, ()):
-                draft.refuse_fault(op, f"acc_type {accumulator} with an {result} output")
-            elif plays_role(op.input(0), "input_fp32"):
+        for op in require(draft, draft.operators(*CONVOLUTIONS), *_TYPES_OF_1_0):
+            if _narrows(op) and meets(draft, op, *_BIAS_VECTOR):
+                add_bias_after_narrowing(draft, op)
+                draft.note("a narrowing convolution became one to FP32, a CAST and an ADD")
+            elif not op.refused and plays_role(op.input(0), "input_fp32"):
                 widened.append(op)
+            op.take("acc_type")
         if widened:
             links = Links(draft)
             drop_unused(draft, [t for op in widened for t in self._skip_casts(op, links)])
-
-    def _narrow_afterwards(self, draft: Draft, op: DraftOperator) -> None:
-        emit, bias, result = Emitter(draft, op), op.input(2), op.output()
-        dims = (1,) * (4 if op.kind == "CONV3D" else 3) + bias.dims
-        row = emit.declare("bias", bias.type, dims)
-        wide = emit.divert(emit.declare_like("fp32", result, "FP32"))
-        narrow = emit.declare_like("narrowed", result)
-        emit.follow(narrow, cast(wide, result.type))
-        emit.follow(row, reshape(bias, dims))
-        emit.follow(result.name or "", apply("ADD", *map(op.block.tensor, (narrow, row))))
-        emit.feed(2, constant("zero_bias", "FP32", (0,), bias.dims))
-        draft.note("a narrowing convolution became one to FP32, a CAST and an ADD")
 
     def _skip_casts(self, op: DraftOperator, links: Links) -> list[DraftTensor]:
         """Undo the CASTs of `up`; return their results."""
@@ -290,17 +289,21 @@ class DropOutputShape(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in draft.operators("TRANSPOSE_CONV2D"):
-            stated = op.take("output_shape") or ()
-            declared, computed = _image_dims(op.output()), self._computed(op)
-            fits = _agree(stated, declared) and _agree(stated, computed)
-            is_right = fits if draft.is_dynamic else stated == declared
-            if _agree(declared, computed) and not is_right:
-                draft.refuse_fault(op, f"an output_shape of {list(stated)}, unlike the output")
+        need = partial(self._states_its_shape, draft.is_dynamic)
+        for op in require(draft, draft.operators("TRANSPOSE_CONV2D"), need):
+            op.take("output_shape")
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("TRANSPOSE_CONV2D"):
-            op["output_shape"] = _image_dims(op.output())
+    @each("TRANSPOSE_CONV2D")
+    def down(self, draft: Draft, op: DraftOperator) -> None:
+        op["output_shape"] = _image_dims(op.output())
+
+    def _states_its_shape(self, is_dynamic: bool, op: DraftOperator) -> Unmet | None:
+        stated = op["output_shape"] or ()
+        declared, computed = _image_dims(op.output()), self._computed(op)
+        fits = _agree(stated, declared) and _agree(stated, computed)
+        if (fits if is_dynamic else stated == declared) or not _agree(declared, computed):
+            return None
+        return Unmet("fault", f"an output_shape of {list(stated)}, unlike the output")
 
     def _computed(self, op: DraftOperator) -> Shape:
         """With -1 for a size that is unknown, and empty if the operands give no shape."""

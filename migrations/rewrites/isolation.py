@@ -64,7 +64,7 @@ def _extend_calls(draft: Draft) -> None:
             for role, branch in op.branches.items():
                 if branch and branch not in served:
                     served.add(branch)
-                    _receive_all(draft, branch, tensors, captured, hand_on=role == "body")
+                    _receive(draft, branch, role, tensors, set(captured.get(branch, ())))
 
 
 def _interface(captured: Captures, op: DraftOperator, role: str, _: DraftBlock) -> Hashable:
@@ -84,29 +84,19 @@ def _pass(draft: Draft, op: DraftOperator, tensor: DraftTensor) -> None:
         draft.note("a tensor that a branch took from its caller is now passed to it")
 
 
-def _receive_all(
-    draft: Draft,
-    branch: DraftBlock,
-    tensors: list[DraftTensor],
-    captured: Captures,
-    *,
-    hand_on: bool,
+def _receive(
+    draft: Draft, branch: DraftBlock, role: str, tensors: list[DraftTensor], own_captures: set[str]
 ) -> None:
-    own_captures = set(captured.get(branch, ()))
     for tensor in tensors:
+        name = tensor.name or ""
         if not tensor.is_variable:
-            _receive(draft, branch, tensor, hand_on=hand_on)
-        elif tensor.name in own_captures:  # a write without a declaration is a fault, which stays
+            local = tensor.copy(name := draft.fresh_name(name) if name in branch.declared else name)
+            local.data = None
+            branch.declare(local)
+            branch.inputs.append(name)
+            if role == "body":
+                branch.outputs.append(name)
+        elif name in own_captures:  # a write without a declaration is a fault, which stays
             # It is the same variable wherever it is declared.
             draft.reserve(len(tensor.data or b""))
-            branch.declare(tensor.copy(tensor.name))
-
-
-def _receive(draft: Draft, branch: DraftBlock, tensor: DraftTensor, *, hand_on: bool) -> None:
-    name = tensor.name or ""
-    local = tensor.copy(name := draft.fresh_name(name) if name in branch.declared else name)
-    local.data = None
-    branch.declare(local)
-    branch.inputs.append(name)
-    if hand_on:
-        branch.outputs.append(name)
+            branch.declare(tensor.copy(name))

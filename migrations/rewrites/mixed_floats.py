@@ -8,18 +8,21 @@ from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import CONVOLUTIONS, Links
 from tosa_schema.migrations.emitter import Emitter
-from tosa_schema.migrations.expressions import apply, cast, constant, reshape
+from tosa_schema.migrations.expressions import cast, constant
 from tosa_schema.migrations.needs import (
     LEGAL_IN_1_1,
+    Unmet,
     drop_constants,
     error_if,
     flaw_in,
     is_sound_constant,
     known_sizes,
     meets,
+    require,
 )
 from tosa_schema.migrations.padding import trim_zero_point
 from tosa_schema.migrations.rewrites.block_scaling import dequantized
+from tosa_schema.migrations.rewrites.convolutions import add_bias_after_narrowing
 from tosa_schema.spec.dtypes import DTYPES, FLOATS, FP8, SCALED
 from tosa_schema.spec.versions import between
 from tosa_schema.text import quoted
@@ -32,6 +35,10 @@ _MATMUL_T_AS_IN_1_0 = {
     ("FP16", "FP16", "FP16"),
     *((type, type, "FP32") for type in FLOATS),
 }
+_ACCUMULATOR_OF_1_0 = error_if(
+    lambda op: op["acc_type"] in DTYPES and not between("1.0", DTYPES[op["acc_type"]].since),
+    "acc_type {op[acc_type]}",
+)
 _ONE_BIAS_PER_CHANNEL = error_if(
     lambda op: op.input(2).rank != 1 or op.input(2).size not in (1, *op.output().dims[-1:]),
     "a bias of shape {2.sizes}",
@@ -47,35 +54,39 @@ class MixFloatTypes(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in draft.operators("MATMUL", *CONVOLUTIONS):
-            if _is_new_row(op):
-                a, b, _ = _types(op)
-                fault = f"{a} and {b} operands accumulated in {_accumulator(op)}"
-                draft.refuse_fault(op, fault + LEGAL_IN_1_1)
+        require(draft, draft.operators("MATMUL", *CONVOLUTIONS), _row_of_1_0)
 
     def down(self, draft: Draft) -> None:
-        for op in draft.operators("AVG_POOL2D", *CONVOLUTIONS):
-            if op["acc_type"] in DTYPES and not between("1.0", DTYPES[op["acc_type"]].since):
-                draft.refuse_fault(op, f"acc_type {op['acc_type']}")
-        mixed = []
-        for op in draft.operators("MATMUL", "MATMUL_T", *CONVOLUTIONS):
-            is_matmul = op.kind.startswith("MATMUL")
-            flaw = flaw_in(op, 4 if is_matmul else 5, table=not is_matmul)
-            a, b, result = types = _types(op)
-            if flaw or not _is_new_row(op):
-                # Left alone, an operator of 1.0 keeps its fault, unless its operands change type.
-                unknown = op.kind == "MATMUL_T" and types not in _MATMUL_T_AS_IN_1_0
-                if unknown or _SCALED in types:
-                    draft.refuse_fault(op, flaw or f"{a} and {b} operands with a {result} output")
-            elif _accumulator(op) == "BF16":
-                draft.refuse(op, f"{a} and {b} operands accumulated in BF16")
-            else:
-                mixed.append(op)
-        if mixed:
+        require(draft, draft.operators("AVG_POOL2D", *CONVOLUTIONS), _ACCUMULATOR_OF_1_0)
+        products = draft.operators("MATMUL", "MATMUL_T", *CONVOLUTIONS)
+        products = require(draft, products, _exact_in_1_0)
+        if mixed := [op for op in products if _is_new_row(op) and not _flaw(op)]:
             widening = _Widening(draft)
             for op in mixed:
                 widening.rewrite(op)
             drop_constants(draft, widening.links, widening.zero_points)
+
+
+def _row_of_1_0(op: DraftOperator) -> Unmet | None:
+    return Unmet("fault", _described(op) + LEGAL_IN_1_1) if _is_new_row(op) else None
+
+
+def _exact_in_1_0(op: DraftOperator) -> Unmet | None:
+    a, b, result = types = _types(op)
+    if not (flaw := _flaw(op)) and _is_new_row(op):
+        return Unmet("feature", _described(op)) if _accumulator(op) == "BF16" else None
+    # Left alone, an operator of 1.0 keeps its fault, unless its operands change type.
+    if _SCALED in types or (op.kind == "MATMUL_T" and types not in _MATMUL_T_AS_IN_1_0):
+        return Unmet("fault", flaw or f"{a} and {b} operands with a {result} output")
+    return None
+
+
+def _flaw(op: DraftOperator) -> str | None:
+    return flaw_in(op, 5, table=True) if op.kind in CONVOLUTIONS else flaw_in(op, 4)
+
+
+def _described(op: DraftOperator) -> str:
+    return "{} and {} operands accumulated in {}".format(*_types(op)[:2], _accumulator(op))
 
 
 def _types(op: DraftOperator) -> tuple[str, ...]:
@@ -135,7 +146,7 @@ class _Widening:
                 Emitter(draft, op).feed(index, cast(factor, type, f"{role}_{type.lower()}"))
         draft.note(f"the operands of {op.kind} are now {type}")
         if type != result and meets(draft, op, known_sizes, _ONE_BIAS_PER_CHANNEL):
-            self._narrow_afterwards(op)
+            add_bias_after_narrowing(draft, op)
 
     def _is_fp16_constant(self, tensor: DraftTensor) -> bool:
         if tensor.type not in SCALED or not is_sound_constant(self.links, tensor):
@@ -162,12 +173,3 @@ class _Widening:
             trim_zero_point(self.draft, tensor)
             self.zero_points.append(tensor)
             Emitter(self.draft, op).feed(index, constant(role, type, (0,)))
-
-    def _narrow_afterwards(self, op: DraftOperator) -> None:
-        """The bias is added after narrowing."""
-        emit, bias, result = Emitter(self.draft, op), op.input(2), op.output()
-        row = emit.write(reshape(bias, (1,) * (result.rank - 1) + bias.dims, "bias"))
-        emit.feed(2, constant("zero_bias", "FP32", (0,)))
-        wide = emit.hoist("fp32", "FP32", result.dims)
-        sums = cast(wide, result.type, f"sums_{result.type.lower()}")
-        emit.replace(apply("ADD", sums, op.block.tensor(row)))

@@ -1,10 +1,11 @@
 """Operators in an order in which each runs after those that it depends on."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import dropwhile
 
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator
-from tosa_schema.migrations.rewrites.accesses import Accesses
+from tosa_schema.migrations.rewrites.accesses import first_moved, uses_in
 from tosa_schema.migrations.rewrites.captures import Captures, captures
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.text import quoted
@@ -17,15 +18,13 @@ def sort_operators(draft: Draft) -> None:
     another order than the file lists, other tools may give other results, and it is refused.
     """
     captured = captures(draft, _names_that_calls_need(draft)) if len(draft.blocks) > 1 else {}
-    accesses = Accesses() if draft.variables() else None
+    has_variables, uses = bool(draft.variables()), cache(uses_in)
     for block in draft.blocks:
-        if _is_plainly_sorted(block, captured):
-            continue
         ordered = _sorted(block, captured)
         if ordered == block.operators:
             continue
         draft.note("the operators of a block were sorted")
-        if accesses and (moved := accesses.first_moved(block.operators, ordered)):
+        if has_variables and (moved := first_moved(block.operators, ordered, uses)):
             op, variable = moved
             feature = f"a use of the variable {quoted(variable)} whose turn is in doubt"
             draft.refuse(op, feature, "list each operator after those whose results it uses")
@@ -43,21 +42,10 @@ def _names_that_calls_need(draft: Draft) -> set[str]:
     names: set[str] = set()
     for block in draft.blocks:
         later = list(dropwhile(lambda op: not op.branches, block.operators))
-        if later and not _is_plainly_sorted(block, {}):
+        if later and _sorted(block, {}) != block.operators:
             later = block.operators
         names.update(name for op in later for name in op.outputs)
     return names
-
-
-def _is_plainly_sorted(block: DraftBlock, captured: Captures) -> bool:
-    read: set[str] = set()
-    for op in block.operators:
-        if op.branches and any(branch and captured.get(branch) for branch in op.branches.values()):
-            return False
-        read.update(op.inputs)
-        if not read.isdisjoint(op.outputs):
-            return False
-    return True
 
 
 def _sorted(block: DraftBlock, captured: Captures) -> list[DraftOperator]:

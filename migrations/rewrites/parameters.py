@@ -1,7 +1,6 @@
 """The attributes that 1.0 turned into constant operands."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
@@ -14,67 +13,49 @@ from tosa_schema.migrations.editing import (
     drop_unused,
     encode,
     fits,
+    is_whole,
     parameter_type,
     take_float,
 )
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import Expr, constant
-from tosa_schema.migrations.needs import input_count, meets
+from tosa_schema.migrations.needs import Unmet, input_count, meets
 from tosa_schema.migrations.padding import trim_zero_point
 from tosa_schema.migrations.rewrites.unsigned import HALF_RANGE
 from tosa_schema.spec.dtypes import RANGES
 
-
-class Parameter(NamedTuple):
-    field: str
-    type: str
-    """A type, or one of the rules in `_type_of`."""
-    scalar: bool = True
-
-
-class OperandList(NamedTuple):
-    data_inputs: int
-    parameters: tuple[Parameter, ...]
-
-
-_INPUT_ZP, _OUTPUT_ZP = Parameter("input_zp", "first"), Parameter("output_zp", "output")
 _SIGN_FLAGS = {"input_zp": "input_unsigned", "output_zp": "output_unsigned"}
-_OPERANDS = {
-    **dict.fromkeys(CONVOLUTIONS, OperandList(3, (_INPUT_ZP, Parameter("weight_zp", "second")))),
-    "AVG_POOL2D": OperandList(1, (_INPUT_ZP, _OUTPUT_ZP)),
-    "MATMUL": OperandList(2, (Parameter("a_zp", "first"), Parameter("b_zp", "second"))),
-    "NEGATE": OperandList(1, (Parameter("input1_zp", "first"), _OUTPUT_ZP)),
-    "MUL": OperandList(2, (Parameter("shift", "INT8"),)),
-    "TABLE": OperandList(1, (Parameter("table", "table", scalar=False),)),
-    "PAD": OperandList(2, (Parameter("pad_const", "first"),)),
-    "RESIZE": OperandList(
-        1, tuple(Parameter(field, "SHAPE", scalar=False) for field in ("scale", "offset", "border"))
-    ),
-    "RESCALE": OperandList(
-        1,
-        (
-            Parameter("multiplier", "multiplier", scalar=False),
-            Parameter("shift", "INT8", scalar=False),
-            _INPUT_ZP,
-            _OUTPUT_ZP,
-        ),
-    ),
+_OPERANDS: dict[str, tuple[int, tuple[str, ...]]] = {
+    **dict.fromkeys(CONVOLUTIONS, (3, ("input_zp", "weight_zp"))),
+    "AVG_POOL2D": (1, ("input_zp", "output_zp")),
+    "MATMUL": (2, ("a_zp", "b_zp")),
+    "NEGATE": (1, ("input1_zp", "output_zp")),
+    "MUL": (2, ("shift",)),
+    "TABLE": (1, ("table",)),
+    "PAD": (2, ("pad_const",)),
+    "RESIZE": (1, ("scale", "offset", "border")),
+    "RESCALE": (1, ("multiplier", "shift", "input_zp", "output_zp")),
 }
+"""The number of inputs in 0.90, and the attributes that follow them as operands in 1.0."""
 
 
-def _type_of(op: DraftOperator, parameter: Parameter) -> str:
-    match parameter.type:
-        case "first":
-            return parameter_type(op.input(0))
-        case "second":
+def _is_scalar(op: DraftOperator, field: str) -> bool:
+    return field.endswith("_zp") or op.kind in ("MUL", "PAD")
+
+
+def _type_of(op: DraftOperator, field: str) -> str:
+    match field:
+        case "weight_zp" | "b_zp":
             return parameter_type(op.input(1))
-        case "output":
+        case "output_zp":
             return parameter_type(op.output())
+        case "shift":
+            return "INT8"
         case "table":
             return "INT8" if op.input(0).type == "INT8" else "INT16"
         case "multiplier":
             return "INT32" if op["scale32"] else "INT16"
-    return parameter.type
+    return "SHAPE" if op.kind == "RESIZE" else parameter_type(op.input(0))
 
 
 def _unsigned_range(op: DraftOperator, field: str, type: str) -> int:
@@ -93,18 +74,19 @@ class MakeParametersOperands(Change):
 
     def up(self, draft: Draft) -> None:
         for op in draft.operators(*_OPERANDS):
-            operands = [self._to_operand(draft, op, p) for p in _OPERANDS[op.kind].parameters]
+            _, fields = _OPERANDS[op.kind]
+            operands = [self._to_operand(draft, op, field) for field in fields]
             op.inputs += map(Emitter(draft, op).write, operands)
             draft.note("attributes became constant operands")
 
-    def _to_operand(self, draft: Draft, op: DraftOperator, parameter: Parameter) -> Expr:
-        field, type = parameter.field, _type_of(op, parameter)
+    def _to_operand(self, draft: Draft, op: DraftOperator, field: str) -> Expr:
+        type = _type_of(op, field)
         if field == "pad_const":
             op.take("padding")
             whole, fraction = op.take("pad_const_int"), take_float(draft, op, "pad_const_fp")
             op[field] = fraction if type in FILE_FLOATS else whole
         value = op.take(field)
-        values = (value,) if parameter.scalar else value or ()
+        values = (value,) if _is_scalar(op, field) else value or ()
         if (span := _unsigned_range(op, field, type)) and span // 2 <= value < span:
             values = (value - span,)
         if type in RANGES and not fits(values, type):
@@ -117,14 +99,14 @@ class MakeParametersOperands(Change):
         links = Links(draft)
         freed: list[DraftTensor] = []
         for op in operators:
-            count, parameters = _OPERANDS[op.kind]
-            if not meets(draft, op, input_count(count + len(parameters))):
+            count, fields = _OPERANDS[op.kind]
+            if not meets(draft, op, input_count(count + len(fields))):
                 continue
             operands = list(map(op.block.tensor, op.inputs[count:]))
-            for parameter, tensor in zip(parameters, operands, strict=True):
-                if (values := _values(draft, op, parameter, tensor, links)) is not None:
-                    _to_attribute(draft, op, parameter, tensor.type, values)
-                    if parameter.field.endswith("_zp"):
+            for field, tensor in zip(fields, operands, strict=True):
+                if meets(draft, op, partial(_constant_parameter, links, field, tensor)):
+                    _to_attribute(draft, op, field, tensor)
+                    if field.endswith("_zp"):
                         trim_zero_point(draft, tensor)
             del op.inputs[count:]
             freed += operands
@@ -132,28 +114,23 @@ class MakeParametersOperands(Change):
         drop_unused(draft, freed, links)
 
 
-def _values(
-    draft: Draft, op: DraftOperator, parameter: Parameter, tensor: DraftTensor, links: Links
-) -> Sequence[float] | None:
-    name, type = parameter.field, _type_of(op, parameter)
-    has_shape = tensor.dims == (1,) if parameter.scalar else tensor.rank == 1
-    is_open = tensor.is_unsized and not links.is_constant(tensor)
-    if tensor.type != type or not (has_shape or is_open):
-        draft.refuse_fault(op, f"a {name} operand of the wrong type or shape")
-    elif not links.is_constant(tensor):
-        draft.refuse(op, f"a {name} operand that is known only at run time")
-    elif (values := decode_numbers(tensor, draft.source)) is None:
-        draft.refuse_fault(op, f"a {name} operand with too little data")
-    else:
-        draft.reserve(BYTES_PER_NUMBER * len(values))
-        return values
-    return None
+def _constant_parameter(
+    links: Links, field: str, tensor: DraftTensor, op: DraftOperator
+) -> Unmet | None:
+    has_shape = tensor.dims == (1,) if _is_scalar(op, field) else tensor.rank == 1
+    is_constant = links.is_constant(tensor)
+    is_open = tensor.is_unsized and not is_constant
+    if tensor.type != _type_of(op, field) or not (has_shape or is_open):
+        return Unmet("fault", f"a {field} operand of the wrong type or shape")
+    if not is_constant:
+        return Unmet("feature", f"a {field} operand that is known only at run time")
+    too_short = not is_whole(tensor, "1.0")
+    return Unmet("fault", f"a {field} operand with too little data") if too_short else None
 
 
-def _to_attribute(
-    draft: Draft, op: DraftOperator, parameter: Parameter, type: str, values: Sequence[float]
-) -> None:
-    field = parameter.field
+def _to_attribute(draft: Draft, op: DraftOperator, field: str, tensor: DraftTensor) -> None:
+    type, values = tensor.type, decode_numbers(tensor, draft.source) or ()
+    draft.reserve(BYTES_PER_NUMBER * len(values))
     if field == "pad_const":
         op["padding"] = ()
         op["pad_const_fp"] = encode(values if type in FILE_FLOATS else [0], "FP32", draft.target)
@@ -168,4 +145,4 @@ def _to_attribute(
     elif span := _unsigned_range(op, field, type):
         op[field] = integers[0] % span
     else:
-        op[field] = integers[0] if parameter.scalar else integers
+        op[field] = integers[0] if _is_scalar(op, field) else integers

@@ -1,6 +1,6 @@
 """POW keeps its value from one version to the next, and loses its guards on the way back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from math import nan
 
@@ -57,11 +57,11 @@ class NarrowPowDomain(Change):
         _rewrite(draft, of_0_80, with_zero_to_zero, nan)
 
 
-def _powers(draft: Draft, but: list[DraftOperator] | None = None) -> list[DraftOperator]:
+def _powers(draft: Draft, but: Iterable[DraftOperator] = ()) -> list[DraftOperator]:
     """The POWs that may be rewritten. A faulty one stays as it is, with its fault."""
     if draft.plain_operators:
         return []
-    skipped = set(but or ())
+    skipped = set(but)
     return [
         op
         for op in draft.operators("POW")
@@ -104,7 +104,6 @@ def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zer
     if not powers:
         return
     known = KnownNumbers(Links(draft))
-    replaced = False
     for op in powers:
         if (rank := _rank(*op.operands())) is None:
             draft.refuse_unknown(op, "a POW of unknown rank, whose guards need constants")
@@ -115,12 +114,10 @@ def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zer
             emit = Emitter(draft, op, ENCODING)
             x, y = (_own_operand(emit, known, op.input(index), rank) for index in (0, 1))
             emit.replace(form(power._replace(x=x, y=y), zero_to_zero))
-            replaced = True
         if is_guarded:
             draft.note(f"POW was rewritten to keep its value in {draft.target}")
-    if replaced:
-        draft.settle()
-        drop_unused(draft, known.sources)
+    draft.settle()
+    drop_unused(draft, known.sources)
 
 
 def _own_operand(emit: Emitter, known: KnownNumbers, tensor: DraftTensor, rank: int) -> Term:

@@ -6,7 +6,7 @@ from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import apply
-from tosa_schema.migrations.needs import each, error_if, refuse_if, require, specialize_if
+from tosa_schema.migrations.needs import Unmet, each, error_if, refuse_if, require, specialize_if
 from tosa_schema.migrations.rewrites import unsigned
 from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
 
@@ -25,12 +25,9 @@ class ReplaceUnsignedTypes(Change):
     def up(self, draft: Draft) -> None:
         unsigned.flag_unsigned_types(draft)
         if tensors := draft.tensors_of(*unsigned.SIGNED):
-            for op in draft.operators():
-                self._check_before_retyping(draft, op)
+            require(draft, draft.operators(), _survives_retyping)
         unsigned.retype(draft, tensors, unsigned.SIGNED)
-        for op in draft.operators("RESCALE"):
-            if not self._is_forbidden(op):
-                continue
+        for op in filter(_is_forbidden, draft.operators("RESCALE")):
             types_in_0_90 = {
                 unsigned.UNSIGNED.get(tensor.type, "wide") if op[flag] else tensor.type
                 for flag, tensor in unsigned.sides(op)
@@ -38,29 +35,10 @@ class ReplaceUnsignedTypes(Change):
             if types_in_0_90 != {"UINT16", "INT32"}:  # a fault already
                 self._split(draft, op)
 
-    def _check_before_retyping(self, draft: Draft, op: DraftOperator) -> None:
-        types = [tensor.type for tensor in op.operands() if tensor.type in unsigned.SIGNED]
-        if op.kind in ROLES:
-            if any(one.type != other.type for one, other in handovers(op)):
-                draft.refuse_fault(op, "types that differ from those of its branches")
-        elif op.kind == "RESCALE":
-            for flag, tensor in unsigned.sides(op):
-                if tensor.type in unsigned.SIGNED and op[flag.replace("unsigned", "zp")] < 0:
-                    draft.refuse_fault(op, f"a negative zero point for {tensor.type}")
-        elif types and op.kind != "CONST":
-            refuse = draft.refuse if op.kind == "CUSTOM" else draft.refuse_fault
-            refuse(op, f"an operand of type {types[0]}")
-
-    def _is_forbidden(self, op: DraftOperator) -> bool:
-        flags = [op["input_unsigned"], op["output_unsigned"]]
-        if not any(flags):
-            return False
-        return all(flags) or not {op.input(0).type, op.output().type}.isdisjoint(("INT32", "INT48"))
-
     def _split(self, draft: Draft, op: DraftOperator) -> None:
         for flag, tensor in unsigned.sides(op):
             zero_point, half = flag.replace("unsigned", "zp"), unsigned.HALF_RANGE.get(tensor.type)
-            if not (op[flag] and half and self._is_forbidden(op)):
+            if not (op[flag] and half and _is_forbidden(op)):
                 continue
             value = op[zero_point] + 2 * half * (op[zero_point] < 0)
             if tensor.type == "INT16" and value != half:
@@ -74,13 +52,37 @@ class ReplaceUnsignedTypes(Change):
                 signed = emit.divert(emit.declare_like("signed", tensor))
                 emit.follow(tensor.name or "", apply("RESCALE", signed, **shift))
             draft.note("an unsigned RESCALE was split in two")
-        if self._is_forbidden(op):
+        if _is_forbidden(op):
             draft.refuse(op, f"an unsigned RESCALE from {op.input(0).type} to {op.output().type}")
 
     def down(self, draft: Draft) -> None:
-        flags = error_if(self._is_forbidden, "unsigned flags that do not suit the types")
+        flags = error_if(_is_forbidden, "unsigned flags that do not suit the types")
         require(draft, draft.operators("RESCALE"), flags)
         unsigned.restore_unsigned_types(draft)
+
+
+def _survives_retyping(op: DraftOperator) -> Unmet | None:
+    """Nothing in the operator changes its meaning, or loses a fault, once UINT reads INT."""
+    types = [tensor.type for tensor in op.operands() if tensor.type in unsigned.SIGNED]
+    if op.kind in ROLES:
+        if any(one.type != other.type for one, other in handovers(op)):
+            return Unmet("fault", "types that differ from those of its branches")
+    elif op.kind == "RESCALE":
+        for flag, tensor in unsigned.sides(op):
+            if tensor.type in unsigned.SIGNED and op[flag.replace("unsigned", "zp")] < 0:
+                return Unmet("fault", f"a negative zero point for {tensor.type}")
+    elif types and op.kind != "CONST":
+        return Unmet(
+            "feature" if op.kind == "CUSTOM" else "fault", f"an operand of type {types[0]}"
+        )
+    return None
+
+
+def _is_forbidden(op: DraftOperator) -> bool:
+    """Whether 1.0 rules out the unsigned flags: both at once, or one beside a wide side."""
+    flags = [op["input_unsigned"], op["output_unsigned"]]
+    is_wide = not {op.input(0).type, op.output().type}.isdisjoint(("INT32", "INT48"))
+    return all(flags) or (any(flags) and is_wide)
 
 
 def _on_scalar(op: DraftOperator) -> bool:

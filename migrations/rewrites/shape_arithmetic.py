@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
@@ -84,15 +85,7 @@ class _Folder:
     def _needs(self, op: DraftOperator) -> Iterator[Need]:
         links = self.links
         if op.kind == "DIM":
-            yield well_formed(1, table=True)
-            yield error_if(
-                lambda op: op.input(0).type in _UNMEASURABLE, "an input of type {0.type}"
-            )
-            yield _known_axis
-            yield error_if(
-                lambda op: not 0 <= op["axis"] < op.input(0).rank,
-                "axis {op[axis]} of an input of rank {0.rank}",
-            )
+            yield from (well_formed(1, table=True), _measurable_axis)
             yield error_if(lambda op: self._is_void(op.input(0)), "an input that nothing produces")
         elif op.kind == "SLICE_SHAPE":
             yield well_formed(3)
@@ -137,9 +130,21 @@ class _Folder:
         return Unmet("feature", f"an unpredictable result for {operands}")
 
 
-def _known_axis(op: DraftOperator) -> Unmet | None:
+def _measurable_axis(op: DraftOperator) -> Unmet | None:
     x, axis = op.input(0), op["axis"]
-    return Unmet("blocked") if x.is_unranked or x.dims[axis : axis + 1] == (-1,) else None
+    if x.type in _UNMEASURABLE:
+        return Unmet("fault", f"an input of type {x.type}")
+    if x.is_unranked or x.dims[axis : axis + 1] == (-1,):
+        return Unmet("blocked")
+    fault = f"axis {axis} of an input of rank {x.rank}"
+    return None if 0 <= axis < x.rank else Unmet("fault", fault)
+
+
+def _assertion_holds(links: Links, op: DraftOperator) -> Unmet | None:
+    one, other = (list(links.integers(shape)) for shape in op.operands())
+    pairs = zip(one, other, strict=True)
+    holds = all(a == b or (op["allow_broadcast"] and 1 in (a, b)) for a, b in pairs)
+    return None if holds else Unmet("fault", f"the unequal shapes {one} and {other}")
 
 
 def _constant_shapes(links: Links, indices: range) -> list[Need]:
@@ -175,14 +180,9 @@ class AddShapeArithmetic(Change):
         operands = [op.input(i) for op in operators + assertions for i in range(len(op.inputs))]
         require(draft, folder.in_order(operators), folder.fold)
         needs = well_formed(2, outputs=0, table=True), *_constant_shapes(links, range(2))
-        for op in require(draft, assertions, *needs, _ONE_LENGTH):
-            one, other = (list(links.integers(shape)) for shape in op.operands())
-            pairs = zip(one, other, strict=True)
-            if all(a == b or (op["allow_broadcast"] and 1 in (a, b)) for a, b in pairs):
-                draft.note("an ASSERT_EQUAL_SHAPE that holds was dropped")
-                op.drop()
-            else:
-                draft.refuse_fault(op, f"the unequal shapes {one} and {other}")
+        for op in require(draft, assertions, *needs, _ONE_LENGTH, partial(_assertion_holds, links)):
+            draft.note("an ASSERT_EQUAL_SHAPE that holds was dropped")
+            op.drop()
         drop_constants(draft, links, operands)
 
 

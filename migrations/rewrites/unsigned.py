@@ -66,9 +66,8 @@ def restore_unsigned_types(draft: Draft) -> None:
             op[zero_point] += 2 * half
     restored = []
     for group in _groups(draft, [tensor for _, _, tensor in flagged]):
-        if len({tensor.type for tensor in group}) == 1 and all(
-            _is_only_unsigned(tensor, links) for tensor in group
-        ):
+        is_one_type = len({tensor.type for tensor in group}) == 1
+        if is_one_type and all(_is_only_unsigned(tensor, links) for tensor in group):
             restored += group
     retype(draft, restored, UNSIGNED)
 

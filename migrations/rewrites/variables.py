@@ -16,14 +16,10 @@ def keeping_initial_values(draft: Draft) -> Iterator[None]:
     after = _initial_values(draft)
     changed = {name for name, data in before.items() if after.get(name) is not data}
     for tensor in draft.variables() if changed else ():
-        if tensor.variable_name in changed and _takes_initial_value(tensor, draft.source):
+        # Of an unsized variable, the declaration that has the value also gives the shape.
+        takes_it = tensor.data if tensor.is_unsized else _has_sound_data(tensor, draft.source)
+        if tensor.variable_name in changed and takes_it:
             tensor.data = before[tensor.variable_name]
-
-
-def _takes_initial_value(tensor: DraftTensor, version: str) -> bool:
-    if tensor.is_unsized:  # the declaration that has the value also gives the shape
-        return bool(tensor.data)
-    return _has_sound_data(tensor, version)
 
 
 def _has_sound_data(tensor: DraftTensor, version: str) -> bool:
