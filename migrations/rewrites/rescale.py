@@ -72,9 +72,8 @@ def _survives_retyping(op: DraftOperator) -> Unmet | None:
             if tensor.type in unsigned.SIGNED and op[flag.replace("unsigned", "zp")] < 0:
                 return Unmet("fault", f"a negative zero point for {tensor.type}")
     elif types and op.kind != "CONST":
-        return Unmet(
-            "feature" if op.kind == "CUSTOM" else "fault", f"an operand of type {types[0]}"
-        )
+        text = f"an operand of type {types[0]}"
+        return Unmet("feature" if op.kind == "CUSTOM" else "fault", text)
     return None
 
 

@@ -206,7 +206,7 @@ _FORMS = {
     "block-scaled weights in FP16": (convolution("FP16", MX8, "FP16", "FP16"), "CAST CONV2D"),
     "block-scaled weights narrowed": (
         convolution(E4, SCALED_E5, "FP16", "FP32"),
-        "CAST RESHAPE CONV2D CAST ADD",
+        "CAST CONV2D CAST RESHAPE ADD",
     ),
     "a block-scaled constant": (
         plus_constant(f"const c {FP4}[2,32] {_WEIGHTS}\nw FP32[2,32] = CAST c | Cast"),
