@@ -14,8 +14,9 @@ from tosa_schema.executor.inputs import conform
 from tosa_schema.ir import Value
 from tosa_schema.numerics.reals import quantized
 from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALED
-from tosa_schema.spec.signatures import Flag
+from tosa_schema.spec.signatures import Flag, signature
 from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import NEWEST
 from tosa_schema.text import listed
 
 Operand: TypeAlias = Value | ArrayLike
@@ -44,6 +45,8 @@ _CHOICES = {
     "acc_type": TENSOR_TYPES,
 }
 _FLAGS = get_args(Flag)
+_PER_AXIS = {"kernel": 1, "stride": 1, "dilation": 1, "pad": 2, "out_pad": 2}
+"""How many entries the parameters of a window have for each of its axes."""
 
 
 def choice(name: str, given: object, choices: Sequence[str]) -> str:
@@ -85,8 +88,11 @@ def per_axis(name: str, given: object, count: int) -> tuple[int, ...]:
     return (integer(name, given),) * count
 
 
-def attribute(name: str, given: object) -> object:
-    """A mode, flag, axis or count as the file has it. Other parameters pass as they are."""
+def parameter(op: str, name: str, given: object) -> object:
+    """A window, mode, flag, axis or count as the file has it. Others pass as they are."""
+    is_shape = isinstance(given, Value) and name in signature(op, NEWEST).parameters
+    if name in _PER_AXIS and not is_shape:
+        return per_axis(name, given, _PER_AXIS[name] * (3 if op == "CONV3D" else 2))
     if name in _CHOICES and (name != "acc_type" or given is not None):
         return choice(name, given, _CHOICES[name])
     if name in _FLAGS:

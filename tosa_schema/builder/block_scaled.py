@@ -5,7 +5,7 @@ from typing import SupportsIndex
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import Integers, Operand, PerAxis
 from tosa_schema.builder.scope import unnamed
-from tosa_schema.builder.tensor_operators import TensorOperators, geometry_of
+from tosa_schema.builder.tensor_operators import TensorOperators
 from tosa_schema.ir import Value
 
 _BLOCKS = "BLOCK_SIZE_32"
@@ -47,11 +47,10 @@ class BlockScaledOperators(TensorOperators):
         dilation: PerAxis | Value = 1,
     ) -> Value:
         """`conv2d` on values with scales, to FP32."""
-        op, geometry = "CONV2D_BLOCK_SCALED", geometry_of(stride=stride, pad=pad, dilation=dilation)
-        bias = self._bias(op, weight, bias)
         return self._apply(
-            op, x, scales, weight, weight_scales, bias, block_size=_BLOCKS, **geometry
-        )
+            "CONV2D_BLOCK_SCALED", x, scales, weight, weight_scales, self._bias(weight, bias),
+            stride=stride, pad=pad, dilation=dilation, block_size=_BLOCKS,
+        )  # fmt: skip
 
     def reshape_block_scaled(
         self, x: Operand, scales: Operand | None, shape: Integers | Value

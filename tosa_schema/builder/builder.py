@@ -107,9 +107,7 @@ class Builder(Operators):
     def variable_read(self, variable: Value) -> Value:
         """The value that a variable has now."""
         source = self._variable(variable)
-        request = Request(_access("VARIABLE_READ", source), [source], {}, [unnamed()])
-        self._record(request.node(self._next_index()))
-        return self._value(request.outputs[0])
+        return self._submit(Request(_access("VARIABLE_READ", source), [source], {}, [unnamed()]))[0]
 
     def variable_write(self, variable: Value, value: Operand) -> None:
         """Give a variable a new value."""

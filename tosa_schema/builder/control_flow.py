@@ -56,11 +56,9 @@ class Operators(ElementwiseOperators, BlockScaledOperators, ShapeOperators):
             "then_graph": self._branch(then, passed),
             "else_graph": self._branch(otherwise, passed),
         }
-        captured = _capture(branches)
+        operands = [test, *passed, *_capture(branches)]
         results = [blank(tensor) for tensor in branches["then_graph"].outputs]
-        request = Request("COND_IF", [test, *passed, *captured], {}, results, branches)
-        self._record(*reads, request.node(self._next_index()))
-        return tuple(map(self._value, results))
+        return self._submit(Request("COND_IF", operands, {}, results, branches), reads)
 
     def while_loop(
         self, condition: Callable[..., Value], body: Branch, inputs: Sequence[Operand]
@@ -77,8 +75,7 @@ class Operators(ElementwiseOperators, BlockScaledOperators, ShapeOperators):
             self._return(branches["body_graph"], tensor)
         results = [blank(tensor) for tensor in passed + captured]
         request = Request("WHILE_LOOP", passed + captured, {}, results, branches)
-        self._record(*reads, request.node(self._next_index()))
-        return tuple(map(self._value, results[: len(passed)]))
+        return self._submit(request, reads)[: len(passed)]
 
     def _passed(self, what: str, operands: object) -> list[Value]:
         items = arguments.listed_items(what, operands)

@@ -90,50 +90,6 @@ class Recorder(ABC):
     def _record(self, *nodes: Node) -> None:
         self._open[-1].add(*nodes)
 
-    def _request(
-        self,
-        op: str,
-        operands: Sequence[object],
-        parameters: Mapping[str, object],
-        outputs: Sequence[Value],
-        reads: list[Node],
-    ) -> Request:
-        taken = {
-            name: self._tensor(given, reads) if isinstance(given, Value) else given
-            for name, given in parameters.items()
-            for given in [arguments.attribute(name, given)]
-        }
-        request = Request(op, [], taken, outputs)
-        request.operands = [
-            self._tensor(given, reads) if isinstance(given, Value) else unnamed()
-            for given in operands
-        ]
-        slots = request.signature(NEWEST).operands
-        arrays = {
-            index: as_array(f"operand {index} of {op}", given)
-            for index, given in enumerate(operands)
-            if not isinstance(given, Value)
-        }
-        for index, array in sorted(arrays.items(), key=lambda item: _follows(item[1])):
-            slot = slots[index] if index < len(slots) else "input"
-            type = arguments.own_type(array) or self._fitting_type(request, slot)
-            if "input2" in slots:  # the operator broadcasts, but adds no axes
-                ranks = [len(t.shape) for t in request.operands] + [a.ndim for a in arrays.values()]
-                array = array.reshape((1,) * (max(ranks) - array.ndim) + array.shape)
-            what = f"{slot} of {op}"
-            request.operands[index] = self._constant(
-                what, array, type or arguments.likely_type(array)
-            )
-        return request
-
-    def _fitting_type(self, request: Request, slot: str) -> str | None:
-        known = [tensor.type for tensor in request.operands if tensor.type != "UNKNOWN"]
-        if request.op == "SELECT" and slot != "input1":
-            known = [tensor.type for tensor in request.operands[1:] if tensor.type != "UNKNOWN"]
-        if request.op == "CONCAT" and known:
-            return known[0]
-        return request.types().get(slot) if known else None
-
     def _apply_all(
         self,
         op: str,
@@ -142,9 +98,33 @@ class Recorder(ABC):
         outputs: Sequence[Value],
     ) -> tuple[Value, ...]:
         reads: list[Node] = []
-        node = self._request(op, operands, parameters, outputs, reads).node(self._next_index())
-        self._record(*reads, node)
-        return tuple(map(self._value, outputs))
+        taken = {name: arguments.parameter(op, name, given) for name, given in parameters.items()}
+        taken |= {name: self._tensor(v, reads) for name, v in taken.items() if isinstance(v, Value)}
+        tensors = [self._tensor(v, reads) if isinstance(v, Value) else unnamed() for v in operands]
+        request = Request(op, tensors, taken, outputs)
+        self._add_constants(request, operands)
+        return self._submit(request, reads)
+
+    def _submit(self, request: Request, reads: Sequence[Node] = ()) -> tuple[Value, ...]:
+        """Check a call, record it after the nodes that lead to it, and hand out its results."""
+        self._record(*reads, request.node(self._next_index()))
+        return tuple(map(self._value, request.outputs))
+
+    def _add_constants(self, request: Request, operands: Sequence[object]) -> None:
+        """Make a constant of each operand that is given as numbers."""
+        slots = request.signature(NEWEST).operands
+        arrays = {
+            index: as_array(f"operand {index} of {request.op}", given)
+            for index, given in enumerate(operands)
+            if not isinstance(given, Value)
+        }
+        for index, array in sorted(arrays.items(), key=lambda item: _follows(item[1])):
+            slot = slots[index] if index < len(slots) else "input"
+            type = _operand_type(request, slot, array)
+            if "input2" in slots:  # the operator broadcasts, but adds no axes
+                ranks = [len(t.shape) for t in request.operands] + [a.ndim for a in arrays.values()]
+                array = array.reshape((1,) * (max(ranks) - array.ndim) + array.shape)
+            request.operands[index] = self._constant(f"{slot} of {request.op}", array, type)
 
     def _apply(
         self, op: str, /, *operands: object, out_type: object = None, **parameters: object
@@ -160,6 +140,17 @@ class Recorder(ABC):
         if array.dtype == object:
             raise InputError("an operand is neither a Value nor an array of numbers")
         return arguments.likely_type(array), array.shape
+
+
+def _operand_type(request: Request, slot: str, array: Array) -> str:
+    """The array's own type, or else the one that goes with the other operands."""
+    is_selected = request.op == "SELECT" and slot != "input1"
+    peers = request.operands[1:] if is_selected else request.operands
+    known = [tensor.type for tensor in peers if tensor.type != "UNKNOWN"]
+    if arguments.own_type(array) or not known:
+        return arguments.likely_type(array)
+    fitting = known[0] if request.op == "CONCAT" else request.types().get(slot)
+    return fitting or arguments.likely_type(array)
 
 
 def _follows(array: Array) -> tuple[bool, bool]:

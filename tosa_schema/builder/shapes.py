@@ -94,7 +94,7 @@ class ShapeOperators(Recorder):
     def _shape_operator(self, op: str, operands: Sequence[Sizes], **parameters: object) -> Value:
         """The result is a constant that remembers its node, for the versions that have one."""
         values = [x if isinstance(x, Value) else self.const_shape(x) for x in operands]
-        attributes = {name: arguments.attribute(name, given) for name, given in parameters.items()}
+        attributes = {n: arguments.parameter(op, n, given) for n, given in parameters.items()}
         if any(is_open(x) if op == "DIM" else x.type == "SHAPE" and not x.constant for x in values):
             raise UsageError(f"{op} is worked out at once, so it needs known sizes")
         result = unnamed()

@@ -7,7 +7,7 @@ from typing import SupportsIndex
 import numpy as np
 
 from tosa_schema.builder import arguments
-from tosa_schema.builder.arguments import Integers, NanMode, Operand, PerAxis, ResizeMode, per_axis
+from tosa_schema.builder.arguments import Integers, NanMode, Operand, PerAxis, ResizeMode
 from tosa_schema.builder.recorder import Recorder
 from tosa_schema.builder.scope import unnamed
 from tosa_schema.ir import Value
@@ -32,10 +32,10 @@ class TensorOperators(Recorder):
         local_bound: bool = False,
     ) -> Value:
         """Convolve [N,H,W,IC] with [OC,KH,KW,IC]. `pad` is top, bottom, left, right."""
-        return self._convolution(
-            "CONV2D", x, weight, bias, {"stride": stride, "pad": pad, "dilation": dilation},
-            input_zp=input_zp, weight_zp=weight_zp, acc_type=acc_type, out_type=out_type,
-            local_bound=local_bound,
+        return self._apply(
+            "CONV2D", x, weight, self._bias(weight, bias),
+            stride=stride, pad=pad, dilation=dilation, input_zp=input_zp, weight_zp=weight_zp,
+            acc_type=acc_type, out_type=out_type, local_bound=local_bound,
         )  # fmt: skip
 
     def conv3d(
@@ -54,10 +54,10 @@ class TensorOperators(Recorder):
         local_bound: bool = False,
     ) -> Value:
         """Convolve [N,D,H,W,IC] with [OC,KD,KH,KW,IC]. `pad` begins with the depth."""
-        return self._convolution(
-            "CONV3D", x, weight, bias, {"stride": stride, "pad": pad, "dilation": dilation},
-            input_zp=input_zp, weight_zp=weight_zp, acc_type=acc_type, out_type=out_type,
-            local_bound=local_bound,
+        return self._apply(
+            "CONV3D", x, weight, self._bias(weight, bias),
+            stride=stride, pad=pad, dilation=dilation, input_zp=input_zp, weight_zp=weight_zp,
+            acc_type=acc_type, out_type=out_type, local_bound=local_bound,
         )  # fmt: skip
 
     def depthwise_conv2d(
@@ -76,11 +76,10 @@ class TensorOperators(Recorder):
         local_bound: bool = False,
     ) -> Value:
         """Convolve each channel of [N,H,W,C] with its M filters in [KH,KW,C,M]."""
-        return self._convolution(
-            "DEPTHWISE_CONV2D", x, weight, bias,
-            {"stride": stride, "pad": pad, "dilation": dilation},
-            input_zp=input_zp, weight_zp=weight_zp, acc_type=acc_type, out_type=out_type,
-            local_bound=local_bound,
+        return self._apply(
+            "DEPTHWISE_CONV2D", x, weight, self._bias(weight, bias, depthwise=True),
+            stride=stride, pad=pad, dilation=dilation, input_zp=input_zp, weight_zp=weight_zp,
+            acc_type=acc_type, out_type=out_type, local_bound=local_bound,
         )  # fmt: skip
 
     def reduce_all(self, x: Operand, axis: SupportsIndex) -> Value:
@@ -148,10 +147,10 @@ class TensorOperators(Recorder):
         local_bound: bool = False,
     ) -> Value:
         """Spread [N,H,W,IC] through [OC,KH,KW,IC]. `out_pad` adds to the size, or crops."""
-        return self._convolution(
-            "TRANSPOSE_CONV2D", x, weight, bias, {"stride": stride, "out_pad": out_pad},
-            input_zp=input_zp, weight_zp=weight_zp, acc_type=acc_type, out_type=out_type,
-            local_bound=local_bound,
+        return self._apply(
+            "TRANSPOSE_CONV2D", x, weight, self._bias(weight, bias),
+            stride=stride, out_pad=out_pad, input_zp=input_zp, weight_zp=weight_zp,
+            acc_type=acc_type, out_type=out_type, local_bound=local_bound,
         )  # fmt: skip
 
     def fully_connected(
@@ -165,28 +164,17 @@ class TensorOperators(Recorder):
         out_type: str | None = None,
     ) -> Value:
         """Multiply [N,IC] by [OC,IC]. In 1.0 this is a CONV2D between RESHAPEs."""
-        return self._convolution(
-            "FULLY_CONNECTED", x, weight, bias, {},
+        return self._apply(
+            "FULLY_CONNECTED", x, weight, self._bias(weight, bias),
             input_zp=input_zp, weight_zp=weight_zp, out_type=out_type,
         )  # fmt: skip
 
-    def _convolution(
-        self,
-        op: str,
-        x: Operand,
-        weight: Operand,
-        bias: Operand | None,
-        geometry: dict[str, PerAxis],
-        **parameters: object,
-    ) -> Value:
-        parameters |= _geometry(3 if op == "CONV3D" else 2, **geometry)
-        return self._apply(op, x, weight, self._bias(op, weight, bias), **parameters)
-
-    def _bias(self, op: str, weight: Operand, bias: Operand | None) -> Operand:
+    def _bias(self, weight: Operand, bias: Operand | None, *, depthwise: bool = False) -> Operand:
+        """The given bias, or a zero for each output channel."""
         if bias is not None:
             return bias
         shape = self._type_and_shape(weight)[1]
-        return np.zeros(prod(shape[2:4] if op == "DEPTHWISE_CONV2D" else shape[:1]), np.int64)
+        return np.zeros(prod(shape[2:4] if depthwise else shape[:1]), np.int64)
 
     def matmul(
         self,
@@ -224,10 +212,10 @@ class TensorOperators(Recorder):
         acc_type: str | None = None,
     ) -> Value:
         """The mean of each window of [N,H,W,C]. Padding does not count."""
-        window = _geometry(2, kernel=kernel, stride=stride, pad=pad)
         return self._apply(
-            "AVG_POOL2D", x, input_zp=input_zp, output_zp=output_zp, acc_type=acc_type, **window
-        )
+            "AVG_POOL2D", x, kernel=kernel, stride=stride, pad=pad,
+            input_zp=input_zp, output_zp=output_zp, acc_type=acc_type,
+        )  # fmt: skip
 
     def max_pool2d(
         self,
@@ -239,8 +227,9 @@ class TensorOperators(Recorder):
         nan_mode: NanMode = "PROPAGATE",
     ) -> Value:
         """The largest in each window of [N,H,W,C]."""
-        window = _geometry(2, kernel=kernel, stride=stride, pad=pad)
-        return self._apply("MAX_POOL2D", x, nan_mode=nan_mode, **window)
+        return self._apply(
+            "MAX_POOL2D", x, kernel=kernel, stride=stride, pad=pad, nan_mode=nan_mode
+        )
 
     def avg_pool2d_adaptive(
         self,
@@ -255,8 +244,8 @@ class TensorOperators(Recorder):
     ) -> Value:
         """`avg_pool2d` with a window that shapes give."""
         return self._apply(
-            "AVG_POOL2D_ADAPTIVE", x, input_zp=input_zp, output_zp=output_zp, acc_type=acc_type,
-            **geometry_of(kernel=kernel, stride=stride, pad=pad),
+            "AVG_POOL2D_ADAPTIVE", x, kernel=kernel, stride=stride, pad=pad,
+            input_zp=input_zp, output_zp=output_zp, acc_type=acc_type,
         )  # fmt: skip
 
     def max_pool2d_adaptive(
@@ -269,8 +258,9 @@ class TensorOperators(Recorder):
         nan_mode: NanMode = "PROPAGATE",
     ) -> Value:
         """`max_pool2d` with a window that shapes give."""
-        window = geometry_of(kernel=kernel, stride=stride, pad=pad)
-        return self._apply("MAX_POOL2D_ADAPTIVE", x, nan_mode=nan_mode, **window)
+        return self._apply(
+            "MAX_POOL2D_ADAPTIVE", x, kernel=kernel, stride=stride, pad=pad, nan_mode=nan_mode
+        )
 
     def fft2d(
         self, real: Operand, imag: Operand, *, inverse: bool = False, local_bound: bool = False
@@ -316,10 +306,7 @@ class TensorOperators(Recorder):
         if isinstance(shape, Value):
             return shape
         sizes, source = arguments.integers("shape", shape), self._type_and_shape(x)[1]
-        if UNKNOWN_IN_FILE in source:
-            return sizes
-        count = prod(source)
-        return resolve_shape(sizes, count) or sizes
+        return sizes if UNKNOWN_IN_FILE in source else resolve_shape(sizes, prod(source)) or sizes
 
     def reverse(self, x: Operand, axis: SupportsIndex) -> Value:
         """Flip an axis."""
@@ -348,17 +335,3 @@ class TensorOperators(Recorder):
     def scatter(self, values: Operand, indices: Operand, updates: Operand) -> Value:
         """[N,K,C] with the rows that [N,W] names replaced by those of [N,W,C]."""
         return self._apply("SCATTER", values, indices, updates)
-
-
-def _geometry(axes: int, **parameters: object) -> dict[str, tuple[int, ...]]:
-    """An integer for each axis, or in a padding for each side."""
-    return {
-        name: per_axis(name, given, 2 * axes if name in ("pad", "out_pad") else axes)
-        for name, given in parameters.items()
-    }
-
-
-def geometry_of(**parameters: PerAxis | Value) -> dict[str, object]:
-    """For an operator on images that takes these as shapes."""
-    numbers = {name: given for name, given in parameters.items() if not isinstance(given, Value)}
-    return {**parameters, **_geometry(2, **numbers)}

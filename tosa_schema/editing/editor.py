@@ -297,5 +297,6 @@ def _attribute(node: Node, name: str, given: object) -> object:
     if isinstance(old, tuple):
         array = as_array(name, given)
         return arguments.per_axis(name, array.ravel() if array.ndim else given, len(old) or 1)
-    is_integer = isinstance(old, int) and not isinstance(old, bool)
-    return arguments.integer(name, given) if is_integer else arguments.attribute(name, given)
+    if isinstance(old, int) and not isinstance(old, bool):
+        return arguments.integer(name, given)
+    return arguments.parameter(node.op, name, given)

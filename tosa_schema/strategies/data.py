@@ -1,7 +1,5 @@
 """Inputs on which a graph has a defined result."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from hypothesis import strategies as st
 
@@ -35,55 +33,32 @@ def _inputs(draw: st.DrawFn, graph: NormalizedGraph) -> Inputs:
     fills = list(draws(graph, draw(integers(0, 2**32 - 1)), None, DEFAULT_LIMITS))
     # The fills go from bold to tame. The choice 0 is the tamest, and most others are bold.
     start = draw(st.sampled_from((-1, 4, 2, 1, 0, 0, 0))) % len(fills)
-    edits, demanded = [], domains(graph)
-    for value in graph.inputs:
+    fills = [fills[start], *fills[start:], *fills[:start]]
+    candidates = [{name: np.array(array) for name, array in fill.items()} for fill in fills]
+    demanded = domains(graph)
+    for value in graph.inputs:  # the first candidate gets some drawn elements
         if value.type != "SHAPE" and not value.block_shape:
             # A domain keeps POW and the shifts to what 1.0 defines, so data survives an upgrade.
             numbers = elements(value.type, *demanded.get(value, ANY).within(*limits_of(value.type)))
-            placed = st.tuples(st.just(value.name), integers(0, value.size - 1), numbers)
-            edits += draw(st.lists(placed, max_size=3))
-    candidates = _candidates(fills[start:] + fills[:start], edits)
+            placed = st.tuples(integers(0, value.size - 1), numbers)
+            for position, number in draw(st.lists(placed, max_size=3)):
+                candidates[0][value.name].flat[position] = number
     # A long loop decides nothing, nor does a CUSTOM that is no copy.
     return first_defined(candidates, lambda given: _try(graph, given), LimitError, InputError)
 
 
-def _candidates(fills: list[Inputs], edits: list[tuple[str, int, float]]) -> Iterator[Inputs]:
-    """The first fill with some drawn elements, then each fill as it is."""
-    if edits:
-        edited = {name: np.array(array) for name, array in fills[0].items()}
-        for name, position, number in edits:
-            edited[name].flat[position] = number
-        yield edited
-    for fill in fills:
-        yield {name: np.array(array) for name, array in fill.items()}
-
-
 def _try(graph: NormalizedGraph, given: Inputs) -> None:
-    # The executor gives 0 for a NaN that is CAST to an integer, but the specification is silent.
-    truncated = {
-        node.inputs[0]
-        for block in graph.blocks
-        for node in block.nodes
-        if node.op == "CAST" and node.inputs[0].type in ALL_FLOATS and node.outputs[0].type in INTS
-    }
-    # Nor does it say what values a block with a NaN or an infinity gets.
-    quantized = {
-        node.inputs[0]
-        for block in graph.blocks
-        for node in block.nodes
-        if node.op == "CAST_TO_BLOCK_SCALED" or (node.op == "CAST" and node.outputs[0].block_shape)
-    }
-
-    def watch(block: Block, value: Value, array: Array) -> None:
-        if value in truncated and np.isnan(array).any():
-            raise UnpredictableError(f"{quoted(value.name)} holds a NaN, and is CAST to an integer")
-        if value in quantized and not np.isfinite(array).all():
-            raise UnpredictableError(f"{quoted(value.name)} is not finite, and is CAST to blocks")
-
     names = [n.parameters.get("operator_name", "") for b in graph.blocks for n in b.nodes]
-    copies = dict.fromkeys(names, _copy)
-    execute(graph, given, None, copies, watch, for_trial(DEFAULT_LIMITS))
+    copies = dict.fromkeys(names, lambda arrays, attributes: arrays)
+    execute(graph, given, None, copies, _refuse_open_casts, for_trial(DEFAULT_LIMITS))
 
 
-def _copy(arrays: list[Array], attributes: bytes) -> list[Array]:
-    return arrays
+def _refuse_open_casts(block: Block, value: Value, array: Array) -> None:
+    """The executor gives these a result, but the specification is silent on them."""
+    for node in value.users:
+        result = node.outputs[0] if node.op == "CAST" else None
+        to_blocks = node.op == "CAST_TO_BLOCK_SCALED" or (result and result.block_shape)
+        if to_blocks and not np.isfinite(array).all():
+            raise UnpredictableError(f"{quoted(value.name)} is not finite, and is CAST to blocks")
+        if result and value.type in ALL_FLOATS and result.type in INTS and np.isnan(array).any():
+            raise UnpredictableError(f"{quoted(value.name)} holds a NaN, and is CAST to an integer")

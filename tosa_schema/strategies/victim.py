@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import ArrayLike
 
 from tosa_schema.ir import Block, Value, normalize
 from tosa_schema.ir.edit import make_input
 from tosa_schema.models import Graph
+from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.tensors import Shape
 from tosa_schema.strategies.drawing import integers
 
@@ -25,24 +27,28 @@ class Victim:
     def __getitem__(self, name: str) -> Any:
         return self.node.parameters[name]
 
-    def integer(self, least: int, greatest: int) -> int:
-        return self.draw(integers(least, greatest))
-
     def some(self) -> int:
         """By how much a number is wrong."""
-        return self.integer(1, 4)
+        return self.draw(integers(1, 4))
 
     def branch(self, role: str) -> Block:
         return self.node.branches[f"{role}_graph"]
 
-    def declare(self, type: str, shape: Shape, block: Block | None = None) -> Value:
-        return (block or self.block).add_value("planted", type, shape)
+    def declare(self, type: str = "", shape: Shape | None = None) -> Value:
+        """A tensor that nothing produces, of the first operand's type and shape unless given."""
+        shape = self.first.shape if shape is None else shape
+        return self.block.add_value("planted", type or self.first.type, shape)
 
-    def new_input(self, type: str, shape: Shape, block: Block | None = None) -> Value:
-        return make_input(self.declare(type, shape, block))
+    def new_input(self, type: str = "", shape: Shape | None = None) -> Value:
+        return make_input(self.declare(type, shape))
 
-    def add_input(self, value: Value) -> None:
+    def add_operand(self, value: Value) -> None:
         self.node.set_inputs((*self.node.inputs, value))
+
+    def add_constant_output(self, type: str, size: int) -> Value:
+        zeros = np.zeros(size, dtype_of(type))
+        self.block.outputs += (self.block.add_constant("planted", type, zeros),)
+        return self.block.outputs[-1]
 
     def replace(self, index: int, type: str | None = None, shape: Shape | None = None) -> None:
         """Put a new graph input of another type or shape in the place of an operand."""
@@ -59,8 +65,7 @@ class Victim:
     def grow_result(self, *axes: int) -> None:
         """Declare the result larger in one of these axes, or in any."""
         shape = list(self.result.shape)
-        choices = axes or range(len(shape))
-        shape[choices[self.integer(0, len(choices) - 1)]] += self.some()
+        shape[self.draw(st.sampled_from(axes or range(len(shape))))] += self.some()
         self.result.set_shape(tuple(shape))
 
     def set(self, **parameters: ArrayLike) -> None:
@@ -69,7 +74,7 @@ class Victim:
     def set_entry(self, name: str, value: int, step: int = 1, first: int = 0) -> None:
         """Set one entry of a vector, among every `step`th from `first`."""
         entries = list(self[name])
-        entries[first + step * self.integer(0, (len(entries) - first - 1) // step)] = value
+        entries[self.draw(st.sampled_from(range(first, len(entries), step)))] = value
         self.set(**{name: entries})
 
     def make_rescale(self, source: str, result: str, **parameters: ArrayLike) -> None:
@@ -77,7 +82,7 @@ class Victim:
         multiplier = "INT32" if parameters.get("scale32") else "INT16"
         types = {"input_zp": source, "output_zp": result, "multiplier": multiplier, "shift": "INT8"}
         carriers = [self.declare(types[name], ()) for name in self.node.signature.parameters]
-        self.node.set_inputs([self.new_input(source, self.first.shape), *carriers])
+        self.node.set_inputs([self.new_input(source), *carriers])
         self.result.type = result
         self.set(multiplier=[1], shift=[30], input_zp=0, output_zp=0, rounding_mode="SINGLE_ROUND")
         self.set(scale32=False, per_channel=False, input_unsigned=False, output_unsigned=False)
