@@ -1,6 +1,5 @@
 """From recorded scopes to a normalized graph, and through the writer and migrations to a file."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -11,26 +10,30 @@ from tosa_schema.builder.scope import Scope, branches_of
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.graph import CONSTANTS, constant_node
+from tosa_schema.ir.links import Links
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.migrations.route import migrate_unchecked, refusal, with_first_nan
 from tosa_schema.models import Graph
 from tosa_schema.names import FreshNames
 from tosa_schema.ops.registry import exists
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.versions import between, position, traits
 from tosa_schema.text import quoted
 
 _Forms = dict[Node, Sequence[Node]]
-"""For each recorded node, those that do its work in one version."""
+"""For each recorded node but an assertion, those that do its work in one version."""
+_ASSERTION = "ASSERT_EQUAL_SHAPE"
+"""It held when it was recorded, so a version that lacks it can do without."""
 
 
 def assemble(main: Scope, names: Mapping[str, Value], to: str, *, plain_operators: bool) -> Graph:
     """`names` are those that the user gave."""
     target, _ = parse_version(to)
     try:
-        version, forms = _choose_version(list(main.with_branches()), target)
+        version, forms = _choose_version(dependencies_first([main], Scope.callees)[0], target)
         shapes = [f"output {quoted(t.name)}" for t in main.outputs if t.type == "SHAPE"]
         if shapes and (traits(version).shape_list or traits(target).shape_list):
             feature, versions = "a shape as an output", "only 0.80 and 0.90 can hold it"
@@ -52,7 +55,7 @@ def _taken_to(written: Graph, to: str, *, plain_operators: bool) -> Graph:
 
 def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
     """The version nearest to the target that holds every call, or the newest that one needs."""
-    nodes = [node for scope in scopes for node in scope.recorded if not _is_assertion(node)]
+    nodes = [node for scope in scopes for node in scope.recorded if node.op != _ASSERTION]
     holders: list[Block | Node] = [*scopes, *nodes]
     types = {t.type for holder in holders for t in (*holder.inputs, *holder.outputs)}
     usable = [v for v in WRITTEN if all(between(v, DTYPES[type].since) for type in types)]
@@ -70,26 +73,18 @@ def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
     return needed, dict(pair for scope in scopes for pair in _mixed_forms(scope, needed))
 
 
-def _is_assertion(node: Node) -> bool:
-    """It held when it was recorded, so a version that lacks it can do without."""
-    return node.op == "ASSERT_EQUAL_SHAPE"
-
-
 def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[Node]]]:
     """The calls that only an older version takes are migrated, each as a graph of its own."""
-    users: dict[Value, list[Node]] = defaultdict(list)
-    for node in scope.recorded:
-        for tensor in node.inputs:
-            users[tensor].append(node)
+    uses = Links(scope.recorded).uses
     done: _Forms = {}
-    for node in scope.recorded:
-        if node in done or _is_assertion(node):
+    for node in (node for node in scope.recorded if node.op != _ASSERTION):
+        if node in done:
             yield node, ()
         elif form := restated(node, version):
             yield node, [form]
         else:
             # No RESHAPE takes INT48, so the RESCALEs of such a result must migrate with it.
-            wide = [user for t in node.outputs if t.type == "INT48" for user in users[t]]
+            wide = [user for t in node.outputs if t.type == "INT48" for user, _ in uses[t]]
             forms: _Forms = {
                 member: [form]
                 for member in [node, *(user for user in wide if user.op == "RESCALE")]
@@ -104,7 +99,7 @@ def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[No
                 t
                 for member in forms
                 for t in member.outputs
-                if t in scope.outputs or not all(user in forms for user in users[t])
+                if t in scope.outputs or not all(user in forms for user, _ in uses[t])
             )
             written = _Assembly(node.version, forms, {}, version).graph(part)
             yield node, _nodes_of(_taken_to(written, version, plain_operators=True), part)
@@ -172,20 +167,18 @@ class _Assembly:
             return nodes[-1]
 
         block.inputs = tuple(self._declare(block, tensor, "argument") for tensor in scope.inputs)
-        for node, form in ((n, form) for n in scope.recorded for form in self._forms_of(n)):
-            if form.op == "VARIABLE":
-                self._declare(block, form.outputs[0], "", with_data=True)
-                if not (form.outputs[0].producer and between(self.version, form.version)):
+        for node in scope.recorded:
+            if node.op == "VARIABLE":
+                variable = node.outputs[0]
+                self._declare(block, variable, "", with_data=True)
+                if not (variable.producer and between(self.version, node.version)):
                     continue
-            add(form, form.outputs, node.op if len(self._forms_of(node)) > 1 else form.op)
+            forms = self.forms.get(node, [node] if exists(node.op, self.version) else [])
+            for form in forms:
+                add(form, form.outputs, node.op if len(forms) > 1 else form.op)
         block.outputs = tuple(map(use, scope.outputs))
         block.nodes = tuple(nodes)
         return block
-
-    def _forms_of(self, node: Node) -> Sequence[Node]:
-        if _is_assertion(node):
-            return [node] if exists(node.op, self.version) else []
-        return self.forms[node]
 
     def _declare(self, block: Block, tensor: Value, stem: str, *, with_data: bool = False) -> Value:
         if tensor not in self.names:

@@ -4,8 +4,6 @@ A recorded `Value` has no name unless the user gave one. Constants, shapes and v
 to no scope: each block that uses one declares it.
 """
 
-from collections.abc import Iterator
-
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.spec.tensors import Shape
 
@@ -57,11 +55,8 @@ class Scope(Block):
         used = [tensor for node in self.recorded for tensor in node.inputs]
         return [tensor for tensor in (*used, *self.outputs) if not self.sees(tensor)]
 
-    def with_branches(self) -> Iterator["Scope"]:
-        yield self
-        for node in self.recorded:
-            for branch in branches_of(node).values():
-                yield from branch.with_branches()
+    def callees(self) -> list["Scope"]:
+        return [branch for node in self.recorded for branch in branches_of(node).values()]
 
 
 def branches_of(node: Node) -> dict[str, Scope]:

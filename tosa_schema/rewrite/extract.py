@@ -14,9 +14,10 @@ from tosa_schema.ir.provenance import public_location
 from tosa_schema.ir.write import write
 from tosa_schema.models import Graph
 from tosa_schema.ordering import dependencies_first
-from tosa_schema.rewrite.extract_state import VariableUse, initial_values, restore_initial_values
+from tosa_schema.rewrite.extract_state import needed_for_outputs
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
+from tosa_schema.validator.unknown_sizes import variables_of
 
 _ENTRY = "main"
 
@@ -48,14 +49,17 @@ def extract(
     home = find_block(whole, block)
     if block is None and operator is None:
         home = _block_with(whole, starts + ends)
-    initial = initial_values(whole)
+    initial = {name: value for name, value in variables_of(whole).items() if value.data}
     if home is not whole.entry:
         _make_entry(whole, home)
     if operator is None:
         _cut_between(home, _borders(whole, home, starts), _borders(whole, home, ends))
     else:
         _cut_around(home, find_operator(home, operator))
-    restore_initial_values(whole, initial)
+    # The tensor that held a variable's initial value may have been cut away.
+    for value in (value for kept in whole.blocks for value in kept.values.values()):
+        if value.variable is not None and (first := initial.get(value.variable)):
+            value.data, value.scale_data = first.data, first.scale_data
     _name_entry(whole, home)
     return _with_public_locations(write(whole))
 
@@ -130,7 +134,7 @@ def _make_entry(graph: NormalizedGraph, branch: Block) -> None:
         is_open = value.captured and value.variable is None
         value.captured, value.version = False, graph.version
         if is_open and outer.constant and not others:
-            value.constant, value.data = True, outer.data
+            value.constant, value.data, value.scale_data = True, outer.data, outer.scale_data
             branch.insert_after(None, constant_node(value))
             branch.nodes[0].index = -1
         elif is_open:
@@ -165,7 +169,7 @@ def _cut_between(block: Block, inputs: list[Value], outputs: list[Value]) -> Non
         make_input(value)
     block.outputs = tuple(outputs) or block.outputs
     block.inputs = tuple(inputs)
-    prune(block, VariableUse(block).needed_for_outputs(with_all_state=not outputs))
+    prune(block, needed_for_outputs(block, with_all_state=not outputs))
     _keep_inputs(block, [*inputs, *earlier])
 
 

@@ -103,13 +103,6 @@ class Drawing:
     def number(self, type: str) -> float:
         return self.draw(elements(type, *limits_of(type)))
 
-    def zero_point(self, type: str) -> float:
-        return self.number(type) if type == "INT8" else 0
-
-    def scales(self, shape: Sequence[int]) -> Value:
-        """For values of this shape."""
-        return self.operand(SCALE_TYPE, (*shape[:-1], shape[-1] // BLOCK))
-
     def name(self, stem: str) -> str:
         count = self._counts[self.b, stem] = self._counts.get((self.b, stem), -1) + 1
         return f"{stem}-{count}"

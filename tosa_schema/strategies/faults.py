@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -135,10 +136,6 @@ def _two_variables(v: Victim) -> None:
         v.declare("INT8", (size,)).variable = "planted"
 
 
-def _new(ops: str, edit: Edit, dtypes: tuple[str, ...] | None = None, rank: int = 1) -> Planting:
-    return Planting(ops, edit, "1.1", dtypes=dtypes, least_rank=rank)
-
-
 def _unlike_batches(v: Victim) -> None:
     for index, size in enumerate((2, 2 + v.some())):
         v.replace(index, shape=(size, *v.node.inputs[index].shape[-2:]))
@@ -151,6 +148,8 @@ def _too_few_scales(v: Victim) -> None:
 def _stray_scaling(v: Victim) -> None:
     v.new_input("INT8", (BLOCK,)).stray_scaling = (SCALE_TYPE, "UNKNOWN")
 
+
+_new = partial(Planting, since="1.1")
 
 PLANTINGS = {
     # Structure
@@ -322,8 +321,10 @@ PLANTINGS = {
     "CondGraphOutputShapeNotSizeOne": Planting("WHILE_LOOP", lambda v: _loop_test(v, "BOOL", (4,))),
     # What 1.1 adds
     "ArgminOutputRankMismatch": _new("ARGMIN", _more_axes),
-    "ArgminOutputShapeMismatch": _new("ARGMIN", Victim.grow_result, rank=2),
-    "CastInputUnsignedInvalidType": _new("CAST", lambda v: v.set(input_unsigned=True), FLOATS),
+    "ArgminOutputShapeMismatch": _new("ARGMIN", Victim.grow_result, least_rank=2),
+    "CastInputUnsignedInvalidType": _new(
+        "CAST", lambda v: v.set(input_unsigned=True), dtypes=FLOATS
+    ),
     "MatmulInputShapeMismatch": _new("MATMUL MATMUL_T", lambda v: v.resize(0, -1)),
     "MatmulBatchShapeMismatch": _new("MATMUL MATMUL_T", _unlike_batches),
     "MatmulOutputShapeMismatch": _new("MATMUL MATMUL_T", Victim.grow_result),
@@ -336,11 +337,11 @@ PLANTINGS = {
     "WrongBlockScaling": _new(_ANY, _stray_scaling),
     "ScaleDataTooShort": _new(_ANY, _too_few_scales),
     "WrongScaledBlockShapeDimension": _new(
-        "CAST IDENTITY RESHAPE REVERSE", lambda v: v.resize(0, -1), BLOCK_SCALED
+        "CAST IDENTITY RESHAPE REVERSE", lambda v: v.resize(0, -1), dtypes=BLOCK_SCALED
     ),
     "UnknownBlockSizeEnum": _new(_WITH_SCALES, lambda v: v.set(block_size="UNKNOWN")),
     "WrongBlockSizeDimension": _new(_WITH_SCALES, lambda v: v.resize(1, -1)),
-    "InputDimensionMismatch": _new(_WITH_SCALES, lambda v: v.resize(1, 0), rank=2),
+    "InputDimensionMismatch": _new(_WITH_SCALES, lambda v: v.resize(1, 0), least_rank=2),
     "MatmulTBlockScaledBroadcastShapeMismatch": _new(
         "MATMUL_T_BLOCK_SCALED", lambda v: v.resize(2, 0, v.first.shape[0] + v.some())
     ),

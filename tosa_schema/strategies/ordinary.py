@@ -8,12 +8,12 @@ import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tosa_schema.builder import Builder, Value
 from tosa_schema.ir.attributes import parameter_fields
 from tosa_schema.ops.registry import operator
-from tosa_schema.spec.dtypes import BLOCK_SCALED
+from tosa_schema.spec.dtypes import BLOCK, BLOCK_SCALED, SCALE_TYPE
 from tosa_schema.spec.signatures import signature
 from tosa_schema.strategies.drawing import Drawing, Item, is_wide, magnitude
 
@@ -30,29 +30,34 @@ def has_blocks(types: Types) -> bool:
 
 
 def call(d: Drawing, op: str, types: Types, x: Value, *others: object, **given: object) -> Results:
-    """Call the builder's method. The ordinary parameters that are not given are drawn."""
+    """Call the builder's method. Scales, and ordinary parameters that are not given, are drawn."""
+    operands: list[Any] = [x, *others]
     fields = parameter_fields(signature(op, d.version).table, d.version)
-    for name in _arguments(op):
+    for position, name in enumerate(_arguments(op)):
         if name in given:
             continue
         kind = fields[name][0].kind if name in fields else None
-        if name == "axis":
+        if name.endswith("scales"):  # those of the operand before
+            *outer, last = operands[position - 1].shape or (1,)
+            scales = d.operand(SCALE_TYPE, (*outer, last // BLOCK)) if has_blocks(types) else None
+            operands.insert(position, scales)
+        elif name == "axis":
             given[name] = d.integer(0, len(x.shape) - 1)
         elif name.endswith("_zp"):
-            given[name] = d.zero_point(types[name])
+            given[name] = d.number("INT8") if types[name] == "INT8" else 0
         elif name in ("out_type", "acc_type", "mode"):
             given[name] = types[name.replace("out_type", "output")]
         elif kind == "bool":
             given[name] = d.flag()
         elif kind == "enum":
             given[name] = d.choose([mode for mode in fields[name][0].values if mode != "UNKNOWN"])
-    results: Results = getattr(d.b, op.lower())(x, *others, **given)
+    results: Results = getattr(d.b, op.lower())(*operands, **given)
     return results
 
 
 @cache
 def _arguments(op: str) -> tuple[str, ...]:
-    return tuple(inspect.signature(getattr(Builder, op.lower())).parameters)
+    return tuple(inspect.signature(getattr(Builder, op.lower())).parameters)[1:]
 
 
 def ordinary(d: Drawing, op: str, x: Value, types: Types, *, modest: bool = True) -> Results:
@@ -63,11 +68,9 @@ def ordinary(d: Drawing, op: str, x: Value, types: Types, *, modest: bool = True
     axes = {slot: names.upper().split() for slot, names in declared.axes.items()}
     sizes = dict(zip(axes.get(first, ()), x.shape, strict=False))
     operands: list[Value] = []
-    for slot in slots:
+    for slot in (slot for slot in slots if not slot.endswith("_scale")):
         if slot == first:
             operands.append(x)
-        elif slot.endswith("_scale"):
-            operands.append(d.scales(operands[-1].shape))
         elif types[slot] == "SHAPE":
             operands.append(d.b.const_shape(d.integers(x.shape[0], 1, 8)))
         else:

@@ -148,21 +148,14 @@ def _mul(d: Drawing, op: str, x: Value, types: Types) -> Results:
 
 
 @recipe("INTDIV", Recipe(bound=KEEPS.bound))
-def _intdiv(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    divisors = d.choose([(1, 100), (-100, -1)])
-    return d.b.intdiv(x, d.own_operand(x.type, d.broadcast_shape(x.shape), *divisors))
-
-
 @recipe("POW", Recipe(takes=_never))  # only an input is sure to be positive
-def _pow(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    return d.b.pow(x, d.own_operand(x.type, d.broadcast_shape(x.shape), -2, 2))
-
-
 @recipe("ARITHMETIC_RIGHT_SHIFT", KEEPS)
 @recipe("LOGICAL_LEFT_SHIFT LOGICAL_RIGHT_SHIFT", SAFE)
-def _shift(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    amounts = d.own_operand(x.type, d.broadcast_shape(x.shape), 0, DTYPES[x.type].bits - 1)
-    return call(d, op, types, x, amounts)
+def _restricted(d: Drawing, op: str, x: Value, types: Types) -> Results:
+    """The second operand is a divisor, an exponent or the amount of a shift."""
+    ranges = {"INTDIV": [(1, 100), (-100, -1)], "POW": [(-2, 2)]}
+    limits = d.choose(ranges.get(op, [(0, DTYPES[x.type].bits - 1)]))
+    return call(d, op, types, x, d.own_operand(x.type, d.broadcast_shape(x.shape), *limits))
 
 
 def _window(d: Drawing, size: int, *, is_pool: bool) -> tuple[int, int, int, int, int]:
@@ -212,8 +205,6 @@ def _convolution(d: Drawing, op: str, x: Value, types: Types) -> Results:
     weight = d.operand(types["weight"], shape)
     length = 1 if between(d.version, since="0.80") and d.flag() else channels
     bias = d.operand(types["bias"], [length], modest=True)
-    if "input_scale" in types:
-        return call(d, op, types, x, d.scales(x.shape), weight, d.scales(shape), bias, **geometry)
     return call(d, op, types, x, weight, bias, **geometry)
 
 
@@ -231,7 +222,7 @@ def _matmul(d: Drawing, op: str, x: Value, types: Types) -> Results:
 @recipe("MATMUL_T_BLOCK_SCALED", Recipe(bound=_dot_product))
 def _matmul_with_scales(d: Drawing, op: str, x: Value, types: Types) -> Results:
     shape = (d.choose((x.shape[0], 1)), d.integer(1, 4), x.shape[2])
-    return call(d, op, types, x, d.scales(x.shape), d.operand(x.type, shape), d.scales(shape))
+    return call(d, op, types, x, d.operand(x.type, shape))
 
 
 @recipe("RESIZE", SAFE._replace(weight=3, bound=lambda bound, x: 16 * bound))
@@ -286,9 +277,7 @@ def _reshape(d: Drawing, op: str, x: Value, types: Types) -> Results:
         rest //= shape[-1]
     if rest * block > 1 or not d.flag():
         shape.append(rest * block)
-    if op == "RESHAPE_BLOCK_SCALED":
-        return d.b.reshape_block_scaled(x, d.scales(x.shape) if block > 1 else None, shape)
-    return d.b.reshape(x, shape)
+    return call(d, op, types, x, shape)
 
 
 @recipe("SLICE", KEEPS)
@@ -312,10 +301,7 @@ def _gather(d: Drawing, op: str, x: Value, types: Types) -> Results:
     batch, rows, _ = x.shape
     count = 1 if op == "GATHER" else d.integer(1, rows)
     indices = d.own_operand(types["indices"], (batch, d.integer(1, 4)), 0, rows - count)
-    if op == "ROW_GATHER_BLOCK_SCALED":
-        scales = d.scales(x.shape) if has_blocks(types) else None
-        return d.b.row_gather_block_scaled(x, scales, indices, count)
-    return d.b.gather(x, indices) if op == "GATHER" else d.b.row_gather(x, indices, count)
+    return call(d, op, types, x, indices, *([] if op == "GATHER" else [count]))
 
 
 @recipe("SCATTER", KEEPS)
@@ -333,14 +319,10 @@ def _scatter(d: Drawing, op: str, x: Value, types: Types) -> Results:
 
 
 @recipe("CONST", KEEPS._replace(takes=_never))
-def _const(d: Drawing, op: str, x: Value, types: Types) -> Results:
-    return x
-
-
 @recipe("CONST_SHAPE", KEEPS)
-def _const_shape(d: Drawing, op: str, x: Value, types: Types) -> Results:
+def _constant(d: Drawing, op: str, x: Value, types: Types) -> Results:
     # Where a shape cannot be an output, it needs an operator that takes it.
-    return x if x.type == "SHAPE" else _reshape(d, op, x, types)
+    return x if op == "CONST" or x.type == "SHAPE" else _reshape(d, "RESHAPE", x, types)
 
 
 @recipe("CUSTOM", KEEPS._replace(rows_like="SLICE"))

@@ -149,10 +149,8 @@ def _ranks(op: str, version: str) -> range:
 def planned_graphs(draw: st.DrawFn, plan: Plan) -> tuple[Graph, str]:
     """A graph, and the name of its final operator."""
     d = Drawing(draw, parse_version(plan.target)[0])
-    count, final, has_output = 0, None, False
-    while final is None:
-        count += 1
-        final = draw(_steps(d, plan, count))
+    steps = (draw(_steps(d, plan, count)) for count in range(1, plan.max_ops + 1))
+    final, has_output = next(filter(None, steps)), False
     for item in d.pool:
         if not item.is_open or item.value is None:
             continue
