@@ -76,7 +76,7 @@ def test_a_truncated_integer_is_found_and_shrunk():
 def test_the_seed_decides_the_cases(monkeypatch):
     def cases(seed):
         seen = []
-        monkeypatch.setattr(subjects.OwnCodecs, "findings", lambda _, g: seen.append(g) or [])
+        monkeypatch.setattr(subjects, "_through_own_codecs", lambda _, g: seen.append(g) or [])
         invoke(0, "fuzz", "--version", "0.60", "--examples", "10", "--seed", seed)
         return [ts.dumps(graph) for graph in seen]
 

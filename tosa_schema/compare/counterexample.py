@@ -1,15 +1,14 @@
 """Runs two whole graphs, to find inputs that carry a difference to an output or a variable."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.compare.interface import Interfaces
-from tosa_schema.compare.samples import BYTES_PER_ELEMENT, samples
+from tosa_schema.compare.samples import limits_beside, samples
 from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.domains import domains
@@ -35,13 +34,15 @@ class Counterexample(NamedTuple):
 
 
 class CounterexampleSearch:
-    """If `exact`, any bit counts; else floats may differ as two implementations may."""
+    """Runs both graphs on the same inputs until their results differ."""
 
     def __init__(
-        self, interfaces: Interfaces, custom: CustomKernels | None, limits: Limits, *, exact: bool
+        self, interfaces: Interfaces, custom: CustomKernels | None, limits: Limits
     ) -> None:
         self.first, self.second = interfaces.first, interfaces.second
-        self.custom, self.limits, self.exact = custom, limits, exact
+        self.custom, self.limits = custom, limits
+        self.exact = False
+        """Whether any bit counts. Otherwise floats may differ as two implementations may."""
         self.variables = [(a and a.value, b and b.value) for a, b in interfaces.variables]
         self.obstacle: str | None = None
         """Why no run could be compared."""
@@ -52,11 +53,10 @@ class CounterexampleSearch:
         """`witness` shows a difference at the borders of a part, which may be graph inputs."""
         free = [value for value in self.first.inputs if value.name not in given]
         kept = [a for a, b in self.variables if a and b and (a.type, a.shape) == (b.type, b.shape)]
-        held = BYTES_PER_ELEMENT * sum(v.size for v in (*free, *kept, *self.first.outputs))
+        held = sum(v.size for v in (*free, *kept, *self.first.outputs))
         compared = False
         try:
-            self.limits.check("memory_bytes", held, "running the two graphs")
-            limits = replace(self.limits, memory_bytes=self.limits.memory_bytes - held)
+            limits = limits_beside(self.limits, held, "running the two graphs")
             candidates = self._candidates(free, kept, given, seed, witness, widely)
             runs = self._affordable_runs()
             for inputs, state in candidates:
@@ -115,14 +115,15 @@ class CounterexampleSearch:
         except UnpredictableError as error:
             message = f"only the second graph is unpredictable: {error}"
             return Counterexample(inputs, state, message, None)
-        results: Iterable[tuple[str, str, str, Array | None, Array | None]] = chain(
-            (("output", v.name, v.type, got[v.name], want[v.name]) for v in self.first.outputs),
-            (
-                ("variable", either.variable or "", either.type, _held(new, b), _held(old, a))
-                for a, b in self.variables
-                if (either := a or b)
-            ),
-        )
+        results: list[tuple[str, str, str, Array | None, Array | None]]
+        results = [
+            ("output", v.name, v.type, got[v.name], want[v.name]) for v in self.first.outputs
+        ]
+        results += [
+            ("variable", either.variable or "", either.type, _held(new, b), _held(old, a))
+            for a, b in self.variables
+            if (either := a or b)
+        ]
         for role, name, type, this, that in results:
             if problem := self._difference(this, that, type):
                 return Counterexample(inputs, state, f"the {role} {quoted(name)} {problem}", name)

@@ -1,7 +1,6 @@
 """Runs the two sides of a part on their own."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
 from typing import Literal, NamedTuple
@@ -13,7 +12,7 @@ from tosa_schema.compare.alignment import Part
 from tosa_schema.compare.cutting import Cutout, result_of
 from tosa_schema.compare.known_differences import is_rewritten, known_difference
 from tosa_schema.compare.rules.identities import same_numbers
-from tosa_schema.compare.samples import BYTES_PER_ELEMENT, samples
+from tosa_schema.compare.samples import BYTES_PER_ELEMENT, limits_beside, samples
 from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError
 from tosa_schema.executor.domains import domains
@@ -69,12 +68,6 @@ class LocalTest:
     def _graphs(self, batch: Shape | None = None) -> tuple[NormalizedGraph, NormalizedGraph]:
         return self.first.graph(self.names[0], batch), self.second.graph(self.names[1], batch)
 
-    def _limits_beside(self, elements: int) -> Limits:
-        """The limits of a run, while the test itself holds so many elements."""
-        held = BYTES_PER_ELEMENT * elements
-        self.limits.check("memory_bytes", held, "testing it")
-        return replace(self.limits, memory_bytes=self.limits.memory_bytes - held)
-
     def _witness(self, arrays: Mapping[str, Array]) -> dict[Term, Array]:
         return {term: arrays[self.names[0][term.key]] for term in self.first.borders}
 
@@ -115,7 +108,7 @@ class LocalTest:
             name: np.broadcast_to(column.reshape(-1, *(1,) * len(places)), batch)
             for name, column in zip(types, columns, strict=True)
         }
-        limits = self._limits_beside(prod(batch))
+        limits = limits_beside(self.limits, prod(batch), "testing it")
         try:
             want, got = (result_of(graph, arrays, limits) for graph in self._graphs(batch))
         except UnpredictableError:
@@ -151,7 +144,8 @@ class LocalTest:
     def _sample(self, random: np.random.Generator, repeats: int, ordinary: bool) -> PartResult:
         first, second = self._graphs()
         inputs = {value.name: value for value in (*second.inputs, *first.inputs)}
-        limits = self._limits_beside(sum(v.size for v in (*inputs.values(), *first.outputs)))
+        held = sum(value.size for value in (*inputs.values(), *first.outputs))
+        limits = limits_beside(self.limits, held, "testing it")
         demands = _demands(first, second, inputs) if ordinary else domains(first)
         tolerance, rounds, exact = self._tolerance(), 0, True
         values, marks = list(inputs.values()), self._landmarks()
@@ -187,8 +181,8 @@ class LocalTest:
     def _magnitude(self, arrays: Mapping[str, Array], limits: Limits) -> Array | None:
         """The first side's result if no terms of a sum cancel."""
         graph = self.first.graph(self.names[0])
-        for value in _float_constants(graph):
-            if (array := value.array()) is not None:
+        for value in (value for node in graph.blocks[0].nodes for value in node.outputs):
+            if value.type not in RANGES and (array := value.array()) is not None:
                 limits.check("memory_bytes", 3 * array.nbytes, "testing it")
                 value.set_array(_absolute(array))
         sizes = {n: a if a.dtype.kind in "biu" else _absolute(a) for n, a in arrays.items()}
@@ -213,11 +207,6 @@ def _demands(
         if value.is_input:
             demands[inputs[value.name]] = demands.get(inputs[value.name], ANY).meet(domain)
     return demands
-
-
-def _float_constants(graph: NormalizedGraph) -> Iterator[Value]:
-    for node in graph.blocks[0].nodes:
-        yield from (v for v in node.outputs if v.constant and v.type not in RANGES)
 
 
 def _absolute(array: Array) -> Array:

@@ -7,7 +7,6 @@ difference whether it captures them or takes them as inputs.
 
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
-from functools import cache
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
@@ -28,6 +27,7 @@ from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES, CONSTANTS
 from tosa_schema.limits import Limits
 from tosa_schema.ops.registry import exists, operator
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.tensors import Array
 from tosa_schema.validator.propagation import propagate
 
@@ -84,17 +84,8 @@ def lower(graph: NormalizedGraph, naming: Naming, keys: Keys, rules: Rules, limi
         raise LimitError("control flow is nested deeper than Python's stack allows") from None
     for term in (*run.outputs, *run.state.values()):
         term.keyed(keys)
-    return Flow(run.outputs, run.state, _scopes_from(run.scope))
-
-
-def _scopes_from(entry: BlockWork) -> list[BlockWork]:
-    scopes, seen = [entry], {entry}
-    for scope in scopes:
-        for _, _, branch in scope.branches:
-            if branch not in seen:
-                seen.add(branch)
-                scopes.append(branch)
-    return scopes
+    scopes, _ = dependencies_first([run.scope], lambda it: [b for *_, b in reversed(it.branches)])
+    return Flow(run.outputs, run.state, scopes[::-1])
 
 
 class _Meaning(NamedTuple):
@@ -150,15 +141,10 @@ class _Lowering:
         for value, term in zip(block.inputs, inputs, strict=False):
             self._store(run, value, self._as_declared(run, value, term))
         for node in block.nodes:
-            if len(node.outputs) == 1 and node.op in CONSTANTS and node.outputs[0].constant:
-                # Most nodes of a 1.0 graph are these, so they take a short cut.
-                run.terms[node.outputs[0]] = Term("constant", block, node, node.outputs[0])
-                continue
             for value, term in zip(node.outputs, self._results(run, node), strict=False):
                 self._store(run, value, term)
         run.outputs = [self._load(run, value) for value in block.outputs]
-        if run.folded:
-            run.scope.terms = [term for term in run.scope.terms if term not in run.folded]
+        run.scope.terms = [term for term in run.scope.terms if term not in run.folded]
         self.open_blocks.pop()
         return run
 
@@ -193,13 +179,7 @@ class _Lowering:
                 for value in node.outputs
                 if value.constant or (value.variable is not None and value.is_whole())
             ]
-        known = run.terms.get
-        inputs = [
-            (value.variable is None and known(value)) or self._load(run, value)
-            for value in node.inputs
-        ]
-        if _only_computes(node.op, node.version):
-            return self._operator(run, node, inputs)
+        inputs = [self._load(run, value) for value in node.inputs]
         if node.op == "VARIABLE":
             return []
         copies = node.op in _COPIES and len(inputs) == len(node.outputs) == 1
@@ -209,7 +189,7 @@ class _Lowering:
             captured = {a: self._load(run, b) for a, b in node.captures if b.variable is None}
             control = self._choice if node.op == "COND_IF" else self._loop
             return control(run, node, inputs, captured)
-        if not _has_kernel(node.op, node.version):
+        if not exists(node.op, node.version) or operator(node.op, node.version).kernel is None:
             return self._custom(run, node, inputs)
         return self._operator(run, node, inputs)
 
@@ -234,8 +214,7 @@ class _Lowering:
         operands = tuple(compress(inputs, is_operand))
         results = []
         for index, value in enumerate(node.outputs or [Value(v.name) for v in node.inputs[:1]]):
-            term = Term("operator", run.block, node, value)
-            term.index, term.inputs, term.parameters = index, tuple(inputs), parameters
+            term = Term("operator", run.block, node, value, index, tuple(inputs), parameters)
             results.append(term.define(self.keys, heads[index], operands))
         if node.op in _RESTATED and len(results) == len(operands) == 1:
             self._restate(run, results[0], node.version)
@@ -267,7 +246,7 @@ class _Lowering:
         self._redefine(term, parameters)
 
     def _redefine(self, term: Term, parameters: Mapping[str, object]) -> None:
-        term.parameters, term.height = parameters, 0
+        term.parameters = parameters
         head = self.keys[0, (term.op, *sorted(parameters.items())), ()]
         term.define(self.keys, head, term.operands)
 
@@ -374,15 +353,6 @@ class _Lowering:
         run.scope.terms += [loop, *(results[place] for place in carried)]
         run.scope.branches += [(loop, "cond_graph", test.scope), (loop, "body_graph", step.scope)]
         return results[:count]
-
-
-def _has_kernel(op: str, version: str) -> bool:
-    return exists(op, version) and operator(op, version).kernel is not None
-
-
-@cache
-def _only_computes(op: str, version: str) -> bool:
-    return _has_kernel(op, version) and op not in ("VARIABLE", *_COPIES, *BRANCHES)
 
 
 def _unreshaped(condition: Term) -> Term:

@@ -49,8 +49,8 @@ class Proof:
         self.flows, self.versions, self.limits = flows, versions, limits
         self.seed, self.plain_operators = seed, plain_operators
         self.accounts = Accounts(flows.first, flows.second)
-        self.counterparts: dict[Term, list[Term]] = defaultdict(list)
-        """For the second graph's terms, those that they were matched or tested with."""
+        self.counterparts: dict[int, list[Term]] = defaultdict(list)
+        """By a key of the second graph, the terms that it was matched or tested with."""
         self.doubts: list[Doubt] = []
         """Where the graphs differ, or could not be shown to agree. The earliest comes first."""
         self.exhausted: Counter[str] = Counter()
@@ -100,12 +100,12 @@ class Proof:
         """Each part is tested later, so it can be taken as equal here."""
         for a, b in alignment.matched[matched:]:
             self.accounts.pair(a, b)
-            self.counterparts[b].append(a)
+            self.counterparts[b.key].append(a)
         for part in alignment.parts[parts:]:
             self.accounts.pair(part.first, part.second)
             fixed = ancestors(x for term in part.those for x in term.operands if x.fixed)
             for term in (*part.those, *fixed):
-                self.counterparts[term] += part.these
+                self.counterparts[term.key] += part.these
                 if part.these and part.first.kind == "operator":
                     self.accounts.cover(part.first, term)
                 else:  # the first side cannot fail, and the test holds the second to that
@@ -146,14 +146,8 @@ class Proof:
         for term in self.flows.first.terms():
             if term.declaration.gaps:
                 by_key[term.key].append(term)
-        counterparts: dict[int, list[Term]] = defaultdict(list)
-        for (
-            term,
-            these,
-        ) in self.counterparts.items():  # one of several equal terms was paired for all
-            counterparts[term.key] += these
         for b, gap in ((term, gap) for term in suspects for gap in term.declaration.gaps):
-            these = by_key[b.key] + counterparts[b.key]
+            these = by_key[b.key] + self.counterparts[b.key]
             if not separates(gap, these, b, self.versions):
                 continue
             if not self.plain_operators:

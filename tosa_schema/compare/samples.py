@@ -1,10 +1,12 @@
 """Inputs from the whole range of their types."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tosa_schema.ir import Value
+from tosa_schema.limits import Limits
 from tosa_schema.numerics.samples import ANY, TELLING, Domain, Rung, around, sample
 from tosa_schema.spec.dtypes import RANGES
 from tosa_schema.spec.tensors import Array
@@ -13,6 +15,13 @@ BYTES_PER_ELEMENT = 48
 """What drawing an element, or comparing one, takes at most."""
 _ENDS = (Rung(2, 1.0, end=-1), Rung(2, 1.0, end=1))
 _FEW_ELEMENTS = 512  # inputs with fewer get several rounds of each rung
+
+
+def limits_beside(limits: Limits, elements: int, what: str) -> Limits:
+    """The limits of a run, while the test around it holds so many elements."""
+    held = BYTES_PER_ELEMENT * elements
+    limits.check("memory_bytes", held, what)
+    return replace(limits, memory_bytes=limits.memory_bytes - held)
 
 
 def samples(

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from tosa_schema.compare.contents import digest
-from tosa_schema.compare.meaning import form_of, meant_operator
+from tosa_schema.compare.meaning import Form, form_of, meant_operator
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ops.declaration import Operator
 from tosa_schema.ops.registry import declaration
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.report import Location
+from tosa_schema.spec.tensors import Array
 from tosa_schema.validator.locating import locate
 
 Kind = Literal["constant", "free", "operator", "opaque"]
-_NO_PARAMETERS: Mapping[str, Any] = {}
 
 
 class Keys(dict[Hashable, int]):
@@ -25,6 +29,7 @@ class Keys(dict[Hashable, int]):
         return number
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Term:
     """A value. Terms with equal keys are equal, in one graph or in two.
 
@@ -32,48 +37,32 @@ class Term:
     carries. An "opaque" one is the work of control flow or of CUSTOM, and cannot be run alone.
     """
 
-    __slots__ = (
-        "block",
-        "fixed",
-        "form",
-        "head",
-        "height",
-        "index",
-        "inner",
-        "inputs",
-        "key",
-        "kind",
-        "node",
-        "operands",
-        "parameters",
-        "stands_for",
-        "value",
-    )
+    kind: Kind
+    block: Block
+    node: Node | None
+    value: Value
+    index: int = 0
+    """Which result of the node this is."""
+    inputs: tuple[Term, ...] = ()
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    operands: tuple[Term, ...] = ()
+    """The inputs, less the constants that are among the `parameters`."""
+    inner: tuple[Term, ...] = ()
+    """If this ends a form of another operator, the terms between it and the operands."""
+    stands_for: str = ""
+    """The operator whose form this term ends."""
+    head: int = -1
+    """The number of the operator with its parameters."""
+    key: int = -1
+    """A constant gets its key only when it is used as data."""
+    height: int = 0
+    """The most operators between a free term and this one."""
+    form: Form = field(init=False)
+    fixed: bool = field(init=False)
+    """Whether constants alone decide the value."""
 
-    def __init__(self, kind: Kind, block: Block, node: Node | None, value: Value) -> None:
-        self.kind = kind
-        self.block = block
-        self.node = node
-        self.value = value
-        self.form = form_of(value)
-        self.index = 0
-        """Which result of the node this is."""
-        self.inputs: tuple[Term, ...] = ()
-        self.operands: tuple[Term, ...] = ()
-        """The inputs, less the constants that are among the `parameters`."""
-        self.parameters: Mapping[str, Any] = _NO_PARAMETERS
-        self.inner: tuple[Term, ...] = ()
-        """If this ends a form of another operator, the terms between it and the operands."""
-        self.stands_for = ""
-        """The operator whose form this term ends."""
-        self.head = -1
-        """The number of the operator with its parameters."""
-        self.key = -1
-        """Of a constant, it is worked out only when the constant is used as data."""
-        self.fixed = kind == "constant"
-        """Whether constants alone decide the value."""
-        self.height = 0
-        """The most operators between a free term and this one."""
+    def __post_init__(self) -> None:
+        self.form, self.fixed = form_of(self.value), self.kind == "constant"
 
     @property
     def op(self) -> str:
@@ -100,8 +89,16 @@ class Term:
         names = [name for name in self.node.signature.inputs if name not in self.node.parameters]
         return names[position] if position < len(names) else f"input {position}"
 
+    def numbers(self) -> Array | None:
+        """The elements in FP64, if this is a constant and not block-scaled."""
+        array = (
+            self.value.array() if self.kind == "constant" and not self.value.block_shape else None
+        )
+        with np.errstate(invalid="ignore"):
+            return None if array is None else array.astype(np.float64)
+
     def keyed(self, keys: Keys) -> Term:
-        """Itself, with its key."""
+        """This term, once it has its key."""
         if self.key < 0:
             self.head = keys["constant"]
             self.key = keys[self.form, digest(self.value)]
@@ -109,22 +106,15 @@ class Term:
 
     def define(self, keys: Keys, head: int, operands: Iterable[Term]) -> Term:
         self.head, self.operands = head, tuple(operands)
-        self.fixed = self.kind == "operator"
-        description = [head, self.form]
-        for operand in self.operands:
-            description.append(operand.key if operand.key >= 0 else operand.keyed(keys).key)
-            if not operand.fixed:
-                self.fixed = False
-                if operand.height >= self.height:
-                    self.height = operand.height + 1
-        self.key = keys[tuple(description)]
+        heights = [operand.height + 1 for operand in self.operands if not operand.fixed]
+        self.fixed = self.kind == "operator" and not heights
+        self.height = max(heights, default=0)
+        self.key = keys[head, self.form, *[operand.keyed(keys).key for operand in self.operands]]
         return self
 
 
 class BlockWork:
     """All that one run of a block works out, whether or not an output depends on it."""
-
-    __slots__ = ("branches", "terms", "unset_reads")
 
     def __init__(self) -> None:
         self.terms: list[Term] = []
@@ -149,11 +139,4 @@ class Flow(NamedTuple):
 
 def ancestors(roots: Iterable[Term]) -> set[Term]:
     """The terms, and all that they are made from."""
-    found = set(roots)
-    pending = list(found)
-    while pending:
-        for operand in pending.pop().operands:
-            if operand not in found:
-                found.add(operand)
-                pending.append(operand)
-    return found
+    return set(dependencies_first(roots, lambda term: term.operands)[0])

@@ -105,6 +105,7 @@ def verify_normalized(
     if not first.outputs and not interfaces.variables:
         return Verification("unverified", "nothing could be compared: there is no output")
     doubts = [Doubt(place, PartResult("differs")) for place in interfaces.variable_differences()]
+    search = CounterexampleSearch(interfaces, custom, limits)
     if not doubts:
         versions = first.version, second.version
         rules = _RULES._replace(
@@ -116,15 +117,9 @@ def verify_normalized(
         except LimitError as error:
             return Verification("unverified", f"nothing could be compared: {error}")
         proof = Proof(flows, versions, seed, limits, plain_operators=plain_operators)
-        doubts = proof.doubts
-        exact = proof.bit_exact
-        if not doubts:
-            return _agreed(
-                proof, CounterexampleSearch(interfaces, custom, limits, exact=False), given, seed
-            )
-    else:
-        exact = False
-    search = CounterexampleSearch(interfaces, custom, limits, exact=exact)
+        if not proof.doubts:
+            return _agreed(proof, search, given, seed)
+        doubts, search.exact = proof.doubts, proof.bit_exact
     example = search.find(given, seed, doubts[0].finding.witness, widely=True)
     return _doubted(doubts[0], example, search, first)
 

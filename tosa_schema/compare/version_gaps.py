@@ -11,7 +11,6 @@ from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.ops.declaration import Gap, GapCase
 from tosa_schema.ops.registry import declarations
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
-from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
 
 SEARCHES = tuple(
@@ -39,15 +38,8 @@ def can_show(gap: Gap, term: Term) -> bool:
     return _CAN_SHOW[gap.case](term)
 
 
-def constant_numbers(term: Term) -> Array | None:
-    """The numbers of a constant, unless it is block-scaled."""
-    array = term.value.array() if term.kind == "constant" and not term.value.block_shape else None
-    with np.errstate(invalid="ignore"):
-        return None if array is None else array.astype(np.float64)
-
-
 def _may_shift_out(term: Term) -> bool:
-    width, amounts = DTYPES[term.form[0]].bits, constant_numbers(term.operands[1])
+    width, amounts = DTYPES[term.form[0]].bits, term.operands[1].numbers()
     return width < 32 and (amounts is None or bool((amounts >= width).any()))
 
 
@@ -58,7 +50,7 @@ def can_hold_nan(term: Term, clean: set[Term]) -> bool:
         if source in clean or source.form[0] in RANGES:
             continue
         if source.kind == "constant":
-            if (numbers := constant_numbers(source)) is None or np.isnan(numbers).any():
+            if (numbers := source.numbers()) is None or np.isnan(numbers).any():
                 return True
         elif source.declaration.makes_nan or source.form[0] not in FLOATS:  # FP8 can overflow
             return True
@@ -87,7 +79,7 @@ def zero_to_zero_of(version: str) -> str:
 
 
 def _has_float_bias(term: Term) -> bool:
-    bias = constant_numbers(term.operands[2])
+    bias = term.operands[2].numbers()
     return term.form[0] in ALL_FLOATS and (bias is None or bool(bias.any()))
 
 

@@ -104,11 +104,8 @@ def _folders(
     settings: Settings, inputs: list[Path], test: Descriptor | None
 ) -> Iterator[list[ArrayFolder | None]]:
     """The folders for the outputs and for the dump: one object, if they are one place."""
-    spared = [
-        *inputs,
-        *filter(Path.exists, map(scale_file, inputs)),
-        *(test.files() if test else ()),
-    ]
+    spared = [*inputs, *filter(Path.exists, map(scale_file, inputs))]
+    spared += test.files() if test else ()
     places, opened = (settings.output, settings.dump), dict[Path, ArrayFolder]()
     with ExitStack() as stack:
         for place in places:

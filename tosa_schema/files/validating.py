@@ -8,7 +8,7 @@ from tosa_schema.files.finding import Found
 from tosa_schema.files.input import Input
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Partition, Source
-from tosa_schema.report import Diagnostic, Report, describe
+from tosa_schema.report import Report, describe
 from tosa_schema.validator import validate
 
 
@@ -36,19 +36,11 @@ class Verdict(NamedTuple):
     """Whether a folder's file turned out to hold no TOSA."""
 
     @property
-    def unchecked(self) -> tuple[str, ...]:
-        return () if self.report is None else self.report.unchecked
-
-    @property
-    def waived(self) -> tuple[Diagnostic, ...]:
-        return () if self.report is None else self.report.waived
-
-    @property
     def status(self) -> str:
-        if not self.ok:
+        if self.report is None or not self.ok:
             return "unreadable" if self.error else "invalid"
         # With a waived error a graph is still not valid, and does not run.
-        return "passing" if any(found.severity == "error" for found in self.waived) else "valid"
+        return "passing" if any(one.severity == "error" for one in self.report.waived) else "valid"
 
 
 def validate_file(settings: Settings, file: Found) -> list[Verdict]:

@@ -1,16 +1,16 @@
 """Drives Hypothesis: looks for a failing case, and shrinks it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, find, settings
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
 from tosa_schema.fuzzing.pruning import pruned
-from tosa_schema.fuzzing.subjects import Finding, Subject, round_trip
+from tosa_schema.fuzzing.subjects import Finding, Subject
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import operators
 from tosa_schema.spec.stamps import parse_version, release_stamp
@@ -24,24 +24,15 @@ _FULLEST_STAMPS = {"0.80": "0.80.1"}
 
 
 class Search:
-    def __init__(
-        self, subject: Subject, ignored: Sequence[str], seed: int, scratch: Path, watch: Watcher
-    ) -> None:
-        self.subject, self.ignored, self.seed = subject, ignored, seed
-        self.scratch, self.watch = scratch, watch
+    def __init__(self, subject: Subject, seed: int, watch: Watcher) -> None:
+        self.subject, self.seed, self.watch = subject, seed, watch
         self.cases = 0
-        """Those that were generated. The trials of shrinking do not count."""
+        """The number of cases that were generated. The trials of shrinking do not count."""
 
     def findings(
-        self, versions: Sequence[str], examples: int, valid_only: bool
-    ) -> Iterator[tuple[Graph, Finding]]:
-        """For each version, a shrunk case for each field that changes and each way of failing."""
-        for version in versions:
-            yield from self._findings(version, examples, valid_only)
-
-    def _findings(
         self, named: str, examples: int, valid_only: bool
     ) -> Iterator[tuple[Graph, Finding]]:
+        """For one version, a shrunk case for each field that changes and each way of failing."""
         version, spelled = parse_version(named)
         # Other tools refuse or rewrite odd stamps.
         stamp = str(spelled or _FULLEST_STAMPS.get(version) or release_stamp(version))
@@ -67,8 +58,7 @@ class Search:
         pursued: str | None = None
 
         def fresh(graph: Graph) -> list[Finding]:
-            found = round_trip(self.subject, graph, self.ignored)
-            return [finding for finding in found if finding.kind not in reported]
+            return [finding for finding in self.subject(graph) if finding.kind not in reported]
 
         def fails(graph: Graph) -> bool:
             nonlocal pursued
@@ -90,7 +80,7 @@ class Search:
             suppress_health_check=list(HealthCheck),
             verbosity=Verbosity.quiet,
         )
-        with self.watch(title, count) as advance, _caches_in(self.scratch):
+        with self.watch(title, count) as advance, _temporary_caches():
             try:
                 graph = find(strategy, fails, settings=chosen, random=Random(self.seed))
             except NoSuchExample:
@@ -101,10 +91,11 @@ class Search:
 
 
 @contextmanager
-def _caches_in(folder: Path) -> Iterator[None]:
+def _temporary_caches() -> Iterator[None]:
     """Hypothesis would leave a folder of its own in the working directory."""
-    configuration.set_hypothesis_home_dir(folder / "hypothesis")
-    try:
-        yield
-    finally:
-        configuration.set_hypothesis_home_dir(None)
+    with TemporaryDirectory(prefix="tosa-fuzz-") as folder:
+        configuration.set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            configuration.set_hypothesis_home_dir(None)

@@ -7,13 +7,15 @@ import shlex
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec import dumps
 from tosa_schema.codec.reading import Format, read_bytes, read_content
-from tosa_schema.codec.writing import SUFFIXES, write_atomically
+from tosa_schema.codec.writing import FORMATS, SUFFIXES, write_atomically
 from tosa_schema.errors import LimitError, ReadError, UsageError
 from tosa_schema.fuzzing.differences import differences
 from tosa_schema.limits import Limits
@@ -29,17 +31,22 @@ class Finding(NamedTuple):
     message: str
     saved_as: Format
 
-    def is_among(self, fields: Iterable[str]) -> bool:
-        return any(f".{self.kind}".endswith(f".{field}") for field in fields)
+
+Subject: TypeAlias = Callable[[Graph], list[Finding]]
+"""Gives all that goes wrong in a graph's round trip, in the order of the file."""
 
 
-class Subject(Protocol):
-    def findings(self, graph: Graph) -> list[Finding]:
-        """All that goes wrong in a round trip, in the order of the file."""
-
-
-def round_trip(subject: Subject, graph: Graph, ignored: Sequence[str]) -> list[Finding]:
-    return [finding for finding in subject.findings(graph) if not finding.is_among(ignored)]
+@contextlib.contextmanager
+def serializer(
+    command: str | None, format: Format | None, timeout: float, ignored: Sequence[str]
+) -> Iterator[Subject]:
+    """The command, or else our own codecs. The `ignored` fields may come back changed."""
+    endings = tuple(f".{field}" for field in ignored)
+    with TemporaryDirectory(prefix="tosa-fuzz-") as scratch:
+        trip: Subject = partial(_through_own_codecs, (format,) if format else FORMATS)
+        if command is not None:
+            trip = _Command(command, format or "binary", timeout, Path(scratch)).findings
+        yield lambda graph: [one for one in trip(graph) if not f".{one.kind}".endswith(endings)]
 
 
 def save_case(graph: Graph, finding: Finding, folder: Path) -> Path:
@@ -62,24 +69,21 @@ def _changes(sent: Graph, received: Graph, saved_as: Format, prefix: str = "") -
     return [Finding(kind, prefix + message, saved_as) for kind, message in found]
 
 
-class OwnCodecs:
-    def __init__(self, formats: Sequence[Format]) -> None:
-        self.formats = formats
-
-    def findings(self, graph: Graph) -> list[Finding]:
-        return [found for format in self.formats for found in self._findings(graph, format)]
-
-    def _findings(self, graph: Graph, format: Format) -> list[Finding]:
+def _through_own_codecs(formats: Sequence[Format], graph: Graph) -> list[Finding]:
+    found = []
+    for format in formats:
         saved_as: Format = "json" if format == "binary" else "binary"  # the other can be trusted
         try:
             received = read_content(dumps(graph, format), None, _LIMITS).graph
         except Exception as error:  # whatever it is, it is what the search is for
             name = type(error).__name__
-            return [Finding(name, f"the {format} codec raised {name}: {error}", saved_as)]
-        return _changes(graph, received, saved_as, f"through the {format} codec, ")
+            found.append(Finding(name, f"the {format} codec raised {name}: {error}", saved_as))
+        else:
+            found += _changes(graph, received, saved_as, f"through the {format} codec, ")
+    return found
 
 
-class Command:
+class _Command:
     def __init__(self, command: str, format: Format, timeout: float, scratch: Path) -> None:
         try:
             self.words = shlex.split(command)
@@ -106,10 +110,8 @@ class Command:
     def _run(self, content: bytes) -> bytes:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(exist_ok=True)
-        source, result, out, err = (
-            self.folder / name
-            for name in (*(stem + SUFFIXES[self.format] for stem in ("in", "out")), "1", "2")
-        )
+        source, result = (self.folder / (stem + SUFFIXES[self.format]) for stem in ("in", "out"))
+        out, err = self.folder / "1", self.folder / "2"
         source.write_bytes(content)
         words = [
             w.replace("{input}", str(source)).replace("{output}", str(result)) for w in self.words

@@ -22,7 +22,7 @@ class FileNames:
         self._tried: dict[str, int] = {}
 
     def new_stem(self, name: str, *suffixes: str) -> str:
-        """One that is free with each of the suffixes."""
+        """A stem that is free with each of the suffixes."""
         plain = re.sub(r"^[.-]|[^A-Za-z0-9_.-]|^$", "_", name[:_LONGEST_NAME])
         key = (plain + suffixes[0]).lower()  # some file systems ignore case
         while True:
@@ -32,9 +32,6 @@ class FileNames:
             if self._taken.isdisjoint(names):
                 self._taken |= names
                 return stem
-
-    def new(self, name: str, suffix: str) -> str:
-        return self.new_stem(name, suffix) + suffix
 
 
 class ArrayFolder:
@@ -69,7 +66,7 @@ class ArrayFolder:
         return self._stems[names]
 
     def save(self, names: tuple[str, ...], array: Array, type: str) -> Path:
-        """In the form of today's tools. Returns the file of the values."""
+        """Save in the form of today's tools. Returns the file of the values."""
         stem = self.reserve(names, type)
         for suffix, content in npy_files(array, type).items():
             self._files.write(stem + suffix, content)

@@ -1,7 +1,5 @@
 """From a rule and the reference to the range of values that each element may have."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from tosa_schema.errors import ReadError
@@ -20,13 +18,6 @@ from tosa_schema.suites.reference import Evaluated, in_blocks
 
 _LOCAL_BOUND_SINCE = "0.80"
 _NORMAL_OPERANDS_SINCE = "1.0"
-
-
-class Errors(NamedTuple):
-    """The errors allowed towards zero and away from it. One that is not finite sets no limit."""
-
-    inward: Array
-    outward: Array
 
 
 def _growing_error(rule: Precision, step: Evaluated, dtype: DType) -> Array:
@@ -77,13 +68,12 @@ def operator_for(rule: Precision, step: Evaluated | None) -> Evaluated:
     return step
 
 
-def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | None) -> Errors:
-    """The errors allowed under a mode that bounds each element by itself."""
+def allowed_error(rule: Precision, exact: Array, type: str, step: Evaluated | None) -> Array:
+    """Each element's allowed error away from zero. One that is not finite sets no limit."""
     dtype = DTYPES[type]
     if rule.mode == "ULP":
-        unit = ulp(exact, dtype)
-        return Errors(unit * (rule.ulp_lower or rule.ulp), unit * rule.ulp)
-    if rule.mode == "ABS_ERROR":
+        error = ulp(exact, dtype) * rule.ulp
+    elif rule.mode == "ABS_ERROR":
         error = _growing_error(rule, operator_for(rule, step), dtype)
     elif rule.mode == "PRECOMPUTED":
         error = _power_error(operator_for(rule, step), dtype)
@@ -97,7 +87,7 @@ def allowed_errors(rule: Precision, exact: Array, type: str, step: Evaluated | N
         error = np.full_like(exact, max(float(rule.max) * rule.scale, float(in_ulps)))
     else:
         error = np.zeros_like(exact)
-    return Errors(error.reshape(exact.shape), error.reshape(exact.shape))
+    return error.reshape(exact.shape)
 
 
 def _least_normal(step: Evaluated, operand: int) -> Array | float:

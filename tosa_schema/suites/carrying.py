@@ -42,12 +42,7 @@ from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.packing import Contents, pack
 from tosa_schema.suites.precision_rules import carried_rule
 from tosa_schema.suites.reference import Reference
-from tosa_schema.suites.running import (
-    NO_FAILURE,
-    check_level,
-    missing_data,
-    other_faults,
-)
+from tosa_schema.suites.running import NO_FAILURE, check_level, missing_data, other_faults
 from tosa_schema.suites.tensor_files import load_inputs
 from tosa_schema.text import quoted, shown_path
 from tosa_schema.validator.validation import examine
@@ -150,7 +145,7 @@ def _convert(
     if not test.expected_failure:
         before.raise_for_errors()
     if before.ok and test.lacks_data():
-        raise _RefusedError("no data", f"{missing_data(found.descriptor)}")
+        raise _RefusedError("no data", missing_data(found.descriptor))
     plain = _is_lone(old) and (not before.ok or _suits_plain(test, reading.graph, destination))
     migrated = migrate_with_notes(
         reading.graph, destination.to, verify=before.ok, plain_operators=plain, limits=limits
@@ -174,12 +169,8 @@ def _convert(
 
 def _is_lone(graph: NormalizedGraph) -> bool:
     """Whether it is a test of one operator, which a migration could turn into several."""
-    ops = [
-        declaration(node.op)
-        for block in graph.blocks
-        for node in block.nodes
-        if node.op not in CONSTANTS
-    ]
+    nodes = (node for block in graph.blocks for node in block.nodes)
+    ops = [declaration(node.op) for node in nodes if node.op not in CONSTANTS]
     return len(ops) == 1 and (bool(ops[0].gaps) or not ops[0].reads_elements)
 
 
@@ -197,7 +188,7 @@ def _suits_plain(test: Descriptor, graph: Graph, destination: Destination) -> bo
         got = execute(new, _converted_inputs(inputs, new), None, None, None, limits)
     except UnpredictableError:
         return False
-    return not any(unequal(got[name].ravel(), want[name].ravel()).any() for name in want)
+    return not any(unequal(got[name], want[name]).any() for name in want)
 
 
 def _converted_inputs(inputs: dict[str, Array], new: NormalizedGraph) -> dict[str, Array]:

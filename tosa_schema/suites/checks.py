@@ -13,7 +13,7 @@ from tosa_schema.ops.precision import Precision
 from tosa_schema.ops.rescale import is_unsigned
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, MXINT8_UNIT
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.bounds import allowed_errors, magnitudes, operator_for, rescale_range
+from tosa_schema.suites.bounds import allowed_error, magnitudes, operator_for, rescale_range
 from tosa_schema.suites.precision_rules import leeway
 from tosa_schema.suites.reference import Evaluated, quantizes
 
@@ -95,10 +95,11 @@ class Standard(NamedTuple):
 
     def _within_bounds(self, got: Array) -> str | None:
         dtype, size = DTYPES[self.type], np.abs(self.exact)
-        inward, outward = allowed_errors(self.rule, self.exact, self.type, self.step)
+        outward = allowed_error(self.rule, self.exact, self.type, self.step)
         if self.rule.mode == "ABS_ERROR" and not self.given:
             # The formulas give no bound at infinities, where tables fix the result.
-            inward = outward = np.where(np.isfinite(outward), outward, 0.0)
+            outward = np.where(np.isfinite(outward), outward, 0.0)
+        inward = ulp(self.exact, dtype) * self.rule.ulp_lower if self.rule.ulp_lower else outward
         value, normal = np.where(self.exact < 0, -got, got), dtype.least_normal
         least, greatest = size - inward, size + outward
         if leeway(self.version).open_underflow and self.rule.mode != "EXACT":

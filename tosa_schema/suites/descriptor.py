@@ -9,7 +9,7 @@ from tosa_schema.codec.json_syntax import parse_json
 from tosa_schema.codec.reading import as_text_or_binary, naming_the_file, read_bytes
 from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Reading, read_file
+from tosa_schema.loading import Reading, open_input
 from tosa_schema.ops.precision import Precision
 from tosa_schema.spec.versions import VERSIONS
 from tosa_schema.suites.compliance import read_precision
@@ -61,26 +61,23 @@ class Descriptor(NamedTuple):
     def read_graph(
         self, source: str | None, limits: Limits, partition: int | None = None, *, mapped: bool
     ) -> Reading:
-        """`mapped` is for commands: it ends the process if the file shrinks."""
-        _refuse_special(self.graph)
-        reading = read_file(self.graph, source, limits, partition=partition, mapped=mapped)
+        """The test's graph. `mapped` is for commands: it ends the process if the file shrinks."""
+        if self.graph.exists() and not self.graph.is_file():  # a pipe would never end
+            raise ReadError(f"{shown_path(self.graph)} is not a regular file")
+        opened = open_input(self.graph, limits, mapped=mapped)
+        reading = opened.read(source, partition)
         if source or reading.stamped or self.version in (None, reading.graph.VERSION):
             return reading
-        return read_file(self.graph, self.version, limits, partition=partition, mapped=mapped)
+        return opened.read(self.version, partition)
 
     def lacks_data(self) -> bool:
         return self.generated and not all(map(os.path.lexists, self.inputs.values()))
 
     def files(self) -> list[Path]:
-        """What the test reads."""
+        """The files that the test reads."""
         stored = [output.stored for output in self.outputs if output.stored]
         data = [*self.inputs.values(), *stored]
         return [self.graph, *data, *filter(os.path.lexists, map(scale_file, data))]
-
-
-def _refuse_special(path: Path) -> None:
-    if path.exists() and not path.is_file():  # a pipe would never end
-        raise ReadError(f"{shown_path(path)} is not a regular file")
 
 
 def require_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descriptor:
@@ -91,7 +88,7 @@ def require_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descri
 
 
 def read_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descriptor | None:
-    """None if the file is something else. Refuses a test that would read outside its `suite`."""
+    """The test in a file, or None if it is none. It must not read outside its `suite`."""
     if not path.is_file() or path.stat().st_size > _LARGEST:
         return None
     with naming_the_file(path):

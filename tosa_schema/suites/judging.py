@@ -18,7 +18,7 @@ from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
 from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Reference, is_network
 from tosa_schema.suites.tensor_files import as_bits, load_array, saved_dtypes
-from tosa_schema.text import listed, printable, quoted
+from tosa_schema.text import listed, printable, quoted, shown_path
 
 # Older models save the results of these in 32 bits, without wrapping them.
 _UNWRAPPED = ("CAST", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
@@ -48,8 +48,8 @@ class ResultFiles:
         return self.read(output.name, output.stored, stored=True) if output.stored else None
 
     def read(self, name: str, path: Path, *, stored: bool = False) -> Array:
-        """In the dtype of the output's type, unless an integer does not fit it."""
-        value, shown = self.declared(name), printable(str(path))
+        """An output's array, in the dtype of its type unless an integer does not fit that."""
+        value, shown = self.declared(name), shown_path(path)
         array, dtype = load_array(path, value.type, value.shape, self._limits), dtype_of(value.type)
         if self._unsigned or dtype.kind == "u":
             array = as_bits(array, value.type)
@@ -179,9 +179,7 @@ class Judge:
         self, name: str, rule: Precision | None, version: str, *, flush: bool = False
     ) -> Standard | None:
         """What an output is held to. None where only the bound for networks applies."""
-        if rule in (None, EXACT) and self._is_exact:
-            return None
-        if rule is None and is_network(self._graph):
+        if (rule in (None, EXACT) and self._is_exact) or (rule is None and is_network(self._graph)):
             return None
         if flush not in self._references:
             self._references[flush] = Reference(

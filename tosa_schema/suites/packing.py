@@ -37,14 +37,14 @@ class Contents(NamedTuple):
 def pack(
     contents: Contents, graph: NormalizedGraph, needs: Needs, binary: bytes
 ) -> dict[str, bytes]:
-    """By their names, which are plain whatever the old ones were. The descriptor is the last."""
+    """The files by their names, which are plain. The descriptor is the last."""
     test, inputs, stored = contents
     names, types = FileNames(), {v.name: v.type for v in (*graph.inputs, *graph.outputs)}
     outputs = test.outputs or [
         ExpectedOutput(value.name, f"result-{index}.npy", None, None)
         for index, value in enumerate(graph.outputs)
     ]
-    files = {names.new(test.graph.stem, ".tosa"): binary}
+    files = {names.new_stem(test.graph.stem, ".tosa") + ".tosa": binary}
 
     def add(stem: str, name: str, array: Array) -> str:
         contents = npy_files(array, types[name], graph.stamp)
@@ -52,11 +52,7 @@ def pack(
         files.update({stem + suffix: content for suffix, content in contents.items()})
         return f"{stem}.npy"
 
-    fields = {
-        key: value
-        for key, value in test.fields.items()
-        if key not in _REWRITTEN and between(graph.version, *_KEYS.get(key, ()))
-    }
+    fields = _kept_fields(test, graph.version)
     fields["tosa_file"], fields["ifm_name"] = next(iter(files)), list(inputs)
     fields["ifm_file"] = [
         add(test.inputs[name].stem if name in test.inputs else name, name, array)
@@ -77,18 +73,26 @@ def pack(
     for key, names_key in (("ifm_type", "ifm_name"), ("ofm_type", "ofm_name")):
         if key in fields:
             fields[key] = [types.get(name, "UNKNOWN") for name in fields[names_key]]
-    tags = [tag for tag in test.fields.get("tag") or () if not tag.startswith(ORIGIN_TAG)]
     if test.origin != graph.version and any(types[outputs[i].name] in ALL_FLOATS for i in stored):
-        tags.append(f"{ORIGIN_TAG}{test.origin}")
-    if tags:
-        fields["tag"] = tags
+        fields.setdefault("tag", []).append(f"{ORIGIN_TAG}{test.origin}")
     _add_requirements(fields, test, graph, needs)
     # The JSON reader hands long lists of small numbers over as bytes.
     return files | {DESCRIPTOR: f"{json.dumps(fields, indent=2, default=list)}\n".encode()}
 
 
+def _kept_fields(test: Descriptor, version: str) -> dict[str, Any]:
+    """The fields of the old descriptor that hold in the new one."""
+    fields = {
+        key: value
+        for key, value in test.fields.items()
+        if key not in _REWRITTEN and between(version, *_KEYS.get(key, ()))
+    }
+    tags = [tag for tag in test.fields.get("tag") or () if not tag.startswith(ORIGIN_TAG)]
+    return fields | {"tag": tags} if tags else fields
+
+
 def _stored_stem(output: ExpectedOutput, listed: bool) -> str:
-    """Its own, unless a run would overwrite it or the descriptor cannot list it."""
+    """A stored result's own stem, unless a run would overwrite it or it cannot be listed."""
     assert output.stored
     stem = output.stored.stem
     return stem if listed and stem != Path(output.file).stem else f"Conformance-{output.name}"

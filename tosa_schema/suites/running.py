@@ -191,9 +191,8 @@ def judge(
     if problems := Judge(test, graph, inputs, ours, limits).problems(stored, theirs):
         return Verdict("fail", "; ".join(problems))
     unstored = [one for one in test.outputs if not (results or one.name in stored)]
-    if (
-        unjudged := [quoted(one.name) for one in unstored if not one.precision]
-    ) or not test.outputs:
+    unjudged = [quoted(one.name) for one in unstored if not one.precision]
+    if unjudged or not test.outputs:
         what = ", ".join(unjudged) or "any output"
         return Verdict("skip", f"there is no expected result and no rule for {what}")
     remarks = [BY_RULE_ALONE, *files.notes] if unstored else files.notes

@@ -19,7 +19,7 @@ from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.stamps import Stamp
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.spec.versions import NEWEST
-from tosa_schema.text import listed, printable
+from tosa_schema.text import listed, printable, shown_path
 
 MODEL_SUFFIXES = (".tosa_tools.runner.tosa_refmodel_sut_run", ".runner.tosa_refmodel_sut_run")
 """What Arm's runner adds to the stems of the reference model's results."""
@@ -117,13 +117,13 @@ def load_array(path: Path, type: str, shape: Shape, limits: Limits = DEFAULT_LIM
     blocks = (*values.shape[:-1], values.shape[-1] // BLOCK if values.shape else 0)
     if values.dtype != dtype_of(element) or not values.shape or values.shape[-1] % BLOCK:
         found = f"{values.dtype} {listed(values.shape)}"
-        raise InputError(f"{printable(str(path))} does not hold blocks of {element}, but {found}")
+        raise InputError(f"{shown_path(path)} does not hold blocks of {element}, but {found}")
     if not os.path.lexists(scales):
-        raise InputError(f"{printable(str(scales))}, with the scales of a {type}, is missing")
+        raise InputError(f"{shown_path(scales)}, with the scales of a {type}, is missing")
     factors = _load_plain(scales, SCALE_TYPE, blocks, limits)
     if (factors.dtype, factors.shape) != (dtype_of(SCALE_TYPE), blocks):
         raise InputError(
-            f"{printable(str(scales))} holds {factors.dtype} {listed(factors.shape)}, "
+            f"{shown_path(scales)} holds {factors.dtype} {listed(factors.shape)}, "
             f"expected {SCALE_TYPE} {listed(blocks)}"
         )
     return with_scales(values, factors, type)
@@ -141,7 +141,7 @@ def _load_plain(path: Path, type: str, shape: Shape, limits: Limits) -> Array:
         array = _from_json(content) if is_json else _from_npy(content)
     except ValueError as error:
         kind = ".npy file, nor a tensor as Arm's JSON" if is_json else ".npy file of numbers"
-        raise InputError(f"{printable(str(path))} is not a {kind}: {error}") from None
+        raise InputError(f"{shown_path(path)} is not a {kind}: {error}") from None
     if _is_packed(type) and array.dtype == np.uint8:
         array = _unpacked(array, type, shape, path)
     elif array.dtype.type in (np.void, np.uint8) and type in DTYPES:
@@ -163,7 +163,7 @@ def _unpacked(array: Array, type: str, declared: Shape, path: Path) -> Array:
     shape = (*array.shape[:-1], max(length, 1))
     if array.shape != (expected := _packed_shape(shape, type)):
         raise InputError(
-            f"{printable(str(path))} has the shape {listed(array.shape)}, but "
+            f"{shown_path(path)} has the shape {listed(array.shape)}, but "
             f"{type} {listed(shape)} is packed into {listed(expected)} bytes"
         )
     return unpack(array.tobytes(), type, prod(shape), NEWEST).reshape(shape)

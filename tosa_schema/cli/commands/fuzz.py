@@ -3,10 +3,11 @@
 import gc
 import shlex
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
@@ -18,7 +19,7 @@ from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.codec.writing import FORMATS
 from tosa_schema.errors import UsageError
 from tosa_schema.files.input import Input
-from tosa_schema.fuzzing.subjects import Command, Finding, OwnCodecs, Subject, round_trip, save_case
+from tosa_schema.fuzzing.subjects import Finding, save_case, serializer
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import Graph
 from tosa_schema.spec.versions import LATEST, VERSIONS
@@ -103,12 +104,12 @@ def fuzz(
     if not timeout > 0:  # NaN passes a range
         raise click.BadParameter("give a number of seconds", param_hint="--timeout")
     gc.set_threshold(100_000)  # unlike other commands, this one makes garbage as it goes
-    with tempfile.TemporaryDirectory(prefix="tosa-fuzz-") as scratch:
-        subject: Subject = OwnCodecs((format,) if format else FORMATS)
-        if command is not None:
-            subject = Command(command, format or "binary", timeout, Path(scratch))
+    with serializer(command, format, timeout, ignored) as subject:
         if replay is not None:
-            raise click.exceptions.Exit(_replay(replay, subject, ignored))
+            graph = Input(replay, None, None, DEFAULT_LIMITS).read(warn).graph
+            for finding in (findings := subject(graph)):
+                say(f"{graph.VERSION}: {finding.message}")
+            _conclude(1, len(findings))
         try:
             from tosa_schema.fuzzing.search import Search
         except ImportError as error:
@@ -117,12 +118,13 @@ def fuzz(
             raise UsageError(
                 "fuzz needs Hypothesis; in a checkout of tosa-schema, run: pip install '.[fuzz]'"
             ) from None
+        search, count = Search(subject, seed, _progress), 0
         check_output_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
         flags = list(_flags(command, format, timeout, ignored))
         versions = tuple(dict.fromkeys(versions)) or (VERSIONS if command is None else (LATEST,))
-        search, count = Search(subject, ignored, seed, Path(scratch), _progress), 0
-        for graph, finding in search.findings(versions, examples, valid_only):
+        found = (case for one in versions for case in search.findings(one, examples, valid_only))
+        for graph, finding in islice(found, None if keep_going else 1):
             count += 1
             _report(graph, finding, folder, flags)
             if search.cases == 1:
@@ -130,10 +132,12 @@ def fuzz(
                     "note: that was the very first case. Check the command, and pass "
                     "--valid-only if the tool takes only graphs that mean something"
                 )
-            if not keep_going:
-                break
-    say(f"{counted(search.cases, 'case')}, {counted(count, 'finding')}")
-    raise click.exceptions.Exit(FINDINGS if count else CLEAN)
+    _conclude(search.cases, count)
+
+
+def _conclude(cases: int, findings: int) -> NoReturn:
+    say(f"{counted(cases, 'case')}, {counted(findings, 'finding')}")
+    sys.exit(FINDINGS if findings else CLEAN)
 
 
 @contextmanager
@@ -160,7 +164,7 @@ def _progress(title: str, count: int) -> Iterator[Callable[[bool], None]]:
 def _flags(
     command: str | None, format: str | None, timeout: float, ignored: Sequence[str]
 ) -> Iterator[str]:
-    """Those that a replay needs too."""
+    """The flags that a replay needs too."""
     yield from ("--command", command) if command is not None else ()
     yield from ("--format", format) if format else ()
     yield from ("--timeout", f"{timeout:g}") if timeout != _DEFAULT_TIMEOUT else ()
@@ -173,12 +177,3 @@ def _report(graph: Graph, finding: Finding, folder: Path, flags: list[str]) -> N
     path = save_case(graph, finding, folder)
     say(f"  saved as {shown_path(path)}")
     say(f"  reproduce with: {shlex.join(['tosa-schema', 'fuzz', '--replay', str(path), *flags])}")
-
-
-def _replay(path: Path, subject: Subject, ignored: Sequence[str]) -> int:
-    graph = Input(path, None, None, DEFAULT_LIMITS).read(warn).graph
-    findings = round_trip(subject, graph, ignored)
-    for finding in findings:
-        say(f"{graph.VERSION}: {finding.message}")
-    say(f"1 case, {counted(len(findings), 'finding')}")
-    return FINDINGS if findings else CLEAN

@@ -79,8 +79,9 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
             others += 1
             continue
         tally[verdict.status] += 1
-        waived += len(verdict.waived)
-        unchecked |= dict.fromkeys(verdict.unchecked)
+        if verdict.report is not None:
+            waived += len(verdict.report.waived)
+            unchecked |= dict.fromkeys(verdict.report.unchecked)
         if as_json:
             records.append(_record(verdict, with_waived=bool(settings["ignore"])))
         else:
@@ -137,10 +138,12 @@ def _record(verdict: Verdict, *, with_waived: bool) -> dict[str, Any]:
         "read_warnings": verdict.read_warnings,
         "diagnostics": [dataclasses.asdict(one, dict_factory=json_object) for one in diagnostics],
         "needs": None if report is None else report.needs._asdict(),
-        "unchecked": verdict.unchecked,
+        "unchecked": () if report is None else report.unchecked,
     }
     if verdict.partition is not None:
         record["partition"] = verdict.partition.number
     if with_waived:
-        record["waived"] = Counter(found.code for found in verdict.waived)
+        record["waived"] = Counter(
+            found.code for found in (() if report is None else report.waived)
+        )
     return record

@@ -11,7 +11,6 @@ import numpy as np
 
 from tosa_schema.compare.rules.powers import is_filled_with
 from tosa_schema.compare.terms import Term
-from tosa_schema.compare.version_gaps import constant_numbers
 from tosa_schema.spec.dtypes import DTYPES, FLOATS
 
 
@@ -51,7 +50,7 @@ def _same(wanted: Term) -> _Pattern:
 
 def _number(number: float) -> _Pattern:
     def fits(term: Term, inner: list[Term]) -> bool:
-        numbers = constant_numbers(term) if term.value.size == 1 else None
+        numbers = term.numbers() if term.value.size == 1 else None
         return numbers is not None and bool(numbers.item() == number)
 
     return fits
@@ -82,7 +81,7 @@ class _Search:
         size = self.shape[self.axis]
         if term.form[1] != (1,) * self.axis + (size,) + (1,) * (len(self.shape) - self.axis - 1):
             return False
-        numbers = constant_numbers(term)
+        numbers = term.numbers()
         return numbers is not None and np.array_equal(numbers.ravel(), np.arange(size))
 
     def _reduced(self, op: str, operand: _Pattern) -> _Pattern:
@@ -147,7 +146,7 @@ def _fold_shift(term: Term) -> Folded | None:
         return None
     operands = tuple(cast.operands[0] for cast in casts)
     if shift.op == "LOGICAL_RIGHT_SHIFT" and not is_masked:
-        numbers = constant_numbers(operands[0])
+        numbers = operands[0].numbers()
         if numbers is None or (numbers < 0).any():  # the sign would be shifted in
             return None
     return Folded(shift.op, operands, {}, tuple(inner))
@@ -158,7 +157,7 @@ def fold_power(term: Term) -> Folded | None:
     if term.op != "SELECT" or term.operands[2].op != "POW":
         return None
     condition, chosen, power = term.operands
-    value = constant_numbers(chosen) if chosen.value.size == 1 else None
+    value = chosen.numbers() if chosen.value.size == 1 else None
     if value is None or term.form != power.form or not (np.isnan(value) | (value == 1)).all():
         return None
     base, exponent = (_op("EQUAL", _same(operand), _number(0)) for operand in power.operands)

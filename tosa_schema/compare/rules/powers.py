@@ -72,13 +72,12 @@ def _fixed_numbers(term: Term) -> Array | None:
     while term.fixed and term.op in ("CAST", "RESHAPE") and not term.parameters:
         types.add(term.form[0])
         term = term.operands[0]
-    if term.kind != "constant" or term.value.block_shape or (array := term.value.array()) is None:
+    if (numbers := term.numbers()) is None:
         return None
     with np.errstate(all="ignore"):
-        numbers = array.ravel().astype(np.float64)
         for type in types:
             if type not in FLOATS + INTS:
                 return None
             if not np.array_equal(numbers.astype(dtype_of(type)).astype(float), numbers, True):
                 return None
-    return numbers
+    return numbers.ravel()
