@@ -20,7 +20,7 @@ def _rounds(term: Term) -> bool:
 
 
 def _roundings(operators: Sequence[Term]) -> int:
-    """On all paths to the result: the error of a value that is used twice counts twice."""
+    """The roundings on all paths to the result. A value that is used twice counts twice."""
     counts: dict[Term, int] = {}
     for term in operators:
         before = [counts.get(operand, 0) for operand in term.operands]
@@ -47,7 +47,7 @@ class Tolerance:
             )
 
     def exceeded(self, got: Array, want: Array, magnitude: Array | None) -> Array:
-        """`magnitude` is the result for the absolute values of the inputs and constants."""
+        """Where the error is too large. `magnitude` is the result for absolute operands."""
         wrong = unequal(got, want)
         if self.roundings:
             wrong &= ~within_roundings(got, want, self.dtype, self.roundings, magnitude)

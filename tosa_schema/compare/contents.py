@@ -17,13 +17,13 @@ _PIECE = 1 << 14  # elements; a multiple of 8, so that packed types split betwee
 
 
 def digest(value: Value) -> bytes:
-    """Equal for constants of one type and size just if their elements have the same bits."""
+    """A hash of the elements' bits, to compare constants of one type and size."""
     scales = _scales(value)
     return _digest(value) if scales is None else _digest(value) + _digest(scales)
 
 
 def number_digest(value: Value) -> bytes:
-    """Equal for whole constants with the same integers, or the same floats, in any plain type."""
+    """A hash of a whole constant's integers or floats, whichever plain type holds them."""
     is_float = value.type in ALL_FLOATS
     hasher = hashlib.sha256(bytes([is_float]))
     for piece in _pieces(value):

@@ -43,7 +43,7 @@ class CounterexampleSearch:
         self.custom, self.limits = custom, limits
         self.exact = False
         """Whether any bit counts. Otherwise floats may differ as two implementations may."""
-        self.variables = [(a and a.value, b and b.value) for a, b in interfaces.variables]
+        self.variables = interfaces.variables
         self.obstacle: str | None = None
         """Why no run could be compared."""
 

@@ -33,7 +33,7 @@ class Cutout:
         return [term for term in (*found, self.root) if term.kind == "constant"]
 
     def graph(self, names: Mapping[int, str], batch: Shape | None = None) -> NormalizedGraph:
-        """`names` has an input's name for the key of each border.
+        """The side as a graph. `names` has an input's name for the key of each border.
 
         With `batch`, every value has that shape instead of its own, but what constants decide
         gets one more axis. Only elementwise operators can run like that.

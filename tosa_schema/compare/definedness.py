@@ -4,6 +4,7 @@ Equal outputs are not enough: an operator whose result is never used can still o
 division that has left its branch now also runs when the divisor is 0.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
@@ -36,22 +37,19 @@ def _parameters_meet_requires(call: Call) -> bool:
         return False
 
 
-class Accounts:
-    """For the keys of the second graph, what stands for them in the first."""
+class Definedness:
+    """Finds work of the second graph that can fail, and that the first does not do."""
 
     def __init__(self, first: Flow, second: Flow) -> None:
         self.first, self.second = first, second
-        self.equals: dict[int, set[int]] = {}
-        self.covered_by: dict[int, set[int]] = {}
+        self.equals: dict[int, set[int]] = defaultdict(set)
+        self.covered_by: dict[int, set[int]] = defaultdict(set)
         """The second's term does not fail where the first has worked out one of these."""
         self.harmless: set[int] = set()
 
     def pair(self, a: Term, b: Term) -> None:
-        self.equals.setdefault(b.key, set()).add(a.key)
-        self.cover(a, b)
-
-    def cover(self, a: Term, b: Term) -> None:
-        self.covered_by.setdefault(b.key, set()).add(a.key)
+        self.equals[b.key].add(a.key)
+        self.covered_by[b.key].add(a.key)
 
     def new_risk(self) -> Term | None:
         """Something that can fail, and that the first graph does not do in the same place."""

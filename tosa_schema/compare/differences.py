@@ -50,7 +50,7 @@ def diff(a: Graph, b: Graph, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Differ
     return tuple(dict.fromkeys([*found, *sorted(filter(None, inner), key=_place)]))
 
 
-def _assertions(flows: Flows) -> Iterator[tuple[Term | None, Term | None]]:
+def _assertions(flows: Flows) -> list[tuple[Term | None, Term | None]]:
     """The assertions that only one graph has, each with what seems to have taken its place."""
     first, second = (
         {term.key: term for term in flow.terms() if term.is_assertion}
@@ -58,8 +58,7 @@ def _assertions(flows: Flows) -> Iterator[tuple[Term | None, Term | None]]:
     )
     these = [term for key, term in first.items() if key not in second]
     those = [term for key, term in second.items() if key not in first]
-    for a, b in pair_up([term.value for term in these], [term.value for term in those]):
-        yield None if a is None else these[a], None if b is None else those[b]
+    return pair_up(these, those, lambda term: term.value.name, lambda term: "")
 
 
 def _place(difference: Difference) -> int:
@@ -104,7 +103,7 @@ def _source(term: Term) -> str:
 
 
 def _changes(a: Term, b: Term) -> Iterator[str]:
-    """Between two uses of one operator. There is always one."""
+    """What differs between two uses of one operator. There is always something."""
     if a.kind == "constant":
         yield f"the constant {_constant_change(a, b)}"
         return

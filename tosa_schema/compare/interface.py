@@ -1,11 +1,12 @@
 """Which inputs, outputs and variables of two graphs belong together, and how those differ."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from tosa_schema.compare.contents import describe_change, digest
-from tosa_schema.compare.lowering import EFFECTS, Naming, Rules, Variable, lower
+from tosa_schema.compare.lowering import EFFECTS, Naming, Rules, lower
 from tosa_schema.compare.meaning import declaration_of, form_of
 from tosa_schema.compare.terms import Flow, Keys, Term
 from tosa_schema.ir import NormalizedGraph, Value
@@ -15,7 +16,8 @@ from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
 from tosa_schema.validator.locating import locate
 
-_Places: TypeAlias = list[tuple[int | None, int | None]]
+_T = TypeVar("_T")
+_Pairs: TypeAlias = list[tuple[_T | None, _T | None]]
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,9 @@ class Flows(NamedTuple):
 class Interfaces:
     def __init__(self, first: NormalizedGraph, second: NormalizedGraph) -> None:
         self.first, self.second = first, second
-        self.inputs = pair_up(first.inputs, second.inputs)
-        self.outputs = pair_up(first.outputs, second.outputs)
-        these, those = _variables(first), _variables(second)
-        self.variables = [
-            (None if a is None else these[a], None if b is None else those[b])
-            for a, b in _pair_variables([v.value for v in these], [v.value for v in those])
-        ]
+        self.inputs = _pair_places(first.inputs, second.inputs)
+        self.outputs = _pair_places(first.outputs, second.outputs)
+        self.variables = _pair_variables(first, second)
 
     def flows(self, rules: Rules, limits: Limits) -> Flows:
         keys = Keys()
@@ -66,21 +64,26 @@ class Interfaces:
     def _naming(self, side: int) -> Naming:
         inputs = {pair[side]: str(number) for number, pair in enumerate(self.inputs)}
         variables = {
-            variable.value.variable: (f"variable {number}", variable)
+            variable.variable: (f"variable {number}", variable)
             for number, pair in enumerate(self.variables)
-            if (variable := pair[side]) and variable.value.variable is not None
+            if (variable := pair[side]) and variable.variable is not None
         }
         count = len((self.first, self.second)[side].inputs)
         return Naming([inputs[place] for place in range(count)], variables)
 
     def differences(self, *, output_forms: bool) -> Iterator[Difference]:
-        """In the inputs and outputs. The form of an output follows from what is before it."""
+        """How the inputs and outputs differ. An output's form may just follow from others."""
         yield from self._ends("input", self.first.inputs, self.second.inputs, self.inputs, True)
         outputs = self.first.outputs, self.second.outputs
         yield from self._ends("output", *outputs, self.outputs, output_forms)
 
     def _ends(
-        self, side: str, these: Sequence[Value], those: Sequence[Value], pairs: _Places, forms: bool
+        self,
+        side: str,
+        these: Sequence[Value],
+        those: Sequence[Value],
+        pairs: _Pairs[int],
+        forms: bool,
     ) -> Iterator[Difference]:
         shared = [(a, b) for a, b in pairs if a is not None and b is not None]
         moved = next(
@@ -103,12 +106,12 @@ class Interfaces:
 
     def variable_differences(self) -> Iterator[Difference]:
         for a, b in self.variables:
-            here, there = (v and locate(v.block, value=v.value) for v in (a, b))
+            here, there = (v and locate(v.block, value=v) for v in (a, b))
             if a and b:
-                if change := _variable_change(a.value, b.value):
+                if change := _variable_change(a, b):
                     yield Difference(here, there, change)
             elif only := a or b:
-                which, name = "first" if a else "second", quoted(only.value.variable)
+                which, name = "first" if a else "second", quoted(only.variable)
                 yield Difference(here, there, f"only the {which} graph has the variable {name}")
 
 
@@ -133,51 +136,44 @@ def _variable_change(a: Value, b: Value) -> str | None:
     return None
 
 
-def _variables(graph: NormalizedGraph) -> list[Variable]:
-    found: dict[str, Variable] = {}
-    for block in graph.blocks:
-        for value in block.values.values():
-            if (name := value.variable) is not None and (
-                name not in found or (value.data and not found[name].value.data)
-            ):
-                found[name] = Variable(block, value)
+def _variables(graph: NormalizedGraph) -> list[Value]:
+    """The first declaration of each variable, or the first that has an initial value."""
+    found: dict[str, Value] = {}
+    for value in (value for block in graph.blocks for value in block.values.values()):
+        name = value.variable
+        if name is not None and (name not in found or (value.data and not found[name].data)):
+            found[name] = value
     return list(found.values())
 
 
-def pair_up(these: Sequence[Value], those: Sequence[Value]) -> _Places:
-    """By name, and the rest in their order."""
-    return _paired(these, those, lambda value: value.name, lambda value: "")
+def _pair_places(these: Sequence[Value], those: Sequence[Value]) -> _Pairs[int]:
+    """The positions of values that have one name, and of the rest in their order."""
+    pairs = pair_up([*enumerate(these)], [*enumerate(those)], lambda it: it[1].name, lambda it: "")
+    return [(a[0] if a else None, b[0] if b else None) for a, b in pairs]
 
 
-def _pair_variables(these: Sequence[Value], those: Sequence[Value]) -> _Places:
+def _pair_variables(first: NormalizedGraph, second: NormalizedGraph) -> _Pairs[Value]:
     """A variable that has no name of its own, as in 0.80.0, may be any other."""
-    pairs = _paired(
-        these,
-        those,
-        lambda value: value.variable or "",
-        lambda value: value.name,
-        lambda value: str(form_of(value)),
-    )
-    found: _Places = []
-    for a, b in pairs:
-        both = [] if a is None or b is None else [these[a], those[b]]
-        renamed = len({value.variable for value in both if value.variable != value.name}) > 1
+    found: _Pairs[Value] = []
+    labels = attrgetter("variable"), attrgetter("name"), form_of
+    for a, b in pair_up(_variables(first), _variables(second), *labels):
+        renamed = len({v.variable for v in (a, b) if v and v.variable != v.name}) > 1
         found += [(a, None), (None, b)] if renamed else [(a, b)]
     return found
 
 
-def _paired(
-    these: Sequence[Value], those: Sequence[Value], *labels: Callable[[Value], str]
-) -> _Places:
-    """The places of values that agree in the first label, then of those left in the next."""
-    partners: dict[int, int] = {}
-    left = dict(enumerate(those))
+def pair_up(
+    these: Sequence[_T], those: Sequence[_T], *labels: Callable[[_T], Hashable]
+) -> _Pairs[_T]:
+    """The items that agree in the first label, then those left that agree in the next."""
+    partners: dict[_T, _T] = {}
+    left = dict.fromkeys(those)
     for label in labels:
-        waiting: dict[str, list[int]] = {}
-        for place, value in reversed(left.items()):
-            waiting.setdefault(label(value), []).append(place)
-        for place, value in enumerate(these):
-            if place not in partners and (candidates := waiting.get(label(value))):
-                partners[place] = candidates.pop()
-                del left[partners[place]]
-    return [*((a, partners.get(a)) for a in range(len(these))), *((None, b) for b in left)]
+        waiting: dict[Hashable, list[_T]] = {}
+        for b in reversed(left):
+            waiting.setdefault(label(b), []).append(b)
+        for a in these:
+            if a not in partners and (candidates := waiting.get(label(a))):
+                partners[a] = candidates.pop()
+                del left[partners[a]]
+    return [*((a, partners.get(a)) for a in these), *((None, b) for b in left)]

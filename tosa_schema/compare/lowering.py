@@ -18,7 +18,7 @@ from tosa_schema.compare.meaning import (
     meant_parameters,
     spelling_of,
 )
-from tosa_schema.compare.rules.forms import ENDS_OF_FORMS, fold, fold_power
+from tosa_schema.compare.rules.forms import ENDS_OF_FORMS, Folded, fold, fold_power
 from tosa_schema.compare.rules.powers import can_meet_zeros
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.compare.version_gaps import SEARCHES, can_rank_nan, nan_mode_of, zero_to_zero_of
@@ -39,18 +39,12 @@ _RESTATED = (*SEARCHES, *ENDS_OF_FORMS)
 _State: TypeAlias = dict[str, Term]
 
 
-class Variable(NamedTuple):
-    """The first declaration of a variable, or the first that has an initial value."""
-
-    block: Block
-    value: Value
-
-
 class Naming(NamedTuple):
     """The labels of one graph's inputs and variables. Their counterparts have the same."""
 
     inputs: Sequence[str]
-    variables: Mapping[str, tuple[str, Variable]]
+    variables: Mapping[str, tuple[str, Value]]
+    """By name, each variable's label and declaration."""
 
 
 class Rules(NamedTuple):
@@ -73,8 +67,8 @@ def lower(graph: NormalizedGraph, naming: Naming, keys: Keys, rules: Rules, limi
         for value, label in zip(graph.inputs, naming.inputs, strict=True)
     ]
     state = {
-        label: lowering.free(block, value, label)
-        for label, (block, value) in sorted(naming.variables.values())
+        label: lowering.free(value.block or graph.entry, value, label)
+        for label, value in sorted(naming.variables.values())
     }
     if rules.effects:
         state[EFFECTS] = lowering.free(graph.entry, Value(""), EFFECTS)
@@ -93,7 +87,7 @@ class _Meaning(NamedTuple):
 
     parameters: Parameters
     heads: list[int]
-    """For each result."""
+    """The head of each result."""
     is_operand: list[bool]
     """For each input: False if it is among the parameters."""
     has_unbound: bool
@@ -165,7 +159,7 @@ class _Lowering:
     def _load(self, run: _Run, value: Value) -> Term:
         if value.variable is not None:
             label, variable = self.naming.variables[value.variable]
-            if not variable.value.data:
+            if not variable.data:
                 run.scope.unset_reads.append(run.state[label].keyed(self.keys))
             return run.state[label]
         if value not in run.terms:  # only in a faulty graph
@@ -217,41 +211,32 @@ class _Lowering:
             term = Term("operator", run.block, node, value, index, tuple(inputs), parameters)
             results.append(term.define(self.keys, heads[index], operands))
         if node.op in _RESTATED and len(results) == len(operands) == 1:
-            self._restate(run, results[0], node.version)
+            self._restate(run, results[0], node.version, fold(results[0]))
         elif self.rules.zero_to_zero and node.op in ("POW", "SELECT"):
-            self._restate_power(run, results[0], node.version)
+            self._restate(run, results[0], node.version, fold_power(results[0]))
         run.scope.terms += results
         return results
 
-    def _restate_power(self, run: _Run, term: Term, version: str) -> None:
-        if folded := fold_power(term):
+    def _restate(self, run: _Run, term: Term, version: str, folded: Folded | None) -> None:
+        """Make a form the operator that it stands for, and spell out what a version implies."""
+        if folded:
             term.stands_for, term.operands, term.parameters, term.inner = folded
             run.folded.update(term.inner)
-        if term.op == "POW":
-            own = term.parameters or {"zero_to_zero": zero_to_zero_of(version)}
-            self._redefine(term, own if can_meet_zeros(term) else {})
-
-    def _restate(self, run: _Run, term: Term, version: str) -> None:
-        """Make a form the operator that it stands for, and have a search say how it ranks NaN."""
-        if folded := fold(term):
-            term.stands_for, term.operands, term.parameters, term.inner = folded
-            run.folded.update(term.inner)
-        elif term.op not in SEARCHES:
-            return
-        parameters = dict(term.parameters)
         if term.op in SEARCHES:
+            term.parameters = parameters = dict(term.parameters)
             nan_mode = parameters.pop("nan_mode", nan_mode_of(version))
             if self.rules.ranks_nan and can_rank_nan(term, self.without_nan):
                 parameters["nan_mode"] = nan_mode
-        self._redefine(term, parameters)
-
-    def _redefine(self, term: Term, parameters: Mapping[str, object]) -> None:
-        term.parameters = parameters
-        head = self.keys[0, (term.op, *sorted(parameters.items())), ()]
+        elif term.op == "POW":
+            own = term.parameters or {"zero_to_zero": zero_to_zero_of(version)}
+            term.parameters = own if can_meet_zeros(term) else {}
+        elif not folded:
+            return
+        head = self.keys[0, (term.op, *sorted(term.parameters.items())), ()]
         term.define(self.keys, head, term.operands)
 
     def _meaning(self, node: Node) -> _Meaning:
-        """Kept for later nodes, since networks repeat themselves."""
+        """What a node does. Keeping it saves over a tenth of `migrate` on a long graph."""
         if known := self.meanings.get(spelling := spelling_of(node)):
             return known
         parameters = meant_parameters(node)

@@ -86,7 +86,7 @@ def meant_parameters(node: Node) -> Parameters:
 
 
 def spelling_of(node: Node) -> Hashable:
-    """Equal for nodes of one version only if they have the same meant operator and parameters."""
+    """A key that nodes of one version share only if their meant operator and parameters agree."""
     try:
         # Python's own equality would take 0.0 for -0.0, and 1 for 1.0.
         exact = marshal.dumps(node.parameters.copy(), _MARSHAL_WITHOUT_REFERENCES)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_schema.compare.alignment import Alignment, Part
-from tosa_schema.compare.definedness import Accounts
+from tosa_schema.compare.definedness import Definedness
 from tosa_schema.compare.differences import describe, is_replacement
 from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
@@ -48,7 +48,7 @@ class Proof:
     ) -> None:
         self.flows, self.versions, self.limits = flows, versions, limits
         self.seed, self.plain_operators = seed, plain_operators
-        self.accounts = Accounts(flows.first, flows.second)
+        self.definedness = Definedness(flows.first, flows.second)
         self.counterparts: dict[int, list[Term]] = defaultdict(list)
         """By a key of the second graph, the terms that it was matched or tested with."""
         self.doubts: list[Doubt] = []
@@ -60,7 +60,7 @@ class Proof:
         """By operator, the inputs on which the versions do not agree."""
         self.bit_exact = True
         """Whether no rewritten part has been seen to round in another way."""
-        if any(a.key != b.key for a, b in flows.roots) or self.accounts.new_risk():
+        if any(a.key != b.key for a, b in flows.roots) or self.definedness.new_risk():
             self._test_parts()
         if not self.doubts:
             self._check_gaps()
@@ -71,14 +71,14 @@ class Proof:
         alignment = Alignment(*sides, runnable=True)
         alignment.align(roots)
         self._note_partners(alignment)
-        if self.accounts.new_risk():
+        if self.definedness.new_risk():
             self._align_unused(alignment)
         for part in sorted(alignment.parts, key=lambda part: part.first.height):
             if len(self.doubts) == _MOST_DOUBTS:
                 self.bit_exact = False
                 break
             self._test(part)
-        if not self.doubts and (term := self.accounts.new_risk()):
+        if not self.doubts and (term := self.definedness.new_risk()):
             message = "only the second graph does this here, and it can be unpredictable"
             place = Difference(None, term.location(), message)
             self.doubts.append(Doubt(place, PartResult("differs")))
@@ -89,7 +89,7 @@ class Proof:
             scope: {(t.value.name, t.form): t for t in scope.terms}
             for scope in self.flows.first.scopes
         }
-        for term, scopes in self.accounts.new_terms():
+        for term, scopes in self.definedness.new_terms():
             counterparts = (by_scope[scope].get((term.value.name, term.form)) for scope in scopes)
             if counterpart := next(filter(None, counterparts), None):
                 done = len(alignment.matched), len(alignment.parts)
@@ -99,19 +99,19 @@ class Proof:
     def _note_partners(self, alignment: Alignment, matched: int = 0, parts: int = 0) -> None:
         """Each part is tested later, so it can be taken as equal here."""
         for a, b in alignment.matched[matched:]:
-            self.accounts.pair(a, b)
+            self.definedness.pair(a, b)
             self.counterparts[b.key].append(a)
         for part in alignment.parts[parts:]:
-            self.accounts.pair(part.first, part.second)
+            self.definedness.pair(part.first, part.second)
             fixed = ancestors(x for term in part.those for x in term.operands if x.fixed)
             for term in (*part.those, *fixed):
                 self.counterparts[term.key] += part.these
                 if part.these and part.first.kind == "operator":
-                    self.accounts.cover(part.first, term)
+                    self.definedness.covered_by[term.key].add(part.first.key)
                 else:  # the first side cannot fail, and the test holds the second to that
-                    self.accounts.harmless.add(term.key)
+                    self.definedness.harmless.add(term.key)
 
-    def _is_delicate(self, term: Term) -> bool:
+    def _needs_ordinary_inputs(self, term: Term) -> bool:
         """Whether a part with this term is tested on ordinary inputs only."""
         gaps = term.declaration.freedoms + term.declaration.gaps * self.plain_operators
         return any(gap.lies_between(*self.versions) and can_show(gap, term) for gap in gaps)
@@ -128,7 +128,9 @@ class Proof:
             self.doubts.append(Doubt(place, PartResult("differs")))
             return
         test = LocalTest(part, self.versions, self.limits)
-        finding = self._run(test, ordinary=any(map(self._is_delicate, test.second.operators)))
+        finding = self._run(
+            test, ordinary=any(map(self._needs_ordinary_inputs, test.second.operators))
+        )
         if is_rewritten(test.first, test.second) and finding.verdict not in ("proved", "exact"):
             self.bit_exact = False
         if finding.verdict in ("differs", "untested"):

@@ -50,7 +50,7 @@ class Run(NamedTuple):
 
 
 def run_file(file: Input, settings: Settings, warn: Warn, tell: Warn) -> Run:
-    """`tell` hears how many tensors were dumped, also if the run then fails."""
+    """Run a graph or a test. `tell` hears how many tensors were dumped, also if it fails."""
     limits, gives_inputs = file.limits, bool(settings.inputs or settings.random)
     test, reading = _read(file, settings.allow_outside, warn)
     files = {**(test.inputs if test else {}), **settings.inputs}

@@ -192,7 +192,7 @@ def _suits_plain(test: Descriptor, graph: Graph, destination: Destination) -> bo
 
 
 def _converted_inputs(inputs: dict[str, Array], new: NormalizedGraph) -> dict[str, Array]:
-    """The same bits, where an unsigned type came or went."""
+    """The inputs with the same bits, where an unsigned type came or went."""
     return {value.name: inputs[value.name].view(dtype_of(value.type)) for value in new.inputs}
 
 
@@ -207,9 +207,8 @@ def _require_rejection(graph: Graph, limits: Limits) -> None:
     """A model that knows a later version with the same files follows that, whatever the stamp."""
     for later in VERSIONS[position(graph.VERSION) + 1 :][:1]:
         if traits(later).only_appends and examine(read_as(graph, later), limits).ok:
-            raise _RefusedError(
-                "its fault is gone", f"{later} allows the graph, and so Arm's current model runs it"
-            )
+            reason = f"{later} allows the graph, and so Arm's current model runs it"
+            raise _RefusedError("its fault is gone", reason)
 
 
 def _invalid(
@@ -263,7 +262,7 @@ def _valid(
 def _with_rules(
     test: Descriptor, source: str, new: NormalizedGraph, inputs: dict[str, Array], limits: Limits
 ) -> Descriptor:
-    """With the rules of `meta.compliance` as the target has them."""
+    """The test with the rules of `meta.compliance` as the target has them."""
     if test.expected_failure or not any(output.precision for output in test.outputs):
         return test
     reference = Reference(new, inputs, limits, flush=False)

@@ -46,7 +46,7 @@ class Verdict(NamedTuple):
     by_rule_alone: bool = False
     """Whether it passed with the one remark that no result is stored."""
     outputs: int = 0
-    """How many were found right."""
+    """How many outputs were found right."""
 
 
 def run_tests(

@@ -19,19 +19,13 @@ from tosa_schema.text import counted
 @click.command()
 @click.argument("first", type=options.FILE)
 @click.argument("second", type=options.FILE)
-@click.option(
-    "--from",
-    "source",
-    metavar="VERSION",
-    callback=options.check_version,
-    help="Read both files as this version, whatever their stamps say.",
-)
+@options.source
 @click.option(
     "--second-from",
     "second_source",
     metavar="VERSION",
     callback=options.check_version,
-    help="Read SECOND as this version instead.",
+    help="Read SECOND as this version. --from is for both files.",
 )
 @options.partition
 @click.option(

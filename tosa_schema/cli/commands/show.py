@@ -1,6 +1,7 @@
 """`tosa-schema show`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -36,16 +37,7 @@ _BY_SUFFIX: dict[str, View] = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".txt
 @click.option("-o", "--output", default="-", metavar="OUT", help="Default: standard output.")
 @options.force
 @options.input_file
-def show(
-    file: Input,
-    around: str | None,
-    steps: int | None,
-    block: str | None,
-    numbers: bool,
-    format: View | None,
-    output: str,
-    force: bool,
-) -> None:
+def show(file: Input, format: View | None, output: str, force: bool, **view: Any) -> None:
     """List or draw a graph, with its faults marked. The exit code is 0 even if it has some."""
     target = Output(None if output == "-" else Path(output), force)
     format = format or _format_for(Path(output))
@@ -54,7 +46,7 @@ def show(
     outlines = [
         outline_of(r.graph, file.limits, r.partition and str(r.partition)) for r in readings
     ]
-    text = show_all(outlines, format, around, steps, block, numbers)
+    text = show_all(outlines, format, **view)
     for reading in readings:
         reading.check_unchanged()
     if target.path:

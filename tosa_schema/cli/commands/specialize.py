@@ -1,6 +1,7 @@
 """`tosa-schema specialize`."""
 
 import re
+from typing import Any
 
 import click
 
@@ -21,7 +22,7 @@ _OBSTACLES_SHOWN = 5
 def _parse_shapes(
     _: click.Context, __: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, Shape]:
-    """Also as other tools print them: [4, 3], (4, 3) and 4x3."""
+    """Shapes by name, also as other tools print them: [4, 3], (4, 3) and 4x3."""
     shapes = {}
     for setting in given:
         name, equals, text = setting.rpartition("=")
@@ -60,15 +61,7 @@ def _parse_shapes(
 @options.format
 @options.force
 @options.input_file
-def specialize(
-    file: Input,
-    shapes: dict[str, Shape],
-    batch: int | None,
-    keep_constants: bool,
-    output: str,
-    format: Format | None,
-    force: bool,
-) -> None:
+def specialize(file: Input, output: str, format: Format | None, force: bool, **sizes: Any) -> None:
     """Make every size known, or give a static graph another input size.
 
     The inputs get the given shapes, and all other shapes follow. A 1.1 graph becomes 1.0 unless it
@@ -77,9 +70,7 @@ def specialize(
     reading = file.read(warn)
     target = Output.for_graph(output, force, format)
     target.check(reading)
-    result = specialize_with_notes(
-        reading.graph, shapes, batch, file.limits, keep_constants=keep_constants
-    )
+    result = specialize_with_notes(reading.graph, limits=file.limits, **sizes)
     target.write_graph(result.graph, reading)
     static, obstacles = result.normalized, result.obstacles
     (say if target.path else log)(
