@@ -3,12 +3,12 @@
 import textwrap
 
 from tests.samples import ROOT
+from tools.reference_pages import operators_page, rules_page
 from tosa_schema import VERSIONS
 from tosa_schema.codec.fbs import fbs_schema
 from tosa_schema.codec.json_schema import json_schema_text
 from tosa_schema.migrations.route import steps_between
 from tosa_schema.spec.versions import NEWEST, OLDEST
-from tosa_schema.validator import explain
 
 
 def changes_page():
@@ -29,8 +29,8 @@ def changes_page():
 def generated_files():
     files = {
         "docs/changes.md": changes_page(),
-        "docs/rules.md": explain.rules_page(),
-        "docs/operators.md": explain.operators_page(),
+        "docs/rules.md": rules_page(),
+        "docs/operators.md": operators_page(),
     }
     for version in VERSIONS:
         files[f"schemas/tosa-{version}.fbs"] = fbs_schema(version)

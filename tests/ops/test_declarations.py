@@ -13,12 +13,13 @@ from tosa_schema.codec.layout import fields_of
 from tosa_schema.ir import Node, Value
 from tosa_schema.models import models_of
 from tosa_schema.ops.checks import DERIVED_CODES, MISSING_ATTRIBUTE_TABLE, check
-from tosa_schema.ops.declaration import Call, UnknownError, rows
+from tosa_schema.ops.declaration import TYPED_ATTRIBUTES, Call, UnknownError, rows
 from tosa_schema.ops.registry import declarations, exists, operator, operators
 from tosa_schema.ops.tables import parameter_names
 from tosa_schema.ops.type_matching import match_types
 from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.signatures import Operand, Parameter
+from tosa_schema.spec.versions import NEWEST
 
 versions = pytest.mark.parametrize("version", ts.VERSIONS)
 
@@ -77,6 +78,27 @@ def test_a_kernel_takes_the_operands_of_its_signature(version):
             inspect.signature(op.kernel).bind("call", *names.operands, *"xy" * names.more_inputs)
 
 
+def check_names(op):
+    """Raise unless the declaration and the signature name the same inputs and outputs."""
+    latest = op.signature(op.until)
+    typed, named = set(op.fixed_types), {*op.axes, *op.ranks, *op.domains}
+    typed.update(" ".join(op.columns).split())
+    for revision in op.changes.values():
+        typed.update(" ".join(revision.get("columns", ())).split())
+        named.update(revision.get("axes", ()), revision.get("ranks", ()))
+    named.update(typed.difference(TYPED_ATTRIBUTES))
+    # A family shares its columns, so an operator that is gone may name its heirs' operands.
+    if foreign := named - latest.names() - op.signature(NEWEST).names():
+        raise KeyError(f"the signature of {op.name} lacks {', '.join(sorted(foreign))}")
+    if op.rows and (untyped := latest.names() - typed):
+        raise KeyError(f"{op.name} declares no type for {', '.join(sorted(untyped))}")
+
+
+def test_every_declaration_agrees_with_its_signature():
+    for op in declarations().values():
+        check_names(op)
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -89,7 +111,7 @@ def test_a_kernel_takes_the_operands_of_its_signature(version):
 )
 def test_a_declaration_must_agree_with_its_signature(mistake, message):
     with pytest.raises(KeyError, match=message):
-        declarations()["ADD"]._replace(**mistake).check_names()
+        check_names(declarations()["ADD"]._replace(**mistake))
 
 
 def test_an_unknown_fact_is_told_from_one_that_the_operator_lacks():
@@ -111,7 +133,7 @@ def test_rules_ask_only_for_their_own_facts_whichever_is_unknown():
         declared = operator(node.op, node.version)
         for name in [*node.parameters, *node.signature.names()]:
             call = Call(declared, node)
-            for facts in (call.params, call.types, call.shapes, call.ranks):
+            for facts in (call.params, call.types, call.shapes):
                 facts.pop(name, None)
             check(call)
             with suppress(UnknownError):

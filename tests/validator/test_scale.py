@@ -23,7 +23,7 @@ def test_checking_like_nodes_once_gives_the_same_report(version, monkeypatch):
     rng, original = random.Random(version), tour(version)
     graphs = [mutate(original, rng)[0] for _ in range(15)]
     reports = [ts.validate(graph, level="8K", profile="INT") for graph in graphs]
-    monkeypatch.setattr(validation, "_likeness", lambda node, known: None)
+    monkeypatch.setattr(validation, "_cache_key", lambda node, known: None)
     assert [ts.validate(graph, level="8K", profile="INT") for graph in graphs] == reports
 
 

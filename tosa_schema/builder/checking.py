@@ -13,8 +13,8 @@ from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ir.attributes import element_type, unstorable
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.ops import rules
-from tosa_schema.ops.checks import Fault, check
-from tosa_schema.ops.declaration import Call, UnknownError
+from tosa_schema.ops.checks import check
+from tosa_schema.ops.declaration import Call, Fault, UnknownError
 from tosa_schema.ops.registry import exists, operator
 from tosa_schema.ops.type_matching import WRONG_ACCUMULATOR_TYPE, WRONG_BIAS_TYPE, match_types
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_file
@@ -24,8 +24,8 @@ from tosa_schema.spec.signatures import Signature, signature
 from tosa_schema.spec.versions import NEWEST, VERSIONS, between, position, traits
 from tosa_schema.text import listed
 from tosa_schema.validator.locating import diagnose
-from tosa_schema.validator.structure import INVALID_DIMENSION, tensor_faults
-from tosa_schema.validator.unknown_sizes import is_open, with_unknown_sizes
+from tosa_schema.validator.structure import tensor_faults
+from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION, is_open, with_unknown_sizes
 
 WRITTEN = tuple(version for version in VERSIONS if between(version, since="0.90"))
 """Between them these have every operator. The migrations lead to the older versions."""
@@ -131,7 +131,7 @@ class Request:
     def attempt(self, version: str) -> Node | list[Fault]:
         mismatches = match_types(_call(self._node(version, self.operands, self.parameters))).faults
         if mismatches:  # the types of the parameters follow from these
-            return [Fault(code, message) for code, _, message in mismatches]
+            return [Fault(code, message) for code, message, _ in mismatches]
         try:
             node = self._with_parameters_placed(version)
         except InputError as error:

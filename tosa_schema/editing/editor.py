@@ -21,7 +21,7 @@ from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
 from tosa_schema.spec.signatures import Element
 from tosa_schema.text import counted, quoted
 from tosa_schema.validator import validate
-from tosa_schema.validator.structure import INVALID_DIMENSION
+from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION
 
 Pass: TypeAlias = Callable[[Node, "Editor"], Value | Sequence[Value] | None]
 """Returns the values that replace an operator's results, or None to leave it alone."""

@@ -19,6 +19,7 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import counted, quoted
 from tosa_schema.validator.locating import locate
+from tosa_schema.validator.unknown_sizes import variables_of
 
 CustomKernels: TypeAlias = Mapping[str, Callable[[list[Array], bytes], Any]]
 Observer: TypeAlias = Callable[[Block, Value, Array], object]
@@ -31,7 +32,7 @@ _FREE_REPEATS = 100  # in each iteration, so that a loop whose body shares branc
 def compute_step(step: PlannedNode, inputs: list[Array]) -> list[Array]:
     """The results of a node that has a kernel, each in the dtype of its type."""
     node, call = step.node, step.bind(inputs) if step.unbound else step.call
-    data = inputs[: len(inputs) - len(node.signature.parameters)]
+    data = inputs[: len(call.data_inputs)]
     if step.widens:
         data = [
             array.astype(np.float32, copy=False) if value.type in ALL_FLOATS else array
@@ -130,17 +131,14 @@ class _Machine:
         """How much more often control flow has run than the graph and its iterations explain."""
 
     def take_state(self, graph: NormalizedGraph, state: Mapping[str, Any]) -> None:
-        for block in graph.blocks:
-            for value in block.values.values():
-                if (name := value.variable) is None or name in self.variables:
-                    continue
-                if name in state:
-                    self.hold(bytes_of(value), f"holding the variable {quoted(name)}")
-                    self.variables[name] = conform(state[name], value, f"state {quoted(name)}")
-                elif value.data:
-                    self.reserve(bytes_to_unpack(value), f"holding the variable {quoted(name)}")
-                    if (initial := value.array()) is not None:
-                        self._store({}, value, initial)
+        for name, value in variables_of(graph).items():
+            if name in state:
+                self.hold(bytes_of(value), f"holding the variable {quoted(name)}")
+                self.variables[name] = conform(state[name], value, f"state {quoted(name)}")
+            elif value.data:
+                self.reserve(bytes_to_unpack(value), f"holding the variable {quoted(name)}")
+                if (initial := value.array()) is not None:
+                    self._store({}, value, initial)
 
     def hold(self, count: int, what: str) -> None:
         self.reserve(count, what)

@@ -11,7 +11,7 @@ from tosa_schema.numerics.reals import rounding_limit
 from tosa_schema.ops.arithmetic import PIECE
 from tosa_schema.spec.dtypes import BLOCK, DTYPES, RANGES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.tensors import Array
-from tosa_schema.text import listed, quoted
+from tosa_schema.text import first_of, listed, quoted
 
 _INPUTS_IN_MESSAGE = 40
 
@@ -87,14 +87,19 @@ def _require_integers(numbers: Array, least: int, greatest: int, what: str) -> N
         raise InputError(f"{what}, which holds the integers {least} to {greatest}, not {wrong[0]}")
 
 
+def unknown_inputs(graph: NormalizedGraph, given: object) -> list[str]:
+    """A message for each name that is no input. Raises unless the inputs are given by name."""
+    if not isinstance(given, Mapping):
+        raise refusal(graph, [f"the inputs are a {type(given).__name__}, expected a dict by name"])
+    known = {value.name for value in graph.inputs}
+    return [f"there is no input {quoted(str(name))}" for name in given if name not in known]
+
+
 def take_inputs(
     graph: NormalizedGraph, given: Mapping[str, Any], *, partial: bool = False
 ) -> dict[str, Array]:
     """The given inputs, checked and in the graph's order. All that is wrong is in one error."""
-    if not isinstance(given, Mapping):
-        raise refusal(graph, [f"the inputs are a {type(given).__name__}, expected a dict by name"])
-    known = {value.name for value in graph.inputs}
-    problems = [f"there is no input {quoted(str(name))}" for name in given if name not in known]
+    problems = unknown_inputs(graph, given)
     arrays = {}
     for value in graph.inputs:
         what = f"input {quoted(value.name)}"
@@ -111,7 +116,6 @@ def take_inputs(
 
 
 def refusal(graph: NormalizedGraph, problems: list[str]) -> InputError:
-    takes = [f"{quoted(v.name)} {v.describe()}" for v in graph.inputs[:_INPUTS_IN_MESSAGE]]
-    takes += ["..."] * (len(graph.inputs) > _INPUTS_IN_MESSAGE)
+    takes = first_of([f"{quoted(v.name)} {v.describe()}" for v in graph.inputs], _INPUTS_IN_MESSAGE)
     wrong = "; ".join(problems[:_INPUTS_IN_MESSAGE])
-    return InputError(f"{wrong}. The graph takes {', '.join(takes) or 'no inputs'}")
+    return InputError(f"{wrong}. The graph takes {takes or 'no inputs'}")

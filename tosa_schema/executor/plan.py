@@ -30,8 +30,6 @@ def is_own(value: Value) -> bool:
 class PlannedNode:
     """A node, with its memory needs and the values that are not needed after it."""
 
-    __slots__ = ("call", "node", "peak_bytes", "releases", "unbound", "widens")
-
     def __init__(self, node: Node, known: Known) -> None:
         self.node = node
         self.call = call_of(node, known)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tosa_schema.errors import InputError
-from tosa_schema.executor.inputs import as_array, refusal
+from tosa_schema.executor.inputs import as_array, refusal, unknown_inputs
 from tosa_schema.ir import NormalizedGraph, Value, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
@@ -37,11 +37,8 @@ def prepare(
 def _shapes_of(
     graph: NormalizedGraph, inputs: Mapping[str, Any], state: Mapping[str, Any]
 ) -> dict[Value, Shape]:
-    if not isinstance(inputs, Mapping):
-        raise refusal(graph, [f"the inputs are a {type(inputs).__name__}, expected a dict by name"])
+    problems = unknown_inputs(graph, inputs)
     shapes = {value: value.shape for value in graph.inputs}
-    known = {value.name for value in graph.inputs}
-    problems = [f"there is no input {quoted(str(name))}" for name in inputs if name not in known]
     sources = [("input", value.name, value, inputs) for value in graph.inputs]
     sources += [
         ("state", name, v, state) for name, v in variables_of(graph).items() if name in state

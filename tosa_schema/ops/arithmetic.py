@@ -7,9 +7,10 @@ import numpy as np
 
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.numerics.reals import dequantized
-from tosa_schema.ops.declaration import Call
+from tosa_schema.ops.declaration import Call, Code, Rule
 from tosa_schema.ops.rules import ZERO_POINTS
 from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, dtype_of
+from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array
 
 PIECE = 1 << 16
@@ -34,6 +35,17 @@ def outside(values: Array, least: int, greatest: int) -> int | None:
             if not least <= value <= greatest:
                 return value
     return None
+
+
+def elements_up_to(code: Code, name: Operand, what: str, greatest: Callable[[Call], int]) -> Rule:
+    """Each element of an operand, which messages call `what`, is from 0 to `greatest`."""
+
+    @code.rule()
+    def check(call: Call) -> str | None:
+        wrong = outside(call.array(name), 0, greatest(call))
+        return None if wrong is None else f"{what} is {wrong}, expected 0 to {greatest(call)}"
+
+    return check
 
 
 def require_fit(values: Array, type: str, what: str = "the result") -> None:
@@ -84,16 +96,12 @@ class Products:
 
     def __init__(self, call: Call, left: Array, right: Array, summed: tuple[int, ...]) -> None:
         """`summed` are the axes of `right` that one sum runs over."""
-        left_name, right_name = call.node.signature.operands[:2]
         self.type = call.types["output"]
         self.left, self.right, self.bound = left, right, 0
         if self.type in ALL_FLOATS:
             self.left, self.right = dequantized(left), dequantized(right)
             return
-        left_zp, right_zp = (
-            call.params[ZERO_POINTS[left_name]],
-            call.params[ZERO_POINTS[right_name]],
-        )
+        left_zp, right_zp = (call.params[ZERO_POINTS[n]] for n in call.node.signature.operands[:2])
         self.right = _centred(right, right_zp, np.float32)
         peak = _peak(left, left_zp)
         self.bound = peak * _peak(right, right_zp) * prod(right.shape[axis] for axis in summed)

@@ -1,17 +1,16 @@
 """Elementwise operators that broadcast: arithmetic, logic, shifts, comparisons and SELECT."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
 from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import (
+    elements_up_to,
     first_index,
     fitted,
     ignores_nan,
-    outside,
     require_negatable,
     require_no_wrap,
 )
@@ -29,7 +28,7 @@ from tosa_schema.ops.declaration import (
 )
 from tosa_schema.ops.precision import ABS_ERROR, HALF_ULP, NO_ERROR, Precision, Precisions, ulps
 from tosa_schema.ops.unary import positive
-from tosa_schema.ops.unknown_size import sizes_other_than_one
+from tosa_schema.ops.unknown_size import broadcast
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.signatures import Operand
 from tosa_schema.spec.tensors import Array, Shape
@@ -51,13 +50,9 @@ _SHIFT_OUT_OF_RANGE = Code(
 
 
 def _broadcast(shapes: list[Shape]) -> Shape | None:
-    with suppress(UnknownError):
-        if shapes.count(shapes[0]) == len(shapes):
-            return shapes[0]
     if len(set(map(len, shapes))) > 1:
         raise UnknownError("ranks")
-    sizes = [sizes_other_than_one(axis) for axis in zip(*shapes, strict=True)]
-    return None if any(len(axis) > 1 for axis in sizes) else tuple(axis[0] for axis in sizes)
+    return broadcast(zip(*shapes, strict=True))
 
 
 def _shape(call: Call) -> Shape:
@@ -87,23 +82,18 @@ def _inputs_stretch_to_output(call: Call) -> str | None:
 
 @rules.WRONG_RANK.rule(since="0.80", until="0.80")
 def _shapes_are_scalars(call: Call) -> str | None:
-    if call.types["input1"] == "SHAPE" and call.ranks["output"]:
-        return f"the output has rank {call.ranks['output']}, expected 0 for SHAPE"
+    if call.types["input1"] == "SHAPE" and call.shapes["output"]:
+        return f"the output has rank {len(call.shapes['output'])}, expected 0 for SHAPE"
     return None
 
 
-def _shift_within(greatest: Callable[[Call], int]) -> Rule:
-    @_SHIFT_OUT_OF_RANGE.rule()
-    def check(call: Call) -> str | None:
-        if (amount := outside(call.array("input2"), 0, greatest(call))) is not None:
-            return f"a shift is {amount}, expected 0 to {greatest(call)}"
-        return None
-
-    return check
+def _greatest_shift(call: Call) -> int:
+    return DTYPES[call.types["input1"]].bits - 1
 
 
-_below_width = _shift_within(lambda call: DTYPES[call.types["input1"]].bits - 1)
-_LOGICAL_SHIFT = (_shift_within(lambda call: 31).during(until="0.90"), _below_width.during("1.0"))
+_below_width = elements_up_to(_SHIFT_OUT_OF_RANGE, "input2", "a shift", _greatest_shift)
+_below_32 = elements_up_to(_SHIFT_OUT_OF_RANGE, "input2", "a shift", lambda call: 31)
+_LOGICAL_SHIFT = (_below_32.during(until="0.90"), _below_width.during("1.0"))
 
 
 @_SHIFT_OUT_OF_RANGE.rule()
@@ -298,7 +288,7 @@ def _comparison(name: str, operation: np.ufunc) -> Operator:
 
 
 def _shift_amounts(call: Call) -> Domain:
-    return Domain(0, DTYPES[call.types["input1"]].bits - 1)
+    return Domain(0, _greatest_shift(call))
 
 
 def _shift(name: str, shift: np.ufunc) -> Operator:

@@ -38,21 +38,6 @@ def parameters_of(node: Node, known: Known) -> dict[str, Any]:
 class Call:
     """What is known of one node, by the names of its operands, outputs and parameters."""
 
-    __slots__ = (
-        "arrays",
-        "is_static",
-        "known",
-        "node",
-        "operator",
-        "parameters",
-        "params",
-        "ranks",
-        "read_data",
-        "shapes",
-        "types",
-        "working",
-    )
-
     def __init__(self, operator: Operator, node: Node, known: Known = NOTHING_KNOWN) -> None:
         self.operator = operator
         self.node = node
@@ -63,8 +48,7 @@ class Call:
         """The parameters that rules may rely on: a check strikes those that are at fault."""
         self.types: OperandFacts[str] = OperandFacts()
         self.shapes: OperandFacts[Shape] = OperandFacts()
-        self.ranks: OperandFacts[int] = OperandFacts()
-        self.params.node = self.types.node = self.shapes.node = self.ranks.node = node
+        self.params.node = self.types.node = self.shapes.node = node
         self.arrays: Mapping[str, Array] = {}
         """The operands' values, during a run."""
         self.is_static = False
@@ -85,7 +69,6 @@ class Call:
             self.types[name] = value.type
         if value.has_shape:
             self.shapes[name] = value.shape
-            self.ranks[name] = len(value.shape)
 
     def restated(
         self,

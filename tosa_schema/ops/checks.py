@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple, cast, get_args
+from typing import cast, get_args
 
-from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError
+from tosa_schema.ops.declaration import Call, Code, Fault, Operator, Rule, UnknownError
 from tosa_schema.ops.rules import (
     OUTPUT_SHAPE_MISMATCH,
     WRONG_INPUT_TYPE,
@@ -62,12 +62,6 @@ OPERAND_SHAPE_MISMATCH = Code(
     "Check the layout of each operand; a TRANSPOSE may be missing.",
 )
 _MODES: tuple[Mode, ...] = get_args(Mode)
-
-
-class Fault(NamedTuple):
-    code: Code
-    message: str
-    operand: str | None = None
 
 
 def _needs_table(op: Operator, version: str) -> bool:
@@ -185,7 +179,7 @@ def _attributes(call: Call) -> Iterator[Fault]:
 
 
 def _types(call: Call) -> list[Fault]:
-    faults = [Fault(code, message, slot) for code, slot, message in match_types(call).faults]
+    faults = list(match_types(call).faults)
     for name, allowed in call.operator.fixed_types.items():
         if (type := call.types.get(name)) and type not in allowed:
             message = f"{name} is {type}, expected {' or '.join(allowed)}"

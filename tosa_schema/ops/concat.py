@@ -31,8 +31,8 @@ def _axis_below_rank_or_zero(call: Call) -> str | None:
 
 @rules.WRONG_RANK.rule(since="0.80", until="0.80")
 def _joined_shapes_are_vectors(call: Call) -> str | None:
-    if call.types["input"] == "SHAPE" and call.ranks["output"] > 1:
-        return f"the output has rank {call.ranks['output']}, expected 1 for SHAPE"
+    if call.types["input"] == "SHAPE" and len(call.shapes["output"]) > 1:
+        return f"the output has rank {len(call.shapes['output'])}, expected 1 for SHAPE"
     return None
 
 

@@ -13,12 +13,13 @@ import numpy as np
 from tosa_schema.ops import rules, windows
 from tosa_schema.ops.arithmetic import Products
 from tosa_schema.ops.canonical import stated_by_output
-from tosa_schema.ops.declaration import Call, Code, Gap, Operator, Rule, any_of, rows
+from tosa_schema.ops.declaration import Call, Code, Gap, Operator, any_of, rows
 from tosa_schema.ops.precision import DotProduct
 from tosa_schema.ops.windows import Span
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.spec.versions import between
 from tosa_schema.text import listed
 
 Tap = tuple[tuple[int, ...], tuple[slice, ...], tuple[slice, ...]]
@@ -34,11 +35,6 @@ _NON_INTEGER = Code(
     "The stride does not divide the distance that the kernel travels. TOSA does not round.",
     "Reduce the padding at the end of the axis by the remainder, or SLICE it off the input.",
     is_remainder=True,
-)
-_BIAS_MISMATCH = Code(
-    "ConvBiasShapeMismatch",
-    "The bias has neither one value per output channel nor, from 0.80, a single value.",
-    "Give the bias one value per output channel.",
 )
 _dilation_positive = rules.at_least(
     Code("DilationSmallerOne", "A dilation is 0 or negative.", "Use 1 for no dilation."),
@@ -73,9 +69,9 @@ def _geometry(call: Call, pad: Vector) -> Iterator[tuple[int, int, int, int, int
 
 
 def _spans(call: Call) -> list[Span]:
-    formula = "input {} - 1 + pad {} + {} - (kernel {} - 1) * dilation {}"
+    formula = "input {} - 1 + pad {} + {} - (kernel {} - 1) * dilation {}".format
     return [
-        Span(size - 1 + before + after - (k - 1) * d, stride, formula, size, before, after, k, d)
+        Span(size - 1 + before + after - (k - 1) * d, stride, formula(size, before, after, k, d))
         for (size, k, before, after, stride), d in zip(
             _geometry(call, "pad"), call.params["dilation"], strict=True
         )
@@ -99,15 +95,17 @@ def _transposed_working(call: Call, axis: int) -> str:
     return f"(input {size} - 1) * stride {stride} + out_pad {before} + {after} + kernel {kernel}"
 
 
-def _bias_length(*, or_one: bool) -> Rule:
-    @_BIAS_MISMATCH.rule()
-    def check(call: Call) -> str | None:
-        (length,), channels = call.shapes["bias"], _channels(call)
-        if length == channels or (or_one and length == 1):
-            return None
-        return f"the bias has {length} values, expected {channels}{' or 1' if or_one else ''}"
-
-    return check
+@Code(
+    "ConvBiasShapeMismatch",
+    "The bias has neither one value per output channel nor, from 0.80, a single value.",
+    "Give the bias one value per output channel.",
+).rule()
+def _bias_length(call: Call) -> str | None:
+    (length,), channels = call.shapes["bias"], _channels(call)
+    or_one = between(call.node.version, "0.80")
+    if length == channels or (or_one and length == 1):
+        return None
+    return f"the bias has {length} values, expected {channels}{' or 1' if or_one else ''}"
 
 
 @rules.PAD_LARGER_EQUAL_KERNEL.rule(spoils=("out_pad",))
@@ -131,11 +129,8 @@ def _level(call: Call) -> Iterator[tuple[str, str, int]]:
     dilation = call.params.get("dilation", (1,) * len(kernel))
     yield "MAX_KERNEL", "the dilated kernel", max(map(int.__mul__, kernel, dilation))
     yield "MAX_STRIDE", "the stride", max(call.params["stride"])
-    yield (
-        "MAX_KERNEL",
-        "the padding",
-        max(call.params["out_pad" if _is_transposed(call) else "pad"]),
-    )
+    padding = call.params["out_pad" if _is_transposed(call) else "pad"]
+    yield "MAX_KERNEL", "the padding", max(padding)
 
 
 def _axis_taps(
@@ -226,13 +221,9 @@ _MIXED_ROWS = rows(
     since="1.1",
 )
 _ZERO_POINTS = (*rules.zero_point("input"), *rules.zero_point("weight"))
-_BIAS_RULES = (
-    _bias_length(or_one=False).during(until="0.70"),
-    _bias_length(or_one=True).during(since="0.80"),
-)
-_RULES = _ZERO_POINTS + _BIAS_RULES
+_RULES = (*_ZERO_POINTS, _bias_length)
 WINDOW_RULES = (
-    *_BIAS_RULES,
+    _bias_length,
     rules.at_least(rules.PAD_SMALLER_ZERO, "pad", 0),
     rules.stride_positive,
     _dilation_positive,
@@ -263,11 +254,7 @@ CONV2D = Operator(
     axes=_axes("N IH IW IC", "OC KH KW IC", "N OH OW OC"),
     lengths={"pad": 4, "stride": 2, "dilation": 2},
     rules=(*_ZERO_POINTS, *WINDOW_RULES),
-    size_rules=(
-        windows.divides_exactly(_NON_INTEGER, _spans),
-        windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
-        *_ENDS,
-    ),
+    size_rules=(*windows.size_rules(_NON_INTEGER, _SHAPE_MISMATCH, _spans), *_ENDS),
     level=_level,
     dot_product=_FILTERED,
     chapter="tensor_ops",

@@ -14,15 +14,13 @@ from tosa_schema.text import quoted
 VARIABLE_TYPES = ("INT8", "FP16", "FP32")
 """What a variable may hold from 1.0. Older specifications name no types."""
 
-_NOT_A_VARIABLE = Code(
-    "NotAVariable",
-    "A variable operator names a tensor that is not marked as a variable.",
-    "Set `variable` on the tensor, or use IDENTITY.",
-)
-
 
 def _variables(side: Callable[[Node], Sequence[Value]]) -> Rule:
-    @_NOT_A_VARIABLE.rule()
+    @Code(
+        "NotAVariable",
+        "A variable operator names a tensor that is not marked as a variable.",
+        "Set `variable` on the tensor, or use IDENTITY.",
+    ).rule()
     def check(call: Call) -> str | None:
         for value in side(call.node):
             if value.declared and value.variable is None:

@@ -51,6 +51,12 @@ class Code(NamedTuple):
         return lambda check: Rule(self, check, spoils, since, until)
 
 
+class Fault(NamedTuple):
+    code: Code
+    message: str
+    operand: str | None = None
+
+
 class Rule(NamedTuple):
     code: Code
     check: Check
@@ -76,11 +82,8 @@ class Row(NamedTuple):
 
     def expanded(self) -> tuple[Row, ...]:
         """A row for each choice among the alternatives that `any_of` has put in this one."""
-        choices = [type.split("|") for type in self.types]
-        if all(len(choice) == 1 for choice in choices):
-            return (self,)
         return rows(
-            *map(" ".join, product(*choices)),
+            *map(" ".join, product(*(type.split("|") for type in self.types))),
             since=self.since,
             until=self.until,
             extension=" ".join(self.extensions),
@@ -293,18 +296,3 @@ class Operator(NamedTuple):
                 by_types.setdefault(row.types, row)
         fields["rows"] = tuple(by_types.values())
         return Operator(**{**fields, "changes": _NOTHING})
-
-    def check_names(self) -> None:
-        """Raise unless the declaration and the signature name the same inputs and outputs."""
-        latest = self.signature(self.until)
-        typed, named = set[str](self.fixed_types), {*self.axes, *self.ranks, *self.domains}
-        typed.update(" ".join(self.columns).split())
-        for revision in self.changes.values():
-            typed.update(" ".join(revision.get("columns", ())).split())
-            named.update(revision.get("axes", ()), revision.get("ranks", ()))
-        named.update(typed.difference(TYPED_ATTRIBUTES))
-        # A family shares its columns, so an operator that is gone may name its heirs' operands.
-        if foreign := named - latest.names() - self.signature(NEWEST).names():
-            raise KeyError(f"the signature of {self.name} lacks {', '.join(sorted(foreign))}")
-        if self.rows and (untyped := latest.names() - typed):
-            raise KeyError(f"{self.name} declares no type for {', '.join(sorted(untyped))}")

@@ -7,7 +7,8 @@ import numpy as np
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Node, Value
 from tosa_schema.ops.call import NOTHING_KNOWN, Call, Known
-from tosa_schema.ops.checks import Fault, apply_rules
+from tosa_schema.ops.checks import apply_rules
+from tosa_schema.ops.declaration import Fault
 from tosa_schema.ops.registry import operator
 from tosa_schema.spec.tensors import MAX_RANK, Array
 

@@ -13,6 +13,7 @@ from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
 _TERMS_AT_ONCE = 1 << 12
+_REFERENCE_TERMS_AT_ONCE = 1 << 18
 
 
 @Code(
@@ -91,12 +92,11 @@ def _real_fft(call: Call, real: Array) -> tuple[Array, Array]:
 
 
 _FFT_OUTPUTS = {"output_real": "N H OW", "output_imag": "N H OW"}
-_FFT_MISMATCH = Code(
-    "FFTOutputShapeMismatch",
+_spectrum_sizes = rules.output_shape(
+    "FFT",
     "An output's height and width are not the input's; RFFT2D gives half the width plus 1.",
-    rules.DECLARE_EXPECTED,
+    slice(1, 3),
 )
-_TERMS_AT_ONCE = 1 << 18
 
 
 def _term_by_term(
@@ -107,7 +107,7 @@ def _term_by_term(
     real, *others = (operand.reshape(batches, -1) for operand in operands)
     input_y, input_x = np.divmod(np.arange(height * width), width)
     output_y, output_x = np.divmod(np.arange(shape[1] * shape[2]), shape[2])
-    step = max(1, _TERMS_AT_ONCE // real.size)
+    step = max(1, _REFERENCE_TERMS_AT_ONCE // real.size)
     limits.check("loop_iterations", output_y.size // step, f"the work of {call.node.op} in FP64")
     turn = (-2 if call.node.parameters.get("inverse") else 2) * np.pi
     results = np.empty((2, batches, output_y.size))
@@ -140,7 +140,7 @@ FFT2D = Operator(
     # The axes have names of their own because a mismatch has a code of its own.
     axes={"input_real": "N H W", "input_imag": "n h w", **_FFT_OUTPUTS},
     rules=(_powers_of_two, _parts_match),
-    size_rules=(rules.batch_kept, rules.output_sizes(_FFT_MISMATCH, slice(1, 3))),
+    size_rules=(rules.batch_kept, _spectrum_sizes),
     level=_level,
     dot_product=DotProduct(_terms, bounded_operands=2, by_terms=_term_by_term),
     chapter="tensor_ops",

@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from tosa_schema.numerics.samples import Domain
-from tosa_schema.ops.arithmetic import PIECE, outside
+from tosa_schema.ops.arithmetic import PIECE, elements_up_to
 from tosa_schema.ops.declaration import Call, Code, Operator, any_of, rows
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
@@ -35,16 +35,13 @@ def _some_rows(call: Call) -> str | None:
     return f"row_count is {count}, expected 1 or more" if count < 1 else None
 
 
-@Code(
+_OUT_OF_RANGE = Code(
     "IndexOutOfRange",
     "A constant index is outside the values, which makes the result unpredictable.",
     "Keep every row that is taken within axis 1. Indices never count from the end.",
     "warning",
-).rule()
-def _indices_in_range(call: Call) -> str | None:
-    if (index := outside(call.array("indices"), 0, _greatest_index(call))) is not None:
-        return f"an index is {index}, expected 0 to {_greatest_index(call)}"
-    return None
+)
+_indices_in_range = elements_up_to(_OUT_OF_RANGE, "indices", "an index", _greatest_index)
 
 
 @Code(

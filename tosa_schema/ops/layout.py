@@ -9,14 +9,14 @@ from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.canonical import in_own_type
 from tosa_schema.ops.declaration import Call, Code, Kernel, Operator, Revision, any_of, rows
-from tosa_schema.ops.rules import DECLARE_EXPECTED, NOT_SCALAR, UP_TO_4D
+from tosa_schema.ops.rules import NOT_SCALAR, UP_TO_4D
 from tosa_schema.spec.dtypes import BLOCK, BLOCK_SCALED, FLOATS, FP8, INTS
 from tosa_schema.spec.signatures import Parameter, Vector
-from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.spec.tensors import Array
 
 
 def input_rank(call: Call) -> int:
-    return call.ranks["input"]
+    return len(call.shapes["input"])
 
 
 def _pad_amounts(call: Call) -> list[tuple[int, int, int]]:
@@ -37,11 +37,10 @@ def _pad(call: Call, input: Array) -> Array:
 ).rule(spoils=("start", "size"))
 def _one_entry_per_axis(call: Call) -> str | None:
     names: tuple[Vector, ...] = ("start", "size")
+    rank = input_rank(call)
     for name in names:
-        if call.length(name) != input_rank(call):
-            return (
-                f"{name} has {call.length(name)} values, but the input has rank {input_rank(call)}"
-            )
+        if call.length(name) != rank:
+            return f"{name} has {call.length(name)} values, but the input has rank {rank}"
     return None
 
 
@@ -78,12 +77,8 @@ def _slice(call: Call, input: Array) -> Array:
     return input[tuple(slice(start, start + size) for start, size in entries)].copy()
 
 
-def _tiled_shape(call: Call) -> Shape:
-    return tuple(a * b for a, b in zip(call.shapes["input"], call.params["multiples"], strict=True))
-
-
-def shape_mismatch(name: str, summary: str) -> Code:
-    return Code(f"{name}OutputShapeMismatch", summary, DECLARE_EXPECTED)
+def _tiling(call: Call) -> list[tuple[int, int]]:
+    return list(zip(call.shapes["input"], call.params["multiples"], strict=True))
 
 
 _PLAIN_ROWS = rows("BOOL", any_profile=True) + rows(*INTS, "INT64", *FLOATS, *FP8)
@@ -145,7 +140,7 @@ SLICE = moving("SLICE", _slice, "start", "size")._replace(
     size_rules=(
         rules.ranks_match,
         _slice_within_input,
-        rules.output_sizes(shape_mismatch("Size", "The output's shape is not the size of SLICE.")),
+        rules.output_shape("Size", "The output's shape is not the size of SLICE."),
     ),
     changes={"0.60": NO_SCALARS},
 )
@@ -164,8 +159,9 @@ OPERATORS = (
         ),
         size_rules=(
             rules.ranks_match,
-            rules.output_sizes(
-                shape_mismatch("Pad", "An output size is not the input's plus the two paddings."),
+            rules.output_shape(
+                "Pad",
+                "An output size is not the input's plus the two paddings.",
                 working=lambda call, a: "pad {} + input {} + pad {}".format(*_pad_amounts(call)[a]),
             ),
         ),
@@ -175,19 +171,16 @@ OPERATORS = (
     moving(
         "TILE", lambda call, input: np.tile(input, call.params["multiples"]), "multiples"
     )._replace(
-        infer=_tiled_shape,
+        infer=lambda call: tuple(size * times for size, times in _tiling(call)),
         domains={"multiples": lambda call: Domain(exactly=tuple(b // a for a, b in _growth(call)))},
         ranks={"input": UP_TO_4D},
         lengths={"multiples": input_rank},
         size_rules=(
             rules.ranks_match,
-            rules.output_sizes(
-                shape_mismatch(
-                    "TileMultiples", "An output size is not the input's times the multiple."
-                ),
-                working=lambda call, axis: (
-                    f"input {call.shapes['input'][axis]} * {call.params['multiples'][axis]}"
-                ),
+            rules.output_shape(
+                "TileMultiples",
+                "An output size is not the input's times the multiple.",
+                working=lambda call, axis: "input {} * {}".format(*_tiling(call)[axis]),
             ),
         ),
         scratch=lambda call: 4 * prod(call.shapes["output"]),

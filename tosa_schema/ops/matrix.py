@@ -14,7 +14,7 @@ from tosa_schema.ops.declaration import (
     rows,
 )
 from tosa_schema.ops.precision import DotProduct
-from tosa_schema.ops.unknown_size import sizes_other_than_one
+from tosa_schema.ops.unknown_size import broadcast
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
 from tosa_schema.text import listed
@@ -31,9 +31,7 @@ def _factor_shapes(call: Call) -> tuple[Shape, Shape]:
 def _batch(call: Call) -> Shape | None:
     """The leading axes, broadcast as in numpy: from the right, and the ranks may differ."""
     a, b = _factor_shapes(call)
-    pairs = list(zip_longest(a[-3::-1], b[-3::-1], fillvalue=1))[::-1]
-    sizes = list(map(sizes_other_than_one, pairs))
-    return None if any(len(axis) > 1 for axis in sizes) else tuple(axis[0] for axis in sizes)
+    return broadcast(list(zip_longest(a[-3::-1], b[-3::-1], fillvalue=1))[::-1])
 
 
 def _shape(call: Call) -> Shape:

@@ -20,9 +20,9 @@ from tosa_schema.text import listed
 
 def _spans(call: Call) -> list[Span]:
     pad, kernel, stride = call.params["pad"], call.params["kernel"], call.params["stride"]
-    formula = "input {} + pad {} + {} - kernel {}"
+    formula = "input {} + pad {} + {} - kernel {}".format
     return [
-        Span(size + before + after - k, step, formula, size, before, after, k)
+        Span(size + before + after - k, step, formula(size, before, after, k))
         for size, before, after, k, step in zip(
             call.shapes["input"][1:3], pad[::2], pad[1::2], kernel, stride, strict=True
         )
@@ -142,8 +142,7 @@ _POOL = Operator(
     axes={"input": "N IH IW C", "output": "N OH OW C"},
     lengths={"kernel": 2, "stride": 2, "pad": 4},
     size_rules=(
-        windows.divides_exactly(_NON_INTEGER, _spans),
-        windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
+        *windows.size_rules(_NON_INTEGER, _SHAPE_MISMATCH, _spans),
         rules.batch_kept,
         rules.channels_kept,
     ),

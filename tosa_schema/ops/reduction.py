@@ -35,17 +35,13 @@ def _index_shape_rules(prefix: str) -> tuple[Rule, Rule]:
         "Leave the axis out of the output's shape.",
     ).rule()
     def one_axis_fewer(call: Call) -> str | None:
-        shape, rank = call.shapes["output"], call.ranks["input"]
+        shape, rank = call.shapes["output"], len(call.shapes["input"])
         if rank and len(shape) != rank - 1:
             return f"output {listed(shape)} has rank {len(shape)}, expected {rank - 1}"
         return None
 
-    mismatch = Code(
-        f"{prefix}OutputShapeMismatch",
-        "The output's shape is not that of the input without the axis.",
-        rules.DECLARE_EXPECTED,
-    )
-    return one_axis_fewer, rules.output_sizes(mismatch)
+    summary = "The output's shape is not that of the input without the axis."
+    return one_axis_fewer, rules.output_shape(prefix, summary)
 
 
 def _first_largest(call: Call, values: Array) -> Array:

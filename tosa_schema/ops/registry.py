@@ -57,9 +57,7 @@ def exists(name: str, version: str) -> bool:
 @cache
 def operator(name: str, version: str) -> Operator:
     """An operator as one version has it."""
-    found = _DECLARATIONS[name]
-    found.check_names()
-    return found.at(version)
+    return _DECLARATIONS[name].at(version)
 
 
 def operators(version: str) -> list[Operator]:

@@ -7,19 +7,10 @@ import numpy as np
 from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.canonical import stated_by_output
-from tosa_schema.ops.declaration import Call, Code, UnknownError
-from tosa_schema.ops.layout import (
-    BLOCKS_SPLIT,
-    NO_SCALARS,
-    ROWS,
-    SHAPE_ROW,
-    input_rank,
-    moving,
-    shape_mismatch,
-)
+from tosa_schema.ops.declaration import Call, Code
+from tosa_schema.ops.layout import BLOCKS_SPLIT, NO_SCALARS, ROWS, SHAPE_ROW, input_rank, moving
 from tosa_schema.ops.rules import NOT_SCALAR, UP_TO_4D
 from tosa_schema.spec.dtypes import BLOCK_SCALED
-from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import MAX_RANK, Shape, resolve_shape
 from tosa_schema.spec.versions import between
 from tosa_schema.text import listed
@@ -41,8 +32,8 @@ def _one_size_inferred(call: Call) -> str | None:
     "Correct the other sizes.",
 ).rule(spoils=("shape",), until="0.80")
 def _inferred_size_is_whole(call: Call) -> str | None:
-    shape, count = _stated_shape(call), prod(call.shapes["input"])
-    if shape.count(-1) == 1 and resolve_shape(shape, count) is None:
+    shape, count = call.params["shape"], prod(call.shapes["input"])
+    if len(shape) <= MAX_RANK and shape.count(-1) == 1 and resolve_shape(shape, count) is None:
         return f"no size in place of -1 gives {listed(shape)} the input's {count} elements"
     return None
 
@@ -73,13 +64,6 @@ def _same_element_count(call: Call) -> str | None:
     return None
 
 
-def _stated_shape(call: Call) -> Shape:
-    shape = call.params["shape"]
-    if len(shape) > MAX_RANK:
-        raise UnknownError("shape")
-    return shape
-
-
 def _shape_with_inferred_size(call: Call) -> Shape:
     shape = call.params["shape"]
     if -1 not in shape or len(shape) > MAX_RANK:
@@ -99,8 +83,8 @@ def _operand_shape(call: Call) -> Shape:
 
 @rules.WRONG_PARAMETER_LENGTH.rule(since="0.90", until="1.0")
 def _one_size_per_output_axis(call: Call) -> str | None:
-    if call.length("shape") != call.ranks["output"] and not _is_scalar_by_one(call):
-        return f"shape has {call.length('shape')} values, expected {call.ranks['output']}"
+    if call.length("shape") != len(call.shapes["output"]) and not _is_scalar_by_one(call):
+        return f"shape has {call.length('shape')} values, expected {len(call.shapes['output'])}"
     return None
 
 
@@ -120,8 +104,7 @@ def _shape_is_that_of_output(call: Call) -> str | None:
 
 def _stated_perms(call: Call) -> Shape:
     """Its entries are judged even if their number is wrong, which strikes it from `call.params`."""
-    name: Vector = "perms"
-    return tuple(call.parameters.get(name, ()))
+    return tuple(call.parameters.get("perms", ()))
 
 
 @Code(
@@ -185,10 +168,8 @@ OPERATORS = (
             rules.ranks_match,
             _same_element_count,
             _blocks_stay_last,
-            rules.output_sizes(
-                shape_mismatch(
-                    "TransposePerms", "Output axis i does not have the size of perms[i]."
-                )
+            rules.output_shape(
+                "TransposePerms", "Output axis i does not have the size of perms[i]."
             ),
         ),
     ),

@@ -136,7 +136,7 @@ def _no_unsigned_16_with_int32(call: Call) -> str | None:
     "Clear per_channel.",
 ).rule(since="1.0")
 def _channels_exist(call: Call) -> str | None:
-    wrong = call.params["per_channel"] and call.ranks["input"] == 0
+    wrong = call.params["per_channel"] and not call.shapes["input"]
     return "per_channel is set, but the input has rank 0" if wrong else None
 
 
@@ -201,8 +201,6 @@ def _require_within_shift(values: Array, shifts: Array, input_zp: int) -> None:
     """A 32-bit scale REQUIREs each value to fit `shift` bits, so that the result fits 32."""
     limits = np.int64(1) << (np.minimum(shifts, 32) - 1)
     least = int(limits.min())
-    if values.dtype.kind == "i" and least >= 2 ** (8 * values.itemsize - 1) + abs(input_zp):
-        return
     if outside(values, input_zp - least, input_zp + least - 1) is None:
         return
     for extremes in (values.min(0), values.max(0)):

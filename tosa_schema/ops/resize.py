@@ -19,9 +19,9 @@ _PARTS = {"": slice(None), "numerator": slice(0, None, 2), "denominator": slice(
 
 def _spans(call: Call) -> list[Span]:
     scale, offsets, borders = call.params["scale"], call.params["offset"], call.params["border"]
-    formula = "(input {} - 1) * scale {} - offset {} + border {}"
+    formula = "(input {} - 1) * scale {} - offset {} + border {}".format
     return [
-        Span((size - 1) * n - offset + border, d, formula, size, n, offset, border)
+        Span((size - 1) * n - offset + border, d, formula(size, n, offset, border))
         for size, n, d, offset, border in zip(
             call.shapes["input"][1:3], scale[::2], scale[1::2], offsets, borders, strict=True
         )
@@ -147,8 +147,7 @@ OPERATORS = (
             _bounded("BorderLargerEqualMax", "border", "", "below", lambda n: n, "n"),
         ),
         size_rules=(
-            windows.divides_exactly(_NON_INTEGER, _spans),
-            windows.spatial_sizes(_SHAPE_MISMATCH, _spans),
+            *windows.size_rules(_NON_INTEGER, _SHAPE_MISMATCH, _spans),
             rules.kept_axis(rules.batch_kept.code, 0),
             rules.kept_axis(rules.channels_kept.code, 3),
         ),

@@ -8,6 +8,9 @@ from tosa_schema.spec.signatures import Element, Integer, Operand, Vector
 from tosa_schema.spec.tensors import MAX_RANK, Shape
 from tosa_schema.text import listed
 
+Working = Callable[[Call, int], str]
+"""Spells out the arithmetic behind the output's size in one axis."""
+
 NOT_SCALAR = (1, MAX_RANK)
 UP_TO_4D = (1, 4)
 DECLARE_EXPECTED = "Declare the expected shape, or correct the parameters that lead to it."
@@ -153,7 +156,7 @@ def axis_not_negative(call: Call) -> str | None:
     "Name an axis that the input has; the first is 0.",
 ).rule(spoils=("axis",))
 def axis_below_rank(call: Call) -> str | None:
-    axis, rank = call.params["axis"], call.ranks["input"]
+    axis, rank = call.params["axis"], len(call.shapes["input"])
     return f"axis is {axis}, but the input has rank {rank}" if axis >= rank else None
 
 
@@ -176,20 +179,12 @@ def ranks_match(call: Call) -> str | None:
     return None
 
 
-def inferred(call: Call) -> Shape:
-    if call.operator.infer is None:
-        raise UnknownError("output")
-    return call.operator.infer(call)
-
-
-def output_sizes(
-    code: Code, axes: slice = slice(None), working: Callable[[Call, int], str] | None = None
-) -> Rule:
-    """The outputs have their inferred sizes in `axes`. `working` spells out how one comes about."""
+def output_sizes(code: Code, axes: slice = slice(None), working: Working | None = None) -> Rule:
+    """The outputs have their inferred sizes in `axes`."""
 
     @code.rule()
     def check(call: Call) -> str | None:
-        expected = inferred(call)
+        expected = call.output_shapes()[0]
         for name in call.node.signature.outputs:
             if name == "output_scale":
                 continue
@@ -202,6 +197,14 @@ def output_sizes(
         return None
 
     return check
+
+
+def output_shape(
+    prefix: str, summary: str, axes: slice = slice(None), working: Working | None = None
+) -> Rule:
+    """The rule of `output_sizes`, under a code of the operator's own."""
+    code = Code(f"{prefix}OutputShapeMismatch", summary, DECLARE_EXPECTED)
+    return output_sizes(code, axes, working)
 
 
 batch_kept = output_sizes(

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from tosa_schema.ops.declaration import TYPED_ATTRIBUTES, Call, Code, Row, slot_type
+from tosa_schema.ops.declaration import TYPED_ATTRIBUTES, Call, Code, Fault, Row, slot_type
 from tosa_schema.ops.registry import operator
 from tosa_schema.ops.rules import WRONG_INPUT_TYPE, WRONG_OUTPUT_TYPE
 from tosa_schema.spec.dtypes import DTYPES
@@ -34,8 +34,7 @@ _ROWS_SHOWN = 4
 class Match(NamedTuple):
     rows: tuple[Row, ...]
     """The rows that fit every type which is known and not at fault."""
-    faults: tuple[tuple[Code, str, str], ...]
-    """The code, the operand and the message of each fault."""
+    faults: tuple[Fault, ...]
 
 
 def code_for(slot: str) -> Code:
@@ -56,7 +55,7 @@ def _slots(op: str, version: str) -> dict[str, int]:
 def match_types(call: Call) -> Match:
     node = call.node
     known: dict[Any, Any] = {**call.types}
-    for name in TYPED_ATTRIBUTES if call.params else ():
+    for name in TYPED_ATTRIBUTES:
         if (value := call.params.get(name)) is not None:
             known[name] = str(value)  # a block size may be a number that its enum has no name for
     return _match(node.op, node.version, tuple(map(known.get, _slots(node.op, node.version))))
@@ -78,7 +77,7 @@ def _match(op: str, version: str, found: tuple[str | None, ...]) -> Match:
                 dict.fromkeys(slot_type(slot, row.types[column]) for row in rows)
             )
             message = f"{slot} is {type}, expected {expected}{_nearest(op, version, present)}"
-            faults.append((code_for(slot), slot, message))
+            faults.append(Fault(code_for(slot), message, slot))
             if slot == present[0][0]:
                 return Match((), tuple(faults))
     return Match(rows, tuple(faults))

@@ -2,43 +2,21 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
 from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import fitted, require_fit, require_negatable, saturated
-from tosa_schema.ops.declaration import (
-    Call,
-    Kernel,
-    Operator,
-    Row,
-    UnknownError,
-    elementwise_scratch,
-    rows,
-)
+from tosa_schema.ops.declaration import Call, Kernel, Operator, Row, UnknownError, rows
 from tosa_schema.ops.precision import ABS_ERROR, HALF_ULP, NO_ERROR, Precision, Precisions, ulps
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.tensors import Array
 
-_ERF_STEPS, _ERF_END = 512, 6
-
-
-@cache
-def _erf_table() -> Array:
-    return np.array([math.erf(step / _ERF_STEPS) for step in range(_ERF_END * _ERF_STEPS + 1)])
-
 
 def _erf(x: Array) -> Array:
-    """numpy has none, so: the nearest tabulated point and three terms of the Taylor series."""
-    size = np.minimum(np.abs(x), _ERF_END)
-    step = np.rint(np.nan_to_num(size) * _ERF_STEPS).astype(np.intp)
-    point = step / _ERF_STEPS
-    d = size - point
-    slope = 2 / math.sqrt(math.pi) * np.exp(-point * point)
-    rest = slope * d * (1 - point * d + (2 * point * point - 1) / 3 * d * d)
-    return np.asarray(np.copysign(_erf_table()[step] + rest, x))
+    """The error function, which numpy lacks."""
+    return np.fromiter(map(math.erf, x.flat), np.float64, x.size).reshape(x.shape)
 
 
 def _negate(call: Call, input: Array) -> Array:
@@ -125,9 +103,7 @@ def positive(call: Call) -> Domain:
 _AT_LEAST_HALF = ABS_ERROR._replace(lower_bound=0.5)
 _COSINE = ABS_ERROR._replace(base_bound=1, normal_divisor=2, bound_as_magnitude=True)
 OPERATORS = (
-    _function("ERF", _erf, {"0.60": ulps(5)})._replace(
-        since="0.80", scratch=lambda call: 3 * elementwise_scratch(call), chapter="activation_funcs"
-    ),
+    _function("ERF", _erf, {"0.60": ulps(5)})._replace(since="0.80", chapter="activation_funcs"),
     _function(
         "SIGMOID", lambda x: 1 / (1 + np.exp(-x)), {"0.60": ulps(5), "0.90": ABS_ERROR}
     )._replace(error_growth=(lambda x: 2 * (1 + np.abs(x)),), chapter="activation_funcs"),

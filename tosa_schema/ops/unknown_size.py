@@ -1,5 +1,6 @@
 """A size that the file leaves open, in a form on which the operators' rules can do arithmetic."""
 
+from collections.abc import Iterable
 from typing import NoReturn, cast
 
 from tosa_schema.ops.facts import UnknownError
@@ -45,14 +46,20 @@ def for_file(shape: Shape) -> Shape:
     return tuple(UNKNOWN_IN_FILE if size is UNKNOWN_SIZE else size for size in shape)
 
 
-def sizes_other_than_one(axis: Shape) -> list[int]:
-    """Or else one size that stands for them all. An unknown size may be 1, and then broadcasts."""
-    known = [size for size in axis if size is not UNKNOWN_SIZE]
-    return list(set(known) - {1}) or [1 if len(known) == len(axis) else UNKNOWN_SIZE]
+def broadcast(axes: Iterable[Shape]) -> Shape | None:
+    """The size to which the operands' sizes broadcast in each axis, or None if some do not."""
+    shape = []
+    for sizes in axes:
+        known = [size for size in sizes if size is not UNKNOWN_SIZE]
+        if len(larger := set(known) - {1}) > 1:
+            return None
+        # An unknown size may be 1, so it decides only if no other does.
+        shape.append(larger.pop() if larger else 1 if len(known) == len(sizes) else UNKNOWN_SIZE)
+    return tuple(shape)
 
 
 def may_be_equal(first: Shape, second: Shape) -> bool:
-    """For shapes as the file has them."""
+    """Whether two shapes agree in every size that the file does not leave unknown."""
     return len(first) == len(second) and all(
         a == b or UNKNOWN_IN_FILE in (a, b) for a, b in zip(first, second, strict=True)
     )

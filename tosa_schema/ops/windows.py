@@ -2,45 +2,41 @@
 
 from collections.abc import Callable
 from math import prod
+from typing import NamedTuple
 
 from tosa_schema.ops.declaration import Call, Code, Rule
 from tosa_schema.ops.rules import output_sizes
 
 
-class Span:
+class Span(NamedTuple):
     """The distance that a window or sampling point travels along one spatial axis."""
 
-    __slots__ = ("formula", "length", "step", "terms")
-
-    def __init__(self, length: int, step: int, formula: str, *terms: int) -> None:
-        self.length, self.step, self.formula, self.terms = length, step, formula, terms
+    length: int
+    step: int
+    formula: str
+    """How the length comes about, for messages."""
 
     def size(self) -> int:
         return self.length // self.step + 1
 
-    def sum(self) -> str:
-        return self.formula.format(*self.terms)
 
+def size_rules(
+    non_integer: Code, mismatch: Code, spans: Callable[[Call], list[Span]]
+) -> tuple[Rule, Rule]:
+    """Each step divides its span, and the spans give the output's spatial sizes."""
 
-def divides_exactly(code: Code, spans: Callable[[Call], list[Span]]) -> Rule:
-    @code.rule()
-    def check(call: Call) -> str | None:
+    @non_integer.rule()
+    def divides_exactly(call: Call) -> str | None:
         for axis, span in enumerate(spans(call), start=1):
             if span.length % span.step:
-                return f"axis {axis}: {span.sum()} = {span.length} is no multiple of {span.step}"
+                return f"axis {axis}: {span.formula} = {span.length} is no multiple of {span.step}"
         return None
-
-    return check
-
-
-def spatial_sizes(code: Code, spans: Callable[[Call], list[Span]]) -> Rule:
-    """The output's sizes between batch and channels follow from the spans."""
 
     def working(call: Call, axis: int) -> str:
         span = spans(call)[axis - 1]
-        return f"({span.sum()}) / {span.step} + 1"
+        return f"({span.formula}) / {span.step} + 1"
 
-    return output_sizes(code, slice(1, -1), working)
+    return divides_exactly, output_sizes(mismatch, slice(1, -1), working)
 
 
 def scratch_by_axis(call: Call) -> int:

@@ -35,7 +35,7 @@ class _Change(NamedTuple):
 
     @property
     def axis_name(self) -> str:
-        """As the operator's declaration has it, such as N or IH."""
+        """The axis's name in the operator's declaration, such as N or IH."""
         declared = self.call.operator.axes.get(self.old.signature.inputs[self.input], "")
         return declared.split()[self.axis] if declared else ""
 
@@ -54,7 +54,7 @@ def built_in_size(old: Node, call: Call) -> str | None:
 
 
 def _changed_axes(was: Value, now: Value) -> Iterator[int]:
-    """A size that the file leaves unknown may have changed."""
+    """The axes whose size is new, and those that the file left unknown."""
     for axis, size in enumerate(now.shape if now.type != "SHAPE" else ()):
         if was.shape[axis : axis + 1] != (size,):
             yield axis

@@ -12,7 +12,7 @@ from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES, CONSTANTS
 from tosa_schema.limits import Limits
 from tosa_schema.ops.call import Call
-from tosa_schema.ops.checks import Fault
+from tosa_schema.ops.declaration import Fault
 from tosa_schema.ops.evaluate import call_of, evaluate
 from tosa_schema.ops.rules import OUTPUT_SHAPE_MISMATCH
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
@@ -64,7 +64,7 @@ def refuse(
 
 
 class Inference:
-    """For a graph whose structure is sound, and the `shapes` of its inputs and some variables."""
+    """The sizes in a well-formed graph, given the `shapes` of its inputs and of some variables."""
 
     def __init__(
         self, graph: NormalizedGraph, shapes: Mapping[Value, Shape], limits: Limits

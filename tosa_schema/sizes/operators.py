@@ -12,7 +12,8 @@ from math import prod
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Node, Value
 from tosa_schema.ops.call import Call
-from tosa_schema.ops.checks import Fault, check
+from tosa_schema.ops.checks import check
+from tosa_schema.ops.declaration import Fault
 from tosa_schema.ops.evaluate import RequireError, fold_shape
 from tosa_schema.ops.facts import UnknownError
 from tosa_schema.ops.rules import OUTPUT_SHAPE_MISMATCH
@@ -83,7 +84,7 @@ def resolved(call: Call, computed: Array | None = None) -> dict[str, Shape]:
 
 
 def inferred_shapes(call: Call) -> list[Shape] | None:
-    """None if the inputs do not tell. Raises for a fault that no output shape would mend."""
+    """The outputs' shapes, if the inputs tell them. Raises for a fault that no shape would mend."""
     require_sound(_with_outputs(call, [None] * len(call.node.outputs)))
     with suppress(UnknownError):
         return list(map(tuple, call.output_shapes()))
@@ -115,7 +116,7 @@ def sized(call: Call, old: Node, *, resizing: bool) -> Call:
 
 
 def _as_declared(call: Call, old: Node) -> Call:
-    """For CUSTOM, or a parameter that is known only at run time."""
+    """The call with the file's output shapes, for CUSTOM or a parameter known only at run time."""
     first = call.node.inputs[0].shape if call.node.inputs else ()
     shapes = [first if is_open(value) else value.shape for value in old.outputs]
     # Inputs of unequal ranks show beside any output.

@@ -43,7 +43,7 @@ def static_form(
 
 def _check_structure(graph: NormalizedGraph, limits: Limits) -> None:
     """Raise `InvalidGraphError` for a graph that cannot be walked, whatever its shapes are."""
-    is_sound = all(found.severity != "error" for found in check_graph(graph, limits, []))
+    is_sound = all(found.severity != "error" for found in check_graph(graph, limits))
     nodes = (node for block in graph.blocks for node in block.nodes)
     if not is_sound or not all(exists(node.op, node.version) for node in nodes):
         examine(graph, limits).raise_for_errors()

@@ -28,7 +28,7 @@ def _rule_codes(op: Operator) -> set[Code]:
 
 @cache
 def all_codes() -> list[Code]:
-    """In alphabetical order."""
+    """Every code, in alphabetical order."""
     return sorted({*GRAPH_CODES, *DERIVED_CODES}.union(*map(_rule_codes, declarations().values())))
 
 

@@ -1,6 +1,7 @@
 """Faults in the data of a constant, or of a variable's initial value."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -31,18 +32,18 @@ _ALIGNMENT = 8
 
 
 def data_faults(value: Value) -> Iterator[tuple[Code, str]]:
-    """All but `surplus_faults`, which need the block."""
+    """Too few bytes, or a bit pattern that is no value. `surplus_faults` finds too many."""
     if (needed := value.bytes_needed()) is None:
         return
     if len(value.data) < needed:
         yield DATA_TOO_SHORT, _mismatch(value, value.data, needed, "data")
-    elif has_spare_patterns(value) and (fault := _spare_pattern(value)):
+    elif _has_spare_patterns(value) and (fault := _spare_pattern(value)):
         yield DATA_OUT_OF_RANGE, fault
 
 
 def surplus_faults(block: Block) -> Iterator[tuple[Value, str]]:
-    """The values with more than padding behind their elements, which are then hardly the meant."""
-    not_zero_points: set[Value] | None = None
+    """The values that have more than padding behind their elements, each with a message."""
+    not_zero_points = cache(lambda: _used_as_other_than_zero_point(block))
     for value in block.values.values():
         if not value.data or value.captured or not (value.constant or value.variable is not None):
             continue
@@ -50,9 +51,7 @@ def surplus_faults(block: Block) -> Iterator[tuple[Value, str]]:
         if needed is None or (value.block_shape and (value.shape or (1,))[-1] % BLOCK):
             continue  # the declaration is at fault
         if _has_surplus(value.data, needed):
-            if not_zero_points is None:
-                not_zero_points = _used_as_other_than_zero_point(block)
-            if value in not_zero_points or not _repeats_one_element(value, needed):
+            if value in not_zero_points() or not _repeats_one_element(value, needed):
                 yield value, _mismatch(value, value.data, needed, "data")
         elif value.block_shape and _has_surplus(value.scale_data, scales := value.size // BLOCK):
             yield value, _mismatch(value, value.scale_data, scales, "scale_data")
@@ -86,7 +85,7 @@ def _mismatch(value: Value, data: bytes, needed: int, field: str) -> str:
     return f"has {counted(len(data), 'byte')} of {field}, but {value.describe()} needs {needed:,}"
 
 
-def has_spare_patterns(value: Value) -> bool:
+def _has_spare_patterns(value: Value) -> bool:
     """Whether some bit patterns of an element are no value. Other data need not be read."""
     dtype = DTYPES[value.type]
     if dtype.kind == "signed":

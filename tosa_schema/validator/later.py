@@ -7,19 +7,13 @@ from dataclasses import replace
 from tosa_schema.ir.read import read_as
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
-from tosa_schema.ops.checks import WRONG_INPUT_LIST, WRONG_OUTPUT_LIST
 from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.versions import VERSIONS, position, traits
 from tosa_schema.validator.choices import Choice
 from tosa_schema.validator.target import Target
 from tosa_schema.validator.validation import examine
-from tosa_schema.validator.wiring import NEVER_PRODUCED, UNDECLARED_TENSOR
 
 _Place = tuple[object, ...]
-# Appending changes neither how tensors are wired nor how many an operator takes.
-_LASTING = {
-    code.name for code in (NEVER_PRODUCED, UNDECLARED_TENSOR, WRONG_INPUT_LIST, WRONG_OUTPUT_LIST)
-}
 
 
 def needs_later(graph: Graph, limits: Limits = DEFAULT_LIMITS) -> bool:
@@ -41,11 +35,9 @@ def errors_beyond(errors: Sequence[Diagnostic], others: Sequence[Diagnostic]) ->
 def with_later_hints(report: Report, graph: Graph, limits: Limits, choice: Choice) -> Report:
     """The report, with a word in the hint of each error that the next version does not have."""
     following = VERSIONS[position(graph.VERSION) + 1 :]
-    if not following or not traits(later := following[0]).only_appends:
+    if report.ok or not following or not traits(later := following[0]).only_appends:
         return report
     if choice.version not in (None, later):  # the hint would lead to a VersionMismatch
-        return report
-    if all(error.code in _LASTING for error in report.errors):
         return report
     errors = examine(read_as(graph, later), limits, Target(later, choice)).errors
     relieved = set(errors_beyond(report.errors, errors))

@@ -7,7 +7,8 @@ from itertools import islice
 from tosa_schema.errors import UnpredictableError
 from tosa_schema.ir import Block, Node, NormalizedGraph
 from tosa_schema.ops.call import NOTHING_KNOWN, Call, Known
-from tosa_schema.ops.checks import Fault, check
+from tosa_schema.ops.checks import check
+from tosa_schema.ops.declaration import Fault
 from tosa_schema.ops.evaluate import call_of, fold_shape, known_array
 from tosa_schema.ops.facts import UnknownError
 from tosa_schema.ops.registry import exists

@@ -32,10 +32,8 @@ def scaling_faults(value: Value) -> Iterator[tuple[Code, str]]:
     if not (value.block_shape and value.has_shape):
         return
     if not value.shape or (value.shape[-1] > 0 and value.shape[-1] % BLOCK):
-        yield (
-            BLOCKS_SPLIT,
-            f"is {value.describe()}, expected a last axis of whole blocks of {BLOCK}",
-        )
+        message = f"is {value.describe()}, expected a last axis of whole blocks of {BLOCK}"
+        yield BLOCKS_SPLIT, message
     elif value.constant or (value.variable is not None and value.data):
         found, needed = len(value.scale_data), value.size // BLOCK
         if found < needed:

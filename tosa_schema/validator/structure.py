@@ -1,7 +1,6 @@
 """Faults in the blocks and tensors that a graph declares, whatever its operators are."""
 
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
@@ -14,19 +13,10 @@ from tosa_schema.spec.tensors import MAX_RANK
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import listed, quoted
 from tosa_schema.validator.codes import graph_code
-from tosa_schema.validator.constants import (
-    DATA_TOO_LONG,
-    data_faults,
-    has_spare_patterns,
-    surplus_faults,
-)
+from tosa_schema.validator.constants import DATA_TOO_LONG, data_faults, surplus_faults
 from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.scaling import scaling_faults
-from tosa_schema.validator.unknown_sizes import (
-    INVALID_DIMENSION as INVALID_DIMENSION,
-    UNRANKED_TENSOR,
-    is_open,
-)
+from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION, UNRANKED_TENSOR, is_open
 from tosa_schema.validator.wiring import DUPLICATE_NAME, check_wiring
 
 NO_BLOCKS = graph_code(
@@ -79,14 +69,9 @@ UNSUPPORTED_VARIABLE_TYPE = graph_code(
     since="1.0",
 )
 
-# All that `tensor_faults` looks at, but for the data.
-_declaration = attrgetter("type", "shape", "declared_shape", "has_shape", "constant", "variable")
 
-
-def check_graph(
-    graph: NormalizedGraph, limits: Limits, left_open: list[tuple[Block, Value]]
-) -> Iterator[Diagnostic]:
-    """The tensors with unknown sizes are added to `left_open`, and not reported one by one."""
+def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
+    """The faults in the structure, but for unknown sizes, which `report_open` sums up."""
     if graph.entry is None:
         yield diagnose(NO_BLOCKS, Location(), "the file has no block")
     yield from _repeated("region", [region[0] for region in graph.regions])
@@ -106,7 +91,7 @@ def check_graph(
                 if first is value and not _may_be_variable(value.type, graph.version):
                     message = f"is {value.type}, expected {' or '.join(VARIABLE_TYPES)}"
                     yield diagnose(UNSUPPORTED_VARIABLE_TYPE, locate(block, value=value), message)
-        yield from _check_tensors(block, left_open)
+        yield from _check_tensors(block)
         yield from check_wiring(block, graph.version)
         if traits(graph.version).shape_list:
             for value in dict.fromkeys(block.inputs + block.outputs):
@@ -128,23 +113,16 @@ def _repeated(field: str, blocks: Iterable[Block]) -> Iterator[Diagnostic]:
         seen.add(name)
 
 
-def _check_tensors(block: Block, left_open: list[tuple[Block, Value]]) -> Iterator[Diagnostic]:
+def _check_tensors(block: Block) -> Iterator[Diagnostic]:
     for name in dict.fromkeys(block.duplicates):
         location = locate(block, value=block.values[name])
         yield diagnose(DUPLICATE_NAME, location, "is declared more than once")
-    sound = set()
     for value in block.values.values():
-        key = _declaration(value), len(value.data), len(value.scale_data), value.stray_scaling
-        if key in sound or not value.declared or value.captured:
+        if not value.declared or value.captured:
             continue
-        faults = list(tensor_faults(value))
-        if faults and is_open(value):
-            left_open.append((block, value))
-            faults = [f for f in faults if f[0] not in (INVALID_DIMENSION, UNRANKED_TENSOR)]
-        elif not faults and not (value.data and has_spare_patterns(value)):
-            sound.add(key)
-        for code, message in faults:
-            yield diagnose(code, locate(block, value.producer, value), message)
+        for code, message in tensor_faults(value):
+            if code not in (INVALID_DIMENSION, UNRANKED_TENSOR) or not is_open(value):
+                yield diagnose(code, locate(block, value.producer, value), message)
     for value, message in surplus_faults(block):
         yield diagnose(DATA_TOO_LONG, locate(block, value.producer, value), message)
 

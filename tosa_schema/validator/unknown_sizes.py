@@ -73,11 +73,19 @@ def is_dynamic(graph: NormalizedGraph) -> bool:
     return any(map(is_open, (*graph.inputs, *variables_of(graph).values())))
 
 
+def open_values(graph: NormalizedGraph) -> list[tuple[Block, Value]]:
+    """Every tensor that `is_open`, with the block that declares it."""
+    return [
+        (block, value)
+        for block in graph.blocks
+        for value in block.values.values()
+        if is_open(value) and not value.captured
+    ]
+
+
 def lacks_only_sizes(report: Report, graph: NormalizedGraph) -> bool:
     """Whether the graph's errors are those of `report_open`, and no others."""
-    values = (value for block in graph.blocks for value in block.values.values())
-    kinds = {value.has_shape for value in values if is_open(value) and not value.captured}
-    return len(report.errors) == len(kinds)
+    return len(report.errors) == len({value.has_shape for _, value in open_values(graph)})
 
 
 def described(values: Sequence[Value]) -> str:
@@ -97,7 +105,7 @@ def shape_flags(inputs: Sequence[Value]) -> str:
 
 
 def report_open(graph: NormalizedGraph, found: list[tuple[Block, Value]]) -> Iterator[Diagnostic]:
-    """`found` has every tensor that `is_open`."""
+    """One diagnostic for the `open_values` with unknown sizes, and one for the unranked."""
     for code, what, ranked in (
         (INVALID_DIMENSION, "unknown sizes (-1)", True),
         (UNRANKED_TENSOR, "an unknown rank", False),

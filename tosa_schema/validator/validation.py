@@ -6,7 +6,7 @@ from operator import attrgetter
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.ops.call import Known, parameters_of
-from tosa_schema.ops.checks import Fault
+from tosa_schema.ops.declaration import Fault
 from tosa_schema.ops.evaluate import known_array
 from tosa_schema.ops.registry import exists
 from tosa_schema.report import Diagnostic, Report
@@ -16,7 +16,7 @@ from tosa_schema.validator.locating import diagnose, locate, traced_through_user
 from tosa_schema.validator.propagation import branch_shape_faults, check_node, propagate
 from tosa_schema.validator.structure import UNKNOWN_OPERATOR, check_graph
 from tosa_schema.validator.target import Target
-from tosa_schema.validator.unknown_sizes import is_dynamic, report_open
+from tosa_schema.validator.unknown_sizes import is_dynamic, open_values, report_open
 
 # All that the rules of an operator can learn of an input or output, but for its elements.
 _facts = attrgetter("type", "shape", "has_shape", "constant", "declared", "variable")
@@ -30,16 +30,15 @@ def code_names(names: Names) -> set[str]:
 def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None) -> Report:
     """`validate` for a normalized graph, which it leaves as it is."""
     target = target or Target(graph.version)
-    left_open: list[tuple[Block, Value]] = []
-    found = list(check_graph(graph, limits, left_open))
-    found[:0] = report_open(graph, left_open)
+    left_open = open_values(graph)
+    found = [*report_open(graph, left_open), *check_graph(graph, limits)]
     dynamic = bool(left_open) and is_dynamic(graph)
     sound: set[Hashable] = set()
     for block in graph.blocks:
         target.add_block(block)
         known = propagate(block.nodes, dynamic=dynamic)
         for node in block.nodes:
-            if (likeness := _likeness(node, known)) not in sound:
+            if (key := _cache_key(node, known)) not in sound:
                 if not exists(node.op, node.version):
                     message = f"{node.op} is not an operator of {node.version}"
                     found.append(diagnose(UNKNOWN_OPERATOR, locate(block, node), message))
@@ -49,8 +48,8 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
                 target.add_call(call, block)
                 if faults:
                     found += diagnostics(faults, node, block)
-                elif likeness and not call.read_data and len(target.diagnostics) == before:
-                    sound.add(likeness)
+                elif key and not call.read_data and len(target.diagnostics) == before:
+                    sound.add(key)
             if node.signature.parameters:
                 target.add_parameters(node, block)
             elif node.outputs and (result := node.outputs[0]).type == "SHAPE":
@@ -63,8 +62,8 @@ def examine(graph: NormalizedGraph, limits: Limits, target: Target | None = None
     return Report(tuple(traced_through_users(found, graph)), target.needs())
 
 
-def _likeness(node: Node, known: Known) -> Hashable:
-    """Equal for nodes that get the same verdict, unless a rule reads the data of a constant.
+def _cache_key(node: Node, known: Known) -> Hashable:
+    """A key that nodes share if they get the same verdict, unless a rule reads a constant's data.
 
     Networks repeat themselves, so most nodes need no check of their own, which saves a third of
     `validate` on a long graph. None for a node that has branches to check.
