@@ -11,23 +11,18 @@ _SHARED_TABLES = {
     "Pool": "AVG_POOL2D MAX_POOL2D",
     "Conv": "CONV2D CONV3D DEPTHWISE_CONV2D",
     "TransposeConv": "TRANSPOSE_CONV2D",
-    "FullyConnected": "FULLY_CONNECTED",
     "Axis": "ARGMAX CONCAT DIM REVERSE REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN "
     "REDUCE_PRODUCT REDUCE_SUM",
-    "MatMul": "MATMUL",
     "FFT": "FFT2D",
     "RFFT": "RFFT2D",
-    **{
-        kind.title().replace("_", ""): kind
-        for kind in (
-            "ARITHMETIC_RIGHT_SHIFT", "CLAMP", "COND_IF", "CUSTOM", "MUL", "NEGATE", "PAD",
-            "RESCALE", "RESIZE", "TABLE", "TRANSPOSE", "WHILE_LOOP",
-        )
-    },
-}  # fmt: skip
-_OLD_TABLES = {kind: table for table, kinds in _SHARED_TABLES.items() for kind in kinds.split()}
+}
+_NAMED_AS_IN_1_0 = (
+    "ARITHMETIC_RIGHT_SHIFT", "CLAMP", "COND_IF", "CUSTOM", "FULLY_CONNECTED", "MATMUL", "MUL",
+    "NEGATE", "PAD", "RESCALE", "RESIZE", "TABLE", "TRANSPOSE", "WHILE_LOOP",
+)  # fmt: skip
 _TABLE_SINCE = {"CUSTOM": "0.60", "RFFT2D": "0.80"}
 _IRREGULAR = {
+    "UNKNOWN": "NONE",
     "ARGMAX": "ArgMax",
     "MATMUL": "MatMul",
     "INTDIV": "IntDiv",
@@ -43,10 +38,12 @@ _SELF_SUFFICIENT = ("MATMUL", "MUL", "NEGATE", "PAD", "TABLE", "CUSTOM")
 
 @cache
 def own_table(kind: str) -> str:
-    words = kind.split("_")
-    return (
-        "NONE" if kind == "UNKNOWN" else _IRREGULAR.get(kind) or "".join(map(str.capitalize, words))
-    )
+    regular = "".join(map(str.capitalize, kind.split("_")))
+    return _IRREGULAR.get(kind, regular)
+
+
+_OLD_TABLES = {kind: table for table, kinds in _SHARED_TABLES.items() for kind in kinds.split()}
+_OLD_TABLES |= {kind: own_table(kind) for kind in _NAMED_AS_IN_1_0}
 
 
 def shared_table(kind: str) -> str:

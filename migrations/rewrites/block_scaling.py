@@ -41,15 +41,15 @@ _WITH_BLOCK_SIZE_1 = {
 }
 _ALWAYS_SCALED = ("CAST_TO_BLOCK_SCALED", "CONV2D_BLOCK_SCALED", "MATMUL_T_BLOCK_SCALED")
 _FEATURE = "a block-scaled tensor"
-_QUANTIZING = f"quantizing to {_FEATURE}"
+_NO_QUANTIZING = refuse_if(
+    lambda op: op.kind == "CAST" and op.output().is_scaled, f"quantizing to {_FEATURE}"
+)
 
 
 def dequantized(tensor: DraftTensor) -> Array | None:
     """The numbers of a block-scaled constant as FP32, if it has all its values and scales."""
-    values, scales = (
-        decode(tensor, "1.1"),
-        typing.cast("bytes", tensor.extra.get("scale_data", b"")),
-    )
+    values = decode(tensor, "1.1")
+    scales = typing.cast("bytes", tensor.extra.get("scale_data", b""))
     if values is None or values.size % BLOCK or len(scales) * BLOCK < values.size:
         return None
     numbers = values.astype(np.float32).reshape(-1, BLOCK)
@@ -146,14 +146,8 @@ class AddBlockScaling(Change):
         for tensor in tensors:
             if fault := _fault_in(tensor):
                 draft.refuse_fault(tensor, fault)
-        operators = require(
-            draft,
-            links.touching(tensors),
-            refuse_if(lambda op: op.kind == "CAST" and op.output().is_scaled, _QUANTIZING),
-            refuse_if(
-                lambda op: op.kind != "CONST" and not _needs_numbers_only(op, links), _FEATURE
-            ),
-        )
+        numbers_only = refuse_if(lambda op: not _needs_numbers_only(op, links), _FEATURE)
+        operators = require(draft, links.touching(tensors), _NO_QUANTIZING, numbers_only)
         refuse_at_interface(draft, links, dict.fromkeys(tensors, "block scaling"))
         for op in operators:
             if op.kind == "CONST" and not (op.refused or _fault_in(op.output())):
@@ -188,7 +182,7 @@ def _needs_numbers_only(op: DraftOperator, links: Links) -> bool:
     gathers = op.kind in ("GATHER", "ROW_GATHER")
     moved = [op.input(0), op.output()] if gathers else moved_operands(op)
     alike = all(tensor.is_scaled and tensor.type == moved[0].type for tensor in moved)
-    return alike and sum(scaled) == len(moved)
+    return op.kind == "CONST" or (alike and sum(scaled) == len(moved))
 
 
 def _write_numbers(draft: Draft, links: Links, op: DraftOperator) -> None:

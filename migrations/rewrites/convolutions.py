@@ -141,10 +141,8 @@ class RemoveFullyConnected(Change):
             emit.follow(name, reshape(image, shape))
 
     def down(self, draft: Draft) -> None:
-        operators = [
-            op for op in draft.operators("CONV2D") if plays_role(op.input(0), "input_nhwc")
-        ]
-        if not operators:
+        convolutions = draft.operators("CONV2D")
+        if not (operators := [op for op in convolutions if plays_role(op.input(0), "input_nhwc")]):
             return
         links = Links(draft)
         removed = [one for op in operators for one in self._restore(draft, op, links)]

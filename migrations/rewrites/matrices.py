@@ -1,6 +1,5 @@
 """MATMUL_T, and matrix products with any number of batch axes."""
 
-from collections.abc import Iterator
 from math import prod
 
 from tosa_schema.migrations.change import Change
@@ -53,11 +52,12 @@ class BroadcastMatMul(Change):
 
     def up(self, draft: Draft) -> None:
         fault = "operands of {0.sizes} and {1.sizes}" + LEGAL_IN_1_1
-        require(draft, _beyond_1_0(draft), error_if(_may_be_product, fault))
+        require(draft, draft.operators("MATMUL"), error_if(_is_new_product, fault))
 
     def down(self, draft: Draft) -> None:
+        matmuls = draft.operators("MATMUL")
         # Any other MATMUL is just as faulty in 1.0.
-        products = [op for op in _beyond_1_0(draft) if _may_be_product(op) and not flaw_in(op, 4)]
+        products = [op for op in matmuls if _is_new_product(op) and not flaw_in(op, 4)]
         no_int48 = refuse_if(
             lambda op: op.output().type == "INT48" and op.output().rank not in (0, 3),
             "an INT48 result of rank {output.rank}",
@@ -66,18 +66,13 @@ class BroadcastMatMul(Change):
             _to_rank_3(draft, op)
 
 
-def _may_be_product(op: DraftOperator) -> bool:
-    tensors = op.input(0), op.input(1), op.output()
+def _is_new_product(op: DraftOperator) -> bool:
+    """Whether it may be valid in 1.1, with a known rank other than 3 or with two batch sizes."""
+    tensors = a, b, _ = op.input(0), op.input(1), op.output()
+    ranks = {tensor.rank for tensor in tensors if not tensor.is_unranked}
+    if ranks <= {3} and len({*a.dims[:1], *b.dims[:1]} - {-1}) < 2:
+        return False
     return any(t.is_unsized for t in tensors) or _is_product(*(t.dims for t in tensors))
-
-
-def _beyond_1_0(draft: Draft) -> Iterator[DraftOperator]:
-    """Each MATMUL with a known rank other than 3, or with two batch sizes."""
-    for op in draft.operators("MATMUL"):
-        tensors = a, b, _ = op.input(0), op.input(1), op.output()
-        ranks = {tensor.rank for tensor in tensors if not tensor.is_unranked}
-        if ranks - {3} or len({*a.dims[:1], *b.dims[:1]} - {-1}) > 1:
-            yield op
 
 
 def _padded(shape: Shape, rank: int) -> Shape:

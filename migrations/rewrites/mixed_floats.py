@@ -1,6 +1,6 @@
 """Convolutions and matrix products on the combinations of float types that 1.1 adds."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from tosa_schema.migrations.needs import (
     is_sound_constant,
     known_sizes,
     meets,
+    refuse_if,
     require,
 )
 from tosa_schema.migrations.padding import trim_zero_point
@@ -61,10 +62,14 @@ class MixFloatTypes(Change):
         products = draft.operators("MATMUL", "MATMUL_T", *CONVOLUTIONS)
         products = require(draft, products, _exact_in_1_0)
         if mixed := [op for op in products if _is_new_row(op) and not _flaw(op)]:
-            widening = _Widening(draft)
-            for op in mixed:
-                widening.rewrite(op)
-            drop_constants(draft, widening.links, widening.zero_points)
+            links = Links(draft)
+            fits_fp16 = cache(partial(_is_fp16_constant, draft, links))  # weights may be shared
+            exact = refuse_if(
+                lambda op: _common_type(op) == "FP16" and not all(map(fits_fp16, _scaled(op))),
+                "a block-scaled operand accumulated in FP16, unless a constant that fits",
+            )
+            mixed = require(draft, mixed, exact, partial(_sound_zero_points, links))
+            drop_constants(draft, links, [t for op in mixed for t in _widen(draft, links, op)])
 
 
 def _row_of_1_0(op: DraftOperator) -> Unmet | None:
@@ -120,56 +125,51 @@ def _is_new_row(op: DraftOperator) -> bool:
     return factors <= {*wide, *_NARROW} and (factors != {result} or accumulator == "BF16")
 
 
-class _Widening:
-    def __init__(self, draft: Draft) -> None:
-        self.draft, self.links = draft, Links(draft)
-        self.zero_points: list[DraftTensor] = []
-        self._fits_fp16 = cache(self._is_fp16_constant)  # many operators may share large weights
+def _scaled(op: DraftOperator) -> list[DraftTensor]:
+    return [tensor for tensor in op.operands()[:2] if tensor.is_scaled]
 
-    def rewrite(self, op: DraftOperator) -> None:
-        draft, result = self.draft, op.output().type
-        scaled = [tensor for tensor in op.operands()[:2] if tensor.is_scaled]
-        # Every FP8 number is one of FP16 and BF16 too. One with a scale need not be.
-        type = _accumulator(op) if scaled else result
-        if type == "FP16" and not all(map(self._fits_fp16, scaled)):
-            draft.refuse(
-                op, "a block-scaled operand accumulated in FP16, unless a constant that fits"
-            )
-            return
-        first_zero_point = len(op.inputs) - 2
-        for index, role in enumerate("ab" if op.kind.startswith("MATMUL") else ("input", "weight")):
-            factor = op.input(index)
-            self._retype_zero_point(op, first_zero_point + index, f"{role}_zp", factor, type)
-            if op.refused:
-                return
-            if not (factor.is_scaled and type == "FP32"):  # that one becomes FP32 by itself
-                Emitter(draft, op).feed(index, cast(factor, type, f"{role}_{type.lower()}"))
-        draft.note(f"the operands of {op.kind} are now {type}")
-        if type != result and meets(draft, op, known_sizes, _ONE_BIAS_PER_CHANNEL):
-            add_bias_after_narrowing(draft, op)
 
-    def _is_fp16_constant(self, tensor: DraftTensor) -> bool:
-        if tensor.type not in SCALED or not is_sound_constant(self.links, tensor):
-            return False
-        self.draft.limits.check("memory_bytes", 12 * tensor.size, "reading block-scaled weights")
-        if (numbers := dequantized(tensor)) is None:
-            return False
-        with np.errstate(all="ignore"):
-            return np.array_equal(numbers, numbers.astype(np.float16), equal_nan=True)
+def _common_type(op: DraftOperator) -> str:
+    """Every FP8 number is one of FP16 and BF16 too. One with a scale need not be."""
+    return _accumulator(op) if _scaled(op) else op.output().type
 
-    def _retype_zero_point(
-        self, op: DraftOperator, index: int, role: str, factor: DraftTensor, type: str
-    ) -> None:
-        tensor, own = op.input(index), "FP32" if factor.is_scaled else factor.type
+
+def _is_fp16_constant(draft: Draft, links: Links, tensor: DraftTensor) -> bool:
+    if tensor.type not in SCALED or not is_sound_constant(links, tensor):
+        return False
+    draft.limits.check("memory_bytes", 12 * tensor.size, "reading block-scaled weights")
+    if (numbers := dequantized(tensor)) is None:
+        return False
+    with np.errstate(all="ignore"):
+        return np.array_equal(numbers, numbers.astype(np.float16), equal_nan=True)
+
+
+def _sound_zero_points(links: Links, op: DraftOperator) -> Unmet | None:
+    inputs = op.operands()[:-1]
+    for factor, tensor in zip(inputs[:2], inputs[-2:], strict=True):
+        own = "FP32" if factor.is_scaled else factor.type
         if tensor.type != own or tensor.is_scaled:
-            self.draft.refuse_fault(op, f"a zero point of type {tensor.type}, not {own}")
-        elif own == type:
-            return
-        elif not self.links.is_constant(tensor):
-            Emitter(self.draft, op).feed(index, cast(tensor, type, f"{role}_{type.lower()}"))
-        elif tensor.dims != (1,) or self.links.numbers(tensor) != (0,):
-            self.draft.refuse_fault(op, f"the zero point {quoted(tensor.name)} is not a single 0")
+            return Unmet("fault", f"a zero point of type {tensor.type}, not {own}")
+        is_replaced = own != _common_type(op) and links.is_constant(tensor)
+        if is_replaced and (tensor.dims != (1,) or links.numbers(tensor) != (0,)):
+            return Unmet("fault", f"the zero point {quoted(tensor.name)} is not a single 0")
+    return None
+
+
+def _widen(draft: Draft, links: Links, op: DraftOperator) -> list[DraftTensor]:
+    """Bring both factors and their zero points to one type; return the constants replaced."""
+    emit, type, replaced = Emitter(draft, op), _common_type(op), []
+    for index, role in enumerate(("input", "weight") if op.kind in CONVOLUTIONS else "ab"):
+        factor, zero_point = op.input(index), op.input(slot := len(op.inputs) - 2 + index)
+        if zero_point.type != type and links.is_constant(zero_point):
+            trim_zero_point(draft, zero_point)
+            replaced.append(zero_point)
+            emit.feed(slot, constant(f"{role}_zp", type, (0,)))
         else:
-            trim_zero_point(self.draft, tensor)
-            self.zero_points.append(tensor)
-            Emitter(self.draft, op).feed(index, constant(role, type, (0,)))
+            emit.feed(slot, cast(zero_point, type, f"{role}_zp_{type.lower()}"))
+        if not (factor.is_scaled and type == "FP32"):  # that one becomes FP32 by itself
+            emit.feed(index, cast(factor, type, f"{role}_{type.lower()}"))
+    draft.note(f"the operands of {op.kind} are now {type}")
+    if type != op.output().type and meets(draft, op, known_sizes, _ONE_BIAS_PER_CHANNEL):
+        add_bias_after_narrowing(draft, op)
+    return replaced

@@ -10,6 +10,7 @@ from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links, drop_unused
 from tosa_schema.migrations.emitter import Emitter, match
 from tosa_schema.migrations.expressions import Term, apply
+from tosa_schema.migrations.needs import flaw_in
 from tosa_schema.migrations.rewrites.known_numbers import ENCODING, KnownNumbers
 from tosa_schema.migrations.rewrites.power_forms import ANY_NUMBER, Power, in_1_0, with_zero_to_zero
 from tosa_schema.spec.dtypes import FLOATS
@@ -62,12 +63,8 @@ def _powers(draft: Draft, but: Iterable[DraftOperator] = ()) -> list[DraftOperat
     if draft.plain_operators:
         return []
     skipped = set(but)
-    return [
-        op
-        for op in draft.operators("POW")
-        if op not in skipped and op.table == "NONE" and (len(op.inputs), len(op.outputs)) == (2, 1)
-        if _fit(*op.operands())
-    ]
+    powers = (op for op in draft.operators("POW") if op not in skipped)
+    return [op for op in powers if not flaw_in(op, 2) and _fit(*op.operands())]
 
 
 def _rank(*tensors: DraftTensor) -> int | None:

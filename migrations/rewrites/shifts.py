@@ -5,6 +5,7 @@ from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import Links, drop_unused
 from tosa_schema.migrations.emitter import Emitter, match
 from tosa_schema.migrations.expressions import Term, apply, cast, scalar
+from tosa_schema.migrations.needs import flaw_in
 
 _SHIFTS = ("LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
 _WIDTHS = {"INT8": 8, "INT16": 16}
@@ -56,8 +57,7 @@ class NarrowShiftAmounts(Change):
 def _is_narrow(op: DraftOperator) -> bool:
     """A shift with faulty operands stays as it is."""
     types = {tensor.type for tensor in op.operands()}
-    is_whole = (len(op.inputs), len(op.outputs)) == (2, 1)
-    return is_whole and len(types) == 1 and op.output().type in _WIDTHS
+    return not flaw_in(op, 2) and len(types) == 1 and op.output().type in _WIDTHS
 
 
 def _needs_mask(links: Links, kind: str, values: DraftTensor) -> bool:
