@@ -106,7 +106,7 @@ class Interfaces:
 
     def variable_differences(self) -> Iterator[Difference]:
         for a, b in self.variables:
-            here, there = (v and locate(v.block, value=v) for v in (a, b))
+            here, there = (locate(v.block, value=v) if v else None for v in (a, b))
             if a and b:
                 if change := _variable_change(a, b):
                     yield Difference(here, there, change)
