@@ -1,4 +1,4 @@
-"""What a migration is made of."""
+"""A migration is a chain of steps, and a step a list of changes."""
 
 import inspect
 from typing import NamedTuple
@@ -13,25 +13,11 @@ class Change:
     be, they call `draft.refuse` and go on, so that all obstacles are found at once.
     """
 
-    def __init_subclass__(cls) -> None:
-        if not cls.__doc__:
-            raise TypeError(f"{cls.__name__} needs a docstring")
-
     def up(self, draft: Draft) -> None:
         """Rewrite a graph of the older version as one of the newer."""
 
     def down(self, draft: Draft) -> None:
         """Rewrite a graph of the newer version as one of the older."""
-
-    def depart(self, draft: Draft) -> None:
-        """Undo `arrive`, in a graph that starts from the newer version."""
-
-    def has_final_work(self, draft: Draft) -> bool:
-        """Whether `arrive` has anything to do."""
-        return False
-
-    def arrive(self, draft: Draft) -> None:
-        """Suit a graph that stays in the newer version to that release's own tools."""
 
     def describe(self) -> tuple[str, str]:
         """A title of one line, and a paragraph."""
@@ -45,10 +31,3 @@ class Step(NamedTuple):
     older: str
     newer: str
     changes: tuple[Change, ...]
-
-    def run(self, draft: Draft, *, up: bool) -> None:
-        draft.source, draft.target = (self.older, self.newer) if up else (self.newer, self.older)
-        draft.going_up = up
-        for change in self.changes if up else reversed(self.changes):
-            (change.up if up else change.down)(draft)
-            draft.settle()

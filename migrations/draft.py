@@ -36,7 +36,7 @@ class DraftTensor:
 
     @property
     def dims(self) -> Shape:
-        """Empty if the tensor is unranked, whatever shape is written beside that flag."""
+        """The sizes: none if the tensor is unranked, whatever shape is written beside that flag."""
         return () if self.extra.get("is_unranked") else self.shape or ()
 
     @property
@@ -51,11 +51,9 @@ class DraftTensor:
     @property
     def size(self) -> int:
         """The number of elements, or -1 if the shape gives none that a file could hold."""
-        if len(dims := self.dims) == 1:
-            return max(dims[0], -1)
         if self.is_unranked:
             return -1
-        larger = [size for size in dims if size != 1]
+        larger = [size for size in self.dims if size != 1]
         return -1 if len(larger) > 64 or min(larger, default=0) < 0 else math.prod(larger)
 
     @property
@@ -290,8 +288,7 @@ class Draft:
         return [tensor for block in self.blocks for tensor in block.tensors]
 
     def tensors_of(self, *types: str) -> list[DraftTensor]:
-        wanted = set(types)
-        return [t for block in self.blocks for t in block.tensors if t.type in wanted]
+        return [t for block in self.blocks for t in block.tensors if t.type in types]
 
     def variables(self) -> list[DraftTensor]:
         return [t for block in self.blocks for t in block.tensors if t.extra.get("variable")]
@@ -313,7 +310,7 @@ class Draft:
             block.settle()
 
     def reserve(self, byte_count: int) -> None:
-        """Call before creating data that the file does not hold."""
+        """Count data that the file does not hold against the memory limit, before making it."""
         self._created_bytes += byte_count
         self.limits.check("memory_bytes", self._created_bytes, "the data that the migration adds")
 

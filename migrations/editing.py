@@ -8,7 +8,7 @@ import numpy as np
 
 from tosa_schema.codec import arrays
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
-from tosa_schema.migrations.padding import ALIGNMENT, refuse_surplus
+from tosa_schema.migrations.padding import ALIGNMENT, bytes_needed, refuse_surplus
 from tosa_schema.models.wire import float32_from_bits
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
 from tosa_schema.spec.tensors import Array, Shape
@@ -32,8 +32,6 @@ ACCUMULATORS = {
 
 def fits(values: Sequence[float], type: str) -> bool:
     low, high = RANGES[type]
-    if len(values) == 1:
-        return low <= values[0] <= high
     return not values or (low <= min(values) and max(values) <= high)
 
 
@@ -43,7 +41,7 @@ def parameter_type(like: DraftTensor) -> str:
 
 
 def encode(values: Sequence[float], type: str, version: str) -> bytes:
-    """Floats round to the type, and go to infinity past its range."""
+    """Numbers as a tensor's data. Floats round to the type, and to infinity past its range."""
     # Floats do not serve as keys: 0.0 would stand in for -0.0.
     if len(values) == 1 and isinstance(values[0], int):
         return _encode_integer(values[0], type, version)
@@ -62,10 +60,8 @@ def _encode_integer(value: int, type: str, version: str) -> bytes:
 
 def is_whole(tensor: DraftTensor, version: str) -> bool:
     """Whether a tensor has data for all its elements."""
-    size = tensor.size
-    if tensor.type == "UNKNOWN" or size < 0:
-        return False
-    return len(tensor.data or b"") >= arrays.byte_count(tensor.type, size, version)
+    needed = bytes_needed(tensor, version)
+    return needed is not None and len(tensor.data or b"") >= needed
 
 
 def decode(tensor: DraftTensor, version: str) -> Array | None:
@@ -76,7 +72,7 @@ def decode(tensor: DraftTensor, version: str) -> Array | None:
 
 
 def decode_numbers(tensor: DraftTensor, version: str) -> tuple[float, ...] | None:
-    """`decode` for a parameter, as Python's numbers."""
+    """The values of a parameter as Python's numbers, if it has enough data."""
     if not is_whole(tensor, version):
         return None
     return arrays.unpack_numbers(tensor.data or b"", tensor.type, tensor.size, version)
@@ -242,17 +238,6 @@ def refuse_tensors(
                 refuse(op, features[found[0]])
     for tensor, feature in untouched.items():
         refuse(tensor, feature)
-
-
-def refuse_unknown_sizes(draft: Draft) -> None:
-    """Refuse a graph that has any."""
-    unsized = [tensor for tensor in draft.tensors() if tensor.is_unsized]
-    # The others follow from the inputs, so to name them all would bury the cause.
-    for tensor in draft.open_inputs or unsized[:1]:
-        sizes = ",".join("?" if size == -1 else str(size) for size in tensor.dims)
-        what = "an unknown rank" if tensor.is_unranked else f"an unknown size in [{sizes}]"
-        role = "input" if draft.open_inputs else "tensor"
-        draft.refuse_unknown(f"{role} {quoted(tensor.name)}", what)
 
 
 def refuse_at_interface(draft: Draft, links: Links, features: dict[DraftTensor, str]) -> None:

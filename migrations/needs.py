@@ -18,8 +18,8 @@ from tosa_schema.text import counted, quoted
 LONGEST_SHAPE = 4096  # far beyond any rank, and each CONCAT_SHAPE could double a length
 LEGAL_IN_1_1 = "; to read a 1.0 file as 1.1, pass --from 1.1"
 
-Kind = Literal["fault", "feature", "unknown", "blocked"]
-"""A broken rule, something that the target lacks, an unknown size, or an obstacle on record."""
+Kind = Literal["fault", "feature", "addition", "unknown", "blocked"]
+"""See `error_if` and the like. An operator is "blocked" by an obstacle that is on record."""
 
 
 class Unmet(NamedTuple):
@@ -28,13 +28,11 @@ class Unmet(NamedTuple):
 
 
 Need = Callable[[DraftOperator], Unmet | None]
-Condition = tuple[Callable[[DraftOperator], object], str]
-"""A test and its message, for what is a fault one way and a missing feature the other."""
 _Rewrite = Callable[[Any, Draft, DraftOperator], None]
 
 
 def first_unmet(op: DraftOperator, needs: Iterable[Need]) -> Unmet | None:
-    """Each need may take those before it for granted."""
+    """The first need that fails. Each may take those before it for granted."""
     for need in needs:
         if unmet := need(op):
             return unmet
@@ -50,6 +48,8 @@ def meets(draft: Draft, op: DraftOperator, *needs: Need) -> bool:
             draft.refuse_fault(op, text)
         case "feature", text:
             draft.refuse(op, text)
+        case "addition", text:
+            (draft.refuse_fault if draft.going_up else draft.refuse)(op, text)
         case "unknown", text:
             draft.refuse_unknown(op, text)
     op.refused = True
@@ -76,6 +76,11 @@ def each(*declared: str | Need) -> Callable[[_Rewrite], Callable[[Any, Draft], N
     return drive
 
 
+def only_check(*declared: str | Need) -> Callable[[Any, Draft], None]:
+    """The `up` or `down` of a change that refuses some operators, and rewrites none."""
+    return each(*declared)(lambda *_: None)
+
+
 def _unless(kind: Kind, fails: Callable[[DraftOperator], object], message: str) -> Need:
     def need(op: DraftOperator) -> Unmet | None:
         if not fails(op):
@@ -89,6 +94,8 @@ error_if = partial(_unless, "fault")
 """For a rule of the source version, whose breach the target could not show."""
 refuse_if = partial(_unless, "feature")
 """For a valid operator that the target has no form for."""
+addition = partial(_unless, "addition")
+"""For what a step's newer version allows: a fault on the way up, a lost feature on the way down."""
 specialize_if = partial(_unless, "unknown")
 """For an operator whose form in the target depends on a size or rank that is unknown."""
 

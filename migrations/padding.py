@@ -7,7 +7,8 @@ ALIGNMENT = 8  # to which writers pad data
 _SURPLUS = "more data than its elements"
 
 
-def _needed(tensor: DraftTensor, version: str) -> int | None:
+def bytes_needed(tensor: DraftTensor, version: str) -> int | None:
+    """The bytes of a tensor's elements, or None if its type or size is unknown."""
     is_known = tensor.type != "UNKNOWN" and tensor.size >= 0
     return byte_count(tensor.type, tensor.size, version) if is_known else None
 
@@ -15,7 +16,7 @@ def _needed(tensor: DraftTensor, version: str) -> int | None:
 def has_surplus(tensor: DraftTensor, version: str) -> bool:
     """Whether more follows the elements than zeros up to the alignment."""
     data = tensor.data
-    if not data or (needed := _needed(tensor, version)) is None or len(data) <= needed:
+    if not data or (needed := bytes_needed(tensor, version)) is None or len(data) <= needed:
         return False
     return len(data) > max(needed + -needed % ALIGNMENT, ALIGNMENT) or any(data[needed:])
 
@@ -35,13 +36,13 @@ def set_recoded(draft: Draft, tensor: DraftTensor, data: bytes) -> None:
     if was_faulty:
         draft.refuse_fault(tensor, _SURPLUS)
     else:
-        tensor.data = data[: _needed(tensor, draft.target)]
+        tensor.data = data[: bytes_needed(tensor, draft.target)]
 
 
 def trim_zero_point(draft: Draft, tensor: DraftTensor) -> None:
     """ExecuTorch declares one zero point and writes it for each channel, which is no fault."""
     if tensor.size == 1 and has_surplus(tensor, draft.source):
         data = bytes(tensor.data or b"")
-        one = data[: _needed(tensor, draft.source)]
+        one = data[: bytes_needed(tensor, draft.source)]
         if (one * (len(data) // len(one))).startswith(data.rstrip(b"\0")):
             tensor.data = one

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.limits import Limits
-from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.draft import Draft
 from tosa_schema.migrations.rewrites.argmax import keep_first_nan
@@ -20,9 +20,10 @@ from tosa_schema.migrations.rewrites.stamps import (
     is_early_1_x,
     isolate_branches,
 )
+from tosa_schema.migrations.steps.v0_80_to_0_90 import FillEmptyShapes
 from tosa_schema.models import Graph, version_of
 from tosa_schema.spec.stamps import Stamp, parse_version, release_stamp
-from tosa_schema.spec.versions import OLDEST, VERSIONS, position, traits
+from tosa_schema.spec.versions import VERSIONS, position, traits
 from tosa_schema.text import counted
 
 
@@ -37,17 +38,17 @@ class Unchecked(NamedTuple):
 
 
 def steps_between(source: str, target: str) -> tuple[Step, ...]:
-    """In the order in which they are taken."""
+    """The steps from one version to another, in the order in which they are taken."""
     first, last = position(source), position(target)
     steps = tuple(map(_step_to, VERSIONS[min(first, last) + 1 : max(first, last) + 1]))
     return steps if first <= last else steps[::-1]
 
 
 def _step_to(newer: str) -> Step:
-    """Imported on first use, from the file that is named after its two versions."""
-    name = f"v{VERSIONS[position(newer) - 1]}_to_{newer}".replace(".", "_")
-    step: Step = import_module(f"tosa_schema.migrations.steps.{name}").STEP
-    return step
+    """The step up to a version, from the file that is named after both its ends."""
+    older = VERSIONS[position(newer) - 1]
+    name = f"v{older}_to_{newer}".replace(".", "_")
+    return Step(older, newer, import_module(f"tosa_schema.migrations.steps.{name}").CHANGES)
 
 
 def migrate_unchecked(
@@ -66,14 +67,13 @@ def migrate_unchecked(
     draft.plain_operators = plain_operators
     for step in steps_between(source, target):
         take(step, draft, up=position(source) < position(target))
-    for change in final_changes(draft, target):
-        change.arrive(draft)
-        draft.settle()
+    if target == FillEmptyShapes.VERSION:
+        FillEmptyShapes().fill(draft)
     if migrated := finish(draft, target, stamp):
         for block in draft.blocks:
             block.operators.clear()  # each refers to its block, and would keep it in memory
         return Unchecked(migrated, draft.notes, tuple(draft.cautions))
-    raise refusal_of(draft, source, target)
+    raise refusal_of(draft, target)
 
 
 def with_first_nan(graph: Graph, limits: Limits) -> Graph:
@@ -84,7 +84,7 @@ def with_first_nan(graph: Graph, limits: Limits) -> Graph:
         return graph
     if changed := finish(draft, graph.VERSION, None):
         return changed
-    raise refusal_of(draft, graph.VERSION, graph.VERSION)
+    raise refusal_of(draft, graph.VERSION)
 
 
 def start(graph: Graph, limits: Limits) -> Draft:
@@ -95,26 +95,21 @@ def start(graph: Graph, limits: Limits) -> Draft:
         isolate_branches(draft)
     elif traits(graph.VERSION).captures:
         separate_branches(draft)
-    for change in _changes_of(graph.VERSION):
-        change.depart(draft)
-        draft.settle()
+    if graph.VERSION == FillEmptyShapes.VERSION:
+        FillEmptyShapes().restore(draft)
     return draft
 
 
 def take(step: Step, draft: Draft, *, up: bool) -> None:
+    """Run a step's changes on the draft, in reverse on the way down."""
     if not up:  # on the way up, the steps that drop or add a dependency begin by sorting
         fix_order_of_accesses(draft)
-    step.run(draft, up=up)
+    draft.source, draft.target = (step.older, step.newer) if up else (step.newer, step.older)
+    draft.going_up = up
+    for change in step.changes if up else reversed(step.changes):
+        (change.up if up else change.down)(draft)
+        draft.settle()
     check_links(draft)
-
-
-def final_changes(draft: Draft, version: str) -> list[Change]:
-    """The changes that have more to do if the draft stays in this version."""
-    return [change for change in _changes_of(version) if change.has_final_work(draft)]
-
-
-def _changes_of(version: str) -> tuple[Change, ...]:
-    return () if version == OLDEST else _step_to(version).changes
 
 
 def finish(draft: Draft, version: str, wanted: Stamp | None) -> Graph | None:
@@ -123,8 +118,8 @@ def finish(draft: Draft, version: str, wanted: Stamp | None) -> Graph | None:
     return None if draft.obstacles else freeze(draft, version, stamp)
 
 
-def refusal_of(draft: Draft, source: str, target: str) -> MigrationError:
-    return refusal(f"cannot migrate from {source} to {target}", draft.obstacles_to(target))
+def refusal_of(draft: Draft, target: str) -> MigrationError:
+    return refusal(f"cannot migrate from {draft.version} to {target}", draft.obstacles_to(target))
 
 
 def refusal(what: str, obstacles: Sequence[Obstacle]) -> MigrationError:

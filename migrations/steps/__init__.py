@@ -1,1 +1,1 @@
-"""One module for each pair of adjacent versions, with the `STEP` that lists its changes."""
+"""One module for each pair of adjacent versions, which lists its `CHANGES`."""

@@ -1,8 +1,9 @@
 """Between 0.41 and 0.50."""
 
-from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import FILE_FLOATS, HALVES
+from tosa_schema.migrations.needs import error_if, only_check, refuse_if, require
 from tosa_schema.migrations.rewrites.control_flow import (
     is_wrapped_condition,
     make_conditions_scalar,
@@ -49,9 +50,7 @@ class AddAccumulatorType(Change):
     def down(self, draft: Draft) -> None:
         operators = draft.having(*_ACCUMULATING_TABLES)
         summing = [op for op in operators if op.kind != "MAX_POOL2D"]
-        for op in summing:
-            if op["accum_dtype"] == "UNKNOWN" != self._implied(op):
-                draft.refuse_fault(op, "an accum_dtype of UNKNOWN")
+        require(draft, summing, error_if(self._lacks_type, "an accum_dtype of UNKNOWN"))
         if draft.tensors_of(*HALVES) or any(
             op["accum_dtype"] != self._implied(op) for op in summing
         ):
@@ -61,10 +60,17 @@ class AddAccumulatorType(Change):
             if op.take("accum_dtype") != "UNKNOWN":
                 draft.note("accum_dtype was dropped")
 
+    def _lacks_type(self, op: DraftOperator) -> bool:
+        return bool(op["accum_dtype"] == "UNKNOWN" != self._implied(op))
+
     def _implied(self, op: DraftOperator) -> str:
         if op.table == "Pool":
             return "FP32" if op.input(0).type in FILE_FLOATS else "INT32"
         return op.output().type
+
+
+def _converts_floats(op: DraftOperator) -> bool:
+    return len({op.input(0).type, op.output().type} & FILE_FLOATS) == 2
 
 
 class AddFloatCasts(Change):
@@ -73,11 +79,7 @@ class AddFloatCasts(Change):
     Down, such a CAST is refused.
     """
 
-    def down(self, draft: Draft) -> None:
-        for op in draft.operators("CAST"):
-            source, result = op.input(0).type, op.output().type
-            if source != result and source in FILE_FLOATS and result in FILE_FLOATS:
-                draft.refuse(op, f"a CAST from {source} to {result}")
+    down = only_check("CAST", refuse_if(_converts_floats, "a CAST from {0.type} to {output.type}"))
 
 
 class AllowConditionsOfAnyRank(Change):
@@ -86,17 +88,13 @@ class AllowConditionsOfAnyRank(Change):
     Down, it is reshaped to rank 0.
     """
 
-    def up(self, draft: Draft) -> None:
-        for op in draft.operators("COND_IF"):
-            if is_wrapped_condition(op.input(0)):
-                draft.refuse_fault(op, "a condition that is not of rank 0")
+    up = only_check(
+        "COND_IF",
+        error_if(lambda op: is_wrapped_condition(op.input(0)), "a condition that is not of rank 0"),
+    )
 
     def down(self, draft: Draft) -> None:
         make_conditions_scalar(draft)
 
 
-STEP = Step(
-    "0.41",
-    "0.50",
-    (RenameFloat(), AddAccumulatorType(), AddFloatCasts(), AllowConditionsOfAnyRank()),
-)
+CHANGES = (RenameFloat(), AddAccumulatorType(), AddFloatCasts(), AllowConditionsOfAnyRank())

@@ -1,15 +1,18 @@
 """Between 0.50 and 0.60."""
 
-from tosa_schema.migrations.change import Change, Step
-from tosa_schema.migrations.draft import Draft, DraftOperator
+from tosa_schema.migrations.change import Change
+from tosa_schema.migrations.draft import Draft
 from tosa_schema.migrations.editing import ACCUMULATORS, fits, refuse_kinds, take_float
-from tosa_schema.migrations.needs import UP_TO_RANK_4, require
+from tosa_schema.migrations.needs import UP_TO_RANK_4, error_if, require
 from tosa_schema.migrations.rewrites import captures, control_flow, isolation
 from tosa_schema.models.wire import float32_bits
 from tosa_schema.spec.dtypes import RANGES
 
 _SUMMING_TABLES = ("Conv", "TransposeConv", "MatMul", "FullyConnected")
 _FLOAT_FIELDS = {"Clamp": ("min_fp", "max_fp"), "Pad": ("pad_const_fp",)}
+_NO_PAD_OF_SCALARS = error_if(
+    lambda op: op.input(0).is_scalar and op.output().is_scalar, "an input of rank 0"
+)
 
 
 class AddRegions(Change):
@@ -100,10 +103,10 @@ class ChangeRankLimits(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in self._on_rank_zero(draft):
+        for op in draft.operators("PAD"):
             type = op.input(0).type
             # A faulty one stays, and has one more fault.
-            sound = op.has("Pad") and not op["padding"]
+            sound = op.input(0).is_scalar and op.has("Pad") and not op["padding"]
             if type in RANGES:
                 sound &= type not in ("INT4", "INT48") and fits([op["pad_const_int"] or 0], type)
             if sound:
@@ -113,23 +116,13 @@ class ChangeRankLimits(Change):
 
     def down(self, draft: Draft) -> None:
         require(draft, draft.operators("REVERSE", "SLICE", "TILE"), UP_TO_RANK_4)
-        for op in self._on_rank_zero(draft):
-            if op.output().is_declared and op.output().rank == 0:
-                draft.refuse_fault(op, "an input of rank 0")
-
-    def _on_rank_zero(self, draft: Draft) -> list[DraftOperator]:
-        operators = draft.operators("PAD")
-        return [op for op in operators if op.input(0).is_declared and op.input(0).rank == 0]
+        require(draft, draft.operators("PAD"), _NO_PAD_OF_SCALARS)
 
 
-STEP = Step(
-    "0.50",
-    "0.60",
-    (
-        AddRegions(),
-        DropAccumulatorType(),
-        StoreFloatsAsBytes(),
-        AddFftsAndCustomTable(),
-        ChangeRankLimits(),
-    ),
+CHANGES = (
+    AddRegions(),
+    DropAccumulatorType(),
+    StoreFloatsAsBytes(),
+    AddFftsAndCustomTable(),
+    ChangeRankLimits(),
 )

@@ -1,14 +1,14 @@
 """Between 0.60 and 0.70."""
 
-from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import tile
 from tosa_schema.migrations.needs import (
     UP_TO_RANK_4,
-    Condition,
+    addition,
     error_if,
-    refuse_if,
+    only_check,
     require,
     specialize_if,
 )
@@ -22,7 +22,7 @@ _BROADCASTING = (
     "LOGICAL_AND", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "LOGICAL_OR", "LOGICAL_XOR",
     "MAXIMUM", "MINIMUM", "MUL", "POW", "SUB", "SELECT", "EQUAL", "GREATER", "GREATER_EQUAL",
 )  # fmt: skip
-_NARROW_SHIFT: Condition = (
+_NARROW_SHIFT = addition(
     lambda op: op["shift"] and op.input(0).type in ("INT8", "INT16", *FLOATS),
     "a shift of {op[shift]} on {0.type}",
 )
@@ -91,8 +91,7 @@ class LiftArgmaxRank(Change):
     Down, a higher rank is refused.
     """
 
-    def down(self, draft: Draft) -> None:
-        require(draft, draft.operators("ARGMAX"), UP_TO_RANK_4)
+    down = only_check("ARGMAX", UP_TO_RANK_4)
 
 
 class MakeMulShiftUnpredictable(Change):
@@ -102,20 +101,15 @@ class MakeMulShiftUnpredictable(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        require(draft, draft.having("Mul"), error_if(*_NARROW_SHIFT))
+        require(draft, draft.having("Mul"), _NARROW_SHIFT)
 
-    def down(self, draft: Draft) -> None:
-        require(draft, draft.having("Mul"), refuse_if(*_NARROW_SHIFT))
+    down = up
 
 
-STEP = Step(
-    "0.60",
-    "0.70",
-    (
-        AllowBranchRegions(),
-        RequireExactBroadcast(),
-        AllowInferredSize(),
-        LiftArgmaxRank(),
-        MakeMulShiftUnpredictable(),
-    ),
+CHANGES = (
+    AllowBranchRegions(),
+    RequireExactBroadcast(),
+    AllowInferredSize(),
+    LiftArgmaxRank(),
+    MakeMulShiftUnpredictable(),
 )

@@ -3,7 +3,7 @@
 from math import prod
 
 from tosa_schema.codec.arrays import byte_count
-from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     CONVOLUTIONS,
@@ -15,7 +15,7 @@ from tosa_schema.migrations.editing import (
 )
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import tile
-from tosa_schema.migrations.needs import UP_TO_RANK_4, Condition, error_if, refuse_if, require
+from tosa_schema.migrations.needs import UP_TO_RANK_4, addition, only_check, require
 from tosa_schema.migrations.rewrites import unsigned
 from tosa_schema.migrations.rewrites.argmax import RestartArgmaxAtNan
 from tosa_schema.migrations.rewrites.shapes import (
@@ -29,11 +29,23 @@ _REDUCTIONS = (
     "REDUCE_ALL", "REDUCE_ANY", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PRODUCT", "REDUCE_SUM",
 )  # fmt: skip
 _UNSIGNED_PAIRS = ({"UINT8", "INT8"}, {"UINT8", "INT16"}, {"UINT16", "INT16"})
-_UNSIGNED_CONSTANT: Condition = (
-    lambda op: op.output().type in unsigned.SIGNED,
-    "an unsigned constant",
+_UNSIGNED_CONSTANT = addition(
+    lambda op: op.output().type in unsigned.SIGNED, "an unsigned constant"
 )
 _CUSTOM_NAMES = {"identifier": "operator_name", "config": "domain_name"}
+
+
+def _has_new_pair(op: DraftOperator) -> bool:
+    """Whether a RESCALE is between types that 0.80 allows and 0.70 does not."""
+    source, result = op.input(0).type, op.output().type
+    pair = {source, result}
+    integers = {"INT8", "INT16", "INT32", *unsigned.SIGNED}
+    if pair == {"UINT16", "INT32"} or source not in {*integers, "INT48"} or result not in integers:
+        return False
+    return not pair.isdisjoint(unsigned.SIGNED) and pair not in _UNSIGNED_PAIRS
+
+
+_NEW_PAIR = addition(_has_new_pair, "a RESCALE from {0.type} to {output.type}")
 
 
 class AddUnsignedFlags(Change):
@@ -46,30 +58,18 @@ class AddUnsignedFlags(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in draft.having("Rescale"):
-            if pair := self._pair_new_in_0_80(op):
-                draft.refuse_fault(op, pair)
-        require(draft, draft.operators("CONST"), error_if(*_UNSIGNED_CONSTANT))
+        require(draft, draft.having("Rescale"), _NEW_PAIR)
+        require(draft, draft.operators("CONST"), _UNSIGNED_CONSTANT)
         unsigned.flag_unsigned_types(draft)
 
     def down(self, draft: Draft) -> None:
         unsigned.restore_unsigned_types(draft)
-        require(draft, draft.operators("CONST"), refuse_if(*_UNSIGNED_CONSTANT))
+        require(draft, draft.operators("CONST"), _UNSIGNED_CONSTANT)
         for op in draft.having("Rescale"):
             for flag, tensor in unsigned.sides(op):
                 if op.take(flag) and tensor.type not in unsigned.SIGNED and not op.refused:
                     draft.refuse(op, f"{flag} on an {tensor.type} tensor that cannot be retyped")
-            if not op.refused and (pair := self._pair_new_in_0_80(op)):
-                draft.refuse(op, pair)
-
-    def _pair_new_in_0_80(self, op: DraftOperator) -> str | None:
-        source, result = op.input(0).type, op.output().type
-        pair = {source, result}
-        integers = {"INT8", "INT16", "INT32", *unsigned.SIGNED}
-        still_wrong = pair == {"UINT16", "INT32"} or source not in {*integers, "INT48"}
-        if still_wrong or result not in integers or pair.isdisjoint(unsigned.SIGNED):
-            return None
-        return None if pair in _UNSIGNED_PAIRS else f"a RESCALE from {source} to {result}"
+        require(draft, draft.having("Rescale"), _NEW_PAIR)
 
 
 class BroadcastBias(Change):
@@ -152,8 +152,7 @@ class LiftRankLimits(Change):
     Down, a higher rank is refused, and CONCAT's inputs are reshaped to [1].
     """
 
-    def up(self, draft: Draft) -> None:
-        require(draft, draft.operators("CONCAT"), NO_CONCAT_OF_SCALARS)
+    up = only_check("CONCAT", NO_CONCAT_OF_SCALARS)
 
     def down(self, draft: Draft) -> None:
         require(draft, draft.operators(*_REDUCTIONS), UP_TO_RANK_4)
@@ -181,15 +180,11 @@ class AddLocalBound(Change):
                 op[old] = op.take(new)
 
 
-STEP = Step(
-    "0.70",
-    "0.80",
-    (
-        AddUnsignedFlags(),
-        BroadcastBias(),
-        LiftRankLimits(),
-        RestartArgmaxAtNan(),
-        AddShapesAndVariables(),
-        AddLocalBound(),
-    ),
+CHANGES = (
+    AddUnsignedFlags(),
+    BroadcastBias(),
+    LiftRankLimits(),
+    RestartArgmaxAtNan(),
+    AddShapesAndVariables(),
+    AddLocalBound(),
 )

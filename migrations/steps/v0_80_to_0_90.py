@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tosa_schema.codec.arrays import byte_count, pack, unpack
-from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import (
     BYTES_PER_NUMBER,
@@ -16,12 +16,12 @@ from tosa_schema.migrations.editing import (
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import constant
 from tosa_schema.migrations.needs import (
-    Condition,
+    addition,
     each,
     error_if,
     input_count,
     meets,
-    refuse_if,
+    only_check,
     require,
 )
 from tosa_schema.migrations.padding import refuse_surplus, set_recoded
@@ -60,9 +60,14 @@ _TABLES = {"CONCAT": ("Axis", "axis"), "MUL": ("Mul", "shift")}
 _PAD_TABLE = error_if(
     lambda op: op.kind == "PAD" and not op.has("Pad"), "a missing or wrong attribute table"
 )
-_WIDE_IDENTITY: Condition = (
-    lambda op: op.input(0).type in ("INT4", "INT48"),
-    "an IDENTITY on {0.type}",
+_NO_SHAPE_RESULT = error_if(lambda op: op.output().type == "SHAPE", "an operand of type SHAPE")
+_ONLY_SHAPES = error_if(
+    lambda op: any((tensor.type, tensor.rank) != ("SHAPE", 1) for tensor in op.operands()),
+    "an operand that is not a shape",
+)
+_ONE_RESULT = error_if(lambda op: op.output().dims != (1,), "a result that is not of shape [1]")
+_WIDE_IDENTITY = addition(
+    lambda op: op.input(0).type in ("INT4", "INT48"), "an IDENTITY on {0.type}"
 )
 
 
@@ -93,12 +98,12 @@ class AddShapeOperators(Change):
         refuse_tensors(draft, dict.fromkeys(unsized, "a shape of unknown length"), unknown=True)
         for op in draft.operators(*_SHAPE_KINDS, "REVERSE", "DIM"):
             if op.output().type == "SHAPE":
-                self._specialize(draft, op)
+                self._make_shape_operator(draft, op)
         scalars = [tensor for tensor in self._recode(draft) if tensor.rank == 0]
         self._redeclare(draft, scalars, (1,))
         drop_lone_concats(draft)
 
-    def _specialize(self, draft: Draft, op: DraftOperator) -> None:
+    def _make_shape_operator(self, draft: Draft, op: DraftOperator) -> None:
         highest_rank = 1 if op.kind in ("CONST", "CONCAT") else 0
         table, field = _TABLES.get(op.kind, ("NONE", ""))
         if op.kind == "REVERSE" or (op.kind == "CONST" and op.output().rank > 1):
@@ -115,28 +120,20 @@ class AddShapeOperators(Change):
             draft.note(f"an operator on SHAPE became {op.kind}")
 
     def down(self, draft: Draft) -> None:
-        for op in draft.operators(*_SHAPE_KINDS, "REVERSE"):
-            if op.output().type == "SHAPE":
-                draft.refuse_fault(op, "an operand of type SHAPE")
+        require(draft, draft.operators(*_SHAPE_KINDS, "REVERSE"), _NO_SHAPE_RESULT)
         refuse_unfolded(draft, draft.operators("ADD_SHAPE", "SUB_SHAPE", "MUL_SHAPE", "DIV_SHAPE"))
-        for op in draft.operators("CONST_SHAPE", "CONCAT_SHAPE"):
-            if any((tensor.type, tensor.rank) != ("SHAPE", 1) for tensor in op.operands()):
-                draft.refuse_fault(op, "an operand that is not a shape")
+        for op in require(draft, draft.operators("CONST_SHAPE", "CONCAT_SHAPE"), _ONLY_SHAPES):
             op.kind = op.kind.removesuffix("_SHAPE")
             op.set_table("Axis" if op.kind == "CONCAT" else "NONE", axis=0)
         self._lower_dims(draft)
         self._recode(draft)
 
     def _lower_dims(self, draft: Draft) -> None:
-        if not (dims := draft.operators("DIM")):
-            return
         outputs = {block.tensor(name) for block in draft.blocks for name in block.outputs}
         scalars = []
-        for op in dims:
+        for op in require(draft, draft.operators("DIM"), _ONE_RESULT):
             result = op.output()
-            if result.dims != (1,):
-                draft.refuse_fault(op, "a result that is not of shape [1]")
-            elif result in outputs and result.type == "SHAPE" and not draft.plain_operators:
+            if result in outputs and result.type == "SHAPE" and not draft.plain_operators:
                 keep_rank_one(draft, op)
             else:
                 scalars.append(result)
@@ -225,37 +222,33 @@ class FillEmptyShapes(Change):
     there. On the way to any other version, that is the empty shape again.
     """
 
-    def depart(self, draft: Draft) -> None:
+    VERSION = "0.90"  # where a route starts or ends here, it calls `restore` or `fill`
+
+    def to_scalars(self, draft: Draft) -> list[DraftOperator]:
+        return [op for op in draft.operators("RESHAPE") if op.output().is_scalar]
+
+    def restore(self, draft: Draft) -> None:
         self._replace(draft, (1,), ())
 
-    def has_final_work(self, draft: Draft) -> bool:
-        return bool(self._to_scalars(draft))
-
-    def arrive(self, draft: Draft) -> None:
-        links = Links(draft)
-        for op in self._to_scalars(draft):
-            if shape_value(links, op.input(1)) == (1,):
-                draft.refuse_fault(op, "a shape of [1] for an output of rank 0")
+    def fill(self, draft: Draft) -> None:
         if self._replace(draft, (), (1,)):
             draft.note("a RESHAPE to rank 0 got the shape [1]")
 
-    def _to_scalars(self, draft: Draft) -> list[DraftOperator]:
-        reshapes = draft.operators("RESHAPE")
-        return [op for op in reshapes if op.output().is_scalar]
-
     def _replace(self, draft: Draft, old: Shape, new: Shape) -> bool:
-        if not (reshapes := self._to_scalars(draft)):
+        if not (reshapes := self.to_scalars(draft)):
             return False
-        links = Links(draft)
-        users = defaultdict(list)
+        links, users = Links(draft), defaultdict(list)
         for op in reshapes:
-            if shape_value(links, op.input(1)) == old:
+            shape = shape_value(links, op.input(1))
+            if shape == old:
                 users[op.input(1)].append(op)
+            elif shape == (1,):
+                draft.refuse_fault(op, "a shape of [1] for an output of rank 0")
         for tensor, operators in users.items():
             seen_elsewhere = tensor in links.outputs or tensor in links.aliases
             if len(operators) == len(links.users[tensor]) and not seen_elsewhere:
                 refuse_surplus(draft, tensor)
-                tensor.shape, tensor.data = (len(new),), encode(new, "SHAPE", "0.90")
+                tensor.shape, tensor.data = (len(new),), encode(new, "SHAPE", self.VERSION)
                 continue
             for op in operators:
                 Emitter(draft, op).feed(1, constant("shape", "SHAPE", new))
@@ -279,11 +272,7 @@ class WidenIdentity(Change):
     Down, these are refused.
     """
 
-    def up(self, draft: Draft) -> None:
-        require(draft, draft.operators("IDENTITY"), error_if(*_WIDE_IDENTITY))
-
-    def down(self, draft: Draft) -> None:
-        require(draft, draft.operators("IDENTITY"), refuse_if(*_WIDE_IDENTITY))
+    up = down = only_check("IDENTITY", _WIDE_IDENTITY)
 
 
 class FollowArmReaders(Change):
@@ -301,17 +290,13 @@ class FollowArmReaders(Change):
         rename_clashing_tensors(draft)
 
 
-STEP = Step(
-    "0.80",
-    "0.90",
-    (
-        FollowArmReaders(),
-        WidenIdentity(),
-        RequireOperatorOrder(),
-        ForbidInferredSize(),
-        AddShapeOperators(),
-        MakeShapesOperands(),
-        DefineZeroToThePowerZero(),
-        FillEmptyShapes(),
-    ),
+CHANGES = (
+    FollowArmReaders(),
+    WidenIdentity(),
+    RequireOperatorOrder(),
+    ForbidInferredSize(),
+    AddShapeOperators(),
+    MakeShapesOperands(),
+    DefineZeroToThePowerZero(),
+    FillEmptyShapes(),
 )

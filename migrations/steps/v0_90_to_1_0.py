@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor
 from tosa_schema.migrations.editing import FILE_FLOATS, refuse_kinds, refuse_tensors
 from tosa_schema.migrations.needs import each, error_if, refuse_if, require
@@ -38,6 +38,12 @@ from tosa_schema.text import quoted
 
 _VARIABLE_TYPES = ("INT8", "FP16", "FP32")
 _NAN_AWARE = ("ARGMAX", "MAX_POOL2D", "CLAMP", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")
+_NO_SHAPE_OPERAND = refuse_if(
+    lambda op: any(tensor.type == "SHAPE" for tensor in op.operands()), "an operand of type SHAPE"
+)
+_SIGNED_ACCUMULATOR = error_if(
+    lambda op: op["accum_dtype"] in SIGNED, "an accum_dtype of {op[accum_dtype]}"
+)
 
 
 class RequireWellFormedOperators(Change):
@@ -76,9 +82,7 @@ class MakeShapesConstant(Change):
                 features[tensor] = "a shape that is a variable or unranked"
         refuse_tensors(draft, features)
         refuse_unfolded(draft, draft.operators(*SHAPE_OPERATORS))
-        for op in draft.operators("CUSTOM"):
-            if any(tensor.type == "SHAPE" for tensor in op.operands()):
-                draft.refuse(op, "an operand of type SHAPE")
+        require(draft, draft.operators("CUSTOM"), _NO_SHAPE_OPERAND)
 
     def down(self, draft: Draft) -> None:
         for block in draft.blocks:
@@ -136,10 +140,8 @@ class SplitPoolTable(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        for op in draft.operators("AVG_POOL2D"):
+        for op in require(draft, draft.operators("AVG_POOL2D"), _SIGNED_ACCUMULATOR):
             op["acc_type"] = op.take("accum_dtype")
-            if op["acc_type"] in SIGNED:
-                draft.refuse_fault(op, f"an accum_dtype of {op['acc_type']}")
         for op in draft.operators("MAX_POOL2D"):
             if {*map(op.take, ("input_zp", "output_zp", "accum_dtype"))} - {0, "UNKNOWN"}:
                 draft.note("MAX_POOL2D's idle zero points and accum_dtype were dropped")
@@ -252,28 +254,24 @@ class AddVariableOperators(Change):
 
 
 # Up, those that add operators in the form of 0.90 come before those that convert them.
-STEP = Step(
-    "0.90",
-    "1.0",
-    (
-        RequireWellFormedOperators(),
-        MakeShapesConstant(),
-        NarrowPowDomain(),
-        NarrowShiftAmounts(),
-        MoveBranchesToRegions(),
-        NarrowBf16Data(),
-        rescale.ReplaceUnsignedTypes(),
-        convolutions.RemoveFullyConnected(),
-        convolutions.SeparateAccumulatorFromOutput(),
-        convolutions.DropOutputShape(),
-        rescale.AddRoundingMode(),
-        SplitPoolTable(),
-        clamp.EncodeClampBounds(),
-        AddNanMode(),
-        RankNanByMode(),
-        MakeParametersOperands(),
-        GiveEachOperatorItsTable(),
-        AddVariableOperators(),
-        AddOperatorsAndFp8(),
-    ),
+CHANGES = (
+    RequireWellFormedOperators(),
+    MakeShapesConstant(),
+    NarrowPowDomain(),
+    NarrowShiftAmounts(),
+    MoveBranchesToRegions(),
+    NarrowBf16Data(),
+    rescale.ReplaceUnsignedTypes(),
+    convolutions.RemoveFullyConnected(),
+    convolutions.SeparateAccumulatorFromOutput(),
+    convolutions.DropOutputShape(),
+    rescale.AddRoundingMode(),
+    SplitPoolTable(),
+    clamp.EncodeClampBounds(),
+    AddNanMode(),
+    RankNanByMode(),
+    MakeParametersOperands(),
+    GiveEachOperatorItsTable(),
+    AddVariableOperators(),
+    AddOperatorsAndFp8(),
 )

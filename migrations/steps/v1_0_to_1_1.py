@@ -5,9 +5,9 @@ On the way up, a change refuses the faults that it would make legal.
 
 from collections.abc import Iterator
 
-from tosa_schema.migrations.change import Change, Step
+from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator
-from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links, refuse_unknown_sizes
+from tosa_schema.migrations.editing import BYTES_PER_NUMBER, Links
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import apply, cast, constant, reshape, scalar
 from tosa_schema.migrations.needs import (
@@ -28,6 +28,7 @@ from tosa_schema.migrations.rewrites.matrices import AddMatMulT, BroadcastMatMul
 from tosa_schema.migrations.rewrites.mixed_floats import MixFloatTypes
 from tosa_schema.migrations.rewrites.shape_arithmetic import AddAdaptivePools, AddShapeArithmetic
 from tosa_schema.spec.dtypes import DTYPES, FLOATS, FP8, INTS
+from tosa_schema.text import quoted
 
 
 class LoosenAccuracy(Change):
@@ -45,7 +46,13 @@ class RefuseUnknownSizes(Change):
     """
 
     def down(self, draft: Draft) -> None:
-        refuse_unknown_sizes(draft)
+        unsized = [tensor for tensor in draft.tensors() if tensor.is_unsized]
+        # The others follow from the inputs, so to name them all would bury the cause.
+        for tensor in draft.open_inputs or unsized[:1]:
+            sizes = ",".join("?" if size == -1 else str(size) for size in tensor.dims)
+            what = "an unknown rank" if tensor.is_unranked else f"an unknown size in [{sizes}]"
+            role = "input" if draft.open_inputs else "tensor"
+            draft.refuse_unknown(f"{role} {quoted(tensor.name)}", what)
 
 
 class AddArgMin(Change):
@@ -193,23 +200,19 @@ class AddCasts(Change):
 
 
 # Down, from the last to the first, each may leave to the next what it has made of an operator.
-STEP = Step(
-    "1.0",
-    "1.1",
-    (
-        LoosenAccuracy(),
-        AddCasts(),
-        AddTypesToGatherAndResize(),
-        AddRowGather(),
-        AddArgMin(),
-        BroadcastMatMul(),
-        AddMatMulT(),
-        AddBlockScaling(),
-        MixFloatTypes(),
-        AddInt64(),
-        AddSeparateScales(),
-        AddAdaptivePools(),
-        AddShapeArithmetic(),
-        RefuseUnknownSizes(),
-    ),
+CHANGES = (
+    LoosenAccuracy(),
+    AddCasts(),
+    AddTypesToGatherAndResize(),
+    AddRowGather(),
+    AddArgMin(),
+    BroadcastMatMul(),
+    AddMatMulT(),
+    AddBlockScaling(),
+    MixFloatTypes(),
+    AddInt64(),
+    AddSeparateScales(),
+    AddAdaptivePools(),
+    AddShapeArithmetic(),
+    RefuseUnknownSizes(),
 )

@@ -4,7 +4,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.codec.raw import binary, stamp
-from tosa_schema.loading import read_file
+from tosa_schema.loading import open_input
 
 ADD, LOGICAL_AND, TANH, CONST, IDENTITY = 15, 21, 14, 67, 68
 
@@ -29,7 +29,7 @@ def draft(number, type, data=None, root=None, block=None):
 def read(tmp_path):
     def read(content, version=None):
         (tmp_path / "a.tosa").write_bytes(content)
-        return read_file(tmp_path / "a.tosa", version, ts.Limits())
+        return open_input(tmp_path / "a.tosa", ts.Limits()).read(version)
 
     return read
 

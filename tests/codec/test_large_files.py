@@ -16,7 +16,7 @@ from tests.sketch import blocks_of, sketch
 from tosa_schema.codec import binary_reader, sizes
 from tosa_schema.codec.sizes import too_large_for
 from tosa_schema.codec.writing import FORMATS, encode, write_atomically
-from tosa_schema.loading import read_file
+from tosa_schema.loading import open_input
 from tosa_schema.models import mapping
 from tosa_schema.models.v1_0 import TosaTensor
 
@@ -106,7 +106,7 @@ def rewrite(path):
 @pytest.mark.parametrize("change", [shrink, rewrite])
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_input_that_changes_in_mid_write_leaves_no_output(format, change, heavy, tmp_path):
-    reading = read_file(heavy, None, ts.Limits(), mapped=True)
+    reading = open_input(heavy, ts.Limits(), mapped=True).read()
 
     def pieces():
         for index, piece in enumerate(encode(reading.graph, format)):
@@ -123,8 +123,8 @@ def test_an_input_that_changes_in_mid_write_leaves_no_output(format, change, hea
 
 def test_a_command_that_touches_a_lost_page_ends_with_a_message(heavy):
     program = """import os, sys, tosa_schema as ts
-from tosa_schema.loading import read_file
-graph = read_file(sys.argv[1], None, ts.Limits(), mapped=True).graph
+from tosa_schema.loading import open_input
+graph = open_input(sys.argv[1], ts.Limits(), mapped=True).read().graph
 os.truncate(sys.argv[1], 100)
 graph.regions[0].blocks[0].tensors[0].data.tobytes()"""
     done = subprocess.run(

@@ -10,7 +10,7 @@ from tests.codec.programs import program
 from tests.codec.raw import binary
 from tests.codec.test_large_files import WEIGHTS, data_of, with_data
 from tests.samples import tour
-from tosa_schema.loading import open_input, read_file
+from tosa_schema.loading import open_input
 
 
 def tosa(version, backend="TOSABackend"):
@@ -98,9 +98,9 @@ def test_a_dash_is_standard_input_for_commands_only(format, monkeypatch, tmp_pat
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(ts.dumps(tour("0.80"), format))))
     with pytest.raises(FileNotFoundError):
         ts.load("-")
-    assert read_file("-", None, ts.Limits(), mapped=True, stdin=True).graph == tour("0.80")
+    assert open_input("-", ts.Limits(), mapped=True, stdin=True).read().graph == tour("0.80")
     with pytest.raises(ts.ReadError, match="standard input: the file is empty"):
-        read_file("-", None, ts.Limits(), stdin=True)
+        open_input("-", ts.Limits(), stdin=True).read()
 
 
 def bundle(content, identifier=b"BP08"):

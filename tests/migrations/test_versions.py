@@ -12,7 +12,7 @@ from tests.samples import tour
 from tests.sketch import blocks_of, sketch
 from tosa_schema.codec.layout import fields_of, tables_under
 from tosa_schema.migrations.conversion import freeze, thaw
-from tosa_schema.migrations.reach import hindrances
+from tosa_schema.migrations.reach import errors_by_target
 from tosa_schema.migrations.rewrites.attribute_tables import own_table
 from tosa_schema.migrations.route import steps_between
 from tosa_schema.migrations.steps.v0_70_to_0_80 import AddShapesAndVariables
@@ -88,15 +88,17 @@ def test_a_change_deals_with_each_operator_and_type_that_one_side_lacks(step):
 
 def assert_reach_agrees(graph, limits=None):
     limits = limits or ts.Limits()
-    for version, hindrance in hindrances(graph, limits, is_valid=ts.validate(graph).ok).items():
+    for version, predicted in errors_by_target(
+        graph, limits, is_valid=ts.validate(graph).ok
+    ).items():
         try:
             ts.migrate(graph, version, verify=False, limits=limits)
         except ts.MigrationError as error:
-            assert hindrance.obstacles[0] == error.obstacles[0]
+            assert predicted.obstacles[0] == error.obstacles[0]
         except ts.LimitError as error:
-            assert str(hindrance) == str(error)
+            assert str(predicted) == str(error)
         else:
-            assert hindrance is None
+            assert predicted is None
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -109,10 +111,16 @@ def test_what_can_be_reached_is_what_migrates(seed):
 
 def test_reach_knows_of_limits():
     assert_reach_agrees(tour("1.0"), ts.Limits(memory_bytes=1))
-    assert isinstance(hindrances(tour("1.0"), ts.Limits(memory_bytes=1))["0.41"], ts.LimitError)
+    assert isinstance(
+        errors_by_target(tour("1.0"), ts.Limits(memory_bytes=1))["0.41"], ts.LimitError
+    )
 
 
 def test_reach_knows_of_what_only_the_models_refuse(monkeypatch):
     monkeypatch.setattr(AddShapesAndVariables, "down", lambda *_: None)
     assert_reach_agrees(tour("0.80"))
-    assert "cannot hold the value" in str(hindrances(tour("0.80"), ts.Limits())["0.70"])
+    assert "cannot hold the value" in str(errors_by_target(tour("0.80"), ts.Limits())["0.70"])
+
+
+def test_every_change_is_described():
+    assert all(all(change.describe()) for step in STEPS for change in step.changes)

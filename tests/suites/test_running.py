@@ -8,7 +8,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.suites.cases import change, save, verdict, write_abs, write_faulty, write_test
-from tosa_schema.loading import sources
+from tosa_schema.models.mapping import MappedFile
 from tosa_schema.suites import running
 
 LAZY = {"meta": {"data_gen": {"tensors": {}}}}
@@ -171,7 +171,7 @@ def test_a_pipe_in_place_of_a_file_does_not_block():
 
 def test_commands_map_a_large_graph_and_the_library_does_not(cli, monkeypatch):
     mapped = []
-    monkeypatch.setattr(sources.MappedFile, "of", lambda *_: mapped.append(True))
+    monkeypatch.setattr(MappedFile, "of", lambda *_: mapped.append(True))
     write_abs("suite/a")
     ts.run_tests("suite")
     ts.migrate_tests("suite", "by_library")

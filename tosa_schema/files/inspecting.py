@@ -9,7 +9,7 @@ from tosa_schema.files.input import Input, Warn, warn_about
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading
-from tosa_schema.migrations.reach import hindrances
+from tosa_schema.migrations.reach import errors_by_target
 from tosa_schema.models import VERSIONS
 from tosa_schema.report import Report
 from tosa_schema.text import first_of
@@ -39,7 +39,7 @@ def inspect_file(file: Input, warn: Warn) -> Iterator[Inspection]:
 def _reach(reading: Reading, is_valid: bool, limits: Limits) -> dict[str | None, list[str]]:
     if reading.doubt:
         return {"the file's layout is in doubt; pass --from": list(VERSIONS)}
-    errors = hindrances(reading.graph, limits, is_valid=is_valid)
+    errors = errors_by_target(reading.graph, limits, is_valid=is_valid)
     oversized = too_large_for(reading.graph, VERSIONS) if reading.format == "binary" else ()
     reach: dict[str | None, list[str]] = {}
     for version in VERSIONS:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,10 +54,6 @@ class Migration:
 class _Examined(NamedTuple):
     graph: NormalizedGraph
     report: Report
-
-    @classmethod
-    def of(cls, graph: NormalizedGraph, limits: Limits) -> Self:
-        return cls(graph, examine(graph, limits))
 
 
 class _Trial(NamedTuple):
@@ -111,7 +107,7 @@ def migrate_with_notes(
     migration = Migration(result.graph, result.notes, result.cautions)
     if not verify:
         return migration
-    old, new = (_Examined.of(normalize(g), limits) for g in (graph, result.graph))
+    old, new = (_Examined(g, examine(g, limits)) for g in map(normalize, (graph, result.graph)))
     migration = replace(migration, before=old.report, after=new.report)
     trial = _Trial(inputs or {}, seed, plain_operators, limits)
     if old.report.ok:
@@ -133,7 +129,7 @@ def migrate_with_notes(
 
 
 def first_faults(diagnostics: tuple[Diagnostic, ...]) -> str:
-    """Indented lines, to follow a heading."""
+    """The first few faults as indented lines, to follow a heading."""
     return "\n  " + first_of(diagnostics, _FAULTS_SHOWN, "\n  ", "which `validate` lists")
 
 
@@ -175,7 +171,7 @@ def _came_out_invalid(source: str, target: str, report: Report) -> MigrationErro
 def _verified_at_trial_sizes(
     old: Graph, new: Graph, normalized: NormalizedGraph, trial: _Trial
 ) -> Verification | None:
-    """None if the graph is no dynamic one, but a static one with a wrong size."""
+    """Verify a dynamic graph at some sizes. None for a static graph with a wrong size."""
     limits = trial.limits
     given = {name: np.shape(array) for name, array in trial.inputs.items()}
     results, tried = [], []
@@ -187,7 +183,7 @@ def _verified_at_trial_sizes(
         except InputError as error:
             raise MigrationError(f"the new graph takes other shapes: {error}") from None
         fitting = {n: array for n, array in trial.inputs.items() if shapes.get(n) == given[n]}
-        first, second = (_Examined.of(graph, limits) for graph in (static, new_static))
+        first, second = (_Examined(g, examine(g, limits)) for g in (static, new_static))
         results.append(_verified(first, second, trial._replace(inputs=fitting)))
         tried.append(_described(shapes.items(), normalized))
     if results:

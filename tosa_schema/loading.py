@@ -1,10 +1,14 @@
-"""A file that has been opened: one graph, or the partitions of an ExecuTorch program."""
+"""Loading a graph from a file or its content: a binary, JSON or an ExecuTorch program."""
 
 import os
 import sys
+import warnings
 from pathlib import Path
+from typing import TypeVar
 
 from tosa_schema.codec.binary_reader import is_binary
+from tosa_schema.codec.drafts import EARLIER_TYPES, earlier_layout
+from tosa_schema.codec.layout import fields_of
 from tosa_schema.codec.programs import Partition, is_program, listing, partitions_in
 from tosa_schema.codec.reading import (
     Reading,
@@ -14,15 +18,28 @@ from tosa_schema.codec.reading import (
     read_content,
     read_stream,
 )
-from tosa_schema.errors import ReadError, UsageError
-from tosa_schema.limits import Limits
-from tosa_schema.loading.numbering import weigh_type_rows
+from tosa_schema.errors import ReadError, TosaWarning, UsageError
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.models import Graph
 from tosa_schema.models.mapping import MappedFile, check_unchanged, exit_on_bus_error
+from tosa_schema.models.wire import Table
+from tosa_schema.report import Location
 from tosa_schema.text import counted, printable
+from tosa_schema.validator import validate
 from tosa_schema.validator.later import needs_later
+
+__all__ = ["Partition", "Reading", "Source", "load", "loads", "open_input"]
+
+_Table = TypeVar("_Table", bound=Table)
+
+_TYPE_FAULTS = ("WrongInputType", "WrongOutputType", "WrongBiasType", "WrongAccumulatorType")
+# 1.0 keeps unsigned values in the signed types, and has no rows for the others.
+_AS_EARLIER = {now: then.replace("UINT", "INT") for now, then in EARLIER_TYPES.items()}
 
 
 class Source:
+    """A file that has been opened: one graph, or the partitions of an ExecuTorch program."""
+
     def __init__(self, name: str, content: bytes | memoryview | str, limits: Limits) -> None:
         self.name = printable(name)
         self._limits = limits
@@ -38,7 +55,7 @@ class Source:
 
     @property
     def text(self) -> str | None:
-        """None if the file is a binary."""
+        """The file's text, or None if it is a binary."""
         return self._content if isinstance(self._content, str) else None
 
     def name_of(self, partition: Partition | None) -> str:
@@ -46,7 +63,7 @@ class Source:
         return ", ".join(str(part) for part in (self.name, partition) if part)
 
     def read(self, version: str | None = None, partition: int | None = None) -> Reading:
-        """`version` overrides the stamp. A program with one partition needs no number."""
+        """Read one graph. `version` overrides the stamp; a lone partition needs no number."""
         reading = self.read_even_in_doubt(version, partition)
         if reading.doubt:
             with naming_the_file(self.name_of(reading.partition)):
@@ -54,14 +71,14 @@ class Source:
         return reading
 
     def read_even_in_doubt(self, version: str | None, partition: int | None) -> Reading:
-        """To describe a draft whose types may be other than they seem, and for nothing else."""
+        """Read a draft whose types may be other than they seem, only in order to describe it."""
         chosen = self._choose(partition)
         content = self._content if chosen is None else self._binaries[chosen]
         try:
             with naming_the_file(self.name_of(chosen)):
                 reading = read_content(content, version, self._limits)
                 if reading.doubt:
-                    reading = weigh_type_rows(reading, self._limits)
+                    reading = _settle_type_numbers(reading, self._limits)
                 if reading.stamped and not reading.doubt:
                     reading = self._as_needed(reading, content)
         finally:
@@ -93,14 +110,10 @@ class Source:
         return partitions[int(number)]
 
 
-def open_file(path: str | os.PathLike[str], limits: Limits, *, mapped: bool) -> Source:
-    return Source(os.fspath(path), _content_of(path, limits, mapped), limits)
-
-
 def open_input(
     path: str | os.PathLike[str], limits: Limits, *, mapped: bool = False, stdin: bool = False
 ) -> Source:
-    """For a command. With `stdin`, the path `-` is standard input.
+    """Open a command's input. With `stdin`, the path `-` is standard input.
 
     Should a mapped file be cut short, the process ends with a message, and not with SIGBUS.
     """
@@ -125,3 +138,71 @@ def _content_of(
             if mapping is not None:
                 return memoryview(mapping)
         return as_text_or_binary(read_stream(file, limits))
+
+
+def load(
+    path: str | os.PathLike[str],
+    version: str | None = None,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    partition: int | None = None,
+    mapped: bool = False,
+) -> Graph:
+    """Read a binary or JSON file, or a partition of an ExecuTorch program.
+
+    `version` overrides the stamp. With `mapped`, the large `data` of a large binary is a read-only
+    `memoryview` of the file; if that changes, whatever then uses the data raises `ReadError`.
+    Raises `ReadError` for the file's content, and `OSError` if it cannot be opened.
+    """
+    source = Source(os.fspath(path), _content_of(path, limits, mapped), limits)
+    return _graph_of(source, version, partition)
+
+
+def loads(
+    content: bytes | bytearray | memoryview | str,
+    version: str | None = None,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    partition: int | None = None,
+) -> Graph:
+    """Read the content of a file, as `load` does."""
+    content = content if isinstance(content, str | bytes) else bytes(content)
+    return _graph_of(Source("", content, limits), version, partition)
+
+
+def _graph_of(source: Source, version: str | None, partition: int | None) -> Graph:
+    reading = source.read(version, partition)
+    name = source.name_of(reading.partition)
+    for warning in reading.warnings:
+        warnings.warn(f"{name}: {warning}" if name else warning, TosaWarning, stacklevel=3)
+    return reading.graph
+
+
+def _settle_type_numbers(reading: Reading, limits: Limits) -> Reading:
+    """Tell how a draft binary numbers its types, if its operators suit one numbering only."""
+    now, then = (_misfits(graph, limits) for graph in (reading.graph, _renumbered(reading.graph)))
+    if now.keys() > then.keys():
+        first = next(location for operator, location in now.items() if operator not in then)
+        sign = f"the types of {first} fit the old type numbers only"
+        raise earlier_layout(sign, "second")
+    return reading._replace(doubt=None) if now.keys() < then.keys() else reading
+
+
+def _misfits(graph: Graph, limits: Limits) -> dict[tuple[object, ...], Location]:
+    """The operators that have types which they do not take."""
+    found = (d.location for d in validate(graph, limits=limits).errors if d.code in _TYPE_FAULTS)
+    return {(at.region, at.block, at.operator_index): at for at in found}
+
+
+def _renumbered(table: _Table) -> _Table:
+    """The table as a writer of the second draft layout would have meant it."""
+    changes: dict[str, object] = {}
+    for field in fields_of(type(table)):
+        if (value := getattr(table, field.name)) is None:
+            continue
+        if field.wire == "DType":
+            changes[field.name] = _AS_EARLIER[value]
+        elif field.tables:
+            inner = tuple(map(_renumbered, value)) if field.repeated else _renumbered(value)
+            changes[field.name] = inner
+    return table.model_copy(update=changes)
