@@ -101,12 +101,16 @@ _LIKE_OPERATORS = {
 }
 
 
+def _is_zero(tensor):
+    return not any(tensor.data) and (len(tensor.data) == 4 or tensor.type == "FP32")
+
+
 def spoil_alone(op):
     if op.kind in _LIKE_OPERATORS:
         op.kind = _LIKE_OPERATORS[op.kind]
         op.set_table(own_table(op.kind))
-    elif op.kind == "CONST" and op.output().data == bytes(4):  # its last bit is lost in any sum
-        op.output().data = b"\0\0\x80\x3f"
+    elif op.kind == "CONST" and _is_zero(op.output()):  # its last bit is lost in any sum
+        op.output().data = b"\0\0\x80\x3f" + op.output().data[4:]
     elif op["nan_mode"] and op.input(0).type.startswith("FP"):
         op["nan_mode"] = "IGNORE" if op["nan_mode"] == "PROPAGATE" else "PROPAGATE"
     else:
