@@ -6,7 +6,6 @@ Faulty graphs migrate too, so nothing here assumes that an operand exists or has
 from __future__ import annotations
 
 import math
-import shlex
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,11 +15,9 @@ from tosa_schema.limits import Limits
 from tosa_schema.models.wire import Table
 from tosa_schema.names import FreshNames
 from tosa_schema.spec.tensors import Shape
-from tosa_schema.text import printable, quoted
+from tosa_schema.text import quoted, specialize_flags
 
 Name = str | None
-
-_FLAGS_SHOWN = 8
 
 
 @dataclass(slots=True, eq=False)
@@ -41,7 +38,7 @@ class DraftTensor:
 
     @property
     def sizes(self) -> list[int]:
-        """The dims, as messages show them."""
+        """The sizes as a list, which is how messages show them."""
         return list(self.dims)
 
     @property
@@ -155,11 +152,11 @@ class DraftOperator:
 
     # These three take effect when the draft settles, so a change may go on walking the block.
 
-    def precede_with(self, *operators: DraftOperator) -> None:
-        self.block.before.setdefault(self, []).extend(operators)
+    def precede_with(self, op: DraftOperator) -> None:
+        self.block.before.setdefault(self, []).append(op)
 
-    def follow_with(self, *operators: DraftOperator) -> None:
-        self.block.after.setdefault(self, []).extend(operators)
+    def follow_with(self, op: DraftOperator) -> None:
+        self.block.after.setdefault(self, []).append(op)
 
     def drop(self) -> None:
         self.block.dropped.add(self)
@@ -263,8 +260,7 @@ class Draft:
         for block in self.blocks:
             names += *block.declared, *block.inputs, *block.outputs
             for op in block.operators:
-                names += op.inputs
-                names += op.outputs
+                names += op.inputs + op.outputs
         return names
 
     @property
@@ -280,8 +276,7 @@ class Draft:
 
     def having(self, *tables: str) -> list[DraftOperator]:
         """The operators that carry one of these attribute tables, rightly or not."""
-        wanted = set(tables)
-        found = [op for block in self.blocks for op in block.operators if op.table in wanted]
+        found = [op for block in self.blocks for op in block.operators if op.table in tables]
         return [op for op in found if op.attrs is not None and not op.refused]
 
     def tensors(self) -> list[DraftTensor]:
@@ -338,9 +333,8 @@ class Draft:
 
     @cached_property
     def _specialize_command(self) -> str:
-        flags = list(dict.fromkeys(map(_specialize_flag, self.open_inputs)))
-        if len(flags) > _FLAGS_SHOWN:
-            flags[_FLAGS_SHOWN:] = ["..."]
+        inputs = [(t.name or "", None if t.is_unranked else t.dims) for t in self.open_inputs]
+        flags = [specialize_flags(inputs)] if inputs else []
         return " ".join(["tosa-schema specialize FILE", *flags, "-o OUT"])
 
     def obstacles_to(self, target: str) -> list[Obstacle]:
@@ -356,11 +350,3 @@ class Draft:
         elif isinstance(place, DraftTensor):
             place = f"tensor {quoted(place.name)}"
         self.obstacles.append(Obstacle(place, feature, versions))
-
-
-def _specialize_flag(tensor: DraftTensor) -> str:
-    """The option that gives an input its shape."""
-    if not tensor.is_unranked and -1 not in tensor.dims[1:]:
-        return "--batch N"
-    sizes = ",".join("N" if size == -1 else str(size) for size in tensor.dims) or "N,..."
-    return "--shape " + shlex.quote(f"{printable(tensor.name or '')}={sizes}")

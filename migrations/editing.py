@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -42,20 +41,8 @@ def parameter_type(like: DraftTensor) -> str:
 
 def encode(values: Sequence[float], type: str, version: str) -> bytes:
     """Numbers as a tensor's data. Floats round to the type, and to infinity past its range."""
-    # Floats do not serve as keys: 0.0 would stand in for -0.0.
-    if len(values) == 1 and isinstance(values[0], int):
-        return _encode_integer(values[0], type, version)
-    return _encode(values, type, version)
-
-
-def _encode(values: Sequence[float], type: str, version: str) -> bytes:
     with np.errstate(all="ignore"):
         return arrays.pack(np.array(values), type, version)
-
-
-@lru_cache(maxsize=4096)
-def _encode_integer(value: int, type: str, version: str) -> bytes:
-    return _encode([value], type, version)
 
 
 def is_whole(tensor: DraftTensor, version: str) -> bool:
@@ -111,12 +98,11 @@ class Links:
         for block in draft.blocks:
             self.inputs.update(map(block.tensor, block.inputs))
             self.outputs.update(map(block.tensor, block.outputs))
-            here = block.declared.get
             for op in block.operators:
                 for name in op.inputs:
-                    self.users[here(name) or block.tensor(name)].append(op)
+                    self.users[block.tensor(name)].append(op)
                 for name in op.outputs:
-                    self.producers[here(name) or block.tensor(name)].append(op)
+                    self.producers[block.tensor(name)].append(op)
         self.aliases = {tensor: group for group in draft.aliases for tensor in group}
         for group in draft.aliases:  # a shared branch names one of them, and reads them all
             users = [op for tensor in group for op in self.users[tensor]]

@@ -1,9 +1,11 @@
 """Text from a file, made safe to show."""
 
 import os
+import shlex
 from collections.abc import Sequence
 
 _ITEMS_SHOWN = 32  # the highest rank
+_FLAGS_SHOWN = 8
 
 
 def printable(text: str) -> str:
@@ -39,3 +41,14 @@ def first_of(items: Sequence[object], most: int, separator: str = ", ", hint: st
         return shown
     gap = separator if "\n" in separator else " "
     return f"{shown}{gap}and {len(items) - most:,} more{hint and ', '}{hint}"
+
+
+def specialize_flags(inputs: Sequence[tuple[str, Sequence[int] | None]]) -> str:
+    """The options that would give inputs their shapes. -1 is an unknown size, and None a rank."""
+    if all(shape is not None and -1 not in shape[1:] for _, shape in inputs):
+        return "--batch N"
+    flags = []
+    for name, shape in inputs[:_FLAGS_SHOWN]:
+        sizes = ",".join("N" if size == -1 else str(size) for size in shape or ()) or "N,..."
+        flags.append("--shape " + shlex.quote(f"{printable(name)}={sizes}"))
+    return " ".join(flags + ["..."] * (len(inputs) > _FLAGS_SHOWN))

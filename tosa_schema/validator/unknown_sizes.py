@@ -1,6 +1,5 @@
 """Tensors whose sizes or rank the file leaves open: one diagnostic for them all."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from copy import copy
 
@@ -11,7 +10,7 @@ from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE, for_rules
 from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import MAX_RANK
-from tosa_schema.text import counted, first_of, printable, quoted
+from tosa_schema.text import counted, first_of, quoted, specialize_flags
 from tosa_schema.validator.codes import graph_code
 from tosa_schema.validator.locating import locate
 
@@ -94,14 +93,7 @@ def described(values: Sequence[Value]) -> str:
 
 def shape_flags(inputs: Sequence[Value]) -> str:
     """The options of the command line that would give these inputs their shapes."""
-    if all(value.has_shape and UNKNOWN_IN_FILE not in value.shape[1:] for value in inputs):
-        return "--batch N"
-    flags = []
-    for value in inputs[:_INPUTS_SHOWN]:
-        sizes = ["N" if size == UNKNOWN_IN_FILE else str(size) for size in value.shape]
-        setting = f"{printable(value.name)}={','.join(sizes) or 'N,...'}"
-        flags.append(f"--shape {shlex.quote(setting)}")
-    return " ".join(flags + ["..."] * (len(inputs) > _INPUTS_SHOWN))
+    return specialize_flags([(v.name, v.shape if v.has_shape else None) for v in inputs])
 
 
 def report_open(graph: NormalizedGraph, found: list[tuple[Block, Value]]) -> Iterator[Diagnostic]:
