@@ -1,6 +1,6 @@
 """A file to read graphs from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -37,10 +37,9 @@ class Input(NamedTuple):
         opened = self.open()
         return warn_about(opened.read(self.version, self.partition), opened, warn)
 
-    def read_each(self, warn: Warn) -> Iterator[Reading]:
+    def read_each(self, warn: Warn) -> list[Reading]:
         opened = self.open()
-        for number in self.parts(opened):
-            yield warn_about(opened.read(self.version, number), opened, warn)
+        return [warn_about(opened.read(self.version, n), opened, warn) for n in self.parts(opened)]
 
 
 def warn_about(reading: Reading, opened: Source, warn: Warn) -> Reading:

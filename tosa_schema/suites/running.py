@@ -49,6 +49,14 @@ class Verdict(NamedTuple):
     """How many outputs were found right."""
 
 
+class Settings(NamedTuple):
+    results: Path | None
+    source: str | None
+    allow_outside: bool
+    limits: Limits
+    mapped: bool = False
+
+
 def run_tests(
     paths: PathName | Iterable[PathName],
     *,
@@ -63,27 +71,18 @@ def run_tests(
     place of ours. `version` overrides the graphs' stamps. A test that names a file outside the
     folder that was given fails, unless `allow_outside` is set.
     """
-    folder = None if results is None else Path(results)
-    found = tests_to_run(paths, folder, allow_outside)
-    return [JudgedTest(t.name, *run_test(folder, version, limits, t)[:2]) for t in found]
+    settings = Settings(None if results is None else Path(results), version, allow_outside, limits)
+    return [JudgedTest(t.name, *run_test(settings, t)[:2]) for t in tests_to_run(paths, settings)]
 
 
-def tests_to_run(
-    paths: PathName | Iterable[PathName], results: Path | None, allow_outside: bool
-) -> list[FoundTest]:
-    if results is not None and not results.is_dir():
-        raise UsageError(f"{shown_path(results)} is not a folder of results")
-    return find_tests(as_paths(paths), results, allow_outside)
+def tests_to_run(paths: PathName | Iterable[PathName], settings: Settings) -> list[FoundTest]:
+    if settings.results is not None and not settings.results.is_dir():
+        raise UsageError(f"{shown_path(settings.results)} is not a folder of results")
+    return find_tests(as_paths(paths), settings.results, settings.allow_outside)
 
 
-def run_test(
-    results: Path | None,
-    source: str | None,
-    limits: Limits,
-    found: FoundTest,
-    *,
-    mapped: bool = False,
-) -> Verdict:
+def run_test(settings: Settings, found: FoundTest) -> Verdict:
+    results, source, _, limits, mapped = settings
     try:
         test = require_descriptor(found.descriptor, found.suite, limits)
         folder = results and _results_folder(results, found)

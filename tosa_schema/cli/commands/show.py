@@ -42,7 +42,7 @@ def show(file: Input, format: View | None, output: str, force: bool, **view: Any
     target = Output(None if output == "-" else Path(output), force)
     format = format or _format_for(Path(output))
     target.check()
-    readings = list(file.read_each(warn))
+    readings = file.read_each(warn)
     outlines = [
         outline_of(r.graph, file.limits, r.partition and str(r.partition)) for r in readings
     ]

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,8 +13,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.batch import work_through
 from tosa_schema.cli.console import COULD_NOT_RUN, FINDINGS, log, say
 from tosa_schema.cli.junit import check_report, write_report
-from tosa_schema.limits import Limits
-from tosa_schema.suites.running import BY_RULE_ALONE, JudgedTest, run_test, tests_to_run
+from tosa_schema.suites.running import BY_RULE_ALONE, JudgedTest, Settings, run_test, tests_to_run
 from tosa_schema.text import counted, shown_path
 
 _WORDS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -42,22 +42,20 @@ _SKIPS_SHOWN = 5
 @options.limits
 def test(
     paths: tuple[Path, ...],
-    results: Path | None,
     as_json: bool,
     junit: Path | None,
     force: bool,
-    allow_outside: bool,
-    source: str | None,
     jobs: int | None,
-    limits: Limits,
+    **flags: Any,
 ) -> None:
     """Run folders of Arm's tests, and judge the results by the specification."""
     if junit:
         check_report(junit, force)
-    found = tests_to_run(paths, results, allow_outside)
+    settings = Settings(**flags, mapped=True)
+    found = tests_to_run(paths, settings)
     tally: Counter[str] = Counter()
     judged, by_rule = [], 0
-    verdicts = work_through(partial(run_test, results, source, limits, mapped=True), found, jobs)
+    verdicts = work_through(partial(run_test, settings), found, jobs)
     for one, (status, reason, by_rule_alone, _) in zip(found, verdicts, strict=True):
         judged.append(JudgedTest(one.name, status, reason))
         tally[status] += 1
