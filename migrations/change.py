@@ -13,10 +13,10 @@ class Change:
     be, they call `draft.refuse` and go on, so that all obstacles are found at once.
     """
 
-    def up(self, draft: Draft) -> None:
+    def up(self, draft: Draft, /) -> None:
         """Rewrite a graph of the older version as one of the newer."""
 
-    def down(self, draft: Draft) -> None:
+    def down(self, draft: Draft, /) -> None:
         """Rewrite a graph of the newer version as one of the older."""
 
     def describe(self) -> tuple[str, str]:

@@ -4,7 +4,7 @@ The fields of tensors and attribute tables pass through whatever they are. Those
 tables are named here, and a test fails if a version has one more.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import ValidationError
 
@@ -47,7 +47,10 @@ def _thaw_block(source: Fields) -> DraftBlock:
     block = DraftBlock(source["name"])
     block.inputs, block.outputs = list(source["inputs"] or ()), list(source["outputs"] or ())
     block.absent = _absent(source)
-    tensors = [_thaw_tensor(vars(tensor).copy()) for tensor in source["tensors"] or ()]
+    tensors = []
+    for extra in (vars(tensor).copy() for tensor in source["tensors"] or ()):
+        name, type, shape, data = map(extra.pop, ("name", "type", "shape", "data"))
+        tensors.append(DraftTensor(name, type, shape, data, extra))
     shapes = [DraftTensor(s.name, "SHAPE", (s.rank,), s.data) for s in source.get("shapes") or ()]
     block.set_tensors(tensors + shapes)
     for number, fields in enumerate(map(vars, source["operators"] or ())):
@@ -62,12 +65,7 @@ def _thaw_block(source: Fields) -> DraftBlock:
     return block
 
 
-def _thaw_tensor(fields: Fields) -> DraftTensor:
-    take = fields.pop
-    return DraftTensor(take("name"), take("type"), take("shape"), take("data"), fields)
-
-
-def _absent(fields: Fields) -> tuple[str, ...]:
+def _absent(fields: Mapping[str, object]) -> tuple[str, ...]:
     lists = ("operators", "tensors", "inputs", "outputs")
     return tuple(name for name in lists if fields.get(name, ()) is None)
 

@@ -60,13 +60,6 @@ class Emitter:
         self.op.follow_with(last)
         Emitter(self.draft, last, self._encoding).replace(term)
 
-    def hoist(self, role: str, type: str, dims: Shape) -> DraftTensor:
-        """The result of a copy of the operator just before it, for `replace` to go on from."""
-        copy = self.op.copy(self.op.block)
-        copy.outputs = [self.declare(role, type, dims)]
-        self.op.precede_with(copy)
-        return copy.output()
-
     def store(self, role: str, type: str, dims: Shape, data: bytes) -> str:
         """Write a constant whose data is encoded already."""
         name = self.declare(role, type, dims, data)

@@ -2,7 +2,7 @@
 
 A rewrite passes on what it can to the new operators, so that a fault there stays one. What it
 removes, it declares as a need. A message is a template, in which `{0}`, `{1}`... are the inputs,
-`{output}` is the result, and `{op[axis]}` an attribute.
+`{output}` is the result, and `{op[axis]}` an attribute. Without one, the test returns the text.
 """
 
 from collections.abc import Callable, Iterable
@@ -81,11 +81,12 @@ def only_check(*declared: str | Need) -> Callable[[Any, Draft], None]:
     return each(*declared)(lambda *_: None)
 
 
-def _unless(kind: Kind, fails: Callable[[DraftOperator], object], message: str) -> Need:
+def _unless(kind: Kind, fails: Callable[[DraftOperator], object], message: str = "") -> Need:
     def need(op: DraftOperator) -> Unmet | None:
-        if not fails(op):
+        if not (found := fails(op)):
             return None
-        return Unmet(kind, message.format(*map(op.input, range(3)), output=op.output(), op=op))
+        text = message.format(*map(op.input, range(3)), output=op.output(), op=op)
+        return Unmet(kind, text or str(found))
 
     return need
 
@@ -120,17 +121,11 @@ def flaw_in(op: DraftOperator, inputs: int, *, outputs: int = 1, table: bool = F
 
 
 def well_formed(inputs: int, *, outputs: int = 1, table: bool = False) -> Need:
-    def need(op: DraftOperator) -> Unmet | None:
-        flaw = flaw_in(op, inputs, outputs=outputs, table=table)
-        return Unmet("fault", flaw) if flaw else None
-
-    return need
+    return error_if(lambda op: flaw_in(op, inputs, outputs=outputs, table=table))
 
 
 def input_count(count: int) -> Need:
-    return lambda op: (
-        None if len(op.inputs) == count else Unmet("fault", f"{len(op.inputs)} inputs for {count}")
-    )
+    return error_if(lambda op: len(op.inputs) != count and f"{len(op.inputs)} inputs for {count}")
 
 
 def constant_operand(links: Links, index: int, type: str) -> Need:

@@ -88,9 +88,7 @@ class Source:
     def _as_needed(self, reading: Reading, content: bytes | memoryview | str) -> Reading:
         """The stamp's own version, for a graph that fits the tables but not the rules of 1.0."""
         stamped = reading.graph.version.stamp.version
-        if stamped == reading.graph.VERSION:
-            return reading
-        if not needs_later(reading.graph, self._limits):
+        if stamped == reading.graph.VERSION or not needs_later(reading.graph, self._limits):
             return reading
         return reading._replace(graph=read_content(content, stamped, self._limits).graph)
 

@@ -104,7 +104,8 @@ def _to_rank_3(draft: Draft, op: DraftOperator) -> None:
     emit.feed(0, reshape(op.input(0), (count, rows, depth), "a_3d"))
     emit.feed(1, reshape(op.input(1), (count, depth, columns), "b_3d"))
     if result.dims != (count, rows, columns):
-        emit.replace(reshape(emit.hoist("3d", result.type, (count, rows, columns)), result.dims))
+        product = emit.divert(emit.declare("3d", result.type, (count, rows, columns)))
+        emit.follow(result.name or "", reshape(product, result.dims))
     draft.note("a MATMUL was brought to rank 3")
 
 

@@ -32,7 +32,6 @@ _UNSIGNED_PAIRS = ({"UINT8", "INT8"}, {"UINT8", "INT16"}, {"UINT16", "INT16"})
 _UNSIGNED_CONSTANT = addition(
     lambda op: op.output().type in unsigned.SIGNED, "an unsigned constant"
 )
-_CUSTOM_NAMES = {"identifier": "operator_name", "config": "domain_name"}
 
 
 def _has_new_pair(op: DraftOperator) -> bool:
@@ -91,18 +90,16 @@ class BroadcastBias(Change):
             return
         links, replaced = Links(draft), []
         for op, channels in operators:
-            bias = op.input(2)
+            emit, bias = Emitter(draft, op), op.input(2)
             if links.is_constant(bias) and is_whole(bias, draft.source) and bias.type != "INT4":
                 one = bytes((bias.data or b"")[: byte_count(bias.type, 1, draft.source)])
                 draft.reserve(len(one) * channels)
-                op.inputs[2] = Emitter(draft, op).store(
-                    "bias", bias.type, (channels,), one * channels
-                )
+                op.inputs[2] = emit.store("bias", bias.type, (channels,), one * channels)
                 replaced.append(bias)
             elif bias.type == "INT48":
                 draft.refuse(op, "an INT48 bias of length 1 that is not a constant")
             else:
-                Emitter(draft, op).feed(2, tile(bias, (channels,), "bias"))
+                emit.feed(2, tile(bias, (channels,), "bias"))
             draft.note("a bias of length 1 was repeated for each channel")
         drop_unused(draft, replaced)
 
@@ -170,14 +167,12 @@ class AddLocalBound(Change):
 
     def up(self, draft: Draft) -> None:
         for op in draft.having("Custom"):
-            for old, new in _CUSTOM_NAMES.items():
-                op[new] = op.take(old)
+            op["operator_name"], op["domain_name"] = op.take("identifier"), op.take("config")
 
     def down(self, draft: Draft) -> None:
         drop_0_80_1_fields(draft)
         for op in draft.having("Custom"):
-            for old, new in _CUSTOM_NAMES.items():
-                op[old] = op.take(new)
+            op["identifier"], op["config"] = op.take("operator_name"), op.take("domain_name")
 
 
 CHANGES = (

@@ -121,7 +121,8 @@ class AddTypesToGatherAndResize(Change):
             emit, result, suffix = Emitter(draft, op), op.output(), through.lower()
             for index, role in roles.items():
                 emit.feed(index, cast(op.input(index), through, f"{role}_{suffix}"))
-            emit.replace(cast(emit.hoist(suffix, through, result.dims), result.type))
+            inner = emit.divert(emit.declare(suffix, through, result.dims))
+            emit.follow(result.name or "", cast(inner, result.type))
 
     def _on_new_types(self, draft: Draft) -> Iterator[tuple[DraftOperator, str, dict[int, str]]]:
         """Each operator with the type that 1.0 has in its place, and the inputs that hold data."""
