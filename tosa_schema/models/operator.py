@@ -1,13 +1,13 @@
-"""The attribute union: `attribute_type` names the class of `attribute`."""
+"""What the operators of all versions share: `attribute_type` names the class of `attribute`."""
 
 from functools import cache
-from typing import Annotated, get_args
+from typing import get_args
 
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, model_validator
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import core_schema
 
-from tosa_schema.models.wire import Table, any_of
+from tosa_schema.models.wire import Names, Table, any_of
 
 
 class _Tagged:
@@ -40,12 +40,16 @@ class _Tagged:
 
 TAGGED = _Tagged()
 
-AttributeType = Annotated[str, "tag"]
-"""The name of a member of the attribute union, or "NONE"."""
-
 
 class OperatorTable(Table):
-    """The base of every version's `TosaOperator`."""
+    """The base of every version's `TosaOperator`, which narrows `op` and `attribute`."""
+
+    op: str = "UNKNOWN"
+    attribute_type: str = "NONE"
+    """The name of a member of the attribute union, or "NONE"."""
+    attribute: Table | None = None
+    inputs: Names = None
+    outputs: Names = None
 
     @classmethod
     @cache

@@ -1,4 +1,4 @@
-"""The root table of any version, and the way from a version to its models."""
+"""The root and block tables of any version, and the way from a version to its models."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
 from tosa_schema.errors import UsageError
-from tosa_schema.models.wire import I32, Table, any_of
+from tosa_schema.models.wire import I32, Names, Table, Text, any_of
 from tosa_schema.spec.stamps import BORROWED_STAMPS, Stamp
 from tosa_schema.spec.versions import VERSIONS
 
@@ -36,6 +36,16 @@ class Version(Table):
     @property
     def stamp(self) -> Stamp:
         return Stamp(self.major, self.minor, self.patch, self.draft)
+
+
+class BlockTable(Table):
+    """The base of every version's `TosaBasicBlock`, which narrows `operators` and `tensors`."""
+
+    name: Text | None = None
+    operators: tuple[Table, ...] | None = None
+    tensors: tuple[Table, ...] | None = None
+    inputs: Names = None
+    outputs: Names = None
 
 
 class Graph(Table):

@@ -5,28 +5,17 @@ from typing import Annotated
 from pydantic import Field
 
 from tosa_schema.models import root, tables
+from tosa_schema.models.common_0 import *
 from tosa_schema.models.enums import DType50, Op41
-from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
-from tosa_schema.models.root import Graph
+from tosa_schema.models.operator import TAGGED, OperatorTable
+from tosa_schema.models.root import BlockTable, Graph
 from tosa_schema.models.tables import (
-    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
-    AxisAttribute as AxisAttribute,
     ClampAttribute as ClampAttribute,
-    CondIfAttribute as CondIfAttribute,
-    MulAttribute as MulAttribute,
-    NegateAttribute as NegateAttribute,
     PadAttribute as PadAttribute,
     RescaleAttribute as RescaleAttribute,
-    ReshapeAttribute as ReshapeAttribute,
-    ResizeAttribute as ResizeAttribute,
-    SliceAttribute as SliceAttribute,
-    TableAttribute as TableAttribute,
-    TileAttribute as TileAttribute,
-    TransposeAttribute as TransposeAttribute,
-    WhileLoopAttribute as WhileLoopAttribute,
 )
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.wire import I32, I32s, Names, Table, TensorData, Text
+from tosa_schema.models.wire import I32
 
 
 class PoolAttribute(tables.PoolAttribute):
@@ -54,19 +43,10 @@ Attribute = (
     | ConvAttribute
     | TransposeConvAttribute
     | PadAttribute
-    | AxisAttribute
-    | ReshapeAttribute
-    | SliceAttribute
-    | TileAttribute
-    | ResizeAttribute
+    | AxisToResize
     | ClampAttribute
     | RescaleAttribute
-    | MulAttribute
-    | ArithmeticRightShiftAttribute
-    | CondIfAttribute
-    | WhileLoopAttribute
-    | TransposeAttribute
-    | TableAttribute
+    | MulToTable
     | MatMulAttribute
     | FullyConnectedAttribute
     | NegateAttribute
@@ -75,25 +55,16 @@ Attribute = (
 
 class TosaOperator(OperatorTable):
     op: Op41 = "UNKNOWN"
-    attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
-    inputs: Names = None
-    outputs: Names = None
 
 
 class TosaTensor(TensorTable):
-    name: Text | None = None
-    shape: I32s = None
     type: DType50 = "UNKNOWN"
-    data: TensorData | None = None
 
 
-class TosaBasicBlock(Table):
-    name: Text | None = None
+class TosaBasicBlock(BlockTable):
     operators: tuple[TosaOperator, ...] | None = None
     tensors: tuple[TosaTensor, ...] | None = None
-    inputs: Names = None
-    outputs: Names = None
 
 
 class Version(root.Version):

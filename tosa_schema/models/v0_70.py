@@ -2,34 +2,23 @@
 
 from pydantic import Field
 
+from tosa_schema.models.common_0 import *
 from tosa_schema.models.root import Graph, Version as Version
 from tosa_schema.models.v0_60 import (
-    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
-    AxisAttribute as AxisAttribute,
     ClampAttribute as ClampAttribute,
-    CondIfAttribute as CondIfAttribute,
     ConvAttribute as ConvAttribute,
     CustomAttribute as CustomAttribute,
     FFTAttribute as FFTAttribute,
     FullyConnectedAttribute as FullyConnectedAttribute,
     MatMulAttribute as MatMulAttribute,
-    MulAttribute as MulAttribute,
-    NegateAttribute as NegateAttribute,
     PadAttribute as PadAttribute,
     PoolAttribute as PoolAttribute,
     RescaleAttribute as RescaleAttribute,
-    ReshapeAttribute as ReshapeAttribute,
-    ResizeAttribute as ResizeAttribute,
-    SliceAttribute as SliceAttribute,
-    TableAttribute as TableAttribute,
-    TileAttribute as TileAttribute,
     TosaBasicBlock as TosaBasicBlock,
     TosaOperator as TosaOperator,
     TosaRegion as TosaRegion,
     TosaTensor as TosaTensor,
-    TransposeAttribute as TransposeAttribute,
     TransposeConvAttribute as TransposeConvAttribute,
-    WhileLoopAttribute as WhileLoopAttribute,
 )
 
 

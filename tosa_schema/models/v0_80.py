@@ -8,31 +8,20 @@ from typing import Annotated
 from pydantic import AliasChoices, Field
 
 from tosa_schema.models import tables
+from tosa_schema.models.common_0 import *
 from tosa_schema.models.enums import DType80, Op80
-from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
-from tosa_schema.models.root import Graph, Version as Version
+from tosa_schema.models.operator import TAGGED, OperatorTable
+from tosa_schema.models.root import BlockTable, Graph, Version as Version
 from tosa_schema.models.tables import (
-    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
-    AxisAttribute as AxisAttribute,
-    CondIfAttribute as CondIfAttribute,
     FullyConnectedAttribute as FullyConnectedAttribute,
     MatMulAttribute as MatMulAttribute,
-    MulAttribute as MulAttribute,
-    NegateAttribute as NegateAttribute,
-    ReshapeAttribute as ReshapeAttribute,
-    ResizeAttribute as ResizeAttribute,
-    SliceAttribute as SliceAttribute,
-    TableAttribute as TableAttribute,
-    TileAttribute as TileAttribute,
-    TransposeAttribute as TransposeAttribute,
-    WhileLoopAttribute as WhileLoopAttribute,
 )
 from tosa_schema.models.tables_0_60 import (
     ClampAttribute as ClampAttribute,
     PadAttribute as PadAttribute,
 )
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.wire import Added, Bytes, I32s, Names, Renamed, Table, TensorData, Text
+from tosa_schema.models.wire import Added, Bytes, Renamed, Table, Text
 
 
 class PoolAttribute(tables.PoolAttribute):
@@ -80,19 +69,10 @@ Attribute = (
     | ConvAttribute
     | TransposeConvAttribute
     | PadAttribute
-    | AxisAttribute
-    | ReshapeAttribute
-    | SliceAttribute
-    | TileAttribute
-    | ResizeAttribute
+    | AxisToResize
     | ClampAttribute
     | RescaleAttribute
-    | MulAttribute
-    | ArithmeticRightShiftAttribute
-    | CondIfAttribute
-    | WhileLoopAttribute
-    | TransposeAttribute
-    | TableAttribute
+    | MulToTable
     | MatMulAttribute
     | FullyConnectedAttribute
     | NegateAttribute
@@ -104,28 +84,19 @@ Attribute = (
 
 class TosaOperator(OperatorTable):
     op: Op80 = "UNKNOWN"
-    attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
-    inputs: Names = None
-    outputs: Names = None
 
 
 class TosaTensor(TensorTable):
-    name: Text | None = None
-    shape: I32s = None
     type: DType80 = "UNKNOWN"
-    data: TensorData | None = None
     variable: Annotated[bool, Added((0, 80, 0))] = False
     is_unranked: Annotated[bool, Added((0, 80, 0))] = False
     variable_name: Text | None = None
 
 
-class TosaBasicBlock(Table):
-    name: Text | None = None
+class TosaBasicBlock(BlockTable):
     operators: tuple[TosaOperator, ...] | None = None
     tensors: tuple[TosaTensor, ...] | None = None
-    inputs: Names = None
-    outputs: Names = None
 
 
 class TosaRegion(Table):

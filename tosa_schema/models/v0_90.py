@@ -4,53 +4,36 @@ from typing import Annotated
 
 from pydantic import Field
 
+from tosa_schema.models.common_0 import *
 from tosa_schema.models.enums import Op90
-from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
-from tosa_schema.models.root import Graph, Version as Version
+from tosa_schema.models.operator import TAGGED, OperatorTable
+from tosa_schema.models.root import BlockTable, Graph, Version as Version
 from tosa_schema.models.v0_80 import (
-    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
     Attribute,
-    AxisAttribute as AxisAttribute,
     ClampAttribute as ClampAttribute,
-    CondIfAttribute as CondIfAttribute,
     ConvAttribute as ConvAttribute,
     CustomAttribute as CustomAttribute,
     FFTAttribute as FFTAttribute,
     FullyConnectedAttribute as FullyConnectedAttribute,
     MatMulAttribute as MatMulAttribute,
-    MulAttribute as MulAttribute,
-    NegateAttribute as NegateAttribute,
     PadAttribute as PadAttribute,
     PoolAttribute as PoolAttribute,
     RescaleAttribute as RescaleAttribute,
-    ReshapeAttribute as ReshapeAttribute,
-    ResizeAttribute as ResizeAttribute,
     RFFTAttribute as RFFTAttribute,
-    SliceAttribute as SliceAttribute,
-    TableAttribute as TableAttribute,
-    TileAttribute as TileAttribute,
     TosaTensor as TosaTensor,
-    TransposeAttribute as TransposeAttribute,
     TransposeConvAttribute as TransposeConvAttribute,
-    WhileLoopAttribute as WhileLoopAttribute,
 )
-from tosa_schema.models.wire import Names, Table, Text
+from tosa_schema.models.wire import Table, Text
 
 
 class TosaOperator(OperatorTable):
     op: Op90 = "UNKNOWN"
-    attribute_type: AttributeType = "NONE"
     attribute: Annotated[Attribute | None, TAGGED] = None
-    inputs: Names = None
-    outputs: Names = None
 
 
-class TosaBasicBlock(Table):
-    name: Text | None = None
+class TosaBasicBlock(BlockTable):
     operators: tuple[TosaOperator, ...] | None = None
     tensors: tuple[TosaTensor, ...] | None = None
-    inputs: Names = None
-    outputs: Names = None
 
 
 class TosaRegion(Table):

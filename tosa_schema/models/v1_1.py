@@ -4,84 +4,12 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, model_validator
 
+from tosa_schema.models.common_1 import *
 from tosa_schema.models.enums import BlockShape, BlockSize, DType110, NanPropagationMode, Op110
-from tosa_schema.models.operator import TAGGED, AttributeType, OperatorTable
-from tosa_schema.models.root import Graph, Version as Version
+from tosa_schema.models.operator import TAGGED, OperatorTable
+from tosa_schema.models.root import BlockTable, Graph, Version as Version
 from tosa_schema.models.tensor import TensorTable
-from tosa_schema.models.v1_0 import (
-    AbsAttribute as AbsAttribute,
-    AddAttribute as AddAttribute,
-    ArgMaxAttribute as ArgMaxAttribute,
-    ArithmeticRightShiftAttribute as ArithmeticRightShiftAttribute,
-    BitwiseAndAttribute as BitwiseAndAttribute,
-    BitwiseNotAttribute as BitwiseNotAttribute,
-    BitwiseOrAttribute as BitwiseOrAttribute,
-    BitwiseXorAttribute as BitwiseXorAttribute,
-    CeilAttribute as CeilAttribute,
-    ClampAttribute as ClampAttribute,
-    ClzAttribute as ClzAttribute,
-    ConcatAttribute as ConcatAttribute,
-    CondIfAttribute as CondIfAttribute,
-    ConstAttribute as ConstAttribute,
-    ConstShapeAttribute as ConstShapeAttribute,
-    CosAttribute as CosAttribute,
-    CustomAttribute as CustomAttribute,
-    EqualAttribute as EqualAttribute,
-    ErfAttribute as ErfAttribute,
-    ExpAttribute as ExpAttribute,
-    FFT2dAttribute as FFT2dAttribute,
-    FloorAttribute as FloorAttribute,
-    GatherAttribute as GatherAttribute,
-    GreaterAttribute as GreaterAttribute,
-    GreaterEqualAttribute as GreaterEqualAttribute,
-    IdentityAttribute as IdentityAttribute,
-    IntDivAttribute as IntDivAttribute,
-    LogAttribute as LogAttribute,
-    LogicalAndAttribute as LogicalAndAttribute,
-    LogicalLeftShiftAttribute as LogicalLeftShiftAttribute,
-    LogicalNotAttribute as LogicalNotAttribute,
-    LogicalOrAttribute as LogicalOrAttribute,
-    LogicalRightShiftAttribute as LogicalRightShiftAttribute,
-    LogicalXorAttribute as LogicalXorAttribute,
-    MatMulAttribute as MatMulAttribute,
-    MaximumAttribute as MaximumAttribute,
-    MaxPool2dAttribute as MaxPool2dAttribute,
-    MinimumAttribute as MinimumAttribute,
-    MulAttribute as MulAttribute,
-    NegateAttribute as NegateAttribute,
-    OpLocation as OpLocation,
-    PadAttribute as PadAttribute,
-    PowAttribute as PowAttribute,
-    ReciprocalAttribute as ReciprocalAttribute,
-    ReduceAllAttribute as ReduceAllAttribute,
-    ReduceAnyAttribute as ReduceAnyAttribute,
-    ReduceMaxAttribute as ReduceMaxAttribute,
-    ReduceMinAttribute as ReduceMinAttribute,
-    ReduceProductAttribute as ReduceProductAttribute,
-    ReduceSumAttribute as ReduceSumAttribute,
-    RescaleAttribute as RescaleAttribute,
-    ReshapeAttribute as ReshapeAttribute,
-    ResizeAttribute as ResizeAttribute,
-    ReverseAttribute as ReverseAttribute,
-    RFFT2dAttribute as RFFT2dAttribute,
-    RsqrtAttribute as RsqrtAttribute,
-    ScatterAttribute as ScatterAttribute,
-    SelectAttribute as SelectAttribute,
-    SigmoidAttribute as SigmoidAttribute,
-    SinAttribute as SinAttribute,
-    SliceAttribute as SliceAttribute,
-    SubAttribute as SubAttribute,
-    TableAttribute as TableAttribute,
-    TanhAttribute as TanhAttribute,
-    TileAttribute as TileAttribute,
-    TosaShape as TosaShape,
-    TransposeAttribute as TransposeAttribute,
-    VariableAttribute as VariableAttribute,
-    VariableReadAttribute as VariableReadAttribute,
-    VariableWriteAttribute as VariableWriteAttribute,
-    WhileLoopAttribute as WhileLoopAttribute,
-)
-from tosa_schema.models.wire import I32, U64, I32s, Names, Table, TensorData, Text
+from tosa_schema.models.wire import I32, U64, I32s, Table, TensorData, Text
 from tosa_schema.models.writer import Writer, check_features
 
 
@@ -219,71 +147,9 @@ _Attribute = (
     | MaxPool2dAttribute
     | RFFT2dAttribute
     | TransposeConv2dAttribute
-    | ClampAttribute
-    | ErfAttribute
-    | SigmoidAttribute
-    | TanhAttribute
-    | AddAttribute
-    | ArithmeticRightShiftAttribute
-    | BitwiseAndAttribute
-    | BitwiseOrAttribute
-    | BitwiseXorAttribute
-    | IntDivAttribute
-    | LogicalAndAttribute
-    | LogicalLeftShiftAttribute
-    | LogicalRightShiftAttribute
-    | LogicalOrAttribute
-    | LogicalXorAttribute
-    | MaximumAttribute
-    | MinimumAttribute
-    | MulAttribute
-    | PowAttribute
-    | SubAttribute
-    | TableAttribute
-    | AbsAttribute
-    | BitwiseNotAttribute
-    | CeilAttribute
-    | ClzAttribute
-    | CosAttribute
-    | ExpAttribute
-    | FloorAttribute
-    | LogAttribute
-    | LogicalNotAttribute
-    | NegateAttribute
-    | ReciprocalAttribute
-    | RsqrtAttribute
-    | SinAttribute
-    | SelectAttribute
-    | EqualAttribute
-    | GreaterAttribute
-    | GreaterEqualAttribute
-    | ReduceAllAttribute
-    | ReduceAnyAttribute
-    | ReduceMaxAttribute
-    | ReduceMinAttribute
-    | ReduceProductAttribute
-    | ReduceSumAttribute
-    | ConcatAttribute
-    | PadAttribute
-    | ReshapeAttribute
-    | ReverseAttribute
-    | SliceAttribute
-    | TileAttribute
-    | TransposeAttribute
-    | GatherAttribute
-    | ScatterAttribute
-    | ResizeAttribute
+    | ClampToResize
     | CastAttribute
-    | RescaleAttribute
-    | ConstAttribute
-    | IdentityAttribute
-    | CustomAttribute
-    | CondIfAttribute
-    | WhileLoopAttribute
-    | VariableAttribute
-    | VariableWriteAttribute
-    | VariableReadAttribute
-    | ConstShapeAttribute
+    | RescaleToConstShape
     | MatMulTBlockScaledAttribute
     | CastFromBlockScaledAttribute
     | CastToBlockScaledAttribute
@@ -315,10 +181,7 @@ _Attribute = (
 
 class TosaOperator(OperatorTable):
     op: Op110 = "UNKNOWN"
-    attribute_type: AttributeType = "NONE"
     attribute: Annotated[_Attribute | None, TAGGED] = None
-    inputs: Names = None
-    outputs: Names = None
     location: OpLocation | None = None
 
 
@@ -340,10 +203,7 @@ class TosaTensor(TensorTable):
     APPENDED: ClassVar = _LastSlotsOfTensor
     WRITES_APPENDED: ClassVar = True
 
-    name: Text | None = None
-    shape: I32s = None
     type: DType110 = "UNKNOWN"
-    data: TensorData | None = None
     variable: bool = False
     is_unranked: bool = False
     variable_name: Text | None = None
@@ -363,12 +223,9 @@ class TosaTensor(TensorTable):
         return {key: v for key, v in fields.items() if key not in _DATA_INSIDE or v != 0}
 
 
-class TosaBasicBlock(Table):
-    name: Text | None = None
+class TosaBasicBlock(BlockTable):
     operators: tuple[TosaOperator, ...] | None = None
     tensors: tuple[TosaTensor, ...] | None = None
-    inputs: Names = None
-    outputs: Names = None
     shapes: tuple[TosaShape, ...] | None = None
 
 

@@ -1,7 +1,7 @@
 """The vocabulary in which tables are declared.
 
-As in a `.fbs` file, a field's slot is its position in the class, a subclass appends slots, and
-the number of an enum value or union member is its position in the list.
+As in a `.fbs` file, a field's slot is its position in the class, and the number of an enum value
+or union member is its position in the list. A subclass appends slots, or narrows a slot's type.
 """
 
 import math
