@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tosa_schema.codec.arrays import byte_count, pack, unpack_numbers
-from tosa_schema.codec.layout import Field, Fields, fields_of, tables_under
-from tosa_schema.models import graph_class
-from tosa_schema.models.operator import OperatorTable
+from tosa_schema.codec.layout import Field, Fields, fields_of
+from tosa_schema.models import models_of
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.dtypes import ALL_FLOATS, canonical
 from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.versions import OLDEST
 
 if TYPE_CHECKING:
-    from tosa_schema.ir.graph import Value
+    from tosa_schema.ir.value import Value
 
 RENAMED = {
     "accum_dtype": "acc_type",
@@ -113,16 +112,11 @@ def _number(stored: bytes, type: str, version: str) -> float | None:
 
 
 @cache
-def _tables(version: str) -> dict[str, type[Table]]:
-    tables = tables_under(graph_class(version), fields_of)
-    return next(table for table in tables if issubclass(table, OperatorTable)).attribute_tables()
-
-
-@cache
 def parameter_fields(table: str, version: str) -> dict[str, list[Field]]:
     """The fields of an attribute table, or of "NONE", by the parameter that they hold."""
+    tables = models_of(version).TosaOperator.attribute_tables()
     found: dict[str, list[Field]] = {}
-    for field in fields_of(_tables(version)[table]) if table != "NONE" else ():
+    for field in fields_of(tables[table]) if table != "NONE" else ():
         found.setdefault(_PARAMETERS.get(field.name, field.name), []).append(field)
     return found
 

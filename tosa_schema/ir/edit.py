@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 
-from tosa_schema.ir.graph import Block, Captures, Node, Value, constant_node, producers
+from tosa_schema.ir.graph import Block, Captures, constant_node, producers
+from tosa_schema.ir.node import Node
+from tosa_schema.ir.value import Value
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import traits

@@ -18,9 +18,6 @@ class LinkedList(Sequence[Item]):
         self._next = dict(zip(before, after, strict=True))
         self._previous = dict(zip(after, before, strict=True))
 
-    def after(self, item: Item | None) -> Item | None:
-        return self._next[item]
-
     def before(self, item: Item | None) -> Item | None:
         return self._previous[item]
 
@@ -49,7 +46,7 @@ class LinkedList(Sequence[Item]):
     @overload
     def __getitem__(self, index: slice) -> tuple[Item, ...]: ...
     def __getitem__(self, index: int | slice) -> Item | tuple[Item, ...]:
-        end = self.after(None) if index == 0 else self.before(None) if index == -1 else None
+        end = self._next[None] if index == 0 else self._previous[None] if index == -1 else None
         return self._items()[index] if end is None else end
 
     def __len__(self) -> int:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from tosa_schema.errors import UsageError
-from tosa_schema.ir.graph import Block, Node, NormalizedGraph
+from tosa_schema.ir.graph import Block, NormalizedGraph
+from tosa_schema.ir.node import Node
 from tosa_schema.text import counted, quoted
 
 _NAMES_OFFERED = 5

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import ItemsView, Iterator, Mapping, MutableMapping
+from collections.abc import ItemsView, Iterator, MutableMapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from tosa_schema.spec.tensors import Array
 from tosa_schema.text import quoted
 
 if TYPE_CHECKING:
-    from tosa_schema.ir.graph import Node
+    from tosa_schema.ir.node import Node
 
 
 class ParameterView(MutableMapping[str, Any]):
@@ -22,8 +22,6 @@ class ParameterView(MutableMapping[str, Any]):
 
     Assigning to an operand gives the node a new constant, as others may share the old one.
     """
-
-    __slots__ = ("_node",)
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -91,9 +89,6 @@ class ParameterView(MutableMapping[str, Any]):
 
     def items(self) -> ItemsView[str, Any]:
         return self.copy().items()
-
-    def __or__(self, other: Mapping[Any, Any]) -> dict[str, Any]:
-        return {**self.copy(), **other}
 
     def __repr__(self) -> str:
         return repr(self.copy())

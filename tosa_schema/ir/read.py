@@ -6,15 +6,9 @@ from typing import Any
 from tosa_schema.codec.layout import Fields
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.ir.attributes import element_type, read_attributes
-from tosa_schema.ir.graph import (
-    BRANCHES,
-    CONSTANTS,
-    Block,
-    Captures,
-    Node,
-    NormalizedGraph,
-    Value,
-)
+from tosa_schema.ir.graph import BRANCHES, CONSTANTS, Block, Captures, NormalizedGraph
+from tosa_schema.ir.node import Node
+from tosa_schema.ir.value import Value
 from tosa_schema.models import Graph, version_of
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import BLOCK_SHAPE, SCALE_TYPE, SCALED, canonical
@@ -33,11 +27,10 @@ def normalize(graph: Graph) -> NormalizedGraph:
 
 def read_as(graph: Graph, version: str) -> NormalizedGraph:
     """`normalize`, under the graph's own version or a later one that only appends to its tables."""
-    root: Any = graph
     if traits(version).regions:
-        tables = [(region.name or "", region.blocks) for region in root.regions or ()]
+        tables = [(region.name or "", region.blocks) for region in graph.regions or ()]
     else:
-        tables = [(None, root.blocks)]
+        tables = [(None, graph.blocks)]
     regions = [[_block(t, name, version) for t in blocks] for name, blocks in tables if blocks]
     blocks = [block for region in regions for block in region]
     if not blocks:

@@ -4,16 +4,13 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from tosa_schema.codec.layout import Fields, fields_of, tables_under
+from tosa_schema.codec.layout import Fields, fields_of
 from tosa_schema.errors import UsageError
-from tosa_schema.ir.attributes import (
-    element_type,
-    parameter_fields,
-    unstorable,
-    write_attributes,
-)
-from tosa_schema.ir.graph import Block, Node, NormalizedGraph, Value
-from tosa_schema.models import Graph, graph_class
+from tosa_schema.ir.attributes import element_type, parameter_fields, unstorable, write_attributes
+from tosa_schema.ir.graph import Block, NormalizedGraph
+from tosa_schema.ir.node import Node
+from tosa_schema.ir.value import Value
+from tosa_schema.models import Graph, graph_class, models_of
 from tosa_schema.spec.dtypes import DTYPES, SCALE_TYPE
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
@@ -70,8 +67,7 @@ def _is_plain_shape(value: Value) -> bool:
 @cache
 def _type_names(version: str) -> dict[str, str]:
     """The types that a version calls otherwise than `DTYPES` does."""
-    tables = tables_under(graph_class(version), fields_of)
-    return next(f.synonyms for table in tables for f in fields_of(table) if f.name == "type")
+    return next(f.synonyms for f in fields_of(models_of(version).TosaTensor) if f.name == "type")
 
 
 def _tensor(value: Value, version: str) -> Fields:
