@@ -7,6 +7,6 @@ from tosa_schema.lazy import exports
 __all__ = ["dumps", "save"]
 
 if TYPE_CHECKING:
-    from tosa_schema.codec.saving import dumps, save
+    from tosa_schema.codec.writing import dumps, save
 else:
-    __getattr__, __dir__ = exports(__name__, {"saving": "dumps save"})
+    __getattr__, __dir__ = exports(__name__, {"writing": "dumps save"})

@@ -9,9 +9,9 @@ A FlatBuffer is built from its end. A position is the distance from that end.
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any
 
 import flatbuffers
 
@@ -26,8 +26,6 @@ from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table, float32_bits
 from tosa_schema.models.writer import SoftwareVersion
 
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
 _Write = Callable[[Any], int]
 """Writes a value, and returns its position."""
 _Piece = bytes | memoryview
@@ -76,17 +74,6 @@ class _TooLarge(Exception):
     pass
 
 
-class _Memo(dict[_Key, _Value]):
-    """A function's results. Looking one up costs less than a call of a cached function."""
-
-    def __init__(self, function: Callable[[_Key], _Value]) -> None:
-        self._function = function
-
-    def __missing__(self, key: _Key) -> _Value:
-        value = self[key] = self._function(key)
-        return value
-
-
 class _Writer:
     def __init__(self, data_start: int | None = None) -> None:
         """With `data_start`, tensors' data goes behind the FlatBuffer, from that byte on."""
@@ -97,9 +84,9 @@ class _Writer:
         self._data_end = data_start
         self._outlying: list[_Piece] = []
         self._vtables: dict[bytes, int] = {}
-        self._writers = _Memo(self._writer_of)
-        self._strings = _Memo(_string)
-        self._heads = _Memo(_head_of_vector)
+        self._writers = cache(self._writer_of)
+        self._strings = cache(_string)
+        self._heads = cache(_head_of_vector)
 
     def file(self, graph: Graph) -> list[_Piece]:
         try:
@@ -129,7 +116,7 @@ class _Writer:
         self._chunks.clear()
 
     def _table(self, table: Table) -> int:
-        return self._writers[type(table)](table)
+        return self._writers(type(table))(table)
 
     def _tables(self, tables: Sequence[Table]) -> int:
         return self._references([*map(self._table, tables)])
@@ -172,7 +159,7 @@ class _Writer:
 
     def _row(self, table: Table, fields: tuple[Field, ...], moves_data: bool) -> list[Any]:
         """The values of a table whose slots are not just the fields of its model."""
-        values = dict(wire_values(table))
+        values = wire_values(table)
         for name, (offset, size) in OUTLYING.items() if moves_data else ():
             if data := values.get(name):
                 assert self._data_end is not None
@@ -195,7 +182,7 @@ class _Writer:
             case "bytes":
                 return partial(self._bytes, field.alignment or 4)
             case "integer" if field.repeated:
-                return partial(self._integers, _Memo(partial(_packed, STRUCT_CODES[field.wire])))
+                return partial(self._integers, cache(partial(_packed, STRUCT_CODES[field.wire])))
             case _:
                 return None
 
@@ -206,20 +193,19 @@ class _Writer:
         if self.size & 3:  # only a new vtable leaves such a size
             return self._references([*map(self._text, texts)])
         # Reusing encoded names and vector heads saves 7% of migrating the long graph.
-        strings = [self._strings[text] for text in texts]
-        return self._put(self._heads[tuple(map(len, strings))] + b"".join(strings[::-1]))
+        strings = [*map(self._strings, texts)]
+        return self._put(self._heads(tuple(map(len, strings))) + b"".join(strings[::-1]))
 
     def _references(self, positions: list[int]) -> int:
         self._put(bytes(-self.size % 4))
         return self._put(_offsets(positions, self.size))
 
-    def _integers(self, packed: _Memo[tuple[int, ...], bytes], items: Sequence[int]) -> int:
-        chunk = packed[tuple(items)]
+    def _integers(self, packed: Callable[[tuple[int, ...]], bytes], items: Sequence[int]) -> int:
+        chunk = packed(tuple(items))
         return self._put(chunk + _ZEROS[-(self.size + len(chunk)) & 3])
 
     def _bytes(self, alignment: int, data: _Piece) -> int:
-        if alignment > self._alignment:
-            self._alignment = alignment
+        self._alignment = max(self._alignment, alignment)
         size = len(data)
         padding = _ZEROS[-(self.size + size) % alignment]
         if size < LARGE_DATA and not isinstance(data, memoryview):
@@ -236,7 +222,7 @@ def _string(text: str, position: int = 0) -> bytes:
     return _u32(len(encoded)) + encoded + _ZEROS[4 - (position + len(encoded)) % 4]
 
 
-def _packed(code: str, items: tuple[int, ...]) -> bytes:
+def _packed(code: str, items: Sequence[int]) -> bytes:
     return struct.pack(f"<I{len(items)}{code}", len(items), *items)
 
 

@@ -1,7 +1,6 @@
 """Byte vectors as JSON lists. They are nearly all of a dump, so they bypass the general code."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from tosa_schema.models.mapping import chunks_of
 _WORTH_NUMPY = 512  # characters
 _CHUNK = 1 << 18  # characters, so that a chunk's temporaries stay in the processor's cache
 _ITEMS_PER_PIECE = 1 << 14
+_SPELLINGS = np.array([b",%d" % value for value in range(256)], "S4").view(np.uint32)
 
 
 def parse_byte_vector(text: str, start: int, end: int) -> bytes | None:
@@ -54,11 +54,6 @@ def _count(flags: NDArray[np.bool_]) -> int:
 def format_byte_vector(data: bytes, separator: bytes) -> Iterator[bytes]:
     """The items of a list, in pieces. `separator` begins with the comma."""
     for index, chunk in enumerate(chunks_of(data, _ITEMS_PER_PIECE)):
-        padded = _spellings().take(np.frombuffer(chunk, np.uint8)).tobytes()
+        padded = _SPELLINGS.take(np.frombuffer(chunk, np.uint8)).tobytes()
         piece = padded.translate(None, b"\0")[0 if index else 1 :]
         yield piece.replace(b",", separator)
-
-
-@cache
-def _spellings() -> NDArray[np.uint32]:
-    return np.array([b",%d" % value for value in range(256)], "S4").view(np.uint32)

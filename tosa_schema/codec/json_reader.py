@@ -82,10 +82,9 @@ class JsonReader:
                 raise fault.inside(key) from None
             if value == field.default and not (field.is_offset or issubclass(table, Version)):
                 self.defaults_spelled += 1
-        if not source.keys() <= known.keys():
-            for key in source:
-                if key not in known and key != SCHEMA_KEY:
-                    raise self._unknown_key(key, table)
+        for key in source:
+            if key not in known and key != SCHEMA_KEY:
+                raise self._unknown_key(key, table)
         absorb_appended(table, fields, _lost_data)
         return fields
 

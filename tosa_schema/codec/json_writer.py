@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tosa_schema.codec.appended import wire_values
@@ -12,6 +13,7 @@ from tosa_schema.models import Graph
 from tosa_schema.models.numbers import format_float
 from tosa_schema.models.root import Version
 from tosa_schema.models.wire import Table
+from tosa_schema.spec.stamps import Stamp
 
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\.")
 
@@ -50,28 +52,11 @@ class _Writer:
         self._stamp = graph.version.stamp
         self._style = style
         self._indent = "" if style.compact else "  "
-        self._plans: dict[type[Table], list[tuple[Field, str, bool]]] = {}
-
-    def _plan(self, table: type[Table]) -> list[tuple[Field, str, bool]]:
-        """Per field: the text before its value, and whether to print it at its default."""
-        if table not in self._plans:
-            quote = '"' if self._style.quoted_keys else ""
-            colon = ":" if self._style.compact else ": "
-            defaults = self._style.defaults or issubclass(table, Version)
-            self._plans[table] = [
-                (
-                    field,
-                    f"{quote}{field.key_under(self._stamp)}{quote}{colon}",
-                    defaults and not field.postdates(self._stamp),
-                )
-                for field in written_fields(table)
-            ]
-        return self._plans[table]
 
     def table(self, table: Table, newline: str) -> None:
         inner, comma, values = newline + self._indent, "", wire_values(table)
         self.parts.append("{")
-        for field, key, print_default in self._plan(type(table)):
+        for field, key, print_default in _plan(type(table), self._style, self._stamp):
             value = values[field.name]
             # Compared as text, -0.0 is not the default.
             if value is None or (
@@ -109,6 +94,17 @@ class _Writer:
                 self.parts.append(_ESCAPE.sub(_upper_case_escape, json.dumps(value)))
             case _:
                 self.parts.append(str(value).lower())
+
+
+@lru_cache(maxsize=1 << 10)
+def _plan(table: type[Table], style: JsonStyle, stamp: Stamp) -> list[tuple[Field, str, bool]]:
+    """Per field: the text before its value, and whether to print it at its default."""
+    key = ('"{}"' if style.quoted_keys else "{}") + (":" if style.compact else ": ")
+    defaults = style.defaults or issubclass(table, Version)
+    return [
+        (field, key.format(field.key_under(stamp)), defaults and not field.postdates(stamp))
+        for field in written_fields(table)
+    ]
 
 
 def _upper_case_escape(match: re.Match[str]) -> str:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 
-from tosa_schema.codec.layout import readable_fields, tables_under
+from tosa_schema.codec.layout import readable_fields
 from tosa_schema.codec.walking import items_of
 from tosa_schema.errors import Obstacle
-from tosa_schema.models import Graph, graph_class
+from tosa_schema.models import Graph, models_of
 from tosa_schema.models.wire import Table
 from tosa_schema.spec.dtypes import DTYPES, canonical
 from tosa_schema.spec.versions import VERSIONS
@@ -15,10 +14,9 @@ from tosa_schema.spec.versions import VERSIONS
 FLATBUFFER_BYTES = 2**31 - 1
 
 
-@cache
 def takes_outlying_data(version: str) -> bool:
     """Whether readers of a version look for a tensor's data behind the FlatBuffer."""
-    return any(map(can_point_to_data, tables_under(graph_class(version), readable_fields)))
+    return can_point_to_data(models_of(version).TosaTensor)
 
 
 def can_point_to_data(table: type[Table]) -> bool:

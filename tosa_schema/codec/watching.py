@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar
 from tosa_schema.codec.appended import OUTLYING
 from tosa_schema.codec.walking import blocks_of
 from tosa_schema.models import Graph
-from tosa_schema.models.mapping import MappedFile, is_any_mapped, mapping_of
+from tosa_schema.models.mapping import MappedFile, mapping_of
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -20,8 +20,6 @@ def watching_mapped_files(
 
     @wraps(function)
     def watched(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
-        if not is_any_mapped():
-            return function(*arguments, **named)
         graphs = [given for given in (*arguments, *named.values()) if isinstance(given, Graph)]
         files = {file for graph in graphs for file in _files_of(graph)}
         for file in files:

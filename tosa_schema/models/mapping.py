@@ -84,13 +84,7 @@ class MappedFile(mmap.mmap):
 
 
 _in_use: weakref.WeakSet[MappedFile] = weakref.WeakSet()
-
-
 _access = attrgetter("st_mode", "st_uid", "st_gid", "st_nlink")
-
-
-def is_any_mapped() -> bool:
-    return bool(_in_use)
 
 
 def _address(view: memoryview) -> int:
