@@ -9,8 +9,7 @@ from tosa_schema.builder.checking import WRITTEN, restated
 from tosa_schema.builder.scope import Scope, branches_of
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.ir.graph import CONSTANTS, constant_node
-from tosa_schema.ir.links import Links
+from tosa_schema.ir.graph import CONSTANTS, Links, constant_node
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.migrations.route import migrate_unchecked, refusal, with_first_nan

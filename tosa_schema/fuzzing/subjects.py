@@ -13,9 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
-from tosa_schema.codec import dumps
 from tosa_schema.codec.reading import Format, read_bytes, read_content
-from tosa_schema.codec.writing import FORMATS, SUFFIXES, write_atomically
+from tosa_schema.codec.writing import FORMATS, SUFFIXES, dumps, write_atomically
 from tosa_schema.errors import LimitError, ReadError, UsageError
 from tosa_schema.fuzzing.differences import differences
 from tosa_schema.limits import Limits

@@ -7,11 +7,11 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import FINDINGS, say, warn
-from tosa_schema.codec import dumps
 from tosa_schema.codec.fbs import fbs_schema
 from tosa_schema.codec.json_schema import json_schema_text, violations
 from tosa_schema.codec.json_syntax import parse_json
 from tosa_schema.codec.reading import naming_the_file
+from tosa_schema.codec.writing import dumps
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Source, open_input
 from tosa_schema.spec.stamps import parse_version
