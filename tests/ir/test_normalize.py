@@ -80,13 +80,13 @@ def test_callers_share_what_a_branch_takes_and_run_after_it_is_produced():
     assert first.branch_captures[branch] is second.branch_captures[branch]
 
 
-def test_operators_that_share_a_table_read_it_each_in_their_own_type():
+def test_operators_with_equal_tables_read_them_each_in_their_own_type():
     bounds = "Clamp min_int=1 max_int=2 min_fp=FP32(3) max_fp=FP32(4)"
     lines = ["input i INT8[2]", "input f FP32[2]"]
     lines += [f"a INT8[2] = CLAMP i | {bounds}", f"b FP32[2] = CLAMP f | {bounds}"]
     graph = ts.migrate(sketch("0.80", "\n".join([*lines, "output a b"])), "0.90")
     first, second = graph.regions[0].blocks[0].operators
-    assert first.attribute is second.attribute
+    assert first.attribute == second.attribute
     assert [node.parameters for node in ts.normalize(graph).entry.nodes] == [
         {"min_val": 1, "max_val": 2},
         {"min_val": 3.0, "max_val": 4.0},

@@ -9,7 +9,7 @@ from tosa_schema.builder.checking import WRITTEN, restated
 from tosa_schema.builder.scope import Scope, branches_of
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
-from tosa_schema.ir.graph import CONSTANTS, Links, constant_node
+from tosa_schema.ir.graph import CONSTANTS, UseIndex, constant_node
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.migrations.route import migrate_unchecked, refusal, with_first_nan
@@ -74,7 +74,7 @@ def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
 
 def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[Node]]]:
     """The calls that only an older version takes are migrated, each as a graph of its own."""
-    uses = Links(scope.recorded).uses
+    uses = UseIndex(scope.recorded).uses
     done: _Forms = {}
     for node in (node for node in scope.recorded if node.op != _ASSERTION):
         if node in done:

@@ -37,7 +37,7 @@ def constant_node(value: Value) -> Node:
     return value.producer
 
 
-class Links:
+class UseIndex:
     """Who reads and writes each value of a block. Dictionaries of None are ordered sets."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
@@ -81,7 +81,7 @@ class Block:
         self.inputs: tuple[Value, ...] = ()
         self.outputs: tuple[Value, ...] = ()
         self._nodes: LinkedList[Node] = LinkedList()
-        self._links: Links | None = None
+        self._links: UseIndex | None = None
         self.graph: NormalizedGraph | None = None
         self.callers: dict[Node, None] = {}
         """The operators that have it as a branch, as an ordered set."""
@@ -112,10 +112,10 @@ class Block:
             self._attach(node)
 
     @property
-    def links(self) -> Links:
+    def links(self) -> UseIndex:
         """Worked out on first use, as most graphs are only read."""
         if self._links is None:
-            self._links = Links(self._nodes)
+            self._links = UseIndex(self._nodes)
         return self._links
 
     def append(self, *nodes: Node) -> None:

@@ -118,23 +118,18 @@ def _block(table: Any, region: str | None, version: str) -> Block:
 
 
 def _nodes(block: Block, operators: list[Fields], version: str) -> Iterator[Node]:
-    # After a migration, operators that are alike share their attribute table.
-    readings: dict[tuple[str, int, str], tuple[dict[str, object], tuple[str, ...]]] = {}
-    nothing_read: tuple[dict[str, object], tuple[str, ...]] = {}, ()
     for index, operator in enumerate(operators):
         op, table = operator["op"], operator["attribute"]
         inputs, outputs = _uses(block, operator["inputs"]), _uses(block, operator["outputs"])
         tag = "NONE" if table is None else operator["attribute_type"]
-        reading = nothing_read
+        read: Fields = {}
+        undecodable: tuple[str, ...] = ()
         if table is not None and table.__dict__ and tag == signature(op, version).table:
-            type = element_type(inputs, outputs)
-            if (key := (op, id(table), type)) not in readings:
-                readings[key] = read_attributes(op, table, type, version)
-            reading = readings[key]
-        node = Node(op, version, inputs, outputs, reading[0], index)
-        node.table, node.undecodable = tag, reading[1]
+            read, undecodable = read_attributes(op, table, element_type(inputs, outputs), version)
+        node = Node(op, version, inputs, outputs, read, index)
+        node.table, node.undecodable = tag, undecodable
         if table is not None:
-            node.stored = table, reading[0]
+            node.stored = table, read
         if (location := operator.get("location")) is not None:
             node.location = location.text
         yield node
