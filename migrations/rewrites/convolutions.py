@@ -226,14 +226,14 @@ _TYPES_OF_1_0 = (
 )
 
 
-def add_bias_after_narrowing(draft: Draft, op: DraftOperator) -> None:
+def add_bias_after_narrowing(draft: Draft, op: DraftOperator, zero_dims: Shape) -> None:
     """Make conv(x, weight, bias) into CAST(conv(x, weight, 0) in FP32) + bias."""
     emit, bias, result = Emitter(draft, op), op.input(2), op.output()
     dims = (1,) * (4 if op.kind == "CONV3D" else 3) + bias.dims
     wide = emit.divert(emit.declare_like("fp32", result, "FP32"))
     total = apply("ADD", cast(wide, result.type, "narrowed"), reshape(bias, dims, "bias"))
     emit.follow(result.name or "", total)
-    emit.feed(2, constant("zero_bias", "FP32", (0,), bias.dims))
+    emit.feed(2, constant("zero_bias", "FP32", (0,), zero_dims))
 
 
 class SeparateAccumulatorFromOutput(Change):
@@ -256,7 +256,7 @@ class SeparateAccumulatorFromOutput(Change):
         widened = []
         for op in require(draft, draft.operators(*CONVOLUTIONS), *_TYPES_OF_1_0):
             if _narrows(op) and meets(draft, op, *_BIAS_VECTOR):
-                add_bias_after_narrowing(draft, op)
+                add_bias_after_narrowing(draft, op, op.input(2).dims)
                 draft.note("a narrowing convolution became one to FP32, a CAST and an ADD")
             elif not op.refused and plays_role(op.input(0), "input_fp32"):
                 widened.append(op)

@@ -171,5 +171,5 @@ def _widen(draft: Draft, links: Links, op: DraftOperator) -> list[DraftTensor]:
             emit.feed(index, cast(factor, type, f"{role}_{type.lower()}"))
     draft.note(f"the operands of {op.kind} are now {type}")
     if type != op.output().type and meets(draft, op, known_sizes, _ONE_BIAS_PER_CHANNEL):
-        add_bias_after_narrowing(draft, op)
+        add_bias_after_narrowing(draft, op, (1,))
     return replaced
