@@ -4,7 +4,7 @@ from math import prod
 
 from tosa_schema.codec.arrays import byte_count
 from tosa_schema.migrations.change import Change
-from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
+from tosa_schema.migrations.draft import Draft, DraftOperator
 from tosa_schema.migrations.editing import (
     CONVOLUTIONS,
     Links,
@@ -131,16 +131,13 @@ class AddShapesAndVariables(Change):
 
     def down(self, draft: Draft) -> None:
         refuse_kinds(draft, "ERF", "DIM")
-        refuse_tensors(draft, {t: what for t in draft.tensors() if (what := self._feature(t))})
-        unranked = [t for t in draft.tensors() if t.is_unranked and not self._feature(t)]
+        features = dict.fromkeys(draft.variables(), "a variable")
+        features |= dict.fromkeys(draft.tensors_of("SHAPE"), "the type SHAPE")
+        refuse_tensors(draft, features)
+        unranked = [t for t in draft.tensors() if t.is_unranked and t not in features]
         refuse_tensors(draft, dict.fromkeys(unranked, "an unranked tensor"), unknown=True)
         for tensor in draft.tensors():
             tensor.extra.clear()
-
-    def _feature(self, tensor: DraftTensor) -> str | None:
-        if tensor.type == "SHAPE":
-            return "the type SHAPE"
-        return "a variable" if tensor.is_variable else None
 
 
 class LiftRankLimits(Change):

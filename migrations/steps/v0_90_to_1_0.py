@@ -89,7 +89,6 @@ class MakeShapesConstant(Change):
             for name in block.inputs + block.outputs:
                 if block.tensor(name).type == "SHAPE":
                     draft.refuse_fault(f"shape {quoted(name)}", "an input or output of its block")
-        for block in draft.blocks if draft.tensors_of("SHAPE") else ():
             self._list_among_tensors(block)
 
     def _list_among_tensors(self, block: DraftBlock) -> None:
