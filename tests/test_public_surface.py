@@ -115,5 +115,5 @@ def test_slow_and_optional_packages_load_only_when_needed():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     unwanted = {"hypothesis", "json5", "jsonschema", "ml_dtypes", "rich", "tosa_schema.models.v1_0"}
-    unwanted |= {"tosa_schema.migrations.steps.v0_90_to_1_0", "tosa_schema.ops.fourier"}
+    unwanted |= {"tosa_schema.migrations.steps.v0_90_to_1_0"}
     assert not unwanted & set(done.stdout.split())

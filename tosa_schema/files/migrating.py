@@ -24,7 +24,7 @@ from tosa_schema.text import counted, shown_path
 from tosa_schema.validator import validate
 
 
-class Settings(NamedTuple):
+class MigrateSettings(NamedTuple):
     to: str
     source: str | None
     partition: int | None
@@ -50,7 +50,7 @@ class MigratedFile:
     notes: Mapping[str, int] = field(default_factory=dict)
 
 
-def migrate_file(settings: Settings, job: Job) -> MigratedFile:
+def migrate_file(settings: MigrateSettings, job: Job) -> MigratedFile:
     """A file that cannot be migrated is left alone, and raises nothing."""
     name = "standard input" if job.path == STANDARD_INPUT else shown_path(job.path)
     result, reading = MigratedFile(name), None
@@ -76,7 +76,7 @@ def _is_current(graph: Graph, to: str) -> bool:
     return version == graph.VERSION and stamp in (None, own) and is_settled
 
 
-def _migrate(reading: Reading, settings: Settings, job: Job, result: MigratedFile) -> None:
+def _migrate(reading: Reading, settings: MigrateSettings, job: Job, result: MigratedFile) -> None:
     old, (version, _) = reading.graph, parse_version(settings.to)
     if job.conflict:
         raise UsageError(job.conflict)

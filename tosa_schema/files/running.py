@@ -25,7 +25,7 @@ from tosa_schema.text import counted, shown_path
 _Arrays = dict[str, Array]
 
 
-class Settings(NamedTuple):
+class RunSettings(NamedTuple):
     inputs: dict[str, Path]
     random: bool
     seed: int
@@ -49,7 +49,7 @@ class Run(NamedTuple):
     """How the graph failed, in a test that expects it to."""
 
 
-def run_file(file: Input, settings: Settings, warn: Warn, tell: Warn) -> Run:
+def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
     """Run a graph or a test. `tell` hears how many tensors were dumped, also if it fails."""
     limits, gives_inputs = file.limits, bool(settings.inputs or settings.random)
     test, reading = _read(file, settings.allow_outside, warn)
@@ -101,7 +101,7 @@ def _read(file: Input, allow_outside: bool, warn: Warn) -> tuple[Descriptor | No
 
 @contextmanager
 def _folders(
-    settings: Settings, inputs: list[Path], test: Descriptor | None
+    settings: RunSettings, inputs: list[Path], test: Descriptor | None
 ) -> Iterator[list[ArrayFolder | None]]:
     """The folders for the outputs and for the dump: one object, if they are one place."""
     spared = [*inputs, *filter(Path.exists, map(scale_file, inputs))]

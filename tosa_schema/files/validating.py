@@ -12,7 +12,7 @@ from tosa_schema.report import Report, describe
 from tosa_schema.validator import validate
 
 
-class Settings(NamedTuple):
+class ValidateSettings(NamedTuple):
     source: str | None
     partition: int | None
     level: str | None
@@ -23,7 +23,7 @@ class Settings(NamedTuple):
     limits: Limits
 
 
-class Verdict(NamedTuple):
+class ValidatedFile(NamedTuple):
     path: Path
     ok: bool = False
     version: str | None = None
@@ -43,18 +43,20 @@ class Verdict(NamedTuple):
         return "passing" if any(one.severity == "error" for one in self.report.waived) else "valid"
 
 
-def validate_file(settings: Settings, file: Found) -> list[Verdict]:
+def validate_file(settings: ValidateSettings, file: Found) -> list[ValidatedFile]:
     """One verdict, or one for each partition of an ExecuTorch program."""
     input = Input(file.path, settings.source, settings.partition, settings.limits)
     try:
         source = input.open()
     except (TosaError, OSError, MemoryError) as error:
         passed_over = isinstance(error, NoTosaError) and not file.named
-        return [Verdict(file.path, error=describe(error), passed_over=passed_over)]
+        return [ValidatedFile(file.path, error=describe(error), passed_over=passed_over)]
     return [_validate_graph(settings, file.path, source, number) for number in input.parts(source)]
 
 
-def _validate_graph(settings: Settings, path: Path, source: Source, number: int | None) -> Verdict:
+def _validate_graph(
+    settings: ValidateSettings, path: Path, source: Source, number: int | None
+) -> ValidatedFile:
     partition = next((part for part in source.partitions if part.number == number), None)
     try:
         reading = source.read(settings.source, number)
@@ -70,7 +72,7 @@ def _validate_graph(settings: Settings, path: Path, source: Source, number: int 
     except UsageError:
         raise  # it would be the same for every file
     except (TosaError, OSError, MemoryError) as error:
-        return Verdict(path, error=describe(error), partition=partition)
+        return ValidatedFile(path, error=describe(error), partition=partition)
     ok = report.ok and not (settings.strict and (report.warnings or reading.warnings))
     version, name = reading.graph.VERSION, source.name_of(partition)
-    return Verdict(path, ok, version, report, reading.warnings, None, name, partition)
+    return ValidatedFile(path, ok, version, report, reading.warnings, None, name, partition)

@@ -14,7 +14,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.batch import summary, work_through
 from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, log, say, warn
 from tosa_schema.files.finding import are_several
-from tosa_schema.files.migrating import MigratedFile, Settings, migrate_file
+from tosa_schema.files.migrating import MigratedFile, MigrateSettings, migrate_file
 from tosa_schema.files.placing import Placing
 from tosa_schema.migrations import DEFAULT_TARGET
 from tosa_schema.spec.stamps import parse_version
@@ -69,7 +69,7 @@ def migrate(paths: tuple[Path, ...], tests: bool, jobs: int | None, **flags: Any
 
 
 def _migrate_files(paths: tuple[Path, ...], workers: int | None, flags: _Flags) -> Counter[str]:
-    settings = Settings(**{name: flags[name] for name in Settings._fields})
+    settings = MigrateSettings(**{name: flags[name] for name in MigrateSettings._fields})
     placing = Placing(**{name: flags[name] for name in Placing._fields})
     if settings.inputs and not settings.verify:
         raise click.UsageError("--input and --no-verify exclude each other")

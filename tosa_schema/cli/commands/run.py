@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tosa_schema.cli import options
 from tosa_schema.cli.console import FINDINGS, log, say, warn
 from tosa_schema.files.input import Input
-from tosa_schema.files.running import Settings, run_file
+from tosa_schema.files.running import RunSettings, run_file
 from tosa_schema.numerics.reals import numbers_of
 from tosa_schema.text import counted, quoted, shown_path
 
@@ -29,7 +29,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @options.input_file
 def run(file: Input, **settings: Any) -> None:
     """Execute a graph, or a test that a desc.json of Arm's suites describes."""
-    results, verdict, failure = run_file(file, Settings(**settings), warn, log)
+    results, verdict, failure = run_file(file, RunSettings(**settings), warn, log)
     for value, array, saved_as in results:
         saved = f" -> {shown_path(saved_as)}" if saved_as else ""
         say(f"{quoted(value.name)} {value.describe()}: {_range(numbers_of(array))}{saved}")

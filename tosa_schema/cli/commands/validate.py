@@ -18,7 +18,7 @@ from tosa_schema.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, log, say, wa
 from tosa_schema.errors import UsageError
 from tosa_schema.files.finding import are_several, find_graphs
 from tosa_schema.files.input import STANDARD_INPUT
-from tosa_schema.files.validating import Settings, Verdict, validate_file
+from tosa_schema.files.validating import ValidatedFile, ValidateSettings, validate_file
 from tosa_schema.report import json_object
 from tosa_schema.text import counted
 from tosa_schema.validator.validation import code_names
@@ -71,7 +71,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
     tally: Counter[str] = Counter()
     records, waived = [], 0
     unchecked: dict[str, None] = {}
-    judge = partial(validate_file, Settings(**settings))
+    judge = partial(validate_file, ValidateSettings(**settings))
     workers = 1 if STANDARD_INPUT in paths else jobs  # only this process has the standard input
     for verdict in chain.from_iterable(work_through(judge, found, workers)):
         if verdict.passed_over:
@@ -100,7 +100,7 @@ def _not_checked(parts: Collection[str]) -> str:
     return f"; not checked: {', '.join(parts)}" if parts else ""
 
 
-def _print(verdict: Verdict, *, quiet_if_clean: bool) -> None:
+def _print(verdict: ValidatedFile, *, quiet_if_clean: bool) -> None:
     name, report = verdict.name, verdict.report
     for warning in verdict.read_warnings:
         warn(f"{name}: {warning}")
@@ -127,7 +127,7 @@ def _print(verdict: Verdict, *, quiet_if_clean: bool) -> None:
     say("\n".join(lines))
 
 
-def _record(verdict: Verdict, *, with_waived: bool) -> dict[str, Any]:
+def _record(verdict: ValidatedFile, *, with_waived: bool) -> dict[str, Any]:
     report = verdict.report
     diagnostics = () if report is None else report.diagnostics
     record: dict[str, Any] = {
