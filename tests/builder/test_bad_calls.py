@@ -8,7 +8,7 @@ import pytest
 
 import tosa_schema as ts
 from tosa_schema.builder import Builder
-from tosa_schema.ops.registry import declarations
+from tosa_schema.ops.registry import declarations, exists
 
 WEIGHTS = np.ones((2, 3, 3, 3), np.int8)
 FAULTS = [
@@ -122,5 +122,10 @@ def test_whatever_the_arguments_a_call_is_refused_cleanly_or_builds():
         except ts.TosaError:
             continue
         accepted += 1
-        assert ts.validate(b.build()).diagnostics == (), (name, arguments)
+        try:
+            graph = b.build("1.0")
+        except ts.MigrationError:  # a later operator may have no exact form there
+            assert not exists(name, "1.0"), (name, arguments)
+            graph = b.build(declarations()[name].since)
+        assert ts.validate(graph).diagnostics == (), (name, arguments)
     assert accepted > 100
