@@ -1,5 +1,7 @@
 """Runs the two sides of a part on their own."""
 
+from __future__ import annotations  # or they would import numpy.random
+
 from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod

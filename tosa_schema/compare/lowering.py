@@ -135,8 +135,13 @@ class _Lowering:
         for value, term in zip(block.inputs, inputs, strict=False):
             self._store(run, value, self._as_declared(run, value, term))
         for node in block.nodes:
-            for value, term in zip(node.outputs, self._results(run, node), strict=False):
-                self._store(run, value, term)
+            if node.op in CONSTANTS:
+                for value in node.outputs:
+                    if value.constant or (value.variable is not None and value.is_whole()):
+                        self._store(run, value, Term("constant", block, node, value))
+            else:
+                for value, term in zip(node.outputs, self._results(run, node), strict=False):
+                    self._store(run, value, term)
         run.outputs = [self._load(run, value) for value in block.outputs]
         run.scope.terms = [term for term in run.scope.terms if term not in run.folded]
         self.open_blocks.pop()
@@ -167,19 +172,13 @@ class _Lowering:
         return run.terms[value]
 
     def _results(self, run: _Run, node: Node) -> Sequence[Term]:
-        if node.op in CONSTANTS:
-            return [
-                Term("constant", run.block, node, value)
-                for value in node.outputs
-                if value.constant or (value.variable is not None and value.is_whole())
-            ]
         inputs = [self._load(run, value) for value in node.inputs]
         if node.op == "VARIABLE":
             return []
         copies = node.op in _COPIES and len(inputs) == len(node.outputs) == 1
         if copies and form_of(node.inputs[0]) == form_of(node.outputs[0]):
             return inputs
-        if self._can_enter(node):
+        if node.op in BRANCHES and self._can_enter(node):
             captured = {a: self._load(run, b) for a, b in node.captures if b.variable is None}
             control = self._choice if node.op == "COND_IF" else self._loop
             return control(run, node, inputs, captured)
@@ -188,9 +187,7 @@ class _Lowering:
         return self._operator(run, node, inputs)
 
     def _can_enter(self, node: Node) -> bool:
-        if node.op not in BRANCHES or len(node.branches) < 2:
-            return False
-        if len(node.inputs) < len(node.signature.inputs):
+        if len(node.branches) < 2 or len(node.inputs) < len(node.signature.inputs):
             return False
         self.limits.check("nesting", len(self.open_blocks), "the depth of control flow")
         return not any(branch in self.open_blocks for branch in node.branches.values())

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, TypeAlias
 
 from tosa_schema.ir import Node, Value
+from tosa_schema.ops.call import parameters_of
 from tosa_schema.ops.registry import declaration
 from tosa_schema.spec.dtypes import DTYPES, RANGES
 from tosa_schema.spec.tensors import Shape
@@ -69,7 +70,7 @@ def meant_operator(node: Node) -> str:
 
 def meant_parameters(node: Node) -> Parameters:
     """The parameters that have an effect. One that holds its default is left out."""
-    parameters = node.parameters.copy()
+    parameters = parameters_of(node)
     if node.inputs and node.outputs:
         source, result = node.inputs[0], node.outputs[0]
         if source.type in RANGES:
@@ -89,7 +90,7 @@ def spelling_of(node: Node) -> Hashable:
     """A key that nodes of one version share only if their meant operator and parameters agree."""
     try:
         # Python's own equality would take 0.0 for -0.0, and 1 for 1.0.
-        exact = marshal.dumps(node.parameters.copy(), _MARSHAL_WITHOUT_REFERENCES)
+        exact = marshal.dumps(parameters_of(node), _MARSHAL_WITHOUT_REFERENCES)
     except ValueError:  # such as an IntEnum, which `model_construct` lets into a table
         return node
     ends = map(_declared, node.inputs[:1] + node.outputs)

@@ -1,5 +1,7 @@
 """Inputs from the whole range of their types."""
 
+from __future__ import annotations  # or they would import numpy.random
+
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 

@@ -106,10 +106,13 @@ class Term:
 
     def define(self, keys: Keys, head: int, operands: Iterable[Term]) -> Term:
         self.head, self.operands = head, tuple(operands)
-        heights = [operand.height + 1 for operand in self.operands if not operand.fixed]
-        self.fixed = self.kind == "operator" and not heights
-        self.height = max(heights, default=0)
-        self.key = keys[head, self.form, *[operand.keyed(keys).key for operand in self.operands]]
+        self.height, description = 0, [head, self.form]
+        for operand in self.operands:
+            description.append(operand.keyed(keys).key)
+            if not operand.fixed and operand.height >= self.height:
+                self.height = operand.height + 1
+        self.fixed = self.kind == "operator" and not self.height
+        self.key = keys[tuple(description)]
         return self
 
 

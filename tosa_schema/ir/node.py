@@ -73,8 +73,10 @@ class Node:
         self.block: Block | None = None
         self.inputs = tuple(inputs)
         """Changed with `replace_input` or `set_inputs`, which keep the uses true."""
-        self.operands: dict[str, Value] = dict(zip(self.signature.inputs, inputs, strict=False))
+        self.operands: dict[str, Value] = {}
         """The inputs by name. Those of a list, such as CONCAT's, are in `inputs` alone."""
+        if inputs:
+            self.operands.update(zip(self.signature.inputs, inputs, strict=False))
 
     def __repr__(self) -> str:
         return f"<Node {self.index} {self.op}>"

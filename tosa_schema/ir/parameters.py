@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, MutableMapping
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class ParameterView(MutableMapping[str, Any]):
         operand = self._node.operands.get(name)
         if operand is None or name not in self._node.signature.scalars:
             return operand and operand.items()
-        items = operand.items() if operand.constant and operand.size == 1 else None
+        items = operand.items() if operand.constant and prod(operand.shape) == 1 else None
         return items[0] if items else None
 
     def __getitem__(self, name: str) -> Any:

@@ -107,20 +107,18 @@ def _block(table: Any, region: str | None, version: str) -> Block:
     block.inputs, block.outputs = _uses(block, table.inputs), _uses(block, table.outputs)
     for value in block.inputs:
         value.is_input = True
-    operators = [operator.__dict__ for operator in table.operators or ()]
-    for operator in operators:
-        if operator["op"] in CONSTANTS:
-            for value in _uses(block, operator["outputs"]):
-                # A CONST whose output is a block input gets its data at run time.
-                value.constant = not value.is_input and value.variable is None
-    block.nodes = _nodes(block, operators, version)
+    block.nodes = _nodes(block, map(vars, table.operators or ()), version)
     return block
 
 
-def _nodes(block: Block, operators: list[Fields], version: str) -> Iterator[Node]:
+def _nodes(block: Block, operators: Iterable[Fields], version: str) -> Iterator[Node]:
     for index, operator in enumerate(operators):
         op, table = operator["op"], operator["attribute"]
         inputs, outputs = _uses(block, operator["inputs"]), _uses(block, operator["outputs"])
+        if op in CONSTANTS:
+            for value in outputs:
+                # A CONST whose output is a block input gets its data at run time.
+                value.constant = not value.is_input and value.variable is None
         tag = "NONE" if table is None else operator["attribute_type"]
         read: Fields = {}
         undecodable: tuple[str, ...] = ()

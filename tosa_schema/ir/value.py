@@ -178,7 +178,7 @@ class Value:
         """The length that `data` must have, if the declaration tells."""
         if not self.has_shape or self.type == "UNKNOWN" or (self.shape and min(self.shape) < 0):
             return None
-        return byte_count(self.type, self.size, self.version)
+        return byte_count(self.type, prod(self.shape), self.version)
 
     def is_whole(self) -> bool:
         """Whether `data` holds all elements. In a faulty graph it need not."""

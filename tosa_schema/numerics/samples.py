@@ -1,5 +1,7 @@
 """Numbers to try a graph on: random ones from a ladder of ranges, and the edges of each type."""
 
+from __future__ import annotations  # or they would import numpy.random
+
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,7 +27,7 @@ class Domain(NamedTuple):
     distinct: bool = False
     exactly: Shape | None = None
 
-    def meet(self, other: "Domain") -> "Domain":
+    def meet(self, other: Domain) -> Domain:
         least, greatest = max(self.least, other.least), min(self.greatest, other.greatest)
         if least > greatest:
             least, greatest = self.least, self.greatest

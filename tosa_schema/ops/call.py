@@ -22,7 +22,7 @@ Known: TypeAlias = Mapping[Value, Array]
 NOTHING_KNOWN: Known = MappingProxyType({})
 
 
-def parameters_of(node: Node, known: Known) -> dict[str, Any]:
+def parameters_of(node: Node, known: Known = NOTHING_KNOWN) -> dict[str, Any]:
     """The node's parameters, and those that the `known` values of its operands give."""
     parameters = (node.parameters if node.signature.parameters else node.attributes).copy()
     for name in node.signature.parameters if known else ():

@@ -37,7 +37,7 @@ def data_faults(value: Value) -> Iterator[tuple[Code, str]]:
         return
     if len(value.data) < needed:
         yield DATA_TOO_SHORT, _mismatch(value, value.data, needed, "data")
-    elif _has_spare_patterns(value) and (fault := _spare_pattern(value)):
+    elif _has_spare_patterns(value.type, value.version) and (fault := _spare_pattern(value)):
         yield DATA_OUT_OF_RANGE, fault
 
 
@@ -85,12 +85,13 @@ def _mismatch(value: Value, data: bytes, needed: int, field: str) -> str:
     return f"has {counted(len(data), 'byte')} of {field}, but {value.describe()} needs {needed:,}"
 
 
-def _has_spare_patterns(value: Value) -> bool:
+@cache
+def _has_spare_patterns(type: str, version: str) -> bool:
     """Whether some bit patterns of an element are no value. Other data need not be read."""
-    dtype = DTYPES[value.type]
+    dtype = DTYPES[type]
     if dtype.kind == "signed":
         return dtype.least == -dtype.greatest
-    return dtype.stored_bits(value.version) > dtype.bits
+    return dtype.stored_bits(version) > dtype.bits
 
 
 def _spare_pattern(value: Value) -> str | None:

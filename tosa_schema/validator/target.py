@@ -104,15 +104,19 @@ class Target:
 
     def add_block(self, block: Block) -> None:
         self._measure("MAX_NESTING", "the depth of control flow", block.depth, (block, None, None))
+        fitting = set()  # declarations that the level allows: measuring one again adds nothing
         for value in block.values.values():
             at = block, None, value
-            if value.has_shape and not value.captured:
+            if value.has_shape and not value.captured and (value.type, value.shape) not in fitting:
+                before = len(self.diagnostics)
                 self._measure("MAX_RANK", "the rank", len(value.shape), at)
                 if value.type != "UNKNOWN":
                     size = value.size * _element_bytes(value.type)
                     self._measure("MAX_LOG2_SIZE", "the size in bytes", size, at)
                 if value.type == "SHAPE":
                     self._measure("MAX_SHAPE_LEN", "the length", value.size, at)
+                if len(self.diagnostics) == before:
+                    fitting.add((value.type, value.shape))
             if value.variable is not None:
                 self._extension("EXT-VARIABLE", "a variable", at)
                 if value.type != "UNKNOWN":
