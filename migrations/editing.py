@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -41,8 +42,16 @@ def parameter_type(like: DraftTensor) -> str:
 
 def encode(values: Sequence[float], type: str, version: str) -> bytes:
     """Numbers as a tensor's data. Floats round to the type, and to infinity past its range."""
+    if len(values) == 1 and isinstance(values[0], int):  # as a key, 0.0 would stand in for -0.0
+        return _encode_integer(values[0], type, version)
     with np.errstate(all="ignore"):
         return arrays.pack(np.array(values), type, version)
+
+
+@lru_cache(maxsize=1 << 10)  # zero points and bounds recur
+def _encode_integer(value: int, type: str, version: str) -> bytes:
+    with np.errstate(all="ignore"):
+        return arrays.pack(np.array([value]), type, version)
 
 
 def is_whole(tensor: DraftTensor, version: str) -> bool:

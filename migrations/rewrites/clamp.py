@@ -1,6 +1,7 @@
 """What 1.0 changed about CLAMP."""
 
 import math
+from functools import lru_cache
 
 from tosa_schema.migrations.change import Change
 from tosa_schema.migrations.draft import Draft, DraftOperator, DraftTensor
@@ -57,5 +58,9 @@ class EncodeClampBounds(Change):
 def _bounds(op: DraftOperator) -> list[float]:
     """The two bounds of 1.0, with NaN for one that has too few bytes."""
     type = parameter_type(op.input(0))
-    tensors = (DraftTensor(None, type, (1,), op[field]) for field in ("min_val", "max_val"))
-    return [float((decode_numbers(tensor, "1.0") or (math.nan,))[0]) for tensor in tensors]
+    return [_bound(op["min_val"], type), _bound(op["max_val"], type)]
+
+
+@lru_cache(maxsize=1 << 10)
+def _bound(data: bytes | None, type: str) -> float:
+    return float((decode_numbers(DraftTensor(None, type, (1,), data), "1.0") or (math.nan,))[0])

@@ -49,6 +49,10 @@ def _names_that_calls_need(draft: Draft) -> set[str]:
 
 
 def _sorted(block: DraftBlock, captured: Captures) -> list[DraftOperator]:
+    last = {name: i for i, op in enumerate(block.operators) for name in op.outputs}
+    in_time = (last.get(name, -1) < i for i, op in enumerate(block.operators) for name in op.inputs)
+    if not captured and all(in_time):
+        return block.operators
     producers = {name: op for op in reversed(block.operators) for name in op.outputs}
     visited: set[DraftBlock] = set()
 
