@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from tosa_schema.errors import Obstacle
@@ -18,6 +18,12 @@ from tosa_schema.spec.tensors import Shape
 from tosa_schema.text import quoted, specialize_flags
 
 Name = str | None
+
+
+@lru_cache(1024)  # a tenth of `info` on a long graph
+def _element_count(shape: Shape) -> int:
+    larger = [size for size in shape if size != 1]
+    return -1 if len(larger) > 64 or min(larger, default=0) < 0 else math.prod(larger)
 
 
 @dataclass(slots=True, eq=False)
@@ -48,10 +54,7 @@ class DraftTensor:
     @property
     def size(self) -> int:
         """The number of elements, or -1 if the shape gives none that a file could hold."""
-        if self.is_unranked:
-            return -1
-        larger = [size for size in self.dims if size != 1]
-        return -1 if len(larger) > 64 or min(larger, default=0) < 0 else math.prod(larger)
+        return -1 if self.extra.get("is_unranked") else _element_count(self.shape or ())
 
     @property
     def is_variable(self) -> bool:

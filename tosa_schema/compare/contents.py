@@ -22,6 +22,25 @@ def digest(value: Value) -> bytes:
     return _digest(value) if scales is None else _digest(value) + _digest(scales)
 
 
+class Digests:
+    """`digest`, worked out once for the data that a migrated graph shares with its source.
+
+    Hashing is most of the time of a proof on large weights.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, ...], tuple[Value, bytes]] = {}
+        """The value keeps its data alive, so that no other data gets its `id`."""
+
+    def __call__(self, value: Value) -> bytes:
+        if value.scale_data or not _is_stored_as_in_memory(value.type, value.version):
+            return digest(value)
+        key = id(value.data), value.type, value.bytes_needed()
+        if key not in self._known:
+            self._known[key] = value, digest(value)
+        return self._known[key][1]
+
+
 def number_digest(value: Value) -> bytes:
     """A hash of a whole constant's integers or floats, whichever plain type holds them."""
     is_float = value.type in ALL_FLOATS

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.contents import digest
+from tosa_schema.compare.contents import Digests
 from tosa_schema.compare.meaning import Form, form_of, meant_operator
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ops.declaration import Operator
@@ -23,6 +23,9 @@ Kind = Literal["constant", "free", "operator", "opaque"]
 
 class Keys(dict[Hashable, int]):
     """A small number for each description. Two graphs that are compared share one."""
+
+    def __init__(self) -> None:
+        self.digest = Digests()
 
     def __missing__(self, description: Hashable) -> int:
         number = self[description] = len(self)
@@ -101,7 +104,7 @@ class Term:
         """This term, once it has its key."""
         if self.key < 0:
             self.head = keys["constant"]
-            self.key = keys[self.form, digest(self.value)]
+            self.key = keys[self.form, keys.digest(self.value)]
         return self
 
     def define(self, keys: Keys, head: int, operands: Iterable[Term]) -> Term:
