@@ -1,14 +1,226 @@
 """Text to a `Document`."""
 
+import re
+
+from tosa_schema.errors import LimitError
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.mlir.syntax.tree import Document
+from tosa_schema.mlir.syntax.custom import CUSTOM_FORMS, CustomForm, operator
+from tosa_schema.mlir.syntax.functions import functions
+from tosa_schema.mlir.syntax.operations import VALUE, OperationParser
+from tosa_schema.mlir.syntax.scanner import SPACE, STRING, SUFFIX, WORD
+from tosa_schema.mlir.syntax.skipping import skip
+from tosa_schema.mlir.syntax.source import Source, Span
+from tosa_schema.mlir.syntax.tree import Alias, Attribute, Document, Operation, Split
+from tosa_schema.mlir.syntax.values import Elements
+
+_START = re.compile(
+    rf"\ufeff?{SPACE}(?:(?:module|func)\b\s*+(?:[{{@]|attributes|private|public|nested|\.)"
+    rf'|[#!]{WORD}\s*+=|%{SUFFIX}\s*+[=:,]|"[\w.]++"\s*+\(|\{{-#'
+    r"|[a-z_]++(?:\.[a-z_]++)++\s++(?:[{@%]|attributes|private|public))"
+)
+_ONLY_COMMENTS = re.compile(rf"\ufeff?\s*+(?=//){SPACE}\Z")
+_SPLIT = re.compile(r"(?<![^\n}])[ \t]*+// -----(?:[ \t\r]*+$|// IR Dump.*)", re.MULTILINE)
+_ALIAS = re.compile(rf"[#!]{WORD}")
+_NAME = re.compile(rf"{WORD}|{STRING}")
+_COUNT = re.compile(r"[1-9][0-9]{0,17}")
+_ORDINARY = re.compile(
+    rf'(%{SUFFIX}) = (tosa\.\w++|"tosa\.\w++")([ (]?)((?:%{SUFFIX}(?:, %{SUFFIX})*+)?)'
+    r"([^\r\n]{0,800})"
+)
+"""The result, name, operands and the rest of the line of an operator as tools print it."""
 
 
 def parse(text: str, limits: Limits = DEFAULT_LIMITS) -> Document:
     """Parse MLIR text of any release. Raises `TextError` or `LimitError`."""
-    raise NotImplementedError
+    limits.check("file_bytes", len(text), "the size of the text")
+    try:
+        return _Parser(Source(text), limits).document()
+    except RecursionError:
+        raise LimitError("the text is nested deeper than Python's recursion limit") from None
 
 
 def looks_like_mlir(text: str) -> bool:
     """Tell whether a text, or its start, is meant as MLIR."""
-    raise NotImplementedError
+    return bool(_START.match(text) or _ONLY_COMMENTS.match(text))
+
+
+class _Parser(OperationParser):
+    def __init__(self, source: Source, limits: Limits) -> None:
+        super().__init__(source, limits)
+        self.count = 0
+        self.seen: dict[tuple[str, str, int, str], tuple[Operation, int]] = {}
+        """Ordinary operators by their text less the names of values, with where that ends."""
+
+    def document(self) -> Document:
+        splits = [Split(self.source, Span(0, len(self.text)))]
+        while True:
+            for marker in _SPLIT.finditer(self.text, self.last, self.pos):
+                splits[-1].span = Span(splits[-1].span.start, marker.start())
+                splits.append(Split(self.source, Span(marker.end(), len(self.text))))
+                self.types.clear()  # The same text may name other aliases from here on.
+                self.seen.clear()
+            if self.pos == len(self.text):
+                break
+            self._top_level(splits[-1])
+        for split in splits:
+            split.functions = list(functions(self.source, split.operations))
+        return Document(self.source, splits)
+
+    def _top_level(self, split: Split) -> None:
+        if self.at(("#", "!")):
+            self._alias(split)
+        elif self.at("{-#"):
+            self._resources(split)
+        else:
+            split.operations.append(self.operation())
+
+    def _alias(self, split: Split) -> None:
+        start = self.pos
+        name = self.take(_ALIAS, "the name of an alias")[0]
+        if name in split.aliases:
+            self.fail(f"the alias {name} is defined twice", start)
+        if name in self.aliases:
+            self.types.clear()
+            self.seen.clear()
+        self.expect("=")
+        before = self.pos
+        keyword = Span(before, self.pos) if name[0] == "!" and self.keyword("type") else None
+        value_start, self.deepest, self.expansions = self.pos, 0, 1
+        value = self.type() if name[0] == "!" else self.value()
+        self.check("tables", self.expansions, "an alias, written out,")
+        self.aliases[name] = value, self.deepest, self.expansions
+        spans = Span(start, self.last), Span(value_start, self.last)
+        split.aliases[name] = Alias(value, *spans, keyword)
+
+    def _resources(self, split: Split) -> None:
+        """Take `{-# section: { owner: { name: "0x..." } } #-}`."""
+        for _ in self.items("{-#", "#-}"):
+            section = self._key()
+            for _ in self.items("{", "}"):
+                owner = self._key()
+                for _ in self.items("{", "}"):
+                    self._resource(
+                        split, wanted=(section, owner) == ("dialect_resources", "builtin")
+                    )
+
+    def _resource(self, split: Split, *, wanted: bool) -> None:
+        name, start = self._key(), self.pos
+        if self.at('"'):
+            self.advance(self.string_end(start))
+        else:
+            self.value()
+        if wanted:
+            if name in split.resources:
+                self.fail(f"the resource {name!a} is defined twice", start)
+            split.resources[name] = Span(start, self.last)
+
+    def _key(self) -> str:
+        key = self.name("a key")
+        self.expect(":")
+        return key
+
+    def operation(self) -> Operation:
+        self._count(1)
+        match = self.peek(_ORDINARY)
+        if not match:
+            return self._located(self._parsed())
+        # Large graphs repeat few texts, and a look-up is ten times as fast as parsing.
+        rest, rest_start = match[5].partition(" loc(")[0], match.start(5)
+        key = match[2], match[3], match[4].count("%"), rest
+        if key in self.seen:
+            return self._located(self._repeated(match, *self.seen[key]))
+        literals = self.literals
+        operation = self._parsed()
+        if self.last == rest_start + len(rest) and _repeatable(
+            operation, rest, self.literals - literals
+        ):
+            self.seen[key] = operation, rest_start
+        return self._located(operation)
+
+    def _repeated(self, match: re.Match[str], first: Operation, rest_start: int) -> Operation:
+        """Take an operator that differs from an earlier one in the names of its values alone."""
+        shift = match.start(5) - rest_start
+        attributes = first.attributes
+        if len(attributes) == 1:
+            ((name, value),) = attributes.items()
+            if isinstance(value, Elements) and value.span.start > first.start:
+                attributes = {name: _moved(value, shift)}
+        self.advance(first.body_end + shift)
+        return Operation(
+            first.name,
+            first.form,
+            match.start(),
+            match.start(2),
+            [match[1]],
+            match[4].split(", ") if match[4] else [],
+            attributes,
+            first.operand_types,
+            first.result_types,
+            first.types_start + shift,
+            written=first.written,
+            shift=shift,
+        )
+
+    def _located(self, operation: Operation) -> Operation:
+        operation.body_end = self.last
+        operation.types_start = operation.types_start or self.last
+        self.location()
+        operation.end = self.last
+        return operation
+
+    def _parsed(self) -> Operation:
+        start = self.pos
+        results = self._results() if self.at("%") else []
+        name = self.take(_NAME, "an operation")
+        written: list[Attribute] = []
+        if name[0][0] == '"':
+            operation = Operation(name[0][1:-1], "generic", start, name.start(), results)
+            self.generic(operation, written)
+        else:
+            operation = Operation(name[0], "custom", start, name.start(), results)
+            self._form(operation)(self, operation, written)
+        operation.attributes = self.by_name(written)
+        operation.written = written
+        return operation
+
+    def _form(self, operation: Operation) -> CustomForm:
+        name = operation.name
+        if known := CUSTOM_FORMS.get(operation.kind):
+            return known
+        if name.startswith("tosa."):
+            return operator
+        # Only the standard dialect of old releases, and regions of other dialects, omit a prefix.
+        if not ("." in name or self.foreign or operation.results or self.at(("%", "^"))):
+            self.fail(f"expected an operation, found '{name[:40]}'", operation.name_start)
+        return skip
+
+    def _results(self) -> list[str]:
+        results: list[str] = []
+        while not results or self.accept(","):
+            name = self.take(VALUE, "the name of a result")[0]
+            results.append(name)
+            if self.accept(":"):
+                count = int(self.take(_COUNT, "the number of results")[0])
+                self._count(count)
+                results += [f"{name}#{index}" for index in range(1, count)]
+        self.expect("=")
+        return results
+
+    def _count(self, more: int) -> None:
+        self.count += more
+        if self.count > self.limits.tables:
+            self.check("tables", self.count, "the number of operations and results")
+
+
+def _repeatable(operation: Operation, rest: str, literals: int) -> bool:
+    """Tell whether the same `rest` of a line means the same anywhere, but for a shift."""
+    values = list(operation.attributes.values())
+    movable = not literals or (len(values) == 1 and isinstance(values[0], Elements))
+    plain = operation.kind not in CUSTOM_FORMS and not operation.regions and "%" not in rest
+    return movable and plain and rest.endswith(">") and rest[0] != "#"
+
+
+def _moved(literal: Elements, shift: int) -> Elements:
+    (a, b), (c, d) = literal.payload, literal.span
+    payload, span = Span(a + shift, b + shift), Span(c + shift, d + shift)
+    return Elements(literal.kind, literal.source, payload, literal.type, span, literal.type_first)

@@ -1,11 +1,15 @@
 """The operations of an MLIR text, each with the spans that an edit needs."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from tosa_schema.mlir.syntax.source import Position, Source, Span, TextError
-from tosa_schema.mlir.syntax.values import Type, Value
+from tosa_schema.mlir.syntax.values import Record, Type, Value
+
+_LOCATION_PART = re.compile(r'"(?:[^"\\]++|\\.)*+"|#[\w$.]++|//.*|[^"#/]++|.')
+_LONGEST_LOCATION = 1 << 16
 
 Form: TypeAlias = Literal["generic", "properties", "custom", "clauses", "skipped"]
 """`"x"(%a) {k = v}`; `"x"(%a) <{k = v}>`; `x %a {k = v}`; `x %a k(v)`; an unknown custom form.
@@ -13,6 +17,9 @@ Form: TypeAlias = Literal["generic", "properties", "custom", "clauses", "skipped
 An operation without attributes is "generic" or "custom". Of a "skipped" one only the
 results, the values that it mentions (as operands) and the regions are known.
 """
+
+Place: TypeAlias = Literal["dictionary", "properties", "clause", "syntax"]
+"""Where an attribute stands. "syntax" is a part of a custom form, such as `@name`."""
 
 
 class Attribute(NamedTuple):
@@ -23,8 +30,7 @@ class Attribute(NamedTuple):
     span: Span
     """From the key to the end of the value or clause."""
     value_span: Span
-    place: Literal["dictionary", "properties", "clause", "syntax"]
-    """ "syntax" is a part of a custom form, such as `@name` or the literal of a constant."""
+    place: Place
 
 
 class Argument(NamedTuple):
@@ -75,7 +81,10 @@ class Operation:
     name_start: int
     """Where the name starts, with its quote."""
     results: Sequence[str] = ()
-    """As uses spell them: `%0:2` gives `%0` and `%0#1`. A use of `%0#0` is given as `%0`."""
+    """As uses spell them: `%0:2` gives `%0` and `%0#1`. A use of `%0#0` is given as `%0`.
+
+    Empty if the text does not name the results.
+    """
     operands: Sequence[str] = ()
     attributes: Mapping[str, Value] = field(default_factory=dict)
     """Properties, clauses and the dictionary together. Operations of equal text share it."""
@@ -118,10 +127,10 @@ class Operation:
     @property
     def entries(self) -> dict[str, Attribute]:
         """The attributes in their written order, each with its spans."""
-        by = self.shift
+        by, values = self.shift, self.attributes
         return {
-            name: Attribute(name, value, Span(a + by, b + by), Span(c + by, d + by), place)
-            for name, value, (a, b), (c, d), place in self.written
+            name: Attribute(name, values[name], Span(a + by, b + by), Span(c + by, d + by), place)
+            for name, _, (a, b), (c, d), place in self.written
         }
 
     def walk(self) -> Iterator["Operation"]:
@@ -196,8 +205,30 @@ class Split:
             yield from operation.walk()
 
     def location(self, span: Span | None) -> str | None:
-        """Return the `loc(...)` at a span with its aliases written out."""
-        raise NotImplementedError
+        """Return the `loc(...)` at a span with its aliases written out.
+
+        Return None if there is no span, an alias is not defined, or the result is endless.
+        """
+        if span is None:
+            return None
+        text = self.source.text
+        written = text[span.start : span.end].strip()
+        parts, budget = [], len(written) + _LONGEST_LOCATION
+        pending = _LOCATION_PART.findall(written)[::-1]
+        while pending:
+            part = pending.pop()
+            if part.startswith("//"):
+                continue
+            if part[0] != "#" or "." in part:
+                parts.append(part)
+                continue
+            alias = self.aliases.get(part)
+            if alias is None or (budget := budget - alias.span.end + alias.span.start) < 0:
+                return None
+            value = alias.value
+            inner = isinstance(value, Record) and value.name == "loc" and value.body
+            pending += _LOCATION_PART.findall(inner or text[slice(*alias.value_span)])[::-1]
+        return "".join(parts).strip()
 
 
 @dataclass(slots=True, eq=False)
