@@ -21,17 +21,17 @@ from tosa_schema.mlir.numbers import (
 )
 from tosa_schema.mlir.syntax import Elements, Span, Type, unquote
 from tosa_schema.numerics.reals import bits_of
-from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALE_TYPE
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALE_TYPE, dtype_of
+from tosa_schema.spec.releases import releases_with
 from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
 from tosa_schema.text import listed, quoted
 
-BYTE_PER_BOOL = 23
-"""The first release in whose hex strings an `i1` takes a byte. Before, it takes a bit."""
-
+_PACKING = releases_with("packed_bools")
 _SHORT = 64
 _ALIGNMENT_BYTES = 4
 _COMMENT = re.compile(r"//[^\n]*")
 _ITEM_TYPE = re.compile(r":\s*\w+")
+_NAN_SCALE = re.compile(r"0xFF\b")
 _NO_BRACKETS = str.maketrans("[]", "  ")
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(b"[],"))
 
@@ -63,7 +63,7 @@ class Constants:
 
         With the `result` type of its constant they have that shape and element type, which old
         releases let differ from the literal's. Without, they may be of a type that TOSA lacks.
-        `releases` are those that the operator's spelling fits: they tell how hex holds an `i1`.
+        `releases` are those that the text around it fits: they tell how hex holds an `i1`.
         Raises `TextError` or `LimitError`.
         """
         if is_elided(elements, self._resources):
@@ -113,7 +113,7 @@ class Constants:
             raw = _hex(text, self._resources[_resource_name(elements)])[_ALIGNMENT_BYTES:]
             if raw.size != prod(shape) * storage.size:
                 raise _wrong_size(raw, shape, storage)
-            return _from_raw(raw, shape, storage, (BYTE_PER_BOOL,))
+            return _from_bytes(raw, storage).reshape(shape)
         if elements.kind == "sparse":
             return _sparse(_COMMENT.sub("", elements.text), shape, storage, releases)
         if text.startswith('"', elements.payload.start):
@@ -131,7 +131,7 @@ class Constants:
                 raise LiteralError(f"{values.size} values cannot fill {quoted(result.text)}")
             self._check(shape, values.itemsize)
             values = np.broadcast_to(values.flat[0], shape) if is_splat else values.reshape(shape)
-        if element is None or (DTYPES[element].element and values.dtype.names):
+        if element is None or (values.dtype.names and values.dtype == dtype_of(element)):
             return values
         storage = storage_of(element_text(element))
         self._check(values.shape, storage.dtype.itemsize)
@@ -167,22 +167,29 @@ def _wrong_size(raw: Array, shape: Shape, storage: Storage) -> LiteralError:
     return LiteralError(f"{raw.size} bytes are not {prod(shape)} elements of {storage.text}")
 
 
+def _from_bytes(raw: Array, storage: Storage) -> Array:
+    return raw.astype(np.bool_) if storage.bits == 1 else from_bytes(raw, storage)
+
+
 def _from_raw(raw: Array, shape: Shape, storage: Storage, releases: Collection[int]) -> Array:
+    """The bytes of all elements, or of one that is repeated."""
     count = prod(shape)
-    if storage.bits == 1 and _is_packed(raw.size, count, releases):
+    if storage.bits == 1 and _is_packed(raw, count, releases):
         return np.unpackbits(raw, count=count, bitorder="little").view(np.bool_).reshape(shape)
     if raw.size not in (storage.size, count * storage.size):
         raise _wrong_size(raw, shape, storage)
-    values = raw.astype(np.bool_) if storage.bits == 1 else from_bytes(raw, storage)
+    values = _from_bytes(raw, storage)
     return values.reshape(shape) if values.size == count else np.broadcast_to(values[0], shape)
 
 
-def _is_packed(size: int, count: int, releases: Collection[int]) -> bool:
-    """Whether `size` bytes hold `count` booleans as bits."""
-    if size == count:  # 13 and 14 pad the bits to the length that the bytes have
-        return max(releases, default=BYTE_PER_BOOL) < BYTE_PER_BOOL
-    is_splat = size == 1 and min(releases, default=0) >= BYTE_PER_BOOL
-    return size == (count + 7) // 8 and not is_splat
+def _is_packed(raw: Array, count: int, releases: Collection[int]) -> bool:
+    """Whether booleans take a bit each. Where a byte each fits as well, the releases decide."""
+    needed, packing = (count + 7) // 8, [release in _PACKING for release in releases]
+    if raw.size == count:  # 13 and 14 pad the bits with zeros to that length
+        return not raw[needed:].any() and (
+            raw.max(initial=0) > 1 or (any(packing) and all(packing))
+        )
+    return raw.size == needed and (needed > 1 or any(packing) or not releases)
 
 
 def _dense(text: str, shape: Shape, storage: Storage) -> Array:
@@ -254,7 +261,9 @@ def _scales(type: Type, shape: Shape) -> Array:
     listing = (type.element or type).body.partition(",")[2].strip()
     if not (listing.startswith("{") and listing.endswith("}")):
         raise LiteralError("the type of a block-scaled constant must list its scales")
-    scales = from_list(listing[1:-1], storage_of("f64"))
+    # LLVM reads scales as f64, but prints a NaN with the bits of their own type.
+    listing = _NAN_SCALE.sub("0x7FF8000000000000", _ITEM_TYPE.sub("", listing[1:-1]))
+    scales = from_list(listing, storage_of("f64"))
     if not shape or shape[-1] % BLOCK or scales.size * BLOCK != prod(shape):
         raise LiteralError(f"{scales.size} scales do not fit the shape {listed(shape)}")
     return rounded(scales, storage_of(element_text(SCALE_TYPE)))

@@ -9,12 +9,11 @@ from tosa_schema.mlir.elements import element_text, tensor_text
 from tosa_schema.mlir.numbers import Storage, storage_of, to_bytes, to_tokens
 from tosa_schema.numerics.reals import bits_of
 from tosa_schema.spec.dtypes import DTYPES, dtype_of
+from tosa_schema.spec.releases import release_traits
 from tosa_schema.spec.tensors import Array, Shape
 
 _MOST_LISTED = 100
 """Above so many elements LLVM too prints hex."""
-_RESOURCES = 16
-"""The first release with `dense_resource`."""
 
 
 def literal(array: Array, element: str) -> str:
@@ -62,6 +61,6 @@ def _payload(array: Array, storage: Storage, needs_hex: bool) -> str:
 
 def elided_literal(type: str, llvm: int) -> str:
     """The literal by which a release says that the values of a tensor type were left out."""
-    if llvm >= _RESOURCES:
+    if release_traits(llvm).resources:
         return f"dense_resource<__elided__> : {type}"
     return f'opaque<"elided_large_const", "0xDEADBEEF"> : {type}'
