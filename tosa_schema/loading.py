@@ -1,11 +1,14 @@
-"""Loading a graph from a file or its content: a binary, JSON or an ExecuTorch program."""
+"""Loading a graph from a file or its content: a binary, JSON, MLIR or an ExecuTorch program."""
 
 import os
+import re
 import sys
 import warnings
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
+from tosa_schema import mlir
 from tosa_schema.codec.binary_reader import is_binary
 from tosa_schema.codec.drafts import EARLIER_TYPES, earlier_layout
 from tosa_schema.codec.layout import fields_of
@@ -28,9 +31,12 @@ from tosa_schema.text import counted, printable
 from tosa_schema.validator import validate
 from tosa_schema.validator.later import needs_later
 
-__all__ = ["Partition", "Reading", "Source", "load", "loads", "open_input"]
+__all__ = ["Partition", "Reading", "Source", "load", "loads", "open_input", "opened_content"]
 
 _Table = TypeVar("_Table", bound=Table)
+_Content: TypeAlias = "bytes | memoryview | str | mlir.MlirFile"
+
+_JSON_START = re.compile(r"\ufeff?\s*+\{(?!-#)")
 
 _TYPE_FAULTS = ("WrongInputType", "WrongOutputType", "WrongBiasType", "WrongAccumulatorType")
 # 1.0 keeps unsigned values in the signed types, and has no rows for the others.
@@ -38,31 +44,41 @@ _AS_EARLIER = {now: then.replace("UINT", "INT") for now, then in EARLIER_TYPES.i
 
 
 class Source:
-    """A file that has been opened: one graph, or the partitions of an ExecuTorch program."""
+    """A file that has been opened: one graph, or several partitions.
 
-    def __init__(self, name: str, content: bytes | memoryview | str, limits: Limits) -> None:
+    Those are the TOSA parts of an ExecuTorch program, or the functions of MLIR text.
+    """
+
+    def __init__(self, name: str, content: _Content, limits: Limits) -> None:
         self.name = printable(name)
         self._limits = limits
         self._binaries: dict[Partition, memoryview] = {}
-        with naming_the_file(name):
-            check_file_size(len(content), limits)
-            # The bytes of a text are not kept: a dump is the largest thing in memory.
-            self._content = as_text_or_binary(content) if isinstance(content, bytes) else content
-            if not isinstance(self._content, str) and is_program(self._content):
+        self._content: bytes | memoryview | str = b""
+        self.mlir: mlir.MlirFile | None = None
+        if isinstance(content, bytes | memoryview | str):
+            self._content = content
+        else:
+            self.mlir = content
+        if not isinstance(self._content, str) and is_program(self._content):
+            with naming_the_file(name):
                 self._binaries = partitions_in(memoryview(self._content), limits)
-        self.partitions = tuple(self._binaries)
-        """Empty unless the file is an ExecuTorch program."""
+
+    @cached_property
+    def partitions(self) -> tuple[Partition, ...]:
+        """Empty unless the file is an ExecuTorch program or MLIR text, which this parses."""
+        with naming_the_file(self.name):
+            return tuple(self.mlir.functions if self.mlir else self._binaries)
 
     @property
     def text(self) -> str | None:
-        """The file's text, or None if it is a binary."""
+        """The file's text, if it may be JSON."""
         return self._content if isinstance(self._content, str) else None
 
     def name_of(self, partition: Partition | None) -> str:
         """What messages call a graph of this file."""
         return ", ".join(str(part) for part in (self.name, partition) if part)
 
-    def read(self, version: str | None = None, partition: int | None = None) -> Reading:
+    def read(self, version: str | None = None, partition: int | str | None = None) -> Reading:
         """Read one graph. `version` overrides the stamp; a lone partition needs no number."""
         reading = self.read_even_in_doubt(version, partition)
         if reading.doubt:
@@ -70,9 +86,13 @@ class Source:
                 raise ReadError(reading.doubt)
         return reading
 
-    def read_even_in_doubt(self, version: str | None, partition: int | None) -> Reading:
+    def read_even_in_doubt(self, version: str | None, partition: int | str | None) -> Reading:
         """Read a draft whose types may be other than they seem, only in order to describe it."""
-        chosen = self._choose(partition)
+        chosen = self.choose(partition)
+        if self.mlir and chosen:
+            with naming_the_file(self.name):
+                reading = self.mlir.read(chosen, version, self.name)
+            return reading._replace(partition=chosen if len(self.partitions) > 1 else None)
         content = self._content if chosen is None else self._binaries[chosen]
         try:
             with naming_the_file(self.name_of(chosen)):
@@ -92,20 +112,31 @@ class Source:
             return reading
         return reading._replace(graph=read_content(content, stamped, self._limits).graph)
 
-    def _choose(self, number: int | None) -> Partition | None:
+    def choose(self, wanted: int | str | None) -> Partition | None:
+        """The partition of a number or name, or the one that is meant without either."""
         partitions, subject = self.partitions, self.name or "the content"
-        if number is None and len(partitions) <= 1:
+        if wanted is None and len(partitions) <= 1:
             return partitions[0] if partitions else None
         if not partitions:
-            raise UsageError(f"{subject} is no ExecuTorch program, so it has no partitions")
-        held = f"{counted(len(partitions), 'TOSA partition')}: {listing(partitions)}"
-        if number is None:
+            raise UsageError(
+                f"{subject} is no ExecuTorch program and no MLIR text, so it has no partitions"
+            )
+        if isinstance(wanted, str):
+            found = [part for part in partitions if part.method == wanted.removeprefix("@")]
+        elif wanted is not None:
+            found = [partitions[int(wanted)]] if wanted in range(len(partitions)) else []
+        else:
+            found = [default] if self.mlir and (default := self.mlir.default()) else []
+        if len(found) == 1:
+            return found[0]
+        kind = partitions[0].kind
+        held = f"{counted(len(partitions), f'TOSA {kind}')}: {listing(partitions)}"
+        if wanted is None:
             raise ReadError(
                 f"{subject} holds {held}. Choose one with --partition N, or partition=N in Python"
             )
-        if number not in range(len(partitions)):
-            raise UsageError(f"{subject} has no partition {number!r}; it holds {held}")
-        return partitions[int(number)]
+        what = f"several of the name {wanted!r}" if found else f"no {kind} {wanted!r}"
+        raise UsageError(f"{subject} has {what}; it holds {held}")
 
 
 def open_input(
@@ -119,7 +150,7 @@ def open_input(
         with naming_the_file("standard input"):
             if sys.stdin is None:
                 raise ReadError("it is closed")
-            piped = as_text_or_binary(read_stream(sys.stdin.buffer, limits))
+            piped = _decoded(read_stream(sys.stdin.buffer, limits), limits)
         return Source("standard input", piped, limits)
     content = _content_of(path, limits, mapped)
     if isinstance(content, memoryview):
@@ -127,15 +158,29 @@ def open_input(
     return Source(os.fspath(path), content, limits)
 
 
-def _content_of(
-    path: str | os.PathLike[str], limits: Limits, mapped: bool
-) -> bytes | memoryview | str:
+def opened_content(content: bytes | str, limits: Limits) -> Source:
+    """Open what a file holds."""
+    return Source("", _decoded(content, limits), limits)
+
+
+def _content_of(path: str | os.PathLike[str], limits: Limits, mapped: bool) -> _Content:
     with naming_the_file(path), (path if isinstance(path, Path) else Path(path)).open("rb") as file:
         if mapped and (is_binary(head := file.peek(8)) or is_program(head)):
             mapping = MappedFile.of(file.fileno(), os.fspath(path))
             if mapping is not None:
+                check_file_size(len(mapping), limits)
                 return memoryview(mapping)
-        return as_text_or_binary(read_stream(file, limits))
+        return _decoded(read_stream(file, limits), limits)
+
+
+def _decoded(content: bytes | str, limits: Limits) -> _Content:
+    """The bytes of JSON are not kept: a dump is the largest thing in memory."""
+    check_file_size(len(content), limits)
+    text = as_text_or_binary(content) if isinstance(content, bytes) else content
+    # The plain case comes first, so that reading JSON does not import the reader of MLIR.
+    if isinstance(text, bytes) or _JSON_START.match(text) or not mlir.looks_like_mlir(text):
+        return text
+    return mlir.MlirFile(text, content if isinstance(content, bytes) else None, limits)
 
 
 def load(
@@ -143,11 +188,12 @@ def load(
     version: str | None = None,
     *,
     limits: Limits = DEFAULT_LIMITS,
-    partition: int | None = None,
+    partition: int | str | None = None,
     mapped: bool = False,
 ) -> Graph:
-    """Read a binary or JSON file, or a partition of an ExecuTorch program.
+    """Read a binary or JSON file, a function of MLIR text, or a partition of an ExecuTorch program.
 
+    `partition` chooses one of several, by its number or name.
     `version` overrides the stamp. With `mapped`, the large `data` of a large binary is a read-only
     `memoryview` of the file; if that changes, whatever then uses the data raises `ReadError`.
     Raises `ReadError` for the file's content, and `OSError` if it cannot be opened.
@@ -161,14 +207,14 @@ def loads(
     version: str | None = None,
     *,
     limits: Limits = DEFAULT_LIMITS,
-    partition: int | None = None,
+    partition: int | str | None = None,
 ) -> Graph:
     """Read the content of a file, as `load` does."""
     content = content if isinstance(content, str | bytes) else bytes(content)
-    return _graph_of(Source("", content, limits), version, partition)
+    return _graph_of(opened_content(content, limits), version, partition)
 
 
-def _graph_of(source: Source, version: str | None, partition: int | None) -> Graph:
+def _graph_of(source: Source, version: str | None, partition: int | str | None) -> Graph:
     reading = source.read(version, partition)
     name = source.name_of(reading.partition)
     for warning in reading.warnings:

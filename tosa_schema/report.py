@@ -23,9 +23,13 @@ class Location:
     source_file: str | None = None
     source_line: int | None = None
     """Where the operator came from in the user's model, if the converter recorded it."""
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    """Where the operator stands in the MLIR text that a command has read."""
 
     def __str__(self) -> str:
-        parts = []
+        parts = [] if self.line is None else [f"{self.file}:{self.line}:{self.column}"]
         if self.block is not None:
             outer = "" if self.region in (None, self.block) else f"{self.region}/"
             parts.append(f"block {printable(outer + self.block)}")
@@ -39,8 +43,8 @@ class Location:
 
 
 def json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A `dict_factory` for `asdict`: a location has the keys of its source only if it has one."""
-    optional = ("source_file", "source_line")
+    """A `dict_factory` for `asdict`: a location has the keys of a line only if it has one."""
+    optional = ("source_file", "source_line", "file", "line", "column")
     return {name: value for name, value in fields if value is not None or name not in optional}
 
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import click
 
-from tosa_schema.codec.writing import FORMATS
+from tosa_schema.codec.writing import SUFFIXES
 from tosa_schema.errors import UsageError
 from tosa_schema.files.input import Input
 from tosa_schema.limits import Limits
+from tosa_schema.spec.releases import DEFAULT_RELEASE, WRITABLE
 from tosa_schema.spec.stamps import parse_version
 
 _LIMIT_NAMES = [field.name for field in dataclasses.fields(Limits)]
@@ -26,6 +27,10 @@ def check_version(_: click.Context, option: click.Parameter, value: Any) -> Any:
     except UsageError as error:
         raise click.BadParameter(str(error)) from None
     return value
+
+
+def parse_partition(_: click.Context, __: click.Parameter, given: str | None) -> int | str | None:
+    return int(given) if given and given.isdecimal() and len(given) < 30 else given
 
 
 def _parse_limits(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) -> Limits:
@@ -68,7 +73,7 @@ limits = click.option(
 )
 format = click.option(
     "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
+    type=click.Choice([*SUFFIXES], case_sensitive=False),
     help="Default: by the extension of OUT, or else that of the input.",
 )
 force = click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
@@ -95,9 +100,16 @@ seed = click.option(
 )
 partition = click.option(
     "--partition",
-    type=click.IntRange(min=0),
+    callback=parse_partition,
+    metavar="N|NAME",
+    help="Read this function of MLIR text, or this TOSA partition of an ExecuTorch program (.pte). "
+    "`info` lists them.",
+)
+llvm = click.option(
+    "--llvm",
+    type=click.IntRange(WRITABLE[0], WRITABLE[-1]),
     metavar="N",
-    help="Read this TOSA partition of an ExecuTorch program (.pte). `info` lists them.",
+    help=f"Write MLIR for this release of LLVM. Default: {DEFAULT_RELEASE}.",
 )
 
 
@@ -110,7 +122,7 @@ def input_file(command: Callable[..., None]) -> Callable[..., None]:
     @limits
     @functools.wraps(command)
     def gather(
-        file: Path, source: str | None, partition: int | None, limits: Limits, **flags: Any
+        file: Path, source: str | None, partition: int | str | None, limits: Limits, **flags: Any
     ) -> None:
         command(Input(file, source, partition, limits), **flags)
 

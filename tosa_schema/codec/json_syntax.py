@@ -66,7 +66,7 @@ def decode_text(content: bytes) -> str:
 def _neither(why_not_json: str) -> FileFault:
     return FileFault(
         f"neither JSON ({why_not_json}) nor a TOSA binary of 0.41 or later "
-        "(bytes 4 to 7 are not 'TOSA')"
+        "(bytes 4 to 7 are not 'TOSA'), nor MLIR text"
     )
 
 

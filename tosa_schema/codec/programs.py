@@ -6,7 +6,7 @@ that are named here are read.
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from tosa_schema.codec.binary_reader import identifier_of, is_binary
 from tosa_schema.codec.buffer import FlatBuffer
@@ -46,8 +46,12 @@ class Partition(NamedTuple):
     """The method of the model that it belongs to, such as "forward"."""
     target: str
     """What it was compiled for, such as "TOSA-1.0+FP"; empty if the program does not say."""
+    kind: Literal["partition", "function"] = "partition"
+    """The functions of MLIR text are partitions too, with their names as `method`."""
 
     def __str__(self) -> str:
+        if self.kind == "function":
+            return f"function {self.number} (@{printable(self.method[:80])})"
         details = printable(", ".join(text[:80] for text in (self.method, self.target) if text))
         return f"partition {self.number} ({details})" if details else f"partition {self.number}"
 

@@ -2,8 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
@@ -20,9 +21,22 @@ from tosa_schema.errors import LimitError, NoTosaError, ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.models.mapping import MappedFile, mapping_of
+from tosa_schema.report import Diagnostic, InvalidGraphError, Location, Report
 from tosa_schema.text import printable
 
-Format = Literal["binary", "flatc", "json"]
+Format = Literal["binary", "flatc", "json", "mlir"]
+
+
+class MlirOrigin(NamedTuple):
+    """What MLIR text showed besides the graph of one function."""
+
+    file: str
+    releases: frozenset[int]
+    """The releases of LLVM that the function's text fits."""
+    foreign: tuple[str, ...]
+    """The operators of other dialects."""
+    position: Callable[[Location], tuple[int, int]]
+    """The line and column of a place in the graph."""
 
 
 class Reading(NamedTuple):
@@ -38,8 +52,35 @@ class Reading(NamedTuple):
     doubt: str | None = None
     """Why the types may not be the ones that the writer meant. Only `info` gets to see one."""
     partition: Partition | None = None
-    """Which part of an ExecuTorch program the graph is."""
+    """Which part of an ExecuTorch program the graph is, or which of several functions."""
     mapping: MappedFile | None = None
+    mlir: MlirOrigin | None = None
+
+    def locate(self, location: Location) -> Location:
+        """A place in the graph, with its file, line and column if that is MLIR text."""
+        if self.mlir is None:
+            return location
+        line, column = self.mlir.position(location)
+        return replace(location, file=self.mlir.file, line=line, column=column)
+
+    def located(self, report: Report) -> Report:
+        """A report on the graph, with each fault's place as `locate` gives it."""
+
+        def placed(faults: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
+            return tuple(replace(fault, location=self.locate(fault.location)) for fault in faults)
+
+        return replace(report, diagnostics=placed(report.diagnostics), waived=placed(report.waived))
+
+    @contextmanager
+    def locating_faults(self) -> Iterator[None]:
+        """Raise an `InvalidGraphError` about the graph anew, with the places of `locate`."""
+        try:
+            yield
+        except InvalidGraphError as error:
+            message, report = str(error), self.located(error.report)
+            for old, new in zip(error.report.errors, report.errors, strict=False):
+                message = message.replace(f": {old.location}: ", f": {new.location}: ", 1)
+            raise InvalidGraphError(message, report) from None
 
     def check_unchanged(self) -> None:
         """Raise `ReadError` if the file is mapped and has changed: what was read may be wrong."""
@@ -54,7 +95,8 @@ def naming_the_file(path: str | os.PathLike[str]) -> Iterator[None]:
     except (ReadError, LimitError) as error:
         kind = next(k for k in (LimitError, NoTosaError, ReadError) if isinstance(error, k))
         name = printable(os.fspath(path))
-        raise kind(f"{name}: {error}" if name else str(error)) from None
+        gap = "" if hasattr(error, "position") else " "  # as in "model.mlir:3:14: "
+        raise kind(f"{name}:{gap}{error}" if name else str(error)) from None
 
 
 def read_bytes(path: Path, limits: Limits) -> bytes:

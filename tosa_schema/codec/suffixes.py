@@ -8,7 +8,8 @@ from tosa_schema.text import printable
 _KINDS = {
     "a TOSA graph": ".tosa",
     "JSON": ".json .json5 .jsonc",
-    "MLIR": ".mlir .mlirbc",
+    "MLIR text": ".mlir",
+    "MLIR bytecode": ".mlirbc",
     "a TensorFlow Lite model": ".tflite .lite",
     "an ONNX model": ".onnx .ort",
     "an ExecuTorch file": ".pte .bpte .ptd",

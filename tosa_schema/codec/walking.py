@@ -16,6 +16,12 @@ def blocks_of(graph: Graph) -> Iterator[tuple[Place, Any]]:
             yield ("regions", outer, "blocks", index), block
 
 
+def interface_names(graph: Graph) -> Iterator[str]:
+    """The inputs and outputs of every block."""
+    for _, block in blocks_of(graph):
+        yield from (*(block.inputs or ()), *(block.outputs or ()))
+
+
 def items_of(graph: Graph, name: Literal["operators", "tensors"]) -> Iterator[tuple[Place, Any]]:
     for place, block in blocks_of(graph):
         for index, item in enumerate(getattr(block, name) or ()):

@@ -31,7 +31,7 @@ class Difference:
 
     def __str__(self) -> str:
         places = dict.fromkeys(str(place) for place in (self.first, self.second) if place)
-        return f"{' -> '.join(places)}: {self.message}"
+        return f"{' -> '.join(places)}: {self.message}" if places else self.message
 
 
 class Flows(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from tosa_schema.codec.walking import interface_names
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import InputError, LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.inputs import conform, read_only, take_inputs
@@ -17,6 +18,7 @@ from tosa_schema.models import Graph
 from tosa_schema.ops.evaluate import evaluate
 from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
 from tosa_schema.spec.tensors import Array
+from tosa_schema.stand_ins import refuse_stand_ins
 from tosa_schema.text import counted, quoted
 from tosa_schema.validator.locating import locate
 from tosa_schema.validator.unknown_sizes import variables_of
@@ -65,11 +67,17 @@ def run(
     called with the block's name, the tensor's name and the array of every operator result.
     A graph with unknown sizes takes them from the arrays.
     """
+    refuse_incomplete(graph)
     observer: Observer | None = None
     if on_tensor is not None:
         observer = lambda block, value, array: on_tensor(block.name, value.name, array)  # noqa: E731
     prepared = prepare(graph, limits, lambda _: inputs, state)
     return execute(prepared, inputs, state, custom, observer, limits)
+
+
+def refuse_incomplete(graph: Graph) -> None:
+    """A graph with stand-ins runs only for a comparison: its results are not the function's."""
+    refuse_stand_ins(interface_names(graph), "be run")
 
 
 def execute(

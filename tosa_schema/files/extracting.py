@@ -34,7 +34,8 @@ def extract_file(
         codes = _codes_at(examine(whole, file.limits), home.region, home.name, operator)
         for code in sorted(codes - {fault.code for fault in report.diagnostics}):
             warn(f"the operator's {code} needs more of the graph, and is not in the part")
-    target.write_graph(graph, reading)
+    for warning in target.write_graph(graph, reading, file.limits):
+        warn(warning)
     return part, report
 
 

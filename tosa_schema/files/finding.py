@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from tosa_schema.codec.binary_reader import is_binary
 from tosa_schema.errors import UsageError
@@ -13,7 +13,11 @@ from tosa_schema.errors import UsageError
 _TEXT_SUFFIXES = ("", ".json", ".json5", ".jsonc", ".txt")
 _GRAPH_KEY = r"""\b(?:_m(?:aj|in)or|operators|tensors)["']?\s*:\s*[\[\d]"""
 _ROOT_KEY = r"""\b(?:version["']?\s*:\s*\{|(?:blocks|regions)["']?\s*:\s*\[)"""
+_TOSA_DIALECT = r"\btosa[.\0]"  # in text, or in bytecode
 _HEAD_BYTES = 1 << 20
+
+Kind: TypeAlias = Literal["graphs", "mlir", "programs"]
+"""What to take from a folder: TOSA's binaries and JSON, MLIR, or ExecuTorch programs."""
 
 
 class Found(NamedTuple):
@@ -29,12 +33,12 @@ def are_several(paths: Sequence[Path]) -> bool:
 
 
 def find_graphs(
-    paths: Iterable[Path], output: str | None = None, *, programs: bool = False
+    paths: Iterable[Path], kinds: Collection[Kind], output: str | None = None
 ) -> tuple[list[Found], int]:
     """The files to work on, and the number of other files that were passed over.
 
     The search stays out of the `output` folder, where an earlier run may have left its results.
-    A hidden or linked folder counts as one other file. `programs` takes ExecuTorch's too.
+    A hidden or linked folder counts as one other file.
     """
     avoided = output and Path(os.path.realpath(output))
     found: dict[Path, Found] = {}
@@ -50,14 +54,16 @@ def find_graphs(
             others += len(subfolders) - len(visible)
             subfolders[:] = [name for name in visible if inside / below / name != avoided]
             for name in sorted(names):
-                if _may_be_graph(path := here / name, programs=programs):
+                if _may_be_graph(path := here / name, kinds):
                     found.setdefault(path, Found(path, below / name, named=False))
                 else:
                     others += 1
     if not found:
         places = ", ".join(map(str, paths))
-        hint = "" if programs else "; a .pte file is read only if it is named"
-        raise UsageError(f"found no TOSA file in {places}{hint}")
+        hint = "" if "programs" in kinds else "; a .pte file is read only if it is named"
+        hint += "" if "mlir" in kinds else ", and with --to a .mlir file only if --llvm is given"
+        what = "TOSA file" + ("" if "graphs" in kinds else " in MLIR")
+        raise UsageError(f"found no {what} in {places}{hint * ('graphs' in kinds)}")
     return _told_apart(list(found.values())), others
 
 
@@ -80,19 +86,22 @@ def _is_entered(folder: Path) -> bool:
     return not folder.name.startswith(".") and not folder.is_symlink()
 
 
-def _may_be_graph(path: Path, *, programs: bool) -> bool:
+def _may_be_graph(path: Path, kinds: Collection[Kind]) -> bool:
     """A graph that is damaged or cannot be opened has to pass, so that it is reported."""
     name = path.name
     suffix = name[name.rfind(".") :].lower() if "." in name else ""
-    if name.startswith(".") or suffix == ".npy":
+    kind = "mlir" if suffix == ".mlir" else "graphs"
+    if name.startswith(".") or suffix == ".npy" or kind not in kinds:
         return False
-    is_meant = suffix == ".tosa" or (programs and suffix in (".pte", ".bpte"))
+    is_meant = suffix == ".tosa" or ("programs" in kinds and suffix in (".pte", ".bpte"))
     try:
         if not path.is_file() or is_meant:
             return is_meant and not path.is_fifo()
         with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES if suffix in _TEXT_SUFFIXES else 8)
+            head = file.read(_HEAD_BYTES if suffix in (*_TEXT_SUFFIXES, ".mlir") else 8)
     except OSError:
-        return is_meant or suffix == ".json"
+        return is_meant or suffix in (".json", ".mlir")
     text = head.decode(json.detect_encoding(head), "replace")
+    if kind == "mlir":  # weights may fill the whole head
+        return len(head) == _HEAD_BYTES or bool(re.search(_TOSA_DIALECT, text))
     return is_binary(head) or bool(re.search(_ROOT_KEY, text) and re.search(_GRAPH_KEY, text))

@@ -20,14 +20,14 @@ class Input(NamedTuple):
     path: Path
     version: str | None
     """Overrides the stamp."""
-    partition: int | None
+    partition: int | str | None
     limits: Limits
 
     def open(self) -> Source:
         return open_input(self.path, self.limits, mapped=True, stdin=True)
 
-    def parts(self, opened: Source) -> list[int | None]:
-        """The number of each graph that is meant: all in the file, unless one was chosen."""
+    def parts(self, opened: Source) -> list[int | str | None]:
+        """The number or name of each graph that is meant: all in the file, unless one was chosen."""
         if self.partition is None and opened.partitions:
             return [partition.number for partition in opened.partitions]
         return [self.partition]

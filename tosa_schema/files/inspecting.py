@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tosa_schema.codec.sizes import too_large, too_large_for
-from tosa_schema.errors import MigrationError
+from tosa_schema.codec.walking import interface_names
+from tosa_schema.errors import MigrationError, UsageError
 from tosa_schema.files.input import Input, Warn, warn_about
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
@@ -12,6 +13,7 @@ from tosa_schema.loading import Reading
 from tosa_schema.migrations.reach import errors_by_target
 from tosa_schema.models import VERSIONS
 from tosa_schema.report import Report
+from tosa_schema.stand_ins import refuse_stand_ins
 from tosa_schema.text import first_of
 from tosa_schema.validator.validation import examine
 
@@ -39,6 +41,10 @@ def inspect_file(file: Input, warn: Warn) -> Iterator[Inspection]:
 def _reach(reading: Reading, is_valid: bool, limits: Limits) -> dict[str | None, list[str]]:
     if reading.doubt:
         return {"the file's layout is in doubt; pass --from": list(VERSIONS)}
+    try:
+        refuse_stand_ins(interface_names(reading.graph), "be a binary")
+    except UsageError as error:
+        return {str(error): list(VERSIONS)}
     errors = errors_by_target(reading.graph, limits, is_valid=is_valid)
     oversized = too_large_for(reading.graph, VERSIONS) if reading.format == "binary" else ()
     reach: dict[str | None, list[str]] = {}

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from tosa_schema import files
 from tosa_schema.codec.placing import OutputExistsError, would_overwrite, write_atomically
 from tosa_schema.codec.reading import Format, Reading
 from tosa_schema.codec.writing import encode, format_for
 from tosa_schema.errors import UsageError
+from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.text import shown_path
 
@@ -20,11 +22,17 @@ class Output(NamedTuple):
     format: Format | None = None
     suffix_format: Format | None = None
     """What the extension asks for, if the user chose the name and no format."""
+    llvm: int | None = None
+    """The release that the user asked for."""
 
     @classmethod
-    def for_graph(cls, name: str, overwrite: bool, format: Format | None) -> Self:
+    def for_graph(cls, name: str, overwrite: bool, format: Format | None, llvm: int | None) -> Self:
+        """To name a release is to ask for MLIR."""
         path = None if name == "-" else Path(name)
-        return cls(path, overwrite, format, None if format else format_for(Path(name)))
+        by_suffix = None if format else format_for(Path(name))
+        if llvm and (format or by_suffix or "mlir") != "mlir":
+            raise UsageError("--llvm is for MLIR; name the output .mlir, or give --format mlir")
+        return cls(path, overwrite, "mlir" if llvm else format, by_suffix, llvm)
 
     def __str__(self) -> str:
         return shown_path(self.path or "standard output")
@@ -44,10 +52,13 @@ class Output(NamedTuple):
                 "a binary would garble the terminal; redirect it, or pass --format flatc"
             )
 
-    def write_graph(self, graph: Graph, reading: Reading) -> None:
-        """Write a graph that was made from this reading, in its style."""
+    def write_graph(self, graph: Graph, reading: Reading, limits: Limits) -> tuple[str, ...]:
+        """Write a graph that was made from this reading, in its style. Returns any warnings."""
+        format = self.format_of(reading)
+        text = files.to_mlir(graph, self.llvm, limits=limits) if format == "mlir" else None
         reading.check_unchanged()
-        self.write(encode(graph, self.format_of(reading), reading.style))
+        self.write([text.data] if text else encode(graph, format, reading.style))
+        return text.warnings if text else ()
 
     def write(self, pieces: Iterable[bytes]) -> None:
         if self.path is None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tosa_schema.errors import InputError, UnpredictableError
 from tosa_schema.executor import random_inputs
-from tosa_schema.executor.execution import execute, prepare
+from tosa_schema.executor.execution import execute, prepare, refuse_incomplete
 from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.files.input import STANDARD_INPUT, Input, Warn
 from tosa_schema.ir import Block, NormalizedGraph, Value
@@ -53,6 +53,7 @@ def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
     """Run a graph or a test. `tell` hears how many tensors were dumped, also if it fails."""
     limits, gives_inputs = file.limits, bool(settings.inputs or settings.random)
     test, reading = _read(file, settings.allow_outside, warn)
+    refuse_incomplete(reading.graph)
     files = {**(test.inputs if test else {}), **settings.inputs}
 
     def arrays_for(graph: NormalizedGraph) -> _Arrays:
@@ -61,7 +62,7 @@ def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
             return random_inputs(reading.graph, seed=settings.seed, given=given, limits=limits)
         return given
 
-    with _folders(settings, list(files.values()), test) as (folder, dump):
+    with reading.locating_faults(), _folders(settings, [*files.values()], test) as (folder, dump):
         try:
             if test is None:
                 graph = prepare(reading.graph, limits, arrays_for)

@@ -1,5 +1,6 @@
 """Validating each graph of one file."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from tosa_schema.validator import validate
 
 class ValidateSettings(NamedTuple):
     source: str | None
-    partition: int | None
+    partition: int | str | None
     level: str | None
     profiles: list[str] | None
     extensions: list[str] | None
@@ -44,22 +45,24 @@ class ValidatedFile(NamedTuple):
 
 
 def validate_file(settings: ValidateSettings, file: Found) -> list[ValidatedFile]:
-    """One verdict, or one for each partition of an ExecuTorch program."""
+    """One verdict, or one for each partition or function."""
     input = Input(file.path, settings.source, settings.partition, settings.limits)
     try:
         source = input.open()
+        parts = input.parts(source)
     except (TosaError, OSError, MemoryError) as error:
         passed_over = isinstance(error, NoTosaError) and not file.named
         return [ValidatedFile(file.path, error=describe(error), passed_over=passed_over)]
-    return [_validate_graph(settings, file.path, source, number) for number in input.parts(source)]
+    return [_validate_graph(settings, file.path, source, part) for part in parts]
 
 
 def _validate_graph(
-    settings: ValidateSettings, path: Path, source: Source, number: int | None
+    settings: ValidateSettings, path: Path, source: Source, wanted: int | str | None
 ) -> ValidatedFile:
-    partition = next((part for part in source.partitions if part.number == number), None)
+    partition = None
     try:
-        reading = source.read(settings.source, number)
+        partition = source.choose(wanted)
+        reading = source.read(settings.source, wanted)
         report = validate(
             reading.graph,
             level=settings.level,
@@ -73,6 +76,9 @@ def _validate_graph(
         raise  # it would be the same for every file
     except (TosaError, OSError, MemoryError) as error:
         return ValidatedFile(path, error=describe(error), partition=partition)
+    if reading.mlir is not None:
+        unchecked = (*report.unchecked, *reading.mlir.foreign)
+        report = replace(reading.located(report), unchecked=unchecked)
     ok = report.ok and not (settings.strict and (report.warnings or reading.warnings))
-    version, name = reading.graph.VERSION, source.name_of(partition)
+    version, name = reading.graph.VERSION, source.name_of(reading.partition)
     return ValidatedFile(path, ok, version, report, reading.warnings, None, name, partition)

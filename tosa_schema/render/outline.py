@@ -1,7 +1,7 @@
 """What is shown of a graph, in which order, and where each fault belongs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.graph import CONSTANTS
@@ -39,9 +39,15 @@ class Outline:
         return BlockView(block, self.faults, None if self.chosen is None else self.chosen[block])
 
 
-def outline_of(graph: Graph, limits: Limits, title: str | None = None) -> Outline:
+def outline_of(
+    graph: Graph,
+    limits: Limits,
+    title: str | None = None,
+    located: Callable[[Report], Report] = lambda report: report,
+) -> Outline:
+    """`located` may add to each fault its place in a text."""
     normalized = normalize(graph)
-    return Outline(normalized, examine(normalized, limits), title)
+    return Outline(normalized, located(examine(normalized, limits)), title)
 
 
 class BlockView:

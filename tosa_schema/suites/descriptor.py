@@ -59,7 +59,12 @@ class Descriptor(NamedTuple):
     """All that the file holds."""
 
     def read_graph(
-        self, source: str | None, limits: Limits, partition: int | None = None, *, mapped: bool
+        self,
+        source: str | None,
+        limits: Limits,
+        partition: int | str | None = None,
+        *,
+        mapped: bool,
     ) -> Reading:
         """The test's graph. `mapped` is for commands: it ends the process if the file shrinks."""
         if self.graph.exists() and not self.graph.is_file():  # a pipe would never end

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tosa_schema.errors import InputError, ReadError, UnpredictableError, UsageError
-from tosa_schema.executor.execution import execute, prepare
+from tosa_schema.executor.execution import execute, prepare, refuse_incomplete
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
@@ -112,6 +112,7 @@ def prepare_test(
     arrays: Callable[[NormalizedGraph], dict[str, Array]],
 ) -> NormalizedGraph:
     """Unknown sizes come from the `arrays`. But Arm's generator may build a fault from a -1."""
+    refuse_incomplete(loaded)
     graph = prepare(loaded, limits, None if test.expected_failure and test.fault else arrays)
     check_level(test, graph, limits)
     return graph

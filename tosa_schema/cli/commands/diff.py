@@ -9,8 +9,8 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, warn
-from tosa_schema.compare import differences
-from tosa_schema.files.input import Input, warn_about
+from tosa_schema.files.comparing import diff_files
+from tosa_schema.files.input import Input
 from tosa_schema.limits import Limits
 from tosa_schema.report import json_object
 from tosa_schema.text import counted
@@ -30,8 +30,8 @@ from tosa_schema.text import counted
 @options.partition
 @click.option(
     "--second-partition",
-    type=click.IntRange(min=0),
-    metavar="N",
+    callback=options.parse_partition,
+    metavar="N|NAME",
     help="Read this partition of SECOND instead.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list of the differences.")
@@ -41,8 +41,8 @@ def diff(
     second: Path,
     source: str | None,
     second_source: str | None,
-    partition: int | None,
-    second_partition: int | None,
+    partition: int | str | None,
+    second_partition: int | str | None,
     as_json: bool,
     limits: Limits,
 ) -> None:
@@ -53,17 +53,11 @@ def diff(
     """
     if str(first) == str(second) == "-":
         raise click.UsageError("only one of the files can be standard input")
-    this, that = (Input(path, source, partition, limits).open() for path in (first, second))
-    # A program may be compared with a plain file, to which `--partition` does not apply.
-    if second_partition is None and that.partitions:
-        second_partition = partition
-    a = this.read(source, None if that.partitions and not this.partitions else partition)
-    warn_about(a, this, warn)
-    b = that.read(second_source or source, second_partition)
-    warn_about(b, that, warn)
-    found = differences.diff(a.graph, b.graph, limits=limits)
-    a.check_unchanged()
-    b.check_unchanged()
+    found = diff_files(
+        Input(first, source, partition, limits),
+        Input(second, second_source or source, second_partition, limits),
+        warn,
+    )
     if as_json:
         records = [dataclasses.asdict(difference, dict_factory=json_object) for difference in found]
         say(json.dumps(records, indent=2))

@@ -37,16 +37,19 @@ from tosa_schema.text import counted, quoted
 @click.option("--block", metavar="NAME", help="Cut from this branch.")
 @click.option("-o", "out", required=True, metavar="OUT", help="A file, or - for standard output.")
 @options.format
+@options.llvm
 @options.force
 @options.input_file
-def extract(file: Input, out: str, format: Format | None, force: bool, **selection: Any) -> None:
+def extract(
+    file: Input, out: str, format: Format | None, llvm: int | None, force: bool, **selection: Any
+) -> None:
     """Cut a part out of a graph, as a graph of the same version.
 
     It keeps only the constants, branches and variables that it needs, and of each source location
     the file's name and line. With nothing named, the whole graph is written: that takes a
     partition out of an ExecuTorch program.
     """
-    target = Output.for_graph(out, force, format)
+    target = Output.for_graph(out, force, format, llvm)
     part, report = extract_file(file, target, warn, **selection)
     (say if target.path else log)(_summary(str(target), part, report))
 

@@ -6,11 +6,18 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import say, warn
+from tosa_schema.codec.reading import MlirOrigin
 from tosa_schema.files.input import Input
 from tosa_schema.files.inspecting import Inspection, inspect_file
+from tosa_schema.spec.releases import describe
 from tosa_schema.text import counted, quoted
 
-_FORMAT_NAMES = {"binary": "binary", "flatc": "flatc's JSON", "json": "strict JSON"}
+_FORMAT_NAMES = {
+    "binary": "binary",
+    "flatc": "flatc's JSON",
+    "json": "strict JSON",
+    "mlir": "MLIR text",
+}
 
 
 @click.command()
@@ -37,6 +44,7 @@ def _rows(inspection: Inspection) -> dict[str, list[str]]:
     rows = {
         "file": [f"{name} ({_FORMAT_NAMES[reading.format]})"],
         "version": [f"{graph.version} ({reading.evidence})"],
+        **(_mlir_rows(reading.mlir) if reading.mlir else {}),
         **({"in doubt": [reading.doubt]} if reading.doubt else {}),
         "inputs": [f"{quoted(v.name)} {v.describe()}" for v in graph.inputs],
         "outputs": [f"{quoted(v.name)} {v.describe()}" for v in graph.outputs],
@@ -48,3 +56,8 @@ def _rows(inspection: Inspection) -> dict[str, list[str]]:
     if reach:
         rows["cannot reach"] = [f"{', '.join(where)}: {why}" for why, where in reach.items()]
     return rows
+
+
+def _mlir_rows(origin: MlirOrigin) -> dict[str, list[str]]:
+    rows = {"fits": [describe(origin.releases)], "not TOSA": [*origin.foreign]}
+    return {label: items for label, items in rows.items() if items}

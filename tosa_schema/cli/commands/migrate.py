@@ -17,24 +17,22 @@ from tosa_schema.files.finding import are_several
 from tosa_schema.files.migrating import MigratedFile, MigrateSettings, migrate_file
 from tosa_schema.files.placing import Placing
 from tosa_schema.migrations import DEFAULT_TARGET
-from tosa_schema.spec.stamps import parse_version
 from tosa_schema.text import counted, shown_path
 
 _Flags = dict[str, Any]
 _NOT_FOR_TESTS: _Flags = {"partition": None, "format": None, "in_place": False, "verify": True}
-_NOT_FOR_TESTS |= {"plain_operators": False, "inputs": {}, "seed": 0, "strict": False}
+_NOT_FOR_TESTS |= {"plain_operators": False, "inputs": {}, "seed": 0, "strict": False, "llvm": None}
 
 
 @click.command()
 @options.paths
 @click.option(
     "--to",
-    default=DEFAULT_TARGET,
-    show_default=True,
     metavar="VERSION",
     callback=options.check_version,
-    help="A version, a stamp such as 0.80.1, or latest.",
+    help=f"A version, a stamp such as 0.80.1, or latest. Default: {DEFAULT_TARGET}.",
 )
+@options.llvm
 @options.source
 @options.partition
 @click.option("-o", "--output", metavar="OUT", help="A file, a folder, or - for standard output.")
@@ -61,7 +59,8 @@ _NOT_FOR_TESTS |= {"plain_operators": False, "inputs": {}, "seed": 0, "strict": 
 def migrate(paths: tuple[Path, ...], tests: bool, jobs: int | None, **flags: Any) -> None:
     """Move files, or folders of them, to another version.
 
-    old.json becomes old-1.0.json beside it. The result means exactly the same, or nothing is
+    old.json becomes old-1.0.json beside it, and old.mlir old-llvm22.mlir, with only its TOSA
+    operators respelled. The result means exactly the same, or nothing is
     written and every obstacle is listed.
     """
     statuses = _migrate_tests(paths, jobs, flags) if tests else _migrate_files(paths, jobs, flags)
@@ -74,11 +73,11 @@ def _migrate_files(paths: tuple[Path, ...], workers: int | None, flags: _Flags) 
     if settings.inputs and not settings.verify:
         raise click.UsageError("--input and --no-verify exclude each other")
     jobs, others = placing.plan(paths)
-    many, current = are_several(paths), f"already at {parse_version(settings.to)[0]}"
+    many = are_several(paths)
     tally: Counter[str] = Counter()
     for result in work_through(partial(migrate_file, settings), jobs, workers):
         _print(result, say if jobs[0].output.path else log, with_notes=not many)
-        tally[current if result.status == "current" else result.status] += 1
+        tally[f"already at {result.route}" if result.status == "current" else result.status] += 1
     if many:
         say(summary(tally, others))
     if len(paths) == 2 and placing.output is None and not os.path.lexists(paths[1]):
@@ -93,8 +92,15 @@ def _print(result: MigratedFile, tell: Callable[[str], None], *, with_notes: boo
         log(f"error: {result.error}")
     if result.status == "migrated":
         tell(f"{result.name}: {result.route}")
-    if (check := result.verification) is not None:
-        tell(f"  verified: {'proved' if check.proved else 'tested'} ({check})")
+    elif result.status == "current" and with_notes:
+        tell(f"{result.name}: already at {result.route}; nothing was changed")
+    checks = result.verifications
+    if len(checks) > 1 and (proved := sum(check.proved for _, check in checks)):
+        tell(f"  verified: proved ({counted(proved, 'function')})")
+    for function, check in checks:
+        if len(checks) == 1 or not check.proved:
+            subject = f" @{function.removeprefix('@')}" * (len(checks) > 1)
+            tell(f"  verified{subject}: {'proved' if check.proved else 'tested'} ({check})")
     for note, count in result.notes.items() if with_notes else ():
         tell(f"  {note} ({count:,})" if count > 1 else f"  {note}")
 
@@ -109,7 +115,12 @@ def _migrate_tests(paths: tuple[Path, ...], workers: int | None, flags: _Flags) 
     if (output := flags["output"]) in (None, "-"):
         raise click.UsageError("--tests needs -o with a folder for the new suite")
     destination = Destination(
-        Path(output), flags["to"], flags["source"], flags["force"], flags["limits"], mapped=True
+        Path(output),
+        flags["to"] or DEFAULT_TARGET,
+        flags["source"],
+        flags["force"],
+        flags["limits"],
+        mapped=True,
     )
     tests = tests_to_carry(paths, destination, flags["allow_outside"])
     tally: Counter[str] = Counter()

@@ -44,7 +44,8 @@ def show(file: Input, format: View | None, output: str, force: bool, **view: Any
     target.check()
     readings = file.read_each(warn)
     outlines = [
-        outline_of(r.graph, file.limits, r.partition and str(r.partition)) for r in readings
+        outline_of(r.graph, file.limits, r.partition and str(r.partition), r.located)
+        for r in readings
     ]
     text = show_all(outlines, format, **view)
     for reading in readings:

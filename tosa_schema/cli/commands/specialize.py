@@ -59,26 +59,30 @@ def _parse_shapes(
     "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
 )
 @options.format
+@options.llvm
 @options.force
 @options.input_file
-def specialize(file: Input, output: str, format: Format | None, force: bool, **sizes: Any) -> None:
+def specialize(
+    file: Input, output: str, format: Format | None, llvm: int | None, force: bool, **sizes: Any
+) -> None:
     """Make every size known, or give a static graph another input size.
 
     The inputs get the given shapes, and all other shapes follow. A 1.1 graph becomes 1.0 unless it
     needs 1.1 for another reason; any other keeps its version.
     """
     reading = file.read(warn)
-    target = Output.for_graph(output, force, format)
+    target = Output.for_graph(output, force, format, llvm)
     target.check(reading)
-    result = specialize_with_notes(reading.graph, limits=file.limits, **sizes)
-    target.write_graph(result.graph, reading)
+    with reading.locating_faults():
+        result = specialize_with_notes(reading.graph, limits=file.limits, **sizes)
+    warnings = target.write_graph(result.graph, reading, file.limits)
     static, obstacles = result.normalized, result.obstacles
     (say if target.path else log)(
         f"{target}: valid TOSA {static.version}, every size known\n"
         f"  inputs: {described(static.inputs) or 'none'}\n"
         f"  outputs: {described(static.outputs) or 'none'}"
     )
-    for caution in result.cautions:
+    for caution in (*result.cautions, *warnings):
         warn(caution)
     if obstacles:
         shown = first_of(obstacles, _OBSTACLES_SHOWN, "\n  ", "which `migrate` lists")

@@ -20,8 +20,10 @@ from tosa_schema.files.finding import are_several, find_graphs
 from tosa_schema.files.input import STANDARD_INPUT
 from tosa_schema.files.validating import ValidatedFile, ValidateSettings, validate_file
 from tosa_schema.report import json_object
-from tosa_schema.text import counted
+from tosa_schema.text import counted, first_of
 from tosa_schema.validator.validation import code_names
+
+_UNCHECKED_SHOWN = 8
 
 
 def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
@@ -64,7 +66,7 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
 @options.limits
 def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **settings: Any) -> None:
     """Name every fault in files, in folders of them, or in standard input (-)."""
-    found, others = find_graphs(paths, programs=True)
+    found, others = find_graphs(paths, ("graphs", "mlir", "programs"))
     many = are_several(paths)
     if many and settings["partition"] is not None:
         raise click.UsageError("--partition is for one file")
@@ -97,7 +99,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, jobs: int | None, **setting
 
 
 def _not_checked(parts: Collection[str]) -> str:
-    return f"; not checked: {', '.join(parts)}" if parts else ""
+    return f"; not checked: {first_of([*parts], _UNCHECKED_SHOWN)}" if parts else ""
 
 
 def _print(verdict: ValidatedFile, *, quiet_if_clean: bool) -> None:
@@ -142,6 +144,8 @@ def _record(verdict: ValidatedFile, *, with_waived: bool) -> dict[str, Any]:
     }
     if verdict.partition is not None:
         record["partition"] = verdict.partition.number
+        if verdict.partition.kind == "function":
+            record["function"] = verdict.partition.method
     if with_waived:
         record["waived"] = Counter(
             found.code for found in (() if report is None else report.waived)
