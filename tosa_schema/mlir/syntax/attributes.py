@@ -60,7 +60,7 @@ class AttributeParser(TypeParser):
 
     def symbol(self) -> str:
         """Take `@name` or `@outer::@name`."""
-        parts = []
+        parts: list[str] = []
         while not parts or self.accept("::"):
             self.expect("@")
             parts.append(self.name("the name of a symbol"))

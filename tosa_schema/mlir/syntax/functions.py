@@ -51,4 +51,4 @@ def _dictionaries(
     given = operation.attributes.get(name, ({},) * count)
     if not isinstance(given, tuple) or [type(each) for each in given] != [dict] * count:
         raise source.error(operation.start, f"{name} must be a list of {count} dictionaries")
-    return list(given)
+    return [each for each in given if isinstance(each, dict)]

@@ -15,7 +15,8 @@ USE = re.compile(rf"%{SUFFIX}(?:#[0-9]++)?")
 RESULTS = rf"%{SUFFIX}(?:\s*+:\s*+[0-9]++)?(?:{SPACE},{SPACE}%{SUFFIX}(?:\s*+:\s*+[0-9]++)?)*+"
 _LABEL = re.compile(rf"\^{SUFFIX}")
 _REGION = re.compile(
-    rf"\{{{SPACE}(?:\^|{RESULTS}{SPACE}=|{STRING}{SPACE}\(|{WORD}{SPACE}[^=,}}:]|tosa\.yield{SPACE}}})"
+    rf'\{{{SPACE}(?:\^|{RESULTS}{SPACE}={SPACE}["A-Za-z_]|{STRING}{SPACE}\('
+    rf"|{WORD}{SPACE}[^=,}}:]|tosa\.yield{SPACE}}})"
 )
 
 

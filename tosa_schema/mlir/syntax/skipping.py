@@ -19,6 +19,7 @@ _STARTS_ANYWHERE = re.compile(
     rf'|(?:tosa|func)\.[a-z]|return(?![\w$.])|"(?:tosa|func)\.\w++"\((?![^():]*+:)'
     rf"|[#!]{WORD}{SPACE}=|\{{-#|\}}|\Z"
 )
+_OPERATOR = re.compile(r"tosa\.\w++\s++%")
 _TOKEN = re.compile(rf"[#!@^]?{WORD}|[0-9][\w.]*+|->|.", re.DOTALL)
 _CONTINUES = (",", "=", ":", "->")
 """No operation ends with one of these."""
@@ -67,6 +68,8 @@ class _Skipper:
             self.regions.append(parser.region(self.bound))
             parser.foreign -= 1
             self.bound = []
+        elif parser.peek(_OPERATOR):
+            parser.fail("the operation before this one is not complete", parser.pos)
         elif parser.at("dense<"):
             parser.advance(parser.literal_end(parser.pos + len("dense")))
         else:

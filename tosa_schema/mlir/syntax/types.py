@@ -95,7 +95,10 @@ class TypeParser(Scanner):
     def _tensor(self, text: str, body: str, end: int) -> Type:
         self.expect("<")
         shape = self._shape()
+        start = self.pos
         element = self.type()
+        if element.name in ("tensor", "function"):
+            self.fail(f"a {element.name} cannot be the element of a tensor", start)
         encoding = ""
         if self.accept(","):
             encoding = self.text[self.pos : end - 1].strip()
