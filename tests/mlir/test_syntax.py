@@ -45,7 +45,7 @@ func.func @main(%a: {T}, %c: tensor<i1>) {{
       ins(%a, %a : {T}, {T})
       outs(%e : {T})
   memref.global constant @g : memref<2xi8> = dense<[1, 2]> {{tosa.note}}
-  affine.for %i = max #m(%e) to 4 {{
+  affine.for %i loc("i") = max #m(%e) to 4 {{
     %1:2 = scf.if %c -> ({T}, i1) {{ %2 = tosa.abs %a : ({T}) -> {T} scf.yield %2, %c : {T}, i1 }}
     else {{ scf.yield %0#0, %c : {T}, i1 }} loc("x")
     affine.if affine_set<(d0) : (d0 - 1 >= 0)>(%i) {{ vector.print str "}} tosa.abs %a" }}

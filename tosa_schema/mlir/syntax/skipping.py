@@ -52,7 +52,17 @@ class _Skipper:
         parser = self.parser
         if self.openers or (self.token in _CONTINUES and not parser.at("}")):
             return False
-        if parser.at(("loc(", "loc (")) or parser.peek(_STARTS_ANYWHERE):
+        # A location is that of the operation only if nothing follows; else an argument has it.
+        last = parser.last
+        parser.location()
+        ended = self._at_next_operation()
+        if ended:
+            parser.advance(last)
+        return ended
+
+    def _at_next_operation(self) -> bool:
+        parser = self.parser
+        if parser.peek(_STARTS_ANYWHERE):
             return True
         new_line = parser.text.find("\n", parser.last, parser.pos) >= 0
         return new_line and bool(parser.peek(_STARTS_ON_NEW_LINE))
@@ -77,9 +87,12 @@ class _Skipper:
 
     def _value(self) -> None:
         match = self.parser.take(USE, "the name of a value")
+        last = self.parser.last
+        location = self.parser.location()
         if self.parser.at("="):
-            self.bound.append(Argument(match[0], None, match.start()))
+            self.bound.append(Argument(match[0], None, match.start(), location=location))
         else:
+            self.parser.advance(last)
             self.operands[match[0].removesuffix("#0")] = None
 
     def _punctuation(self) -> None:
