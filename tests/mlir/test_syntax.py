@@ -196,6 +196,7 @@ def test_unknown_custom_forms_are_skipped_with_their_values_and_regions():
 def test_splits_have_their_own_aliases_and_a_rule_of_dashes_is_no_split():
     part = "!e = {}\n// ----------\n%0 = tosa.abs %a : (tensor<!e>) -> tensor<!e>\n"
     splits = parse(part.format("i8") + "// -----\r\n" + part.format("f32")).splits
+    assert len(parse("// RUN: opt --split-input-file\n" + part.format("i8")).splits) == 2
     assert [each.operations[0].result_types[0].element.name for each in splits] == ["i8", "f32"]
 
 

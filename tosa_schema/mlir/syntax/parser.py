@@ -20,6 +20,8 @@ _START = re.compile(
 )
 _ONLY_COMMENTS = re.compile(rf"\ufeff?\s*+(?=//){SPACE}\Z")
 _SPLIT = re.compile(r"(?<![^\n}])[ \t]*+// -----(?:[ \t\r]*+$|// IR Dump.*)", re.MULTILINE)
+_LOOSE_SPLIT = re.compile(r"// -----.*")
+"""What `--split-input-file` splits at. Without that flag such a line is often a mere rule."""
 _ALIAS = re.compile(rf"[#!]{WORD}")
 _NAME = re.compile(rf"{WORD}|{STRING}")
 _COUNT = re.compile(r"[1-9][0-9]{0,17}")
@@ -53,8 +55,9 @@ class _Parser(OperationParser):
 
     def document(self) -> Document:
         splits = [Split(self.source, Span(0, len(self.text)))]
+        markers = _LOOSE_SPLIT if "split-input-file" in self.text[: self.pos] else _SPLIT
         while True:
-            for marker in _SPLIT.finditer(self.text, self.last, self.pos):
+            for marker in markers.finditer(self.text, self.last, self.pos):
                 splits[-1].span = Span(splits[-1].span.start, marker.start())
                 splits.append(Split(self.source, Span(marker.end(), len(self.text))))
                 self.types.clear()  # The same text may name other aliases from here on.
