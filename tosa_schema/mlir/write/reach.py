@@ -1,0 +1,84 @@
+"""Which versions a release is written from, and what in them it would compute otherwise.
+
+`spellings` refuses the operators, types and parameters that a release lacks. What is left is an
+operator that a release has, but in another meaning or for fewer operands.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tosa_schema.errors import Obstacle
+from tosa_schema.ir import Node
+from tosa_schema.ops.binary import ZERO_TO_ZERO
+from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.releases import WRITABLE, describe, release_traits, span
+from tosa_schema.spec.versions import LATEST, NEWEST, between, traits
+
+_LAST_UNSIGNED_TYPES = 19
+"""Later releases lower RESCALE only with flags, which they do from 1.0 alone."""
+_LAST_OLD = "0.90"
+"""It has unsigned types like the old releases, and their POW."""
+
+
+def versions_for(release: int, own: str) -> tuple[str, ...]:
+    """The versions to try for a graph of the version `own`, the best first.
+
+    No release equals a version, so a later one may hold what the nearest lacks, such as SIN.
+    """
+    old = (release_traits(release).version, _LAST_OLD) if between_eras(release) else ()
+    if release <= _LAST_UNSIGNED_TYPES:
+        found = (*old, LATEST, NEWEST)
+    elif release == WRITABLE[-1] and between(own, since=NEWEST):
+        found = (NEWEST, LATEST)
+    else:
+        found = (LATEST, *old[1:], NEWEST)
+    return found
+
+
+def between_eras(release: int) -> bool:
+    return not traits(release_traits(release).version).own_tables
+
+
+class _Gap(NamedTuple):
+    ops: str
+    feature: str
+    applies: Callable[[Node], bool]
+    releases: frozenset[int]
+    """Those that have the feature."""
+
+
+def _has_one_bias(node: Node) -> bool:
+    return node.inputs[2].shape == (1,) and node.outputs[0].shape[-1:] != (1,)
+
+
+def _takes_first_nan(node: Node) -> bool:
+    return node.inputs[0].type in ALL_FLOATS and node.attributes.get("nan_mode") == "PROPAGATE"
+
+
+_GAPS = (
+    _Gap(
+        "POW",
+        "a POW that gives NaN for 0 to the power 0",
+        lambda node: ZERO_TO_ZERO.covers(node.version),
+        frozenset(),
+    ),
+    _Gap("ARGMAX", "an ARGMAX that gives the first NaN", _takes_first_nan, span(21)),
+    _Gap(
+        "CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D FULLY_CONNECTED",
+        "one bias for all channels",
+        _has_one_bias,
+        span(19),
+    ),
+)
+_GAPS_OF = {
+    op: [gap for gap in _GAPS if op in gap.ops.split()] for gap in _GAPS for op in gap.ops.split()
+}
+
+
+def gaps(node: Node, release: int, where: Callable[[], str]) -> list[Obstacle]:
+    """What a release would make of an operator that is not what its version means."""
+    return [
+        Obstacle(where(), gap.feature, f"needs {describe(gap.releases)}")
+        for gap in _GAPS_OF.get(node.op, ())
+        if release not in gap.releases and gap.applies(node)
+    ]
