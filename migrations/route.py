@@ -1,6 +1,6 @@
 """Chains the steps between any two versions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.draft import Draft
-from tosa_schema.migrations.rewrites.argmax import keep_first_nan
+from tosa_schema.migrations.rewrites.argmax import keep_first_nan, keep_restart
 from tosa_schema.migrations.rewrites.attribute_tables import drop_idle_tables
 from tosa_schema.migrations.rewrites.control_flow import check_links
 from tosa_schema.migrations.rewrites.ordering import fix_order_of_accesses
@@ -78,8 +78,17 @@ def migrate_unchecked(
 
 def with_first_nan(graph: Graph, limits: Limits) -> Graph:
     """A graph of 0.90 in which each ARGMAX gives the first NaN, as in 1.0."""
+    return _changed(graph, keep_first_nan, limits)
+
+
+def with_keys_for_nan(graph: Graph, limits: Limits) -> Graph:
+    """A graph of 0.80 or 0.90 in which no ARGMAX meets NaN, for tools that rank it otherwise."""
+    return _changed(graph, keep_restart, limits)
+
+
+def _changed(graph: Graph, change: Callable[[Draft], None], limits: Limits) -> Graph:
     draft = thaw(graph, limits)
-    keep_first_nan(draft)
+    change(draft)
     if not (draft.notes or draft.obstacles):
         return graph
     if changed := finish(draft, graph.VERSION, None):

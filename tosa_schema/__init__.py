@@ -69,7 +69,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from tosa_schema.codec.writing import dumps, save
+    from tosa_schema.saving import dumps, save
     from tosa_schema.compare.differences import diff
     from tosa_schema.compare.interface import Difference
     from tosa_schema.compare.verification import Verification, verify
@@ -90,7 +90,7 @@ else:
     __getattr__, __dir__ = exports(
         __name__,
         {
-            "codec.writing": "dumps save",
+            "saving": "dumps save",
             "compare.differences": "diff",
             "compare.interface": "Difference",
             "compare.verification": "Verification verify",

@@ -182,6 +182,13 @@ def keep_first_nan(draft: Draft) -> None:
     draft.settle()
 
 
+def keep_restart(draft: Draft) -> None:
+    """Have each plain ARGMAX in a draft of 0.80 or 0.90 mean the same however NaN is ranked."""
+    resolve_inferred_sizes(draft)
+    _keep_indices(draft, draft.version, "RESTART")
+    draft.settle()
+
+
 class RestartArgmaxAtNan(Change):
     """ARGMAX no longer skips NaN, but starts its search anew behind one.
 

@@ -107,14 +107,27 @@ def migrate_with_notes(
     migration = Migration(result.graph, result.notes, result.cautions)
     if not verify:
         return migration
-    old, new = (_Examined(g, examine(g, limits)) for g in map(normalize, (graph, result.graph)))
+    return checked(graph, migration, inputs, seed, plain_operators=plain_operators, limits=limits)
+
+
+def checked(
+    graph: Graph,
+    migration: Migration,
+    inputs: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    *,
+    plain_operators: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Migration:
+    """What was made of a graph in any way, with the reports and the proof of a migration."""
+    old, new = (_Examined(g, examine(g, limits)) for g in map(normalize, (graph, migration.graph)))
     migration = replace(migration, before=old.report, after=new.report)
     trial = _Trial(inputs or {}, seed, plain_operators, limits)
     if old.report.ok:
         return replace(migration, verification=_verified(old, new, trial))
     said = [f"the graph is not valid {graph.VERSION}{first_faults(old.report.errors)}"]
     if lacks_only_sizes(old.report, old.graph):
-        verification = _verified_at_trial_sizes(graph, result.graph, old.graph, trial)
+        verification = _verified_at_trial_sizes(graph, migration.graph, old.graph, trial)
         migration = replace(migration, verification=verification)
     if new.report.ok:
         if not any(_is_lifted(error, graph) for error in old.report.errors):

@@ -11,11 +11,11 @@ from tosa_schema.errors import Obstacle
 from tosa_schema.ir import Node
 from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.spec.dtypes import ALL_FLOATS
-from tosa_schema.spec.releases import WRITABLE, describe, release_traits, span
-from tosa_schema.spec.versions import LATEST, NEWEST, between, traits
+from tosa_schema.spec.releases import LAST, describe, release_traits, span
+from tosa_schema.spec.versions import LATEST, NEWEST, between
 
 _LAST_UNSIGNED_TYPES = 19
-"""Later releases lower RESCALE only with flags, which they do from 1.0 alone."""
+"""Later releases lower RESCALE only on signless types, as 1.0 has them."""
 _LAST_OLD = "0.90"
 """It has unsigned types like the old releases, and their POW."""
 
@@ -25,18 +25,12 @@ def versions_for(release: int, own: str) -> tuple[str, ...]:
 
     No release equals a version, so a later one may hold what the nearest lacks, such as SIN.
     """
-    old = (release_traits(release).version, _LAST_OLD) if between_eras(release) else ()
+    nearest = release_traits(release).version
     if release <= _LAST_UNSIGNED_TYPES:
-        found = (*old, LATEST, NEWEST)
-    elif release == WRITABLE[-1] and between(own, since=NEWEST):
-        found = (NEWEST, LATEST)
-    else:
-        found = (LATEST, *old[1:], NEWEST)
-    return found
-
-
-def between_eras(release: int) -> bool:
-    return not traits(release_traits(release).version).own_tables
+        return nearest, _LAST_OLD, LATEST, NEWEST
+    if between(nearest, until=_LAST_OLD):
+        return LATEST, _LAST_OLD, NEWEST
+    return (NEWEST, LATEST) if release == LAST and between(own, since=NEWEST) else (LATEST, NEWEST)
 
 
 class _Gap(NamedTuple):
