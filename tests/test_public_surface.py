@@ -15,7 +15,7 @@ from tosa_schema.ops.registry import declarations
 
 FUNCTIONS = {
     "diff": "a b limits",
-    "dumps": "graph format",
+    "dumps": "graph format llvm verify limits",
     "extract": "graph inputs outputs operator block",
     "load": "path version limits partition mapped",
     "loads": "content version limits partition",
@@ -25,7 +25,7 @@ FUNCTIONS = {
     "normalize": "graph",
     "run": "graph inputs state custom on_tensor limits",
     "run_tests": "paths results version allow_outside limits",
-    "save": "graph path format",
+    "save": "graph path format llvm verify limits",
     "show": "graph format around steps block numbers limits",
     "specialize": "graph shapes batch keep_constants limits",
     "validate": "graph level profile extensions ignore limits",

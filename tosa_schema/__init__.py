@@ -69,7 +69,6 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from tosa_schema.saving import dumps, save
     from tosa_schema.compare.differences import diff
     from tosa_schema.compare.interface import Difference
     from tosa_schema.compare.verification import Verification, verify
@@ -83,6 +82,7 @@ if TYPE_CHECKING:
     from tosa_schema.render.showing import show
     from tosa_schema.rewrite.extract import extract
     from tosa_schema.rewrite.specialize import specialize
+    from tosa_schema.saving import dumps, save
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
     from tosa_schema.validator import validate

@@ -1,6 +1,5 @@
 """From a graph to a file."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -56,9 +55,3 @@ def encode(graph: Graph, format: Format, style: JsonStyle | None = None) -> Iter
 def dumps(graph: Graph, format: Format = "binary") -> bytes:
     """The content of a file: "binary", "flatc" for flatc's layout, or strict, compact "json"."""
     return b"".join(encode(graph, format))
-
-
-def save(graph: Graph, path: str | os.PathLike[str], format: Format | None = None) -> None:
-    """Write a file atomically: in flatc's layout if it ends in `.json`, else binary."""
-    path = Path(path)
-    write_atomically(path, encode(graph, format or format_for(path) or "binary"))

@@ -91,10 +91,9 @@ class BlockWriter:
         for node in self._block.nodes:
             if node.op in CONSTANTS:
                 self._define(node)
-            elif node.op in _COPIES and any(v.variable is not None for v in node.reads()):
-                self._store(node.outputs[0], self._load(node.inputs[0], node, node.outputs[0]), node)
-            elif node.op in _COPIES and node.outputs[0].variable is not None:
-                self._store(node.outputs[0], self._load(node.inputs[0], node), node)
+            elif node.op in _COPIES and _has_variable(node):
+                source, result = node.inputs[0], node.outputs[0]
+                self._store(result, self._load(source, node, result), node)
             elif node.op != "VARIABLE":
                 self._operator(node)
         outputs = tuple(map(self._load, self._block.outputs))
@@ -126,7 +125,9 @@ class BlockWriter:
         if self._context.release < since and value.type != "SHAPE":
             where = str(locate(value.block, value=value))
             feature = f"the type {value.type}"
-            self._context.obstacles[Obstacle(where, feature, f"needs {describe(span(since))}")] = None
+            self._context.obstacles[Obstacle(where, feature, f"needs {describe(span(since))}")] = (
+                None
+            )
         shape = value.shape if value.has_shape else None
         return self._context.ref(value.name if hint is None else hint, value.type, shape)
 
@@ -161,7 +162,10 @@ class BlockWriter:
         context, signature = self._context, node.signature
         inputs = [self._load(value, node) for value in node.inputs]
         count = len(signature.operands) if signature.parameters else len(inputs)
-        parameters = {**node.attributes, **dict(zip(signature.parameters, inputs[count:], strict=True))}
+        parameters = {
+            **node.attributes,
+            **dict(zip(signature.parameters, inputs[count:], strict=True)),
+        }
         bodies = [self._branch(node, role) for role in BRANCHES.get(node.op, ())]
         for role in node.branches:
             del parameters[role]
@@ -213,3 +217,7 @@ class BlockWriter:
         line = f"{self._new_line}{results}{text}{location}"
         context.count(line)
         return line
+
+
+def _has_variable(node: Node) -> bool:
+    return any(value.variable is not None for value in (*node.inputs, *node.outputs))
