@@ -16,9 +16,9 @@ from tosa_schema.migrations.draft import (
     Draft,
     DraftBlock,
     DraftOperator,
+    DraftRegion,
     DraftTensor,
     Origin,
-    Region,
 )
 from tosa_schema.migrations.rewrites import control_flow
 from tosa_schema.models import Graph, graph_class
@@ -29,11 +29,13 @@ from tosa_schema.spec.versions import Traits, traits
 
 def thaw(graph: Graph, limits: Limits) -> Draft:
     root = vars(graph)
-    regions: list[Region] | None = None
+    regions: list[DraftRegion] | None = None
     if root.get("blocks") is not None:
-        regions = [Region("main", _thaw_blocks(root["blocks"]))]
+        regions = [DraftRegion("main", _thaw_blocks(root["blocks"]))]
     elif root.get("regions") is not None:
-        regions = [Region(region.name, _thaw_blocks(region.blocks)) for region in root["regions"]]
+        regions = [
+            DraftRegion(region.name, _thaw_blocks(region.blocks)) for region in root["regions"]
+        ]
     draft = Draft(regions, graph.VERSION, limits)
     control_flow.link(draft)
     return draft

@@ -225,7 +225,7 @@ class DraftBlock:
 
 
 @dataclass
-class Region:
+class DraftRegion:
     name: Name
     blocks: list[DraftBlock] | None
 
@@ -236,7 +236,7 @@ Place = DraftOperator | DraftTensor | str
 class Draft:
     """A graph, and the record of its migration. Flat blocks are the one region "main"."""
 
-    def __init__(self, regions: list[Region] | None, version: str, limits: Limits) -> None:
+    def __init__(self, regions: list[DraftRegion] | None, version: str, limits: Limits) -> None:
         self.regions = regions
         self.limits = limits
         self.entry: DraftBlock | None = None

@@ -3,7 +3,7 @@
 from tosa_schema.errors import LimitError, MigrationError
 from tosa_schema.limits import Limits
 from tosa_schema.migrations import route
-from tosa_schema.migrations.draft import Draft, DraftBlock, Region
+from tosa_schema.migrations.draft import Draft, DraftBlock, DraftRegion
 from tosa_schema.migrations.steps.v0_80_to_0_90 import FillEmptyShapes
 from tosa_schema.models import Graph
 from tosa_schema.spec.versions import NEWEST, OLDEST, VERSIONS, position, traits
@@ -59,7 +59,7 @@ def _sample(draft: Draft) -> Draft:
     sample = DraftBlock(None)
     sample.operators = [op.copy(sample) for op in operators.values()]
     sample.set_tensors([tensor.copy(tensor.name) for tensor in tensors.values()])
-    return Draft([Region(None, [sample])], draft.target, draft.limits)
+    return Draft([DraftRegion(None, [sample])], draft.target, draft.limits)
 
 
 def _by_migrating(graph: Graph, version: str, limits: Limits) -> MigrationError | LimitError | None:

@@ -3,7 +3,14 @@
 from collections import ChainMap, Counter
 from collections.abc import Iterator
 
-from tosa_schema.migrations.draft import Draft, DraftBlock, DraftOperator, DraftTensor, Name, Region
+from tosa_schema.migrations.draft import (
+    Draft,
+    DraftBlock,
+    DraftOperator,
+    DraftRegion,
+    DraftTensor,
+    Name,
+)
 from tosa_schema.migrations.emitter import Emitter
 from tosa_schema.migrations.expressions import reshape
 from tosa_schema.migrations.rewrites.attribute_tables import own_table
@@ -20,7 +27,9 @@ def _field(op: DraftOperator, role: str) -> str:
 
 
 def _find_entry(draft: Draft) -> DraftBlock | None:
-    regions = [region for region in draft.regions or () if region.blocks] or [Region(None, None)]
+    regions = [region for region in draft.regions or () if region.blocks] or [
+        DraftRegion(None, None)
+    ]
     blocks = next((r for r in regions if r.name == "main"), regions[0]).blocks or []
     return next((block for block in blocks if block.name == "main"), blocks[0] if blocks else None)
 
@@ -120,7 +129,7 @@ def gather_blocks(draft: Draft) -> None:
     if draft.entry and len(draft.regions or ()) > 1:
         others = _set_entry_apart(draft, draft.entry)
         with keeping_initial_values(draft):
-            draft.regions = [Region("main", [draft.entry, *others])]
+            draft.regions = [DraftRegion("main", [draft.entry, *others])]
         draft.note("the regions became blocks of one region")
 
 
@@ -129,7 +138,7 @@ def spread_blocks(draft: Draft) -> None:
     if draft.entry:
         others = _set_entry_apart(draft, draft.entry)
         with keeping_initial_values(draft):
-            draft.regions = [Region(block.name, [block]) for block in (draft.entry, *others)]
+            draft.regions = [DraftRegion(block.name, [block]) for block in (draft.entry, *others)]
         if others:
             draft.note("the branches became regions")
 

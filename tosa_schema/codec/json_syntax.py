@@ -47,7 +47,7 @@ _ESCAPE = r"((?:\\x[0-9a-fA-F]{2})+)|\\(?s:.)"
 _UNCLOSED = {'"': "a string", "'": "a string", "/*": "a comment"}
 
 
-class Document(NamedTuple):
+class JsonDocument(NamedTuple):
     root: dict[str, Any]
     """Plain values; a long byte vector is `bytes`, and an infinity or NaN is its name."""
     warnings: tuple[str, ...]
@@ -70,7 +70,7 @@ def _neither(why_not_json: str) -> FileFault:
     )
 
 
-def parse_json(text: str) -> Document:
+def parse_json(text: str) -> JsonDocument:
     start, skipped_lines = _find_opening(text)
     vectors: list[bytes] = []
     strict = "".join([piece for _, piece in _rewrite(text, start, vectors)])
@@ -88,7 +88,7 @@ def parse_json(text: str) -> Document:
     quoted_keys = text[start + 1 : start + 200].lstrip().startswith('"')
     skipped = f"skipped {counted(skipped_lines, 'line')} above the opening brace"
     warnings = (skipped,) if skipped_lines else ()
-    return Document(root, warnings, quoted_keys, one_line="\n" not in strict.strip())
+    return JsonDocument(root, warnings, quoted_keys, one_line="\n" not in strict.strip())
 
 
 class RepeatedKey(NamedTuple):

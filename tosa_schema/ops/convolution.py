@@ -15,7 +15,7 @@ from tosa_schema.ops.arithmetic import Products
 from tosa_schema.ops.canonical import stated_by_output
 from tosa_schema.ops.declaration import Call, Code, Gap, Operator, any_of, rows
 from tosa_schema.ops.precision import DotProduct
-from tosa_schema.ops.windows import Span
+from tosa_schema.ops.windows import Travel
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8
 from tosa_schema.spec.signatures import Vector
 from tosa_schema.spec.tensors import Array, Shape
@@ -68,10 +68,10 @@ def _geometry(call: Call, pad: Vector) -> Iterator[tuple[int, int, int, int, int
     return zip(sizes, _kernel_size(call), amounts[::2], amounts[1::2], stride, strict=True)
 
 
-def _spans(call: Call) -> list[Span]:
+def _spans(call: Call) -> list[Travel]:
     formula = "input {} - 1 + pad {} + {} - (kernel {} - 1) * dilation {}".format
     return [
-        Span(size - 1 + before + after - (k - 1) * d, stride, formula(size, before, after, k, d))
+        Travel(size - 1 + before + after - (k - 1) * d, stride, formula(size, before, after, k, d))
         for (size, k, before, after, stride), d in zip(
             _geometry(call, "pad"), call.params["dilation"], strict=True
         )

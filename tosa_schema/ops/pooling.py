@@ -11,18 +11,18 @@ from tosa_schema.ops import rules, windows
 from tosa_schema.ops.arithmetic import extremum, require_fit, saturated
 from tosa_schema.ops.declaration import Call, Code, Gap, Operator, rows
 from tosa_schema.ops.precision import NO_ERROR, DotProduct
-from tosa_schema.ops.windows import Span
+from tosa_schema.ops.windows import Travel
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, RANGES
 from tosa_schema.spec.signatures import Integer
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
 
-def _spans(call: Call) -> list[Span]:
+def _spans(call: Call) -> list[Travel]:
     pad, kernel, stride = call.params["pad"], call.params["kernel"], call.params["stride"]
     formula = "input {} + pad {} + {} - kernel {}".format
     return [
-        Span(size + before + after - k, step, formula(size, before, after, k))
+        Travel(size + before + after - k, step, formula(size, before, after, k))
         for size, before, after, k, step in zip(
             call.shapes["input"][1:3], pad[::2], pad[1::2], kernel, stride, strict=True
         )

@@ -7,7 +7,7 @@ import numpy as np
 from tosa_schema.ops import rules, windows
 from tosa_schema.ops.declaration import Call, Code, Operator, Rule, UnknownError, any_of, rows
 from tosa_schema.ops.precision import EXACT, Precision
-from tosa_schema.ops.windows import Span
+from tosa_schema.ops.windows import Travel
 from tosa_schema.spec.dtypes import BLOCK_SCALED, FLOATS, FP8, RANGES, dtype_of
 from tosa_schema.spec.signatures import Operand, Vector
 from tosa_schema.spec.tensors import Array, Shape
@@ -17,11 +17,11 @@ _LARGEST_SIZE = 16383
 _PARTS = {"": slice(None), "numerator": slice(0, None, 2), "denominator": slice(1, None, 2)}
 
 
-def _spans(call: Call) -> list[Span]:
+def _spans(call: Call) -> list[Travel]:
     scale, offsets, borders = call.params["scale"], call.params["offset"], call.params["border"]
     formula = "(input {} - 1) * scale {} - offset {} + border {}".format
     return [
-        Span((size - 1) * n - offset + border, d, formula(size, n, offset, border))
+        Travel((size - 1) * n - offset + border, d, formula(size, n, offset, border))
         for size, n, d, offset, border in zip(
             call.shapes["input"][1:3], scale[::2], scale[1::2], offsets, borders, strict=True
         )

@@ -8,7 +8,7 @@ from tosa_schema.ops.declaration import Call, Code, Rule
 from tosa_schema.ops.rules import output_sizes
 
 
-class Span(NamedTuple):
+class Travel(NamedTuple):
     """The distance that a window or sampling point travels along one spatial axis."""
 
     length: int
@@ -21,7 +21,7 @@ class Span(NamedTuple):
 
 
 def size_rules(
-    non_integer: Code, mismatch: Code, spans: Callable[[Call], list[Span]]
+    non_integer: Code, mismatch: Code, spans: Callable[[Call], list[Travel]]
 ) -> tuple[Rule, Rule]:
     """Each step divides its span, and the spans give the output's spatial sizes."""
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tosa_schema.mlir.syntax.source import Source
+from tosa_schema.mlir.syntax.source import SourceText
 from tosa_schema.mlir.syntax.tree import Argument, Function, Operation
 from tosa_schema.mlir.syntax.values import Type, Value
 
 
 def functions(
-    source: Source, operations: Sequence[Operation], parents: tuple[Operation, ...] = ()
+    source: SourceText, operations: Sequence[Operation], parents: tuple[Operation, ...] = ()
 ) -> Iterator[Function]:
     """Yield the functions among and inside `operations`."""
     for operation in operations:
@@ -19,7 +19,7 @@ def functions(
                 yield from functions(source, block.operations, (*parents, operation))
 
 
-def _function(source: Source, operation: Operation, parents: tuple[Operation, ...]) -> Function:
+def _function(source: SourceText, operation: Operation, parents: tuple[Operation, ...]) -> Function:
     attributes = operation.attributes
     name, visibility = attributes.get("sym_name"), attributes.get("sym_visibility", "public")
     type_ = attributes.get("function_type", attributes.get("type"))
@@ -46,7 +46,7 @@ def _essence(type_: Type | None) -> object:
 
 
 def _dictionaries(
-    source: Source, operation: Operation, name: str, count: int
+    source: SourceText, operation: Operation, name: str, count: int
 ) -> list[Mapping[str, Value]]:
     given = operation.attributes.get(name, ({},) * count)
     if not isinstance(given, tuple) or [type(each) for each in given] != [dict] * count:

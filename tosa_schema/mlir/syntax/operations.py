@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tosa_schema.mlir.syntax.attributes import AttributeParser
 from tosa_schema.mlir.syntax.scanner import SPACE, STRING, SUFFIX, WORD
 from tosa_schema.mlir.syntax.source import Span
-from tosa_schema.mlir.syntax.tree import Argument, Attribute, Block, Operation, Region
+from tosa_schema.mlir.syntax.tree import Argument, Attribute, BasicBlock, Operation, Region
 from tosa_schema.mlir.syntax.values import Type
 
 VALUE = re.compile(rf"%{SUFFIX}")
@@ -39,7 +39,7 @@ class OperationParser(AttributeParser, ABC):
         start = self.pos
         self.expect("{")
         self.descend()
-        blocks = [] if self.at("^") else [Block(list(arguments), [])]
+        blocks = [] if self.at("^") else [BasicBlock(list(arguments), [])]
         while not self.at("}"):
             if self.at("^"):
                 blocks.append(self._label())
@@ -51,12 +51,12 @@ class OperationParser(AttributeParser, ABC):
         self.depth -= 1
         return Region(blocks, Span(start, self.last))
 
-    def _label(self) -> Block:
+    def _label(self) -> BasicBlock:
         start = self.pos
         self.take(_LABEL, "the name of a block")
         arguments = [self.argument() for _ in self.items("(", ")")] if self.at("(") else []
         self.expect(":")
-        return Block(arguments, [], Span(start, self.last))
+        return BasicBlock(arguments, [], Span(start, self.last))
 
     def argument(self, *, named: bool = True) -> Argument:
         """Take `%x: T {attributes} loc(...)`."""

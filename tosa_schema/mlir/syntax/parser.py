@@ -9,7 +9,7 @@ from tosa_schema.mlir.syntax.functions import functions
 from tosa_schema.mlir.syntax.operations import VALUE, OperationParser
 from tosa_schema.mlir.syntax.scanner import SPACE, STRING, SUFFIX, WORD
 from tosa_schema.mlir.syntax.skipping import skip
-from tosa_schema.mlir.syntax.source import Source, Span
+from tosa_schema.mlir.syntax.source import SourceText, Span
 from tosa_schema.mlir.syntax.tree import Alias, Attribute, Document, Operation, Split
 from tosa_schema.mlir.syntax.values import Elements
 
@@ -36,7 +36,7 @@ def parse(text: str, limits: Limits = DEFAULT_LIMITS) -> Document:
     """Parse MLIR text of any release. Raises `TextError` or `LimitError`."""
     limits.check("file_bytes", len(text), "the size of the text")
     try:
-        return _Parser(Source(text), limits).document()
+        return _Parser(SourceText(text), limits).document()
     except RecursionError:
         raise LimitError("the text is nested deeper than Python's recursion limit") from None
 
@@ -47,7 +47,7 @@ def looks_like_mlir(text: str) -> bool:
 
 
 class _Parser(OperationParser):
-    def __init__(self, source: Source, limits: Limits) -> None:
+    def __init__(self, source: SourceText, limits: Limits) -> None:
         super().__init__(source, limits)
         self.count = 0
         self.seen: dict[tuple[str, str, int, str], tuple[Operation, int]] = {}

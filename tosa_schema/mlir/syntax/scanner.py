@@ -7,7 +7,7 @@ from typing import NoReturn
 from tosa_schema.errors import LimitError
 from tosa_schema.limits import Limits
 from tosa_schema.mlir.syntax.names import unquote
-from tosa_schema.mlir.syntax.source import Source, Span
+from tosa_schema.mlir.syntax.source import SourceText, Span
 
 SPACE = r"(?:[ \t\r\n]++|//[^\r\n]*+)*+"
 WORD = r"[A-Za-z_][A-Za-z0-9_$.]*+"
@@ -28,7 +28,7 @@ _OUTER_LEVELS = 4
 class Scanner:
     """`pos` is the start of the next token, and `last` the end of the one before it."""
 
-    def __init__(self, source: Source, limits: Limits) -> None:
+    def __init__(self, source: SourceText, limits: Limits) -> None:
         self.source = source
         self.text = source.text
         self.limits = limits

@@ -37,7 +37,7 @@ class TextError(ReadError):
         return f"{self.position}: {self.reason}"
 
 
-class Source:
+class SourceText:
     """A whole text. Lines are counted only when a position is asked for."""
 
     def __init__(self, text: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from tosa_schema.mlir.syntax.source import Position, Source, Span, TextError
+from tosa_schema.mlir.syntax.source import Position, SourceText, Span, TextError
 from tosa_schema.mlir.syntax.values import Record, Type, Value
 
 _LOCATION_PART = re.compile(r'"(?:[^"\\]++|\\.)*+"|#[\w$.]++|//.*|[^"#/]++|.')
@@ -46,7 +46,7 @@ class Argument(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class BasicBlock:
     """Operations in order. Arguments that a custom form binds before the region are here too."""
 
     arguments: list[Argument]
@@ -59,7 +59,7 @@ class Block:
 class Region:
     """What stands in braces. It has at least one block, which may be empty."""
 
-    blocks: list[Block]
+    blocks: list[BasicBlock]
     span: Span
     """With the braces."""
 
@@ -189,7 +189,7 @@ class Alias(NamedTuple):
 class Split:
     """One of the independent parts of a file, which `// -----` lines separate."""
 
-    source: Source
+    source: SourceText
     span: Span
     operations: list[Operation] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
@@ -235,7 +235,7 @@ class Split:
 class Document:
     """A parsed file. Every span is an offset into `text`, which keeps its BOM and line ends."""
 
-    source: Source
+    source: SourceText
     splits: list[Split]
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tosa_schema.limits import Limits
 from tosa_schema.mlir.syntax.scanner import SPACE, WORD, Scanner
-from tosa_schema.mlir.syntax.source import Source
+from tosa_schema.mlir.syntax.source import SourceText
 from tosa_schema.mlir.syntax.values import Type, Value
 
 BUILTIN_TYPE = re.compile(
@@ -20,7 +20,7 @@ _LARGEST_SIZE = 2**63 - 1
 class TypeParser(Scanner):
     """Parses types, each distinct text once."""
 
-    def __init__(self, source: Source, limits: Limits) -> None:
+    def __init__(self, source: SourceText, limits: Limits) -> None:
         super().__init__(source, limits)
         self.types: dict[str, Type] = {}
         self.aliases: dict[str, tuple[Value, int, int]] = {}

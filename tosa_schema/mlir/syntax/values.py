@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from tosa_schema.mlir.syntax.source import Source, Span
+from tosa_schema.mlir.syntax.source import SourceText, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +81,7 @@ class Elements:
     """The literal of a tensor, not decoded. `dense<"0xAB"> : T` has the payload `"0xAB"`."""
 
     kind: Literal["dense", "sparse", "dense_resource", "opaque"]
-    source: Source
+    source: SourceText
     payload: Span
     """What stands between the angle brackets, less a leading type and outer white space."""
     type: Type
