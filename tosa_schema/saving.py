@@ -39,7 +39,7 @@ def save(
     verify: bool = True,
     limits: Limits = DEFAULT_LIMITS,
 ) -> None:
-    """Write a file atomically, as `dumps` does: by the extension `.json` or `.mlir`, else binary."""
+    """Write what `dumps` gives, atomically. The extension `.json` or `.mlir` sets the format."""
     path = Path(path)
     format = format or format_for(path) or "binary"
     write_atomically(path, _pieces(graph, format, llvm, verify, limits))

@@ -124,10 +124,8 @@ class BlockWriter:
         since = first_release(value.type) or 0
         if self._context.release < since and value.type != "SHAPE":
             where = str(locate(value.block, value=value))
-            feature = f"the type {value.type}"
-            self._context.obstacles[Obstacle(where, feature, f"needs {describe(span(since))}")] = (
-                None
-            )
+            obstacle = Obstacle(where, f"the type {value.type}", f"needs {describe(span(since))}")
+            self._context.obstacles[obstacle] = None
         shape = value.shape if value.has_shape else None
         return self._context.ref(value.name if hint is None else hint, value.type, shape)
 
@@ -162,10 +160,8 @@ class BlockWriter:
         context, signature = self._context, node.signature
         inputs = [self._load(value, node) for value in node.inputs]
         count = len(signature.operands) if signature.parameters else len(inputs)
-        parameters = {
-            **node.attributes,
-            **dict(zip(signature.parameters, inputs[count:], strict=True)),
-        }
+        parameters = node.attributes.copy()
+        parameters.update(zip(signature.parameters, inputs[count:], strict=True))
         bodies = [self._branch(node, role) for role in BRANCHES.get(node.op, ())]
         for role in node.branches:
             del parameters[role]
