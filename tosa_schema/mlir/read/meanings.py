@@ -1,0 +1,179 @@
+"""Steps that compute what a release meant, where a version of TOSA would not take it as written."""
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tosa_schema.mlir.read.program import Step, Tensor
+from tosa_schema.ops.fitting import STRIDED, equal_ranks, exact_stride
+from tosa_schema.ops.registry import declarations, exists
+from tosa_schema.ops.tables import attribute_names
+from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
+from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
+from tosa_schema.spec.releases import release_traits, releases_with
+from tosa_schema.spec.signatures import signature
+from tosa_schema.spec.tensors import Shape, resolve_shape
+from tosa_schema.spec.versions import LATEST, NEWEST, between
+
+SKIPS_NAN_UNTIL = "0.70"
+"""The last version whose ARGMAX skips NaN, as that of every release before `nan_mode` worked."""
+BROADCASTING = frozenset(
+    name
+    for name, operator in declarations().items()
+    if operator.elementwise and "input2" in signature(name, NEWEST).operands
+)
+_DYNAMIC = -(2**63)  # what MLIR's own code writes for an unknown size
+
+
+def is_old(era: frozenset[int]) -> bool:
+    """Whether all of these releases follow a version before 1.0."""
+    return not between(release_traits(max(era)).version, LATEST)
+
+
+class Context(NamedTuple):
+    """What the text is meant for, and what it is read as."""
+
+    era: frozenset[int]
+    version: str
+    needed: set[str]
+    """Gets the traits of releases on which the text turns out to rely."""
+
+    def allows(self, trait: str) -> bool:
+        if allowed := not self.era.isdisjoint(releases_with(trait)):
+            self.needed.add(trait)
+        return allowed
+
+
+def restated(step: Step, context: Context) -> Sequence[Step]:
+    """The steps that do a step's work. A fault is left as it is, for the validator to name."""
+    rewrite = _REWRITES.get(step.op)
+    if rewrite is None or len(step.outputs) != 1 or not step.inputs:
+        return (step,)
+    shapes = [tensor.shape for tensor in step.inputs if tensor.shape is not None]
+    is_ranked = len(shapes) == len(step.inputs)
+    return (rewrite(step, shapes if is_ranked else [], context)) or (step,)
+
+
+def _vector(value: Any) -> tuple[int, ...] | None:
+    if not isinstance(value, Tensor):
+        return None if value is None else tuple(value)
+    is_known = value.constant and value.type == "SHAPE" and value.array is not None
+    return tuple(value.array.ravel().tolist()) if is_known and value.array is not None else None
+
+
+def _with(step: Step, **parameters: Any) -> Step:
+    return step._replace(parameters={**step.parameters, **parameters})
+
+
+def _reshaped(tensor: Tensor, shape: Shape, step: Step, steps: list[Step]) -> Tensor:
+    """A constant is declared anew, so that it stays one."""
+    if shape == tensor.shape:
+        return tensor
+    if tensor.constant and tensor.array is not None and prod(shape) == tensor.array.size:
+        return step.constant(tensor.spelling, tensor.type, tensor.array.reshape(shape))
+    steps.append(step.then("RESHAPE", [tensor], result := tensor.like(shape), shape=shape))
+    return result
+
+
+def _equal_ranks(step: Step, shapes: list[Shape], context: Context) -> list[Step]:
+    if len(set(map(len, shapes))) < 2 or not context.allows("unequal_ranks"):
+        return []
+    steps: list[Step] = []
+    pairs = zip(step.inputs, equal_ranks(shapes), strict=True)
+    inputs = [_reshaped(tensor, shape, step, steps) for tensor, shape in pairs]
+    return [*steps, step._replace(inputs=inputs)]
+
+
+def _exact_stride(step: Step, shapes: list[Shape], context: Context) -> list[Step]:
+    trimmed = exact_stride(step.op, shapes, step.parameters)
+    if trimmed is None or not context.allows("inexact_strides"):
+        return []
+    step, (source, *others) = _with(step, pad=trimmed.pad), step.inputs
+    if trimmed.input == source.shape:
+        return [step]
+    part, start = source.like(trimmed.input), (0,) * len(trimmed.input)
+    cut = step.then("SLICE", [source], part, start=start, size=trimmed.input)
+    return [cut, step._replace(inputs=[part, *others])]
+
+
+def _reshape(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
+    stated = _vector(step.parameters.get("shape"))
+    if stated is None or min(stated, default=0) >= 0:
+        return []
+    shape = tuple(UNKNOWN_IN_FILE if size == _DYNAMIC else size for size in stated)
+    if step.inputs[0].is_static:
+        shape = resolve_shape(shape, prod(shapes[0])) or shape
+    return [] if shape == stated else [_with(step, shape=shape)]
+
+
+def _slice(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
+    start, stated = _vector(step.parameters.get("start")), _vector(step.parameters.get("size"))
+    if not (shapes and start and stated and len(start) == len(stated) == len(shapes[0])):
+        return []
+    size = tuple(
+        max(whole - first, UNKNOWN_IN_FILE) if size in (UNKNOWN_IN_FILE, _DYNAMIC) else size
+        for first, size, whole in zip(start, stated, shapes[0], strict=True)
+    )
+    return [] if size == stated else [_with(step, size=size)]
+
+
+def _pad(step: Step, _: list[Shape], context: Context) -> list[Step]:
+    fill = step.parameters.get("pad_const")
+    if not isinstance(fill, Tensor) or fill.shape != () or not is_old(context.era):
+        return []
+    steps: list[Step] = []
+    last = _with(step, pad_const=_reshaped(fill, (1,), step, steps))
+    return [*steps, last]
+
+
+def _argmax(step: Step, _: list[Shape], context: Context) -> list[Step]:
+    source = step.inputs[0]
+    if source.type not in ALL_FLOATS or not is_old(context.era):
+        return []
+    if "nan_mode" in attribute_names("ARGMAX", context.version):
+        return [_with(step, nan_mode="IGNORE")]
+    step = _with(step, nan_mode="PROPAGATE")
+    if between(context.version, until=SKIPS_NAN_UNTIL) or source.shape is None:
+        return [step]
+    least = np.full((1,) * len(source.shape), -np.inf, dtype_of(source.type))
+    is_number, numbers = source.like(source.shape, "BOOL"), source.like(source.shape)
+    return [
+        step.then("EQUAL", [source, source], is_number),
+        step.then(
+            "SELECT", [is_number, source, step.constant("least", source.type, least)], numbers
+        ),
+        step._replace(inputs=[numbers, *step.inputs[1:]]),
+    ]
+
+
+def _fully_connected(step: Step, shapes: list[Shape], context: Context) -> list[Step]:
+    """Releases had it beside SIN and INT64, which no version does."""
+    if exists(step.op, context.version) or [len(shape) for shape in shapes] != [2, 2, 1]:
+        return []
+    steps: list[Step] = []
+    source, weight = (
+        _reshaped(tensor, (shape[0], 1, 1, shape[1]), step, steps)
+        for tensor, shape in zip(step.inputs[:2], shapes, strict=False)
+    )
+    rows, channels, (result,) = shapes[0][0], shapes[1][0], step.outputs
+    image = result.like((rows, 1, 1, channels))
+    geometry = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1), "local_bound": False}
+    inputs, parameters = [source, weight, step.inputs[2]], {**step.parameters, **geometry}
+    return [
+        *steps,
+        step.then("CONV2D", inputs, image, **parameters),
+        step.then("RESHAPE", [image], result, shape=(rows, channels)),
+    ]
+
+
+_REWRITES: dict[str, Callable[[Step, list[Shape], Context], list[Step]]] = {
+    **dict.fromkeys(BROADCASTING, _equal_ranks),
+    **dict.fromkeys(STRIDED, _exact_stride),
+    "ARGMAX": _argmax,
+    "FULLY_CONNECTED": _fully_connected,
+    "PAD": _pad,
+    "RESHAPE": _reshape,
+    "SLICE": _slice,
+}

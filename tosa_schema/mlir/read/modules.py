@@ -1,0 +1,146 @@
+"""What the functions of one split share: symbols, decoded operators, and the era of the text."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from tosa_schema.mlir.spellings import Spelled, decode
+from tosa_schema.mlir.syntax import (
+    Document,
+    Elements,
+    Function,
+    Operation,
+    Split,
+    Symbol,
+    TextError,
+)
+from tosa_schema.ordering import dependencies_first
+from tosa_schema.spec.releases import releases_with, span
+
+APPLY_SCALE = "tosa.apply_scale"
+"""It is in the dialect, but not in the specification."""
+
+
+def is_tosa(operation: Operation) -> bool:
+    return operation.name.startswith("tosa.")
+
+
+def is_constant(operation: Operation) -> bool:
+    """Whether it is `arith.constant` of a tensor."""
+    value = operation.attributes.get("value") if operation.kind == "arith.constant" else None
+    return isinstance(value, Elements) and value.type.name == "tensor"
+
+
+def symbol_of(operation: Operation, *keys: str) -> str | None:
+    """The first of these attributes that is a symbol or a string."""
+    for value in map(operation.attributes.get, keys):
+        if isinstance(value, Symbol | str):
+            return value if isinstance(value, str) else value.name
+    return None
+
+
+class Contents(NamedTuple):
+    """What an operation holds, the functions that it calls included."""
+
+    has_tosa: bool
+    foreign: frozenset[str]
+    """The operators that no graph has."""
+    size: int
+    """The number of operations, with each call inlined."""
+
+
+class Module:
+    """One split. All is worked out on first use, and once."""
+
+    def __init__(self, document: Document, split: Split) -> None:
+        self.document, self.split = document, split
+        self._spelled: dict[Operation, Spelled] = {}
+        self._functions = {(f.parents[-1:], f.name): f for f in reversed(split.functions)}
+
+    def spelled(self, operation: Operation) -> Spelled:
+        """What a TOSA operation says. Raises `TextError`."""
+        if (found := self._spelled.get(operation)) is None:
+            found = self._spelled[operation] = decode(operation, self.document)
+        return found
+
+    def callee(self, call: Operation, caller: Function) -> Function | None:
+        """The function that a call names, if it has a body of one block."""
+        found = self._functions.get((caller.parents[-1:], symbol_of(call, "callee") or ""))
+        return found if found and found.body and len(found.body.blocks) == 1 else None
+
+    def variables(self, function: Function) -> list[Operation]:
+        """The `tosa.variable`s beside a function."""
+        return self._variables.get(function.parents[-1:], [])
+
+    @cached_property
+    def _variables(self) -> Mapping[tuple[Operation, ...], list[Operation]]:
+        found = {(): self.split.operations}
+        around: dict[tuple[Operation, ...], list[Operation]] = {
+            parents: [op for r in parents[0].regions for b in r.blocks for op in b.operations]
+            for parents in {parents for parents, _ in self._functions if parents}
+        }
+        return {
+            parents: [op for op in operations if op.name == "tosa.variable"]
+            for parents, operations in (*found.items(), *around.items())
+        }
+
+    @cached_property
+    def functions(self) -> Mapping[Function, Contents]:
+        """The contents of each function. A call that closes a cycle adds nothing to them."""
+        calls = {
+            function: [op for op in function.operation.walk() if op.kind == "func.call"]
+            for function in self.split.functions
+        }
+        ordered, _ = dependencies_first(
+            self.split.functions,
+            lambda f: [callee for call in calls[f] if (callee := self.callee(call, f))],
+        )
+        found: dict[Function, Contents] = {}
+        for function in ordered:
+            found[function] = self._contents(function.operation, function, found)
+        return found
+
+    def contents(self, operation: Operation, function: Function) -> Contents:
+        """The contents of an operation of `function`."""
+        return self._contents(operation, function, self.functions)
+
+    def _contents(
+        self, operation: Operation, function: Function, known: Mapping[Function, Contents]
+    ) -> Contents:
+        has_tosa, foreign, size = False, set[str](), 0
+        for inner in operation.walk():
+            size += 1
+            if is_tosa(inner):
+                has_tosa = True
+                if inner.name == APPLY_SCALE:
+                    foreign.add(APPLY_SCALE)
+            elif inner.kind == "func.call" and (callee := self.callee(inner, function)):
+                called = known.get(callee, Contents(False, frozenset(), 0))
+                has_tosa, size = has_tosa or called.has_tosa, size + called.size
+                foreign |= called.foreign
+            elif inner is not function.operation and not _is_plain(inner):
+                foreign.add(inner.kind)
+        return Contents(has_tosa, frozenset(foreign), size)
+
+    def spellings(self, operation: Operation) -> Iterator[tuple[frozenset[int], frozenset[int]]]:
+        """For each operation within, the releases that read it, and those nearest to it."""
+        for inner in operation.walk():
+            if is_tosa(inner):
+                with suppress(TextError):  # reading its function raises it
+                    spelled = self.spelled(inner)
+                    yield spelled.releases, spelled.era
+            elif inner.kind == "func.func":
+                fits = releases_with("func_dialect", inner.name == inner.kind)
+                fits &= releases_with("properties") if inner.form == "properties" else span()
+                yield fits, fits or span()
+
+    @cached_property
+    def era(self) -> frozenset[int]:
+        """The releases that the whole split may be meant for. None if it mixes them."""
+        eras = {era for top in self.split.operations for _, era in self.spellings(top)}
+        return span().intersection(*eras)
+
+
+def _is_plain(operation: Operation) -> bool:
+    return operation.kind in ("func.return", "tensor.cast") or is_constant(operation)
