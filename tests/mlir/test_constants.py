@@ -136,6 +136,17 @@ def test_literals(text):
     np.testing.assert_array_equal(array(text).astype(np.float64), LITERALS[text])
 
 
+def test_long_lists():
+    numbers = np.random.default_rng(0).integers(-999, 999, 40_000)
+    listing = ",\r\n\t".join(map(str, numbers))
+    assert same(array(f"dense<[{listing}]> : tensor<40000xi16>"), numbers.astype(np.int16))
+    floats = np.where(numbers % 7, numbers, -np.inf).astype(np.float32)
+    listing = ", ".join(map(str, floats)).replace("-inf", "0xFF800000")
+    assert same(array(f"dense<[{listing}]> : tensor<40000xf32>"), floats)
+    with pytest.raises(TextError, match="'7' is no value of f32"):
+        array(f"dense<[{listing}, 7]> : tensor<40001xf32>")
+
+
 def test_the_spellings_of_24():
     assert array("dense<tensor<2xmxi8> : [1 : i8, -2 : i8]>").tolist() == [1, -2]
     scaled = array(f"dense<{SCALED % '7.036870e+13'} : 3 : i8>")

@@ -4,16 +4,13 @@ TOSA_TOOLS=<environment with tosa-tools> python -m tools.benchmarks [MODEL...]
 """
 
 import argparse
-import compileall
 import itertools
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import tosa_schema as ts
@@ -23,46 +20,16 @@ from tests.samples import EXAMPLE, ROOT
 from tests.sketch import sketch
 from tools.benchmarks import scale, suites
 from tools.benchmarks.networks import chain, mobilenet, wide_layer
+from tools.benchmarks.timing import COMMAND, Timer, compile_sources, heading, row
 from tosa_schema.executor import random_inputs
 
-COMMAND = Path(sys.executable).with_name("tosa-schema")
 NO_INPUTS = {"tosa_file": "", "ifm_name": [], "ifm_file": [], "ofm_name": [], "ofm_file": []}
-# A child starts with its parent's peak memory, so a small process has to be the parent.
-LAUNCHER = """
-import os, sys, time
-quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
-start = time.perf_counter()
-child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
-_, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
-"""
 
 
-class Bench:
+class Bench(Timer):
     def __init__(self, arm, repeats):
-        self.arm, self.repeats, self.scratch = arm, repeats, arm.scratch
-
-    def process(self, *command, output=None, codes=(0,)):
-        """Median seconds and peak megabytes of a whole process, which writes `output` afresh."""
-        runs = []
-        for _ in range(self.repeats):
-            if output:
-                (self.scratch / output).unlink(missing_ok=True)
-            launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
-            printed = subprocess.check_output(launch, cwd=self.scratch, env=os.environ | QUIET)
-            seconds, megabytes, code = map(float, printed.split())
-            assert code in codes, f"{command} exited with {code}"
-            runs.append((seconds, megabytes))
-        return tuple(map(statistics.median, zip(*runs, strict=True)))
-
-    def in_process(self, work):
-        work()
-        runs = []
-        for _ in range(self.repeats):
-            start = time.perf_counter()
-            work()
-            runs.append(time.perf_counter() - start)
-        return statistics.median(runs)
+        super().__init__(arm.scratch, repeats)
+        self.arm = arm
 
     def model(self, name, graph):
         ts.save(graph, binary := self.scratch / "old.tosa")
@@ -126,12 +93,6 @@ class Bench:
             row("  peak memory of that", costs[0][1], costs[1][1], "MB")
 
 
-def row(work, ours, other, unit="s"):
-    digits = 3 if unit == "s" else 0
-    cells = "".join(f"{value:9.{digits}f} {unit:2}" for value in (ours, other))
-    print(f"{work:58}{cells}{ours / other:7.2f}", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="default: a built MobileNetV2")
@@ -141,12 +102,11 @@ def main():
     arguments = parser.parse_args()
     if "TOSA_TOOLS" not in os.environ:
         parser.error("set TOSA_TOOLS to a virtual environment that has tosa-tools")
-    for folder in (Path(ts.__file__).parent, ROOT / "migrations"):
-        compileall.compile_dir(folder, quiet=1)  # as installing does, and a checkout may not
+    compile_sources()
     graphs = {path.parent.name or path.name: ts.load(path) for path in arguments.models}
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(ArmTools(Path(os.environ["TOSA_TOOLS"]), Path(scratch)), arguments.repeats)
-        print(f"{'':58}{'ours':>9}{'peer':>12}{'ratio':>10}")
+        heading("ours", "peer")
         for name, graph in (graphs or {"int8": mobilenet(True), "fp32": mobilenet(False)}).items():
             bench.model(name, graph)
         bench.small_files(arguments.cases)
@@ -154,7 +114,8 @@ def main():
         bench.start_up(arguments.small.resolve())
         for cells in scale.rows(bench, COMMAND):
             row(*cells)
-        print(f"\n{'':58}{'tenfold':>9}{'base':>12}{'ratio':>10}")
+        print()
+        heading("tenfold", "base")
         bench.repeats = 1
         weights = wide_layer(3_500_000), wide_layer(35_000_000)
         bench.growth("35 against 3.5 million weights, JSON", *weights, ".json")

@@ -21,11 +21,11 @@ def heavy():
     return builder.build("0.80")
 
 
-def long():
-    """2,500 quantized layers, which are 27,500 operators in 1.0."""
+def long(layers=2500):
+    """Quantized layers, each of which is 11 operators in 1.0."""
     builder, rng = Builder(), np.random.default_rng(0)
     layer = builder.input("x", "INT8", [1, 4, 4, 8])
-    for _ in range(2500):
+    for _ in range(layers):
         weights = builder.const(rng.integers(-99, 99, (8, 1, 1, 8), np.int8))
         bias = builder.const(rng.integers(-99, 99, 8, np.int32))
         sums = builder.conv2d(layer, weights, bias, input_zp=5)

@@ -1,7 +1,6 @@
 """The numbers of MLIR text, as tokens and as raw bytes, to arrays and back."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,9 +15,14 @@ from tosa_schema.spec.tensors import Array
 from tosa_schema.text import quoted
 
 _INTEGER_TYPE = re.compile(r"(i|si|ui)([1-9]\d?)")
-_INTEGER = re.compile(r"\s*(-?)\s*(?:0x([0-9a-fA-F]{1,40})|([0-9]{1,40}))\s*")
-_DECIMAL = re.compile(r"\s*(-?)\s*([0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]+)?)\s*")
-_PATTERN = re.compile(r"\s*0x([0-9a-fA-F]{1,40})\s*")
+_INTEGER = re.compile(r"\s*+(-?)\s*+(?:0x([0-9a-fA-F]{1,40})|([0-9]{1,40}))\s*")
+_DECIMAL = re.compile(r"\s*+(-?)\s*+([0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]+)?)\s*")
+_PATTERN = re.compile(r",\s*+(0x[0-9a-fA-F]{1,40})\s*+(?![^,])")
+_CHUNK = 1 << 16
+"""`loadtxt` takes many times the memory of its line."""
+_ONE_LINE = bytes.maketrans(b"\t\r\n", b"   ")
+_OF_INTEGERS = b"0123456789-, "
+_OF_DECIMALS = _OF_INTEGERS + b".eE+"
 _TRUTH = {"true": 1, "false": 0}
 _ALIKE = {"index": "i64", "mxi8": "i8", "!tosa.mxint8": "i8"}
 
@@ -82,12 +86,23 @@ def to_bytes(array: Array, storage: Storage) -> Array:
 
 def from_list(text: str, storage: Storage) -> Array:
     """The numbers of a text in which commas separate them."""
-    tokens = text.split(",")
-    # Python converts far faster than a pattern matches, but it also takes `1_0` and the like.
-    is_plain = text.isascii() and "_" not in text
-    if storage.kind == "f":
-        return _floats(tokens, storage, is_plain and text.count(".") == len(tokens))
-    return _integers(tokens, storage, is_plain)
+    return _floats(text, storage) if storage.kind == "f" else _integers(text, storage)
+
+
+def _plain(text: str, characters: bytes, dtype: type) -> Array | None:
+    """Decimals at numpy's speed. None if there is anything else, which numpy might take too."""
+    parts, start = [], 0
+    while start <= len(text):
+        end = comma if (comma := text.find(",", start + _CHUNK)) >= 0 else len(text)
+        line = text[start:end].encode(errors="replace").translate(_ONE_LINE)
+        if not line.strip() or line.translate(None, characters):
+            return None
+        try:
+            parts.append(np.loadtxt([line.decode()], dtype, comments=None, delimiter=",", ndmin=1))
+        except ValueError:
+            return None
+        start = end + 1
+    return np.concatenate(parts)
 
 
 def _malformed(token: str, storage: Storage) -> LiteralError:
@@ -104,40 +119,39 @@ def _integer(token: str, storage: Storage) -> int:
     return -magnitude if match[1] else magnitude
 
 
-def _integers(tokens: Sequence[str], storage: Storage, is_plain: bool) -> Array:
-    try:
-        numbers = list(map(int, tokens)) if is_plain else None
-    except ValueError:
-        numbers = None
-    numbers = numbers or [_integer(token, storage) for token in tokens]
+def _integers(text: str, storage: Storage) -> Array:
+    numbers = _plain(text, _OF_INTEGERS, np.int64) if storage.bits < 64 else None
+    if numbers is None:
+        numbers = np.array([_integer(token, storage) for token in text.split(",")], object)
     span = 1 << storage.bits
-    least, greatest = min(numbers), max(numbers)
-    if least < (0 if storage.kind == "ui" else -span // 2):
-        raise _malformed(tokens[numbers.index(least)], storage)
-    if greatest >= (span // 2 if storage.kind == "si" else span):
-        raise _malformed(tokens[numbers.index(greatest)], storage)
-    if greatest >> 63 > 0:
-        numbers = [number - span * (number >> 63 > 0) for number in numbers]
-    return from_bits(np.array(numbers, np.int64).astype(f"u{storage.dtype.itemsize}"), storage)
+    least = 0 if storage.kind == "ui" else -span // 2
+    end = span // 2 if storage.kind == "si" else span
+    if (outside := (numbers < least) | (numbers >= end)).any():
+        raise _malformed(text.split(",")[outside.argmax()], storage)
+    return from_bits((numbers & span - 1).astype(f"u{storage.dtype.itemsize}"), storage)
 
 
-def _floats(tokens: Sequence[str], storage: Storage, is_plain: bool) -> Array:
-    if is_plain:
-        try:
-            return rounded(np.fromiter(map(float, tokens), np.float64, len(tokens)), storage)
-        except ValueError:
-            pass  # the slow way reads `- 1.0`, or names the token
-    numbers, patterns = [], {}
-    for index, token in enumerate(tokens):
-        if match := _DECIMAL.fullmatch(token):
-            numbers.append(float(match[1] + match[2]))
-        elif (match := _PATTERN.fullmatch(token)) and not int(match[1], 16) >> storage.bits:
-            numbers.append(1.0)
-            patterns[index] = int(match[1], 16)
-        else:
-            raise _malformed(token, storage)
-    array = rounded(np.array(numbers), storage)
-    bits_of(array)[list(patterns)] = np.array(list(patterns.values()), np.uint64)
+def _decimal(token: str, storage: Storage) -> float:
+    if not (match := _DECIMAL.fullmatch(token)):
+        raise _malformed(token, storage)
+    return float(match[1] + match[2])
+
+
+def _floats(text: str, storage: Storage) -> Array:
+    """Decimals are rounded. A hex number gives the bits."""
+    pieces = _PATTERN.split(f",{text}") if "x" in text else [text]
+    between, patterns = pieces[::2], pieces[1::2]
+    if patterns:
+        text = ",1.".join(between)[1:]
+    numbers = _plain(text, _OF_DECIMALS, np.float64)
+    if numbers is None or numbers.size != text.count("."):
+        numbers = np.array([_decimal(token, storage) for token in text.split(",")])
+    array, index = rounded(numbers, storage), -1
+    for before, pattern in zip(between, patterns, strict=False):
+        if (code := int(pattern, 16)) >> storage.bits:
+            raise _malformed(pattern, storage)
+        index += before.count(",") + 1
+        bits_of(array)[index] = code
     return array
 
 
