@@ -84,7 +84,7 @@ def test_a_finding_spares_a_case_that_was_edited():
     assert ts.load(save_case(*case)) == case[0] and first.read_text() == "edited"
 
 
-@pytest.mark.parametrize("name", ["a.mlir", "a.TFLITE", "a.bpte", "a.vgf", "a.npy", "a.tosa.gz"])
+@pytest.mark.parametrize("name", ["a.mlirbc", "a.TFLITE", "a.bpte", "a.vgf", "a.npy", "a.tosa.gz"])
 def test_a_name_of_another_format_needs_the_format(cli, name):
     graph = ts.load("m.tosa")
     with pytest.raises(ts.UsageError, match="is named like"):

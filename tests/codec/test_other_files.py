@@ -80,10 +80,7 @@ def test_a_program_is_never_overwritten(tmp_path):
         (binary({}, identifier=b"ET13"), "the format ET13"),
         (binary({}, identifier=b"TFL3"), "a TensorFlow Lite model; tosa-converter-for-tflite"),
         (b"\x08\x0a\x12\x07pytorch\x1a\x032.9", "an ONNX model; torch-mlir"),
-        (b"ML\xefR\x0dMLIR22.0.0git\0", "MLIR bytecode.*tosa-translate --serialize"),
-        (b"module attributes {tosa.description = 1} {\n}", "MLIR text.*tosa-translate"),
-        (b"// RUN: tosa-opt\r\nfunc.func @main() { // a\r\n}", "MLIR text"),
-        ('"builtin.module"() ({\n}) : () -> ()', "MLIR text"),
+        (b"ML\xefR\x0dMLIR22.0.0git\0", "bytecode from MLIR22.0.0git.*print-op-generic"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )

@@ -27,7 +27,7 @@ class Input(NamedTuple):
         return open_input(self.path, self.limits, mapped=True, stdin=True)
 
     def parts(self, opened: Source) -> list[int | str | None]:
-        """The number or name of each graph that is meant: all in the file, unless one was chosen."""
+        """The number or name of each graph that is meant: all, unless one was chosen."""
         if self.partition is None and opened.partitions:
             return [partition.number for partition in opened.partitions]
         return [self.partition]

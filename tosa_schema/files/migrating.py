@@ -166,9 +166,7 @@ def _migrate(reading: Reading, settings: MigrateSettings, job: Job, result: Migr
     if job.in_place and reading.mlir:
         raise UsageError("one graph would replace the whole text; give -o in place of --in-place")
     if settings.llvm and job.named and format != "mlir":
-        raise UsageError(
-            "--llvm is for MLIR, which this file is not; give -o in place of --in-place"
-        )
+        raise UsageError("--llvm is for MLIR, which this file is not; give -o, not --in-place")
     job.output.check(reading)
     result.warnings += reading.warnings
     if settings.strict:

@@ -15,9 +15,12 @@ from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec.reading import Format, read_bytes, read_content
 from tosa_schema.codec.writing import FORMATS, SUFFIXES, dumps, write_atomically
-from tosa_schema.errors import LimitError, ReadError, UsageError
+from tosa_schema.compare.verification import verify
+from tosa_schema.errors import LimitError, MigrationError, ReadError, UsageError
 from tosa_schema.fuzzing.differences import differences
 from tosa_schema.limits import Limits
+from tosa_schema.loading import opened_content
+from tosa_schema.migrating.to_mlir import to_mlir
 from tosa_schema.models import Graph
 
 _LIMITS = Limits(file_bytes=64 << 20)  # cases are a few kilobytes
@@ -29,6 +32,8 @@ class Finding(NamedTuple):
     """The path of the field without its indices, or how the run failed."""
     message: str
     saved_as: Format
+    content: bytes | None = None
+    """The case as a command got it."""
 
 
 Subject: TypeAlias = Callable[[Graph], list[Finding]]
@@ -37,20 +42,28 @@ Subject: TypeAlias = Callable[[Graph], list[Finding]]
 
 @contextlib.contextmanager
 def serializer(
-    command: str | None, format: Format | None, timeout: float, ignored: Sequence[str]
+    command: str | None,
+    format: Format | None,
+    llvm: int | None,
+    timeout: float,
+    ignored: Sequence[str],
 ) -> Iterator[Subject]:
     """The command, or else our own codecs. The `ignored` fields may come back changed."""
     endings = tuple(f".{field}" for field in ignored)
     with TemporaryDirectory(prefix="tosa-fuzz-") as scratch:
         trip: Subject = partial(_through_own_codecs, (format,) if format else FORMATS)
+        tool = None
         if command is not None:
-            trip = _Command(command, format or "binary", timeout, Path(scratch)).findings
+            tool = _Command(command, format or "binary", timeout, Path(scratch))
+            trip = tool.findings
+        if format == "mlir":
+            trip = partial(_through_mlir, llvm, tool)
         yield lambda graph: [one for one in trip(graph) if not f".{one.kind}".endswith(endings)]
 
 
 def save_case(graph: Graph, finding: Finding, folder: Path) -> Path:
     """The name follows from the content, and no file is replaced."""
-    content = dumps(graph, finding.saved_as)
+    content = finding.content or dumps(graph, finding.saved_as)
     digest = hashlib.sha256(content).hexdigest()[:8]
     stem, suffix = f"fuzz-{graph.VERSION}-{digest}", SUFFIXES[finding.saved_as]
     path, count = folder / (stem + suffix), 1
@@ -82,6 +95,32 @@ def _through_own_codecs(formats: Sequence[Format], graph: Graph) -> list[Finding
     return found
 
 
+def _through_mlir(llvm: int | None, tool: "_Command | None", graph: Graph) -> list[Finding]:
+    """MLIR has no fields to compare, so the graph must come back with the same meaning."""
+    try:
+        text = to_mlir(graph, llvm).data
+        written = opened_content(text, _LIMITS).read().graph
+    except Exception as error:  # whatever it is, it is what the search is for
+        if isinstance(error, MigrationError) and error.obstacles:
+            return []  # the release cannot hold the graph
+        name = type(error).__name__
+        return [Finding(name, f"the mlir codec raised {name}: {error}", "binary")]
+    if tool is None:
+        return []  # `to_mlir` has read its text back, and compared it
+    return tool.judged(text, partial(_changed_meaning, text, written))
+
+
+def _changed_meaning(text: bytes, sent: Graph, output: bytes) -> list[Finding]:
+    try:
+        result = verify(sent, opened_content(output, _LIMITS).read().graph)
+    except (ReadError, LimitError) as error:
+        raise _FailedError("unreadable", f"the output cannot be read: {error}") from None
+    # A graph without an output is "unverified" even against itself.
+    if result.ok or result.message == verify(sent, sent).message:
+        return []
+    return [Finding("meaning", f"the graph came back {result.status}: {result}", "mlir", text)]
+
+
 class _Command:
     def __init__(self, command: str, format: Format, timeout: float, scratch: Path) -> None:
         try:
@@ -97,13 +136,20 @@ class _Command:
         self._known: dict[bytes, list[Finding]] = {}
 
     def findings(self, graph: Graph) -> list[Finding]:
-        content = dumps(graph, self.format)
+        def changes(output: bytes) -> list[Finding]:
+            return _changes(graph, _read_back(output, graph), self.format)
+
+        return self.judged(dumps(graph, self.format), changes)
+
+    def judged(self, content: bytes, judge: Callable[[bytes], list[Finding]]) -> list[Finding]:
+        """What goes wrong in the run on a file, or else what `judge` finds in its output."""
         if content not in self._known:
             try:
-                received = _read_back(self._run(content), graph)
-                self._known[content] = _changes(graph, received, self.format)
+                self._known[content] = judge(self._run(content))
             except _FailedError as failure:
-                self._known[content] = [Finding(failure.args[0], failure.args[1], self.format)]
+                self._known[content] = [
+                    Finding(failure.args[0], failure.args[1], self.format, content)
+                ]
         return self._known[content]
 
     def _run(self, content: bytes) -> bytes:

@@ -16,7 +16,7 @@ from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, warn
 from tosa_schema.cli.progress import progress_bar
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.suffixes import check_output_folder
-from tosa_schema.codec.writing import FORMATS
+from tosa_schema.codec.writing import SUFFIXES
 from tosa_schema.errors import UsageError
 from tosa_schema.files.input import Input
 from tosa_schema.fuzzing.subjects import Finding, save_case, serializer
@@ -53,9 +53,10 @@ _DEFAULT_TIMEOUT = 10.0
 )
 @click.option(
     "--format",
-    type=click.Choice(FORMATS),
-    help="The format of {input}. Default: binary, or each in turn without --command.",
+    type=click.Choice([*SUFFIXES]),
+    help="The format of {input}. Default: binary, or each but mlir without --command.",
 )
+@options.llvm
 @click.option(
     "--timeout",
     type=click.FloatRange(min=0, max=86400, min_open=True),
@@ -90,6 +91,7 @@ def fuzz(
     seed: int,
     command: str | None,
     format: Format | None,
+    llvm: int | None,
     timeout: float,
     valid_only: bool,
     ignored: tuple[str, ...],
@@ -103,8 +105,11 @@ def fuzz(
     """
     if not timeout > 0:  # NaN passes a range
         raise click.BadParameter("give a number of seconds", param_hint="--timeout")
+    if llvm and format != "mlir":
+        raise click.UsageError("--llvm goes with --format mlir")
+    valid_only = valid_only or format == "mlir"  # a document has no text
     gc.set_threshold(100_000)  # unlike other commands, this one makes garbage as it goes
-    with serializer(command, format, timeout, ignored) as subject:
+    with serializer(command, format, llvm, timeout, ignored) as subject:
         if replay is not None:
             graph = Input(replay, None, None, DEFAULT_LIMITS).read(warn).graph
             for finding in (findings := subject(graph)):
@@ -121,7 +126,7 @@ def fuzz(
         search, count = Search(subject, seed, _progress), 0
         check_output_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        flags = list(_flags(command, format, timeout, ignored))
+        flags = list(_flags(command, format, llvm, timeout, ignored))
         versions = tuple(dict.fromkeys(versions)) or (VERSIONS if command is None else (LATEST,))
         found = (case for one in versions for case in search.findings(one, examples, valid_only))
         for graph, finding in islice(found, None if keep_going else 1):
@@ -162,11 +167,16 @@ def _progress(title: str, count: int) -> Iterator[Callable[[bool], None]]:
 
 
 def _flags(
-    command: str | None, format: str | None, timeout: float, ignored: Sequence[str]
+    command: str | None,
+    format: str | None,
+    llvm: int | None,
+    timeout: float,
+    ignored: Sequence[str],
 ) -> Iterator[str]:
     """The flags that a replay needs too."""
     yield from ("--command", command) if command is not None else ()
     yield from ("--format", format) if format else ()
+    yield from ("--llvm", str(llvm)) if llvm else ()
     yield from ("--timeout", f"{timeout:g}") if timeout != _DEFAULT_TIMEOUT else ()
     for field in ignored:
         yield from ("--ignore", field)
