@@ -1,11 +1,18 @@
 """From the functions of a parsed MLIR text to graphs."""
 
-from tosa_schema.mlir.read.functions import (
-    Entry,
-    Reading,
-    default_entry,
-    entries,
-    read_function,
-)
+from typing import TYPE_CHECKING
 
-__all__ = ["Entry", "Reading", "default_entry", "entries", "read_function"]
+from tosa_schema.lazy import exports
+
+__all__ = ["Entry", "FunctionGraph", "default_entry", "entries", "read_function"]
+
+if TYPE_CHECKING:
+    from tosa_schema.mlir.read.functions import (
+        Entry,
+        FunctionGraph,
+        default_entry,
+        entries,
+        read_function,
+    )
+else:
+    __getattr__, __dir__ = exports(__name__, {"functions": " ".join(__all__)})

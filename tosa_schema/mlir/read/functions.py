@@ -43,7 +43,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class FunctionGraph:
     """A function as a graph, and the way back to its text."""
 
     entry: Entry
@@ -89,7 +89,7 @@ def read_function(
     version: str | None = None,
     llvm: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
-) -> Reading:
+) -> FunctionGraph:
     """Read a function as a graph of the nearest version that holds it, or of `version`.
 
     With `llvm`, the text means what it does in that release, whichever others it fits.
@@ -104,16 +104,17 @@ def read_function(
         spellings.update(module.spellings(callee.operation))
     if any(map(_has_unequal_ranks, walker.main.walk())):
         era = era & releases_with("unequal_ranks") or era
-    lowering, graph = _lowered(
-        entry, walker, era, [version] if version else _versions(walker.main, era)
-    )
+    versions = [version] if version else _versions(walker.main, era)
+    lowering, graph = _lowered(entry, walker, era, versions)
     types = {tensor.type for tensor in lowering.names if tensor.spelling} - {"SHAPE"}
-    releases = span(
-        max((first_release(type) or FIRST for type in types), default=FIRST)
-    ).intersection(*(fits for fits, _ in spellings), *map(releases_with, lowering.context.needed))
+    releases = span().intersection(
+        *(fits for fits, _ in spellings),
+        *(span(first_release(type) or FIRST) for type in types),
+        *map(releases_with, lowering.context.needed),
+    )
     values = {name: (tensor.offset, tensor.spelling) for tensor, name in lowering.names.items()}
     foreign = tuple(sorted(walker.foreign))
-    return Reading(entry, graph, releases, foreign, lowering.operations, values)
+    return FunctionGraph(entry, graph, releases, foreign, lowering.operations, values)
 
 
 def _nearest(eras: Sequence[frozenset[int]]) -> frozenset[int]:

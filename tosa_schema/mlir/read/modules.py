@@ -101,6 +101,10 @@ class Module:
             found[function] = self._contents(function.operation, function, found)
         return found
 
+    def contents_of(self, function: Function) -> Contents:
+        """The contents of a function, which may be one that an edit has put together."""
+        return self.functions.get(function) or self.contents(function.operation, function)
+
     def contents(self, operation: Operation, function: Function) -> Contents:
         """The contents of an operation of `function`."""
         return self._contents(operation, function, self.functions)

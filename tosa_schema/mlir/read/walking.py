@@ -16,6 +16,7 @@ from tosa_schema.mlir.read.modules import APPLY_SCALE, Module, is_constant, is_t
 from tosa_schema.mlir.read.program import CAST, Scope, Step, Tensor
 from tosa_schema.mlir.spellings import Ref, Spelled
 from tosa_schema.mlir.syntax import Argument, Elements, Function, Operation, Region, Type
+from tosa_schema.spec.dtypes import INTS
 from tosa_schema.stand_ins import Role, StandIn, stand_in
 from tosa_schema.text import counted, quoted
 
@@ -62,7 +63,7 @@ class Walker:
 
     def read(self, function: Function) -> None:
         assert function.body
-        size = self.module.functions[function].size
+        size = self.module.contents_of(function).size
         self.limits.check("tables", size, "the function with its calls inlined")
         for operation in self.module.variables(function):
             self._declare(operation, self.module.spelled(operation))
@@ -146,13 +147,34 @@ class Walker:
         elif spelled.op == "VARIABLE":
             self._declare(operation, spelled)
         elif operation.name == APPLY_SCALE:
-            self._other(operation, place)
+            self._apply_scale(operation, spelled, place)
         elif operation.regions and (
             held := self.module.contents(operation, place.function).foreign
         ):
             self._other(operation, place, min(held))
         else:
             self._step(operation, spelled, place)
+
+    def _apply_scale(self, operation: Operation, spelled: Spelled, place: _Place) -> None:
+        """With one constant multiplier and shift it is a RESCALE. Any other no graph has."""
+        scaling = [_splat(self._meaning(n, operation, place)) for n in operation.operands[1:]]
+        types = [ref.type for ref in (*spelled.operands, *spelled.results)]
+        if None in scaling or types != ["INT32", "INT32", "INT8", "INT32"]:
+            self._other(operation, place)
+            return
+        for ref in spelled.operands[1:]:
+            self._tensor(ref, operation, place)
+        parameters = {
+            **dict.fromkeys(("per_channel", "input_unsigned", "output_unsigned"), False),
+            "multiplier": scaling[:1],
+            "shift": scaling[1:],
+            "scale32": True,
+            "input_zp": 0,
+            "output_zp": 0,
+            **spelled.parameters,
+        }
+        rescale = Spelled("RESCALE", spelled.operands[:1], spelled.results, parameters)
+        self._step(operation, rescale, place)
 
     def _step(self, operation: Operation, spelled: Spelled, place: _Place) -> None:
         op, names = spelled.op, [*operation.results, *[""] * len(spelled.results)]
@@ -335,6 +357,15 @@ def _element(type: Type) -> str:
 
 def _declared(name: str, type: Type, offset: int) -> Tensor:
     return Tensor(name or "unused", _element(type), shape_of(type), offset, name)
+
+
+def _splat(meaning: _Meaning) -> int | None:
+    """The integer that fills a `tosa.const`, if one does."""
+    is_integer = isinstance(meaning, Tensor) and meaning.type in INTS
+    array = meaning.array if isinstance(meaning, Tensor) and is_integer else None
+    if array is None or not array.size or array.min() != array.max():
+        return None
+    return int(array.min())
 
 
 def _is_lossy(operation: Operation, user: Operation) -> bool:
