@@ -155,7 +155,9 @@ def _lowered(
     for version in versions:
         try:
             context = Context(era, version, set())
-            lowering = Lowering(walker.main, walker.variables.values(), entry.split, context)
+            lowering = Lowering(
+                walker.main, walker.resolver.variables.values(), entry.split, context
+            )
             if best is None or lowering.faults < best[0].faults:
                 best = lowering, write(lowering.graph)
         except TextError as error:

@@ -117,10 +117,8 @@ class _BlockWriter:
         tensor.refine(array.shape)
         value.set_shape(array.shape)
         if value.block_shape:
-            value.scale_data, array = (
-                pack(block_scales(array), SCALE_TYPE, self.version),
-                array["value"],
-            )
+            value.scale_data = pack(block_scales(array), SCALE_TYPE, self.version)
+            array = array["value"]
         if value.type != "UNKNOWN":
             value.data = pack(array, tensor.type, self.version)
 
