@@ -137,7 +137,7 @@ def test_a_loop_carries_what_it_captures(era):
 def test_a_cond_if_that_lost_its_operands_asks_for_the_generic_form():
     branch = f"{{ tosa.yield %arg3 : {F} }}"
     text = function("%c: tensor<i1>", F, f"%r = tosa.cond_if %c -> ({F}) {branch} else {branch}")
-    with pytest.raises(TextError, match="2:.*generic"):
+    with pytest.raises(TextError, match=r"2:.*generic"):
         read(text)
 
 
@@ -190,7 +190,7 @@ def test_other_dialects_give_and_take_stand_ins():
     assert [value.name for value in graph.inputs] == ["x", "%b <from math.sqrt>"]
     assert [value.name for value in graph.outputs] == ["%a <to math.sqrt>", "%c <to scf.yield>"]
     assert found.foreign == ("math.sqrt", "scf.execute_region", "scf.yield")
-    with pytest.raises(ts.UsageError, match="math.sqrt"):
+    with pytest.raises(ts.UsageError, match=r"math\.sqrt"):
         ts.run(ts.migrate(found.graph, "0.80"), {})
 
 
@@ -199,7 +199,7 @@ def test_other_dialects_give_and_take_stand_ins():
     [
         ("foo.print %x : tensor<2xf32>", "foo.print"),
         (
-            f'%w = "tosa.const"() {{values = dense_resource<__elided__> : {F}}} : () -> {F}',
+            f'"tosa.const"() {{values = dense_resource<__elided__> : {F}}} : () -> {F}',
             "elided",
         ),
     ],

@@ -38,7 +38,7 @@ def _names(
     return [storable(name) or None for name in found]
 
 
-def _text(value: Value | None) -> str:
+def _text(value: object) -> str:
     parts = value if isinstance(value, tuple) else (value,)
     return ".".join(part for part in parts if isinstance(part, str))
 
