@@ -26,7 +26,7 @@ CONSTANT = """func.func @main() -> {type} {{
 
 class Bench(Timer):
     def __init__(self, llvm, scratch, repeats):
-        super().__init__(scratch, repeats)
+        super().__init__(scratch, repeats, cpu=True)
         self.llvm = llvm
 
     def opt(self, release, source, output):

@@ -20,13 +20,15 @@ quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
 start = time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+print(usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
 """
 
 
 class Timer:
-    def __init__(self, scratch, repeats):
-        self.scratch, self.repeats = scratch, repeats
+    def __init__(self, scratch, repeats, cpu=False):
+        """With `cpu` it counts processor time, which other work on the machine changes less."""
+        self.scratch, self.repeats, self.cpu = scratch, repeats, cpu
 
     def process(self, *command, output=None, codes=(0,)):
         """Median seconds and peak megabytes of a whole process, which writes `output` afresh."""
@@ -36,18 +38,18 @@ class Timer:
                 (self.scratch / output).unlink(missing_ok=True)
             launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
             printed = subprocess.check_output(launch, cwd=self.scratch, env=os.environ | QUIET)
-            seconds, megabytes, code = map(float, printed.split())
+            elapsed, used, megabytes, code = map(float, printed.split())
             assert code in codes, f"{command} exited with {code}"
-            runs.append((seconds, megabytes))
+            runs.append((used if self.cpu else elapsed, megabytes))
         return tuple(map(statistics.median, zip(*runs, strict=True)))
 
     def in_process(self, work):
         work()
-        runs = []
+        clock, runs = time.process_time if self.cpu else time.perf_counter, []
         for _ in range(self.repeats):
-            start = time.perf_counter()
+            start = clock()
             work()
-            runs.append(time.perf_counter() - start)
+            runs.append(clock() - start)
         return statistics.median(runs)
 
 
