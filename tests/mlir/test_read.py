@@ -113,7 +113,7 @@ def test_a_cast_that_contradicts_its_operand_is_a_fault():
         f"%a = tosa.abs %x : ({F}) -> tensor<?xf32>",
         "%r = tensor.cast %a : tensor<?xf32> to tensor<3xf32>",
     )
-    assert codes(text) == ["WrongOutputShape"]
+    assert codes(text) == ["OutputShapeMismatch"]
 
 
 @pytest.mark.parametrize("era", [OLD, NEW])

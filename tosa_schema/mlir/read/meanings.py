@@ -24,7 +24,6 @@ BROADCASTING = frozenset(
     for name, operator in declarations().items()
     if operator.elementwise and "input2" in signature(name, NEWEST).operands
 )
-_DYNAMIC = -(2**63)  # what MLIR's own code writes for an unknown size
 
 
 def is_old(era: frozenset[int]) -> bool:
@@ -56,11 +55,12 @@ def restated(step: Step, context: Context) -> Sequence[Step]:
     return (rewrite(step, shapes if is_ranked else [], context)) or (step,)
 
 
-def _vector(value: Any) -> tuple[int, ...] | None:
+def _vector(value: Any) -> tuple[int, ...]:
+    """The entries of a parameter; none if they are not known."""
     if not isinstance(value, Tensor):
-        return None if value is None else tuple(value)
-    is_known = value.constant and value.type == "SHAPE" and value.array is not None
-    return tuple(value.array.ravel().tolist()) if is_known and value.array is not None else None
+        return tuple(value or ())
+    is_known = value.constant and value.type == "SHAPE"
+    return tuple(value.array.ravel().tolist()) if is_known and value.array is not None else ()
 
 
 def _with(step: Step, **parameters: Any) -> Step:
@@ -100,12 +100,16 @@ def _exact_stride(step: Step, shapes: list[Shape], context: Context) -> list[Ste
 
 def _reshape(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
     stated = _vector(step.parameters.get("shape"))
-    if stated is None or min(stated, default=0) >= 0:
+    if not (stated and UNKNOWN_IN_FILE in stated and step.inputs[0].is_static):
         return []
-    shape = tuple(UNKNOWN_IN_FILE if size == _DYNAMIC else size for size in stated)
-    if step.inputs[0].is_static:
-        shape = resolve_shape(shape, prod(shapes[0])) or shape
-    return [] if shape == stated else [_with(step, shape=shape)]
+    return [_with(step, shape=resolve_shape(stated, prod(shapes[0])) or stated)]
+
+
+def _transposed(step: Step, _: list[Shape], __: Context) -> list[Step]:
+    """An old one states its result's shape, which is then not worked out from `out_pad`."""
+    if (shape := step.parameters.get("output_shape")) and max(shape) > 0:
+        step.outputs[0].refine(shape)
+    return []
 
 
 def _slice(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
@@ -113,7 +117,7 @@ def _slice(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
     if not (shapes and start and stated and len(start) == len(stated) == len(shapes[0])):
         return []
     size = tuple(
-        max(whole - first, UNKNOWN_IN_FILE) if size in (UNKNOWN_IN_FILE, _DYNAMIC) else size
+        max(whole - first, UNKNOWN_IN_FILE) if size == UNKNOWN_IN_FILE else size
         for first, size, whole in zip(start, stated, shapes[0], strict=True)
     )
     return [] if size == stated else [_with(step, size=size)]
@@ -176,4 +180,5 @@ _REWRITES: dict[str, Callable[[Step, list[Shape], Context], list[Step]]] = {
     "PAD": _pad,
     "RESHAPE": _reshape,
     "SLICE": _slice,
+    "TRANSPOSE_CONV2D": _transposed,
 }

@@ -85,10 +85,12 @@ class Resolver:
             tensor = self.constant(tensor, tensor.attributes["value"])
         elif isinstance(tensor, Foreign):
             if (made := self._made.get(tensor)) is None:
-                made = Tensor("", ref.type, ref.shape, tensor.offset, tensor.name)
+                # Only the condition of an old `cond_if` is written without a type.
+                type, shape = (ref.type, ref.shape) if ref.text else ("BOOL", ())
+                made = Tensor("", type, shape, tensor.offset, tensor.name)
                 self._made[tensor] = self.stand_in(made, "from", tensor.operator)
             tensor = made
-        if tensor.type != ref.type or tensor.shape != ref.shape:
+        if ref.text and (tensor.type != ref.type or tensor.shape != ref.shape):
             raise self.error(user.start, f"{ref.name} is used as {ref.text}, but has another type")
         tensor.is_used = True
         return tensor
