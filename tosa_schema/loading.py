@@ -11,6 +11,7 @@ from typing import TypeAlias, TypeVar
 from tosa_schema import mlir
 from tosa_schema.codec.binary_reader import is_binary
 from tosa_schema.codec.drafts import EARLIER_TYPES, earlier_layout
+from tosa_schema.codec.json_syntax import NotTextError
 from tosa_schema.codec.layout import fields_of
 from tosa_schema.codec.programs import Partition, is_program, listing, partitions_in
 from tosa_schema.codec.reading import (
@@ -176,7 +177,14 @@ def _content_of(path: str | os.PathLike[str], limits: Limits, mapped: bool) -> _
 def _decoded(content: bytes | str, limits: Limits) -> _Content:
     """The bytes of JSON are not kept: a dump is the largest thing in memory."""
     check_file_size(len(content), limits)
-    text = as_text_or_binary(content) if isinstance(content, bytes) else content
+    try:
+        text = as_text_or_binary(content) if isinstance(content, bytes) else content
+    except NotTextError:
+        assert isinstance(content, bytes)
+        # LLVM takes any bytes in comments and strings.
+        if not mlir.looks_like_mlir(text := content.decode(errors="surrogateescape")):
+            raise
+        return mlir.MlirFile(text, content, limits)
     # The plain case comes first, so that reading JSON does not import the reader of MLIR.
     if isinstance(text, bytes) or _JSON_START.match(text) or not mlir.looks_like_mlir(text):
         return text

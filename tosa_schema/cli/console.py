@@ -29,6 +29,14 @@ def warn(text: str) -> None:
     log(f"warning: {text}")
 
 
+def exit_on_errors(errors: list[str]) -> None:
+    """End a command that went on past the parts of a file that cannot be read."""
+    for error in errors:
+        log(f"error: {error}")
+    if errors:
+        sys.exit(COULD_NOT_RUN)
+
+
 def abandon(stream: TextIO) -> None:
     """Spare a stream that is closed or full Python's last flush, which would fail too."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

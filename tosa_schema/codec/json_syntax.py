@@ -55,12 +55,17 @@ class JsonDocument(NamedTuple):
     one_line: bool
 
 
+class NotTextError(FileFault):
+    """The content is not in the encoding that it starts in."""
+
+
 def decode_text(content: bytes) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise _neither(f"byte {error.start}, on line {line}, is not UTF-8 text") from None
+        why = f"byte {error.start}, on line {line}, is not UTF-8 text"
+        raise NotTextError(str(_neither(why))) from None
 
 
 def _neither(why_not_json: str) -> FileFault:

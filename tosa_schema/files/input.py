@@ -1,9 +1,10 @@
 """A file to read graphs from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, Source, open_input
 
@@ -37,9 +38,19 @@ class Input(NamedTuple):
         opened = self.open()
         return warn_about(opened.read(self.version, self.partition), opened, warn)
 
-    def read_each(self, warn: Warn) -> list[Reading]:
+    def read_each(
+        self, warn: Warn, errors: list[str], *, even_in_doubt: bool = False
+    ) -> Iterator[tuple[str, Reading]]:
+        """Each graph that is meant, with its name. One that cannot be read adds to `errors`."""
         opened = self.open()
-        return [warn_about(opened.read(self.version, n), opened, warn) for n in self.parts(opened)]
+        read = opened.read_even_in_doubt if even_in_doubt else opened.read
+        for part in self.parts(opened):
+            try:
+                reading = warn_about(read(self.version, part), opened, warn)
+            except ReadError as error:
+                errors.append(str(error))
+            else:
+                yield opened.name_of(reading.partition), reading
 
 
 def warn_about(reading: Reading, opened: Source, warn: Warn) -> Reading:

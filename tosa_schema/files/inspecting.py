@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tosa_schema.codec.sizes import too_large, too_large_for
 from tosa_schema.codec.walking import interface_names
 from tosa_schema.errors import MigrationError, UsageError
-from tosa_schema.files.input import Input, Warn, warn_about
+from tosa_schema.files.input import Input, Warn
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading
@@ -27,15 +27,13 @@ class Inspection(NamedTuple):
     """The versions, by why `migrate` would write nothing. Those under None can be reached."""
 
 
-def inspect_file(file: Input, warn: Warn) -> Iterator[Inspection]:
-    opened = file.open()
-    for number in file.parts(opened):
-        reading = warn_about(opened.read_even_in_doubt(file.version, number), opened, warn)
+def inspect_file(file: Input, warn: Warn, errors: list[str]) -> Iterator[Inspection]:
+    for name, reading in file.read_each(warn, errors, even_in_doubt=True):
         graph = normalize(reading.graph)
         report = examine(graph, file.limits)
         reach = _reach(reading, report.ok, file.limits)
         reading.check_unchanged()
-        yield Inspection(opened.name_of(reading.partition), reading, graph, report, reach)
+        yield Inspection(name, reading, graph, report, reach)
 
 
 def _reach(reading: Reading, is_valid: bool, limits: Limits) -> dict[str | None, list[str]]:

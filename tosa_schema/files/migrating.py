@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tosa_schema import files
+from tosa_schema import migrating
 from tosa_schema.codec.reading import naming_the_file
 from tosa_schema.codec.sizes import too_large, too_large_for
 from tosa_schema.codec.walking import interface_names
@@ -109,7 +109,7 @@ def _edit_text(opened: Source, settings: MigrateSettings, job: Job, result: Migr
     _check_flags_for_mlir(settings)
     if settings.source:
         raise UsageError("--from is not for editing MLIR text, whose spelling tells its release")
-    edited = files.migrate_mlir(
+    edited = migrating.migrate_mlir(
         old, settings.release, verify=settings.verify, seed=settings.seed, limits=settings.limits
     )
     result.warnings += edited.warnings
@@ -182,7 +182,7 @@ def _write_mlir(
     reading: Reading, settings: MigrateSettings, job: Job, result: MigratedFile
 ) -> None:
     _check_flags_for_mlir(settings)
-    text = files.to_mlir(
+    text = migrating.to_mlir(
         reading.graph,
         settings.release,
         verify=settings.verify,

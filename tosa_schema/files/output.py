@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from tosa_schema import files
+from tosa_schema import migrating
 from tosa_schema.codec.placing import OutputExistsError, would_overwrite, write_atomically
 from tosa_schema.codec.reading import Format, Reading
 from tosa_schema.codec.writing import encode, format_for
@@ -55,7 +55,7 @@ class Output(NamedTuple):
     def write_graph(self, graph: Graph, reading: Reading, limits: Limits) -> tuple[str, ...]:
         """Write a graph that was made from this reading, in its style. Returns any warnings."""
         format = self.format_of(reading)
-        text = files.to_mlir(graph, self.llvm, limits=limits) if format == "mlir" else None
+        text = migrating.to_mlir(graph, self.llvm, limits=limits) if format == "mlir" else None
         reading.check_unchanged()
         self.write([text.data] if text else encode(graph, format, reading.style))
         return text.warnings if text else ()

@@ -20,7 +20,7 @@ from tosa_schema.errors import LimitError, MigrationError, ReadError, UsageError
 from tosa_schema.fuzzing.differences import differences
 from tosa_schema.limits import Limits
 from tosa_schema.loading import opened_content
-from tosa_schema.migrating.to_mlir import to_mlir
+from tosa_schema.migrating.mlir_writing import to_mlir
 from tosa_schema.models import Graph
 
 _LIMITS = Limits(file_bytes=64 << 20)  # cases are a few kilobytes

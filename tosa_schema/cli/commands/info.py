@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import say, warn
+from tosa_schema.cli.console import exit_on_errors, say, warn
 from tosa_schema.codec.reading import MlirOrigin
 from tosa_schema.files.input import Input
 from tosa_schema.files.inspecting import Inspection, inspect_file
@@ -24,7 +24,8 @@ _FORMAT_NAMES = {
 @options.input_file
 def info(file: Input) -> None:
     """Show a file's version, interface, operators and needs, and the versions it can reach."""
-    for place, inspection in enumerate(inspect_file(file, warn)):
+    errors: list[str] = []
+    for place, inspection in enumerate(inspect_file(file, warn, errors)):
         rows = _rows(inspection)
         width = max(map(len, rows)) + 2
         lines = [
@@ -32,6 +33,7 @@ def info(file: Input) -> None:
             for label, items in rows.items()
         ]
         say("\n" * (place > 0) + "\n".join(lines))
+    exit_on_errors(errors)
 
 
 def _rows(inspection: Inspection) -> dict[str, list[str]]:

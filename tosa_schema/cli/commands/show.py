@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tosa_schema.cli import options
-from tosa_schema.cli.console import say, warn
+from tosa_schema.cli.console import exit_on_errors, say, warn
 from tosa_schema.files.input import Input
 from tosa_schema.files.output import Output
 from tosa_schema.render.outline import outline_of
@@ -42,7 +42,10 @@ def show(file: Input, format: View | None, output: str, force: bool, **view: Any
     target = Output(None if output == "-" else Path(output), force)
     format = format or _format_for(Path(output))
     target.check()
-    readings = file.read_each(warn)
+    errors: list[str] = []
+    readings = [reading for _, reading in file.read_each(warn, errors)]
+    if not readings:
+        exit_on_errors(errors)
     outlines = [
         outline_of(r.graph, file.limits, r.partition and str(r.partition), r.located)
         for r in readings
@@ -54,6 +57,7 @@ def show(file: Input, format: View | None, output: str, force: bool, **view: Any
         target.write([f"{text}\n".encode()])
     else:
         say(text)
+    exit_on_errors(errors)
 
 
 def _format_for(path: Path) -> View:
