@@ -1,1 +1,1 @@
-from typing import TYPE_CHECKING
+"""What the commands do to files, with no flags and no printing: find, read, work and write."""
