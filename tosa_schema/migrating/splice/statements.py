@@ -1,0 +1,53 @@
+"""The text that takes the place of one operation: new constants, and then its operators."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tosa_schema.migrating.splice.literals import Literals
+from tosa_schema.migrating.splice.scopes import Scopes
+from tosa_schema.mlir.elements import type_text
+from tosa_schema.mlir.literals import literal
+from tosa_schema.mlir.printing import Form, operator_text
+from tosa_schema.mlir.spellings import Ref, Spelled, encode
+from tosa_schema.spec.tensors import Array
+
+
+class Context(NamedTuple):
+    """What all blocks of a split share."""
+
+    llvm: int
+    scopes: Scopes
+    literals: Literals
+    fresh: Callable[[str], str]
+
+
+class Statements:
+    """Collects the new statements of one block. Equal constants in one role are written once."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._constants: dict[tuple[str, str, tuple[int, ...], bytes], Ref] = {}
+        self._lines: list[str] = []
+        self.form: Form = "generic"
+
+    def add(self, line: str) -> None:
+        self._lines.append(line)
+
+    def take(self) -> Sequence[str]:
+        lines, self._lines = self._lines, []
+        return lines
+
+    def value(self, operand: Ref) -> Array | None:
+        found = self._context.scopes.find(operand.name)
+        return self._context.literals.array(found.constant) if found and found.constant else None
+
+    def constant(self, name: str, type: str, array: Array) -> Ref:
+        key = (name, type, array.shape, array.tobytes())
+        if (ref := self._constants.get(key)) is None:
+            llvm = self._context.llvm
+            ref = Ref(self._context.fresh(name), type_text(type, array.shape), type, array.shape)
+            op = "CONST_SHAPE" if type == "SHAPE" else "CONST"
+            written = encode(Spelled(op, (), (ref,), {"values": literal(array, type)}), llvm, self, "")
+            self.add(f"{ref.name} = {operator_text(written, llvm, self.form)}")
+            self._constants[key] = ref
+        return ref
