@@ -1,10 +1,22 @@
 """The one path from MLIR text to migrated text that may be written or returned."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import json
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from tosa_schema.compare.verification import Verification
+from tosa_schema.errors import MigrationError, ReadError, UsageError
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.migrating.splice.edits import Edits
+from tosa_schema.migrating.splice.functions import Text, judge, newly_faulty, prove
+from tosa_schema.migrating.splice.operators import Rewriter
+from tosa_schema.migrating.splice.survey import Survey
+from tosa_schema.migrations.route import refusal
+from tosa_schema.mlir.syntax import Document, Operation, Span, TextError, parse
+from tosa_schema.spec.releases import DEFAULT_RELEASE, RELEASES, WRITABLE, describe
+
+_ANY_BYTES = "surrogateescape"
 
 
 @dataclass(frozen=True)
@@ -25,11 +37,72 @@ class MlirMigration:
 
 def migrate_mlir(
     data: bytes,
-    llvm: int = 22,
+    llvm: int = DEFAULT_RELEASE,
     *,
     verify: bool = True,
     seed: int = 0,
     limits: Limits = DEFAULT_LIMITS,
 ) -> MlirMigration:
-    """MLIR text with its TOSA operators and functions as another release of LLVM spells them."""
-    raise NotImplementedError
+    """MLIR text with its TOSA operators and functions as another release of LLVM spells them.
+
+    Raises `MigrationError` if the release cannot hold an operator or, unless `verify` is false, if
+    a valid function comes out invalid, different or unverified.
+    """
+    if llvm not in WRITABLE:
+        raise UsageError(f"text is written for {describe(frozenset(WRITABLE))}, not for {llvm!r}")
+    source, encoding = _decoded(data)
+    old = judge(parse(source, limits), None, limits)
+    surveys = [Survey(old.document, split, llvm) for split in old.document.splits]
+    new, notes = _edited(old.document, surveys, (), limits)
+    # What no spelling shows, such as operands of unequal rank, shows as a fault in the new text.
+    if suspects := newly_faulty(old, new):
+        new, notes = _edited(old.document, surveys, suspects, limits)
+    releases = frozenset(RELEASES).intersection(*(one.reading.releases for one in old.functions))
+    if new.document.text == source:
+        return MlirMigration(data, releases, {}, ())
+    result = MlirMigration(new.document.text.encode(encoding, _ANY_BYTES), releases, notes, ())
+    return _proved(result, old, new, seed, limits) if verify else result
+
+
+def _decoded(data: bytes) -> tuple[str, str]:
+    """The text with its byte order mark, and the encoding that gives the same bytes again."""
+    encoding = json.detect_encoding(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(b"\xff") else "-be"
+    try:
+        return data.decode(encoding, _ANY_BYTES), encoding
+    except UnicodeDecodeError as error:
+        raise ReadError(f"byte {error.start} is not {encoding.upper()} text") from None
+
+
+def _edited(
+    document: Document, surveys: Sequence[Survey], suspects: Collection[Operation], limits: Limits
+) -> tuple[Text, Counter[str]]:
+    """The new text, read back, and what changed."""
+    edits, notes, llvm = Edits(document.text), Counter[str](), surveys[0].llvm
+    obstacles = []
+    for survey in surveys:
+        rewriter = Rewriter(survey, edits, suspects, limits)
+        rewriter.rewrite()
+        notes += rewriter.notes
+        obstacles += rewriter.obstacles
+    if obstacles:
+        raise refusal(f"cannot migrate to LLVM {llvm}", obstacles)
+    try:
+        if edits:
+            document = parse(edits.take(Span(0, len(document.text))), limits)
+        return judge(document, llvm, limits), notes
+    except TextError as error:
+        raise MigrationError(f"the new text cannot be read back: {error}") from None
+
+
+def _proved(
+    result: MlirMigration, old: Text, new: Text, seed: int, limits: Limits
+) -> MlirMigration:
+    warnings, verifications = list[str](), []
+    for before, after in zip(old.functions, new.functions, strict=True):
+        migration = prove(before, after, seed, limits)
+        warnings += [f"{before.label}: {warning}" for warning in migration.warnings]
+        if migration.verification is not None:
+            verifications.append((before.reading.entry.name, migration.verification))
+    return replace(result, warnings=tuple(warnings), verifications=tuple(verifications))

@@ -11,8 +11,8 @@ from tosa_schema.migrating.splice.literals import Literals
 from tosa_schema.migrating.splice.pieces import Piece, migrate_piece
 from tosa_schema.migrating.splice.scopes import Scopes
 from tosa_schema.migrating.splice.statements import Context, Statements
-from tosa_schema.migrating.splice.survey import Survey, is_constant
 from tosa_schema.migrating.splice.surroundings import KIN, Surroundings
+from tosa_schema.migrating.splice.survey import Survey, is_constant
 from tosa_schema.mlir.printing import Body, operator_text
 from tosa_schema.mlir.spellings import Ref, Spelled, encode
 from tosa_schema.mlir.spellings.decoding import ref_of
@@ -30,7 +30,8 @@ class Rewriter:
     ) -> None:
         self.notes: Counter[str] = Counter()
         self.obstacles: list[Obstacle] = []
-        self._survey, self._edits, self._suspects, self._limits = survey, edits, suspects, limits
+        self._survey, self._edits, self._limits = survey, edits, limits
+        self._suspects = survey.unspellable.union(suspects)
         self._llvm = llvm = survey.llvm
         self._scopes = Scopes()
         self._literals = Literals(survey.split, edits, survey.era, llvm, limits)
@@ -132,14 +133,26 @@ class Rewriter:
         self._scopes.release(operation.operands)
 
     def _migrate(
-        self, operation: Operation, spelled: Spelled, block: Block | None, out: Statements, since: int
+        self,
+        operation: Operation,
+        spelled: Spelled,
+        block: Block | None,
+        out: Statements,
+        since: int,
     ) -> None:
         """Put what the migrations make of it in its place, or else respell it as far as can be."""
         try:
-            if operation not in self._planned and block and operation.results and not operation.regions:
+            if (
+                operation not in self._planned
+                and block
+                and operation.results
+                and not operation.regions
+            ):
                 self._plan(operation, spelled, block)
         except TosaError as error:
             reasons = getattr(error, "obstacles", ())
+            if operation in self._survey.unspellable:
+                raise
         else:
             reasons = ()
         try:

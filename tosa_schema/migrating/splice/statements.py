@@ -47,7 +47,9 @@ class Statements:
             llvm = self._context.llvm
             ref = Ref(self._context.fresh(name), type_text(type, array.shape), type, array.shape)
             op = "CONST_SHAPE" if type == "SHAPE" else "CONST"
-            written = encode(Spelled(op, (), (ref,), {"values": literal(array, type)}), llvm, self, "")
+            written = encode(
+                Spelled(op, (), (ref,), {"values": literal(array, type)}), llvm, self, ""
+            )
             self.add(f"{ref.name} = {operator_text(written, llvm, self.form)}")
             self._constants[key] = ref
         return ref

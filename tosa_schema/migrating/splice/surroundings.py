@@ -60,7 +60,9 @@ class Surroundings:
         for entry in function.entries.values():
             if entry.name in ("type", "function_type"):
                 start = entry.span.start
-                written = self._edits.text[start : entry.value_span.start].partition("=")[0].rstrip()
+                written = (
+                    self._edits.text[start : entry.value_span.start].partition("=")[0].rstrip()
+                )
                 if written != key:
                     self._edits.replace(Span(start, start + len(written)), key)
                     self._notes[f"a function's {written} became {key}"] += 1

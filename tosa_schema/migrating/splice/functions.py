@@ -1,0 +1,78 @@
+"""The functions of the old and the new text as graphs: what the edit broke, and the proof."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from tosa_schema.errors import MigrationError
+from tosa_schema.limits import Limits
+from tosa_schema.migrating.checks import Examined, Migration, Trial, checked, examined
+from tosa_schema.migrating.splice.survey import is_constant
+from tosa_schema.mlir.read import Reading, entries, read_function
+from tosa_schema.mlir.syntax import Document, Operation, symbol_name
+
+_Key: TypeAlias = tuple[int, str, int]
+"""An operation in either text: its split, its result's name, and how often that came before."""
+
+
+class Judged(NamedTuple):
+    """A function, read and validated."""
+
+    reading: Reading
+    examined: Examined
+
+    @property
+    def label(self) -> str:
+        return symbol_name(self.reading.entry.name)
+
+    def faults(self) -> Iterator[tuple[Operation, str]]:
+        """Each faulty operation with the code of its fault."""
+        for error in self.examined.report.errors:
+            block, index = error.location.block, error.location.operator_index
+            if block is not None and index is not None:
+                yield self.reading.operations[block][index], error.code
+
+
+class Text(NamedTuple):
+    """A text with its functions."""
+
+    document: Document
+    functions: Sequence[Judged]
+
+
+def judge(document: Document, llvm: int | None, limits: Limits) -> Text:
+    """Read and validate each function, as a release takes it or else as the one that it fits."""
+    readings = (read_function(entry, llvm=llvm, limits=limits) for entry in entries(document))
+    return Text(document, [Judged(one, examined(one.graph, limits)) for one in readings])
+
+
+def newly_faulty(old: Text, new: Text) -> set[Operation]:
+    """The operations of the old text that have a fault in the new one which they had not."""
+    faults = [fault for function in new.functions for fault in function.faults()]
+    if not faults:
+        return set()
+    had = {fault for function in old.functions for fault in function.faults()}
+    keys = {operation: key for key, operation in _keys(new.document)}
+    originals = dict(_keys(old.document))
+    found = ((originals.get(keys[one]), code) for one, code in faults if one in keys)
+    return {original for original, code in found if original and (original, code) not in had}
+
+
+def _keys(document: Document) -> Iterator[tuple[_Key, Operation]]:
+    for number, split in enumerate(document.splits):
+        seen: Counter[str] = Counter()
+        for operation in split.walk():
+            if operation.results and not is_constant(operation):
+                seen[name := operation.results[0]] += 1
+                yield (number, name, seen[name]), operation
+
+
+def prove(old: Judged, new: Judged, seed: int, limits: Limits) -> Migration:
+    """Check a function as any migration is checked."""
+    # Where versions differ on unusual values, the lowerings of the releases do not.
+    trial = Trial({}, seed, True, limits)
+    migration = Migration(new.reading.graph, {}, ())
+    try:
+        return checked(old.reading.graph, migration, old.examined, new.examined, trial)
+    except MigrationError as error:
+        raise MigrationError(f"{old.label}: {error}", error.obstacles) from None
