@@ -51,12 +51,14 @@ class Migration:
         return tuple(name for name in self.after.needs.extensions if name not in had)
 
 
-class _Examined(NamedTuple):
+class Examined(NamedTuple):
+    """A graph with its faults."""
+
     graph: NormalizedGraph
     report: Report
 
 
-class _Trial(NamedTuple):
+class Trial(NamedTuple):
     """How two graphs are to be compared."""
 
     inputs: Mapping[str, Any]
@@ -120,9 +122,20 @@ def checked(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Migration:
     """What was made of a graph in any way, with the reports and the proof of a migration."""
-    old, new = (_Examined(g, examine(g, limits)) for g in map(normalize, (graph, migration.graph)))
+    old, new = (examined(g, limits) for g in (graph, migration.graph))
+    return compared(graph, migration, old, new, Trial(inputs or {}, seed, plain_operators, limits))
+
+
+def examined(graph: Graph, limits: Limits) -> Examined:
+    normalized = normalize(graph)
+    return Examined(normalized, examine(normalized, limits))
+
+
+def compared(
+    graph: Graph, migration: Migration, old: Examined, new: Examined, trial: Trial
+) -> Migration:
+    """`checked`, for a caller that has examined both graphs."""
     migration = replace(migration, before=old.report, after=new.report)
-    trial = _Trial(inputs or {}, seed, plain_operators, limits)
     if old.report.ok:
         return replace(migration, verification=_verified(old, new, trial))
     said = [f"the graph is not valid {graph.VERSION}{first_faults(old.report.errors)}"]
@@ -155,7 +168,7 @@ def _is_lifted(error: Diagnostic, graph: Graph) -> bool:
     return error.code in ("WrongRank", "InvalidDimension")
 
 
-def _verified(old: _Examined, new: _Examined, trial: _Trial) -> Verification:
+def _verified(old: Examined, new: Examined, trial: Trial) -> Verification:
     if not new.report.ok:
         raise _came_out_invalid(old.graph.version, new.graph.version, new.report)
     result = verify_normalized(
@@ -182,7 +195,7 @@ def _came_out_invalid(source: str, target: str, report: Report) -> MigrationErro
 
 
 def _verified_at_trial_sizes(
-    old: Graph, new: Graph, normalized: NormalizedGraph, trial: _Trial
+    old: Graph, new: Graph, normalized: NormalizedGraph, trial: Trial
 ) -> Verification | None:
     """Verify a dynamic graph at some sizes. None for a static graph with a wrong size."""
     limits = trial.limits
@@ -196,7 +209,7 @@ def _verified_at_trial_sizes(
         except InputError as error:
             raise MigrationError(f"the new graph takes other shapes: {error}") from None
         fitting = {n: array for n, array in trial.inputs.items() if shapes.get(n) == given[n]}
-        first, second = (_Examined(g, examine(g, limits)) for g in (static, new_static))
+        first, second = (Examined(g, examine(g, limits)) for g in (static, new_static))
         results.append(_verified(first, second, trial._replace(inputs=fitting)))
         tried.append(_described(shapes.items(), normalized))
     if results:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from tosa_schema.errors import MigrationError
 from tosa_schema.limits import Limits
-from tosa_schema.migrating.checks import Examined, Migration, Trial, checked, examined
+from tosa_schema.migrating.checks import Examined, Migration, Trial, compared, examined
 from tosa_schema.migrating.splice.survey import is_constant
 from tosa_schema.mlir.read import Reading, entries, read_function
 from tosa_schema.mlir.syntax import Document, Operation, symbol_name
@@ -73,6 +73,6 @@ def prove(old: Judged, new: Judged, seed: int, limits: Limits) -> Migration:
     trial = Trial({}, seed, True, limits)
     migration = Migration(new.reading.graph, {}, ())
     try:
-        return checked(old.reading.graph, migration, old.examined, new.examined, trial)
+        return compared(old.reading.graph, migration, old.examined, new.examined, trial)
     except MigrationError as error:
         raise MigrationError(f"{old.label}: {error}", error.obstacles) from None

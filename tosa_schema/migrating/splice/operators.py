@@ -10,7 +10,7 @@ from tosa_schema.migrating.splice.edits import Edits
 from tosa_schema.migrating.splice.literals import Literals
 from tosa_schema.migrating.splice.pieces import Piece, migrate_piece
 from tosa_schema.migrating.splice.scopes import Scopes
-from tosa_schema.migrating.splice.statements import Context, Statements
+from tosa_schema.migrating.splice.statements import SplitState, Statements
 from tosa_schema.migrating.splice.surroundings import KIN, Surroundings
 from tosa_schema.migrating.splice.survey import Survey, is_constant
 from tosa_schema.mlir.printing import Body, operator_text
@@ -37,7 +37,7 @@ class Rewriter:
         self._literals = Literals(survey.split, edits, survey.era, llvm, limits)
         self._surroundings = Surroundings(edits, llvm, self.notes)
         names = FreshNames(survey.names)
-        self._context = Context(
+        self._context = SplitState(
             llvm, self._scopes, self._literals, lambda hint: names(value_name(hint))
         )
         self._planned: dict[Operation, tuple[Piece, Sequence[Spelled]]] = {}

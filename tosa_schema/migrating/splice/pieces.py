@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tosa_schema.limits import Limits
 from tosa_schema.migrating.splice.literals import literal_of
-from tosa_schema.migrating.to_mlir import to_mlir
+from tosa_schema.migrating.mlir_writing import to_mlir
 from tosa_schema.mlir.constants import Constants
 from tosa_schema.mlir.elements import is_quantized
 from tosa_schema.mlir.read import Entry, read_function

@@ -12,7 +12,7 @@ from tosa_schema.mlir.spellings import Ref, Spelled, encode
 from tosa_schema.spec.tensors import Array
 
 
-class Context(NamedTuple):
+class SplitState(NamedTuple):
     """What all blocks of a split share."""
 
     llvm: int
@@ -24,7 +24,7 @@ class Context(NamedTuple):
 class Statements:
     """Collects the new statements of one block. Equal constants in one role are written once."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: SplitState) -> None:
         self._context = context
         self._constants: dict[tuple[str, str, tuple[int, ...], bytes], Ref] = {}
         self._lines: list[str] = []
