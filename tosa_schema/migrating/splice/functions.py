@@ -8,7 +8,7 @@ from tosa_schema.errors import MigrationError
 from tosa_schema.limits import Limits
 from tosa_schema.migrating.checks import Examined, Migration, Trial, compared, examined
 from tosa_schema.migrating.splice.survey import is_constant
-from tosa_schema.mlir.read import Reading, entries, read_function
+from tosa_schema.mlir.read import FunctionGraph, entries, read_function
 from tosa_schema.mlir.syntax import Document, Operation, symbol_name
 
 _Key: TypeAlias = tuple[int, str, int]
@@ -18,7 +18,7 @@ _Key: TypeAlias = tuple[int, str, int]
 class Judged(NamedTuple):
     """A function, read and validated."""
 
-    reading: Reading
+    reading: FunctionGraph
     examined: Examined
 
     @property

@@ -13,6 +13,7 @@ from tosa_schema.migrating.splice.functions import Text, judge, newly_faulty, pr
 from tosa_schema.migrating.splice.operators import Rewriter
 from tosa_schema.migrating.splice.survey import Survey
 from tosa_schema.migrations.route import refusal
+from tosa_schema.mlir.read.modules import Module
 from tosa_schema.mlir.syntax import Document, Operation, Span, TextError, parse
 from tosa_schema.spec.releases import DEFAULT_RELEASE, RELEASES, WRITABLE, describe
 
@@ -52,7 +53,9 @@ def migrate_mlir(
         raise UsageError(f"text is written for {describe(frozenset(WRITABLE))}, not for {llvm!r}")
     source, encoding = _decoded(data)
     old = judge(parse(source, limits), None, limits)
-    surveys = [Survey(old.document, split, llvm) for split in old.document.splits]
+    read = {one.reading.entry.split: one.reading.entry.module for one in old.functions}
+    modules = [read.get(split) or Module(old.document, split) for split in old.document.splits]
+    surveys = [Survey(module, llvm) for module in modules]
     new, notes = _edited(old.document, surveys, (), limits)
     # What no spelling shows, such as operands of unequal rank, shows as a fault in the new text.
     if suspects := newly_faulty(old, new):

@@ -10,13 +10,12 @@ from tosa_schema.migrating.splice.edits import Edits
 from tosa_schema.migrating.splice.literals import Literals
 from tosa_schema.migrating.splice.pieces import Piece, migrate_piece
 from tosa_schema.migrating.splice.scopes import Scopes
-from tosa_schema.migrating.splice.statements import SplitState, Statements
+from tosa_schema.migrating.splice.statements import SplitState, Statements, ref_of
 from tosa_schema.migrating.splice.surroundings import KIN, Surroundings
 from tosa_schema.migrating.splice.survey import Survey, is_constant
 from tosa_schema.mlir.printing import Body, operator_text
 from tosa_schema.mlir.spellings import Ref, Spelled, encode
-from tosa_schema.mlir.spellings.decoding import ref_of
-from tosa_schema.mlir.syntax import Block, Operation, Region, Span, value_name
+from tosa_schema.mlir.syntax import BasicBlock, Operation, Region, Span, value_name
 from tosa_schema.names import FreshNames
 
 _LITERALS = ("values", "value", "initial_value")
@@ -44,7 +43,7 @@ class Rewriter:
 
     def rewrite(self) -> None:
         split = self._survey.split
-        self._region(Region([Block([], split.operations)], split.span), None)
+        self._region(Region([BasicBlock([], split.operations)], split.span), None)
         self._surroundings.respell_definitions(split)
         self._literals.drop_inlined_resources()
 
@@ -74,7 +73,11 @@ class Rewriter:
                     self._operation(operation, parent, None, statements)
 
     def _operation(
-        self, operation: Operation, parent: Operation | None, block: Block | None, out: Statements
+        self,
+        operation: Operation,
+        parent: Operation | None,
+        block: BasicBlock | None,
+        out: Statements,
     ) -> None:
         since = len(self._edits)
         for region in operation.regions:
@@ -104,6 +107,8 @@ class Rewriter:
                     name = key if key == "initial_value" else "values"
                     parameters = {**spelled.parameters, name: self._edits.take(span, since)}
                     spelled = spelled._replace(parameters=parameters)
+        if operation.operands and not operation.operand_types:
+            spelled = spelled._replace(operands=tuple(map(self._typed, operation.operands)))
         written = encode(spelled, self._llvm, out, "")
         self._scopes.use(ref.name for ref in written.operands)
         bodies = [self._body(region, since) for region in operation.regions]
@@ -112,6 +117,13 @@ class Rewriter:
         text = operator_text(written, self._llvm, out.form, bodies, foreign, separator)
         self._replace(operation, [*out.take(), self._prefix(operation) + text], tuple(kept))
         self.notes[f"{operation.name} was respelled"] += 1
+
+    def _typed(self, name: str) -> Ref:
+        """An operand whose type only its definition gives, as in the old `cond_if`."""
+        if (found := self._scopes.find(name)) and found.type:
+            return ref_of(name, found.type)
+        obstacle = Obstacle("", f"an operand {name} of unknown type", "write the generic form")
+        raise MigrationError(str(obstacle), [obstacle])
 
     def _body(self, region: Region, since: int) -> Body:
         block = region.blocks[0]
@@ -136,7 +148,7 @@ class Rewriter:
         self,
         operation: Operation,
         spelled: Spelled,
-        block: Block | None,
+        block: BasicBlock | None,
         out: Statements,
         since: int,
     ) -> None:
@@ -166,7 +178,7 @@ class Rewriter:
             where = self._survey.place(operation)
             self.obstacles += [one._replace(where=where) for one in reasons or error.obstacles]
 
-    def _plan(self, operation: Operation, spelled: Spelled, block: Block) -> None:
+    def _plan(self, operation: Operation, spelled: Spelled, block: BasicBlock) -> None:
         members = [operation]
         if spelled.results[0].type == "INT48":  # which no RESHAPE takes, until it is rescaled
             members += self._survey.rescales_of(operation, block)
@@ -175,7 +187,7 @@ class Rewriter:
         found = map(self._scopes.find, dict.fromkeys(ref.name for ref in wanted))
         constants = [one.constant for one in found if one and one.constant]
         piece = migrate_piece(
-            self._survey.split, members, constants, self._llvm, self._context.fresh, self._limits
+            self._survey.module, members, constants, self._llvm, self._context.fresh, self._limits
         )
         shares: list[list[Spelled]] = [[]]
         for step in piece.steps:

@@ -1,20 +1,29 @@
 """Operators that a release has no spelling for, as the operators that a migration makes of them.
 
-The operator is cut out as a function of its own, which is read, migrated and written like any graph.
+Each is cut out as a function of its own, which is read, migrated and written like any graph.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from tosa_schema.limits import Limits
-from tosa_schema.migrating.splice.literals import literal_of
 from tosa_schema.migrating.mlir_writing import to_mlir
+from tosa_schema.migrating.splice.literals import literal_of
+from tosa_schema.migrating.splice.statements import ref_of
 from tosa_schema.mlir.constants import Constants
 from tosa_schema.mlir.elements import is_quantized
 from tosa_schema.mlir.read import Entry, read_function
+from tosa_schema.mlir.read.modules import Module
 from tosa_schema.mlir.spellings import Ref, Spelled, decode
-from tosa_schema.mlir.spellings.decoding import ref_of
-from tosa_schema.mlir.syntax import Argument, Block, Function, Operation, Region, Split, Type, parse
+from tosa_schema.mlir.syntax import (
+    Argument,
+    BasicBlock,
+    Function,
+    Operation,
+    Region,
+    Type,
+    parse,
+)
 from tosa_schema.spec.tensors import Array
 
 _KEEP_QUANTIZATION = ("RESHAPE", "SLICE", "TILE", "PAD")
@@ -32,7 +41,7 @@ class Piece(NamedTuple):
 
 
 def migrate_piece(
-    split: Split,
+    module: Module,
     operations: Sequence[Operation],
     constants: Sequence[Operation],
     llvm: int,
@@ -41,7 +50,7 @@ def migrate_piece(
 ) -> Piece:
     """What `operations` become. Of what they read, only `constants` are known to the migration."""
     inputs, outputs = _boundary(operations, constants)
-    entry = Entry(split, _function([*constants, *operations], inputs, outputs))
+    entry = Entry(module, _function([*constants, *operations], inputs, outputs))
     graph = read_function(entry, limits=limits).graph
     # The lowerings of all releases agree on POW and the shifts, but not on ARGMAX.
     is_plain = operations[0].name != "tosa.argmax"
@@ -89,7 +98,7 @@ def _function(
     last, types = body[-1], [*outputs.values()]
     arguments = [Argument(name, type, last.start) for name, type in inputs.items()]
     returned = Operation("func.return", "custom", last.end, last.end, (), [*outputs], {}, types)
-    region = Region([Block(arguments, [*body, returned])], last.span)
+    region = Region([BasicBlock(arguments, [*body, returned])], last.span)
     operation = Operation("func.func", "custom", last.start, last.start, regions=[region])
     return Function(operation, "main", "public", arguments, types, [{}] * len(types), region, ())
 

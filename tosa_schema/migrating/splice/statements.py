@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 from tosa_schema.migrating.splice.literals import Literals
 from tosa_schema.migrating.splice.scopes import Scopes
-from tosa_schema.mlir.elements import type_text
+from tosa_schema.mlir.elements import element_of, shape_of, type_text
 from tosa_schema.mlir.literals import literal
 from tosa_schema.mlir.printing import Form, operator_text
 from tosa_schema.mlir.spellings import Ref, Spelled, encode
+from tosa_schema.mlir.syntax import Type
 from tosa_schema.spec.tensors import Array
+
+
+def ref_of(name: str, type: Type) -> Ref:
+    return Ref(name, type.text, element_of(type) or "UNKNOWN", shape_of(type))
 
 
 class SplitState(NamedTuple):

@@ -1,15 +1,16 @@
 """What must be known of a whole split before any of its operators is respelled."""
 
 from collections import defaultdict
-from functools import cached_property, reduce
+from functools import cached_property
 
 from tosa_schema.migrating.splice.literals import literal_of
 from tosa_schema.mlir.elements import first_release
 from tosa_schema.mlir.printing import Form
-from tosa_schema.mlir.spellings import Spelled, decode
-from tosa_schema.mlir.syntax import Block, Document, Operation, Split
+from tosa_schema.mlir.read.modules import Module
+from tosa_schema.mlir.spellings import Spelled
+from tosa_schema.mlir.syntax import BasicBlock, Operation
 from tosa_schema.spec.dtypes import ALL_FLOATS
-from tosa_schema.spec.releases import RELEASES, releases_with
+from tosa_schema.spec.releases import releases_with, span
 
 _CONSTANTS = ("tosa.const", "tosa.const_shape", "arith.constant")
 _FINDS_NAN = releases_with("version", "1.0")
@@ -28,22 +29,22 @@ def is_constant(operation: Operation) -> bool:
 class Survey:
     """The TOSA operators of a split, with the meanings that they are to keep in `llvm`."""
 
-    def __init__(self, document: Document, split: Split, llvm: int) -> None:
-        self.split, self.llvm, self._document = split, llvm, document
-        self._operations = list(split.walk())
+    def __init__(self, module: Module, llvm: int) -> None:
+        self.module, self.split, self.llvm = module, module.split, llvm
+        self._operations = list(self.split.walk())
         self.spelled = {
-            operation: decode(operation, document)
+            operation: module.spelled(operation)
             for operation in self._operations
             if operation.name.startswith("tosa.")
         }
-        eras = {spelled.era for spelled in self.spelled.values()}
-        self.era = reduce(frozenset.intersection, eras, frozenset(RELEASES)) or min(eras, key=max)
+        eras = (spelled.era for spelled in self.spelled.values())
+        self.era = module.era or min(eras, key=max, default=span())
         """The releases that the text is of; if it mixes their spellings, those of the oldest."""
         self.unspellable: set[Operation] = set()
         """The operators that the release can spell, but with another meaning."""
         self._keep_nan_order()
         self._has_properties = any(op.form == "properties" for op in self._operations)
-        self._readers: dict[Block, dict[str, list[Operation]]] = {}
+        self._readers: dict[BasicBlock, dict[str, list[Operation]]] = {}
 
     def _keep_nan_order(self) -> None:
         goes_up = self.llvm in _FINDS_NAN and self.era.isdisjoint(_FINDS_NAN)
@@ -82,9 +83,9 @@ class Survey:
         return "properties" if operation.form == "properties" else "dictionary"
 
     def place(self, operation: Operation) -> str:
-        return f"{self._document.position(operation.start)}: {operation.name}"
+        return f"{self.split.source.position(operation.start)}: {operation.name}"
 
-    def rescales_of(self, operation: Operation, block: Block) -> list[Operation]:
+    def rescales_of(self, operation: Operation, block: BasicBlock) -> list[Operation]:
         """The operators that read its result, if all are rescales in its block."""
         if block not in self._readers:
             readers = self._readers[block] = defaultdict(list)
