@@ -13,7 +13,7 @@ from tosa_schema.mlir.literals import literal
 from tosa_schema.mlir.numbers import scalar_text
 from tosa_schema.mlir.spellings.operands import stored_type
 from tosa_schema.mlir.spellings.resize import to_strides
-from tosa_schema.mlir.spellings.spelled import Constants, Ref, Spelled
+from tosa_schema.mlir.spellings.spelled import ConstantPool, Ref, Spelled
 from tosa_schema.mlir.spellings.table import row_for
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES
 from tosa_schema.spec.releases import release_traits, releases_with, span
@@ -23,7 +23,7 @@ _NAN_MODES = span(21)
 _SIGN_FLAGS = span(20)
 _ACCUMULATORS = {"INT8": "INT32", "UINT8": "INT32", "INT16": "INT48", "BF16": "FP32"}
 """By the input of a convolution. Others accumulate in the type of their output."""
-_POOL_ACCUMULATORS = {"FP8E4M3": "FP16", "FP8E5M2": "FP16"}
+_POOL_ACCUMULATORS = {"FP16": "FP16", "FP8E4M3": "FP16", "FP8E5M2": "FP16"}
 
 
 class UnwritableError(Exception):
@@ -37,7 +37,7 @@ class UnwritableError(Exception):
 class Request:
     """An operator on its way to a release."""
 
-    def __init__(self, spelled: Spelled, release: int, constants: Constants) -> None:
+    def __init__(self, spelled: Spelled, release: int, constants: ConstantPool) -> None:
         self.spelled, self.release, self.constants = spelled, release, constants
         self.given: dict[str, Any] = dict(spelled.parameters)
         row = row_for(spelled.op, release)

@@ -71,6 +71,11 @@ def _described(type: Type) -> tuple[str, str, Shape | None]:
     return type.text, element_of(type) or "UNKNOWN", shape_of(type)
 
 
+def ref_of(name: str, type: Type) -> Ref:
+    """A value of the text, with its type in our terms."""
+    return Ref(name, *_described(type))
+
+
 def _refs(names: Sequence[str], types: Sequence[Type]) -> tuple[Ref, ...]:
     """A text need not name its results, and an old `cond_if` has no types for its operands."""
     if names and not types:

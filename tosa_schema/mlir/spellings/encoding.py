@@ -9,7 +9,8 @@ from tosa_schema.mlir.elements import first_release
 from tosa_schema.mlir.spellings import adapting, values
 from tosa_schema.mlir.spellings.adapting import Request, UnwritableError
 from tosa_schema.mlir.spellings.operands import counts, fits, operand_type
-from tosa_schema.mlir.spellings.spelled import Attribute, Constants, Ref, Spelled, Written
+from tosa_schema.mlir.spellings.restrictions import broken_restriction
+from tosa_schema.mlir.spellings.spelled import AttributeText, ConstantPool, Ref, Spelled, Written
 from tosa_schema.mlir.spellings.table import (
     ENUMS,
     LEFT_OUT,
@@ -80,7 +81,7 @@ class _Encoder:
     def __init__(self, request: Request) -> None:
         self.request, self.release = request, request.release
         self.operands: list[Ref | _NewConstant] = list(request.spelled.operands)
-        self.attributes: list[Attribute] = []
+        self.attributes: list[AttributeText] = []
         self.zero_points: dict[str, int] = {}
         self.struct = ""
 
@@ -149,9 +150,11 @@ def _check_operands(spelled: Spelled, release: int) -> None:
     for ref in (*operands, *results):
         if release < (first := first_release(ref.type) or release):
             raise UnwritableError(f"the type {ref.type}", span(first))
+    if restriction := broken_restriction(spelled, release):
+        raise UnwritableError(restriction.feature, restriction.releases & releases_of(op))
 
 
-def _written(spelled: Spelled, release: int, constants: Constants) -> Written:
+def _written(spelled: Spelled, release: int, constants: ConstantPool) -> Written:
     if (row := row_for(spelled.op, release)) is None:
         raise UnwritableError("", releases_of(spelled.op))
     _check_operands(spelled, release)
@@ -171,7 +174,7 @@ def _written(spelled: Spelled, release: int, constants: Constants) -> Written:
     return Written(row.name, tuple(operands), spelled.results, tuple(encoder.attributes))
 
 
-def encode(spelled: Spelled, release: int, constants: Constants, where: str) -> Written:
+def encode(spelled: Spelled, release: int, constants: ConstantPool, where: str) -> Written:
     """The name, operands and attributes that mean the same in a release.
 
     Raises a `MigrationError`, with one `Obstacle` at `where`, if the release lacks the operator

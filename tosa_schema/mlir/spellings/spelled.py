@@ -52,7 +52,7 @@ class Spelled(NamedTuple):
     """Like `releases`, but never empty: for text from between releases, those nearest to it."""
 
 
-class Constants(Protocol):
+class ConstantPool(Protocol):
     """What `encode` asks of its caller, to move a parameter between operand and attribute."""
 
     def value(self, operand: Ref) -> Array | None:
@@ -65,7 +65,7 @@ class Constants(Protocol):
         """
 
 
-class Attribute(NamedTuple):
+class AttributeText(NamedTuple):
     """The text of an attribute's value, in each form."""
 
     name: str
@@ -83,5 +83,5 @@ class Written(NamedTuple):
     """Such as "tosa.conv2d"."""
     operands: tuple[Ref, ...]
     results: tuple[Ref, ...]
-    attributes: tuple[Attribute, ...]
+    attributes: tuple[AttributeText, ...]
     """In the order of the clauses."""

@@ -8,7 +8,7 @@ from tosa_schema.errors import ReadError
 from tosa_schema.mlir import syntax
 from tosa_schema.mlir.elements import element_named, element_text
 from tosa_schema.mlir.numbers import from_list, number_of, scalar_text, storage_of
-from tosa_schema.mlir.spellings.spelled import Attribute
+from tosa_schema.mlir.spellings.spelled import AttributeText
 from tosa_schema.mlir.spellings.table import ENUMS, QUANTIZATION, Kind, Place
 from tosa_schema.spec.releases import release_traits, releases_with, span
 
@@ -117,12 +117,12 @@ READERS: dict[Kind, Callable[[Any, Place, bool], Found]] = {
 """Each raises a `ReadError` without a place."""
 
 
-def plain(key: str, text: str, clause: str | None = None) -> Attribute:
+def plain(key: str, text: str, clause: str | None = None) -> AttributeText:
     """An attribute that every dictionary spells alike."""
-    return Attribute(key, text, text, f"({clause or text})")
+    return AttributeText(key, text, text, f"({clause or text})")
 
 
-def _list_text(value: Any, place: Place, release: int) -> Attribute:
+def _list_text(value: Any, place: Place, release: int) -> AttributeText:
     if place.type == "f32":
         return plain(place.key, f"[{', '.join([scalar_text(item, 'FP32') for item in value])}]")
     items = ", ".join(map(str, value))
@@ -133,14 +133,18 @@ def _list_text(value: Any, place: Place, release: int) -> Attribute:
     return plain(place.key, f"[{items}]")
 
 
-def _enum_text(value: str, place: Place, release: int) -> Attribute:
+def _enum_text(value: str, place: Place, release: int) -> AttributeText:
     word = _THEIRS.get(value, value)
     if release_traits(release).enum_keywords:
-        return Attribute(place.key, f"#tosa.{place.type}<{word}>", word, f"<{word}>")
+        record = f"#tosa.{place.type}<{word}>"
+        # Not every dictionary of 23 takes a block size as a keyword.
+        return AttributeText(
+            place.key, record, record if place.type == "block_size" else word, f"<{word}>"
+        )
     return plain(place.key, f'"{word}"')
 
 
-def attribute(value: Any, place: Place, release: int) -> Attribute:
+def attribute(value: Any, place: Place, release: int) -> AttributeText:
     """The text of a parameter. Literals, and numbers of no fixed type, come as text already."""
     key = place.key
     match place.kind:
@@ -157,15 +161,15 @@ def attribute(value: Any, place: Place, release: int) -> Attribute:
         case "string" | "bytes":
             return plain(key, syntax.quote(value))
         case "symbol":
-            return Attribute(key, syntax.quote(value), syntax.symbol_name(value), "")
+            return AttributeText(key, syntax.quote(value), syntax.symbol_name(value), "")
         case "type" if key == "acc_type":
             return plain(key, element_text(value))
         case "type":
-            return Attribute(key, value[0], value[1], "")
+            return AttributeText(key, value[0], value[1], "")
     return plain(key, value)
 
 
-def quantization(struct: str, fields: Mapping[str, int], release: int) -> Attribute:
+def quantization(struct: str, fields: Mapping[str, int], release: int) -> AttributeText:
     """The attribute that holds an operator's zero points."""
     if release_traits(release).quantization_structs:
         inner = ", ".join([f"{key} = {value}" for key, value in fields.items()])
