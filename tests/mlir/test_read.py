@@ -250,3 +250,11 @@ def test_unsigned_arithmetic_is_never_read_as_signed():
 def test_what_no_graph_can_stand_for_is_refused_at_its_place(line, reason):
     with pytest.raises(TextError, match=f"^2:3: .*{reason}"):
         read(function(f"%x: {F}, %p: tensor<1xi32>", F, line))
+
+
+def test_any_other_apply_scale_is_arithmetic_on_int64():
+    i, b = "tensor<3xi32>", "tensor<3xi8>"
+    scale = f"%r = tosa.apply_scale %x, %m, %s {{double_round = true}} : ({i}, {i}, {b}) -> {i}"
+    text = function(f"%x: {i}, %m: {i}, %s: {b}", i, scale)
+    values, multipliers = np.int32([5, -2, 5]), np.int32([2**30, 2**30, 3])
+    assert run(text, values, multipliers, np.int8([32, 32, 2])) == [2, -1, 4]

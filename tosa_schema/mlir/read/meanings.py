@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_schema.mlir.read.apply_scale import apply_scale
 from tosa_schema.mlir.read.program import Step, Tensor
 from tosa_schema.ops.fitting import STRIDED, equal_ranks, exact_stride
 from tosa_schema.ops.registry import declarations, exists
@@ -175,6 +176,7 @@ def _fully_connected(step: Step, shapes: list[Shape], context: Context) -> list[
 _REWRITES: dict[str, Callable[[Step, list[Shape], Context], list[Step]]] = {
     **dict.fromkeys(BROADCASTING, _equal_ranks),
     **dict.fromkeys(STRIDED, _exact_stride),
+    "APPLY_SCALE": lambda step, *_: apply_scale(step),
     "ARGMAX": _argmax,
     "FULLY_CONNECTED": _fully_connected,
     "PAD": _pad,

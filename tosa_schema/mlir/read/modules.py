@@ -18,12 +18,15 @@ from tosa_schema.mlir.syntax import (
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.releases import releases_with, span
 
-APPLY_SCALE = "tosa.apply_scale"
-"""It is in the dialect, but not in the specification."""
-
 
 def is_tosa(operation: Operation) -> bool:
     return operation.name.startswith("tosa.")
+
+
+def has_no_graph(operation: Operation) -> bool:
+    """Whether it is an `apply_scale` of scalars or vectors, as lowerings leave them."""
+    is_scaling = operation.name == "tosa.apply_scale"
+    return is_scaling and any(type.name != "tensor" for type in operation.result_types)
 
 
 def is_constant(operation: Operation) -> bool:
@@ -117,8 +120,8 @@ class Module:
             size += 1
             if is_tosa(inner):
                 has_tosa = True
-                if inner.name == APPLY_SCALE:
-                    foreign.add(APPLY_SCALE)
+                if has_no_graph(inner):
+                    foreign.add(inner.name)
             elif inner.kind == "func.call" and (callee := self.callee(inner, function)):
                 called = known.get(callee, Contents(False, frozenset(), 0))
                 has_tosa, size = has_tosa or called.has_tosa, size + called.size

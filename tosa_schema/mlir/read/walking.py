@@ -9,12 +9,11 @@ from collections.abc import Sequence
 
 from tosa_schema.limits import Limits
 from tosa_schema.mlir.read.interface import input_names, output_names, storable
-from tosa_schema.mlir.read.modules import APPLY_SCALE, Module, is_constant, is_tosa
+from tosa_schema.mlir.read.modules import Module, has_no_graph, is_constant, is_tosa
 from tosa_schema.mlir.read.program import CAST, Scope, Step, Tensor
-from tosa_schema.mlir.read.resolving import Foreign, Meaning, Place, Resolver, declared
+from tosa_schema.mlir.read.resolving import Foreign, Place, Resolver, declared
 from tosa_schema.mlir.spellings import Ref, Spelled
 from tosa_schema.mlir.syntax import Function, Operation, Region
-from tosa_schema.spec.dtypes import INTS
 from tosa_schema.stand_ins import StandIn, stand_in
 from tosa_schema.text import quoted
 
@@ -117,35 +116,12 @@ class Walker:
             self.resolver.define(operation, [tensor], place)
         elif spelled.op == "VARIABLE":
             self.resolver.declare(operation, spelled)
-        elif operation.name == APPLY_SCALE:
-            self._apply_scale(operation, spelled, place)
+        elif has_no_graph(operation):
+            self._other(operation, place)
         elif held := operation.regions and self.module.contents(operation, place.function).foreign:
             self._other(operation, place, min(held))
         else:
             self._step(operation, spelled, place)
-
-    def _apply_scale(self, operation: Operation, spelled: Spelled, place: Place) -> None:
-        """With one constant multiplier and shift it is a RESCALE. Any other no graph has."""
-        scaling = [
-            _splat(self.resolver.meaning(n, operation, place)) for n in operation.operands[1:]
-        ]
-        types = [ref.type for ref in (*spelled.operands, *spelled.results)]
-        if None in scaling or types != ["INT32", "INT32", "INT8", "INT32"]:
-            self._other(operation, place)
-            return
-        for ref in spelled.operands[1:]:
-            self.resolver.tensor(ref, operation, place)
-        parameters = {
-            **dict.fromkeys(("per_channel", "input_unsigned", "output_unsigned"), False),
-            "multiplier": scaling[:1],
-            "shift": scaling[1:],
-            "scale32": True,
-            "input_zp": 0,
-            "output_zp": 0,
-            **spelled.parameters,
-        }
-        rescale = Spelled("RESCALE", spelled.operands[:1], spelled.results, parameters)
-        self._step(operation, rescale, place)
 
     def _step(self, operation: Operation, spelled: Spelled, place: Place) -> None:
         op, names = spelled.op, [*operation.results, *[""] * len(spelled.results)]
@@ -237,12 +213,3 @@ class Walker:
         for block in region.blocks:
             for operation in block.operations:
                 self._operation(operation, place)
-
-
-def _splat(meaning: Meaning) -> int | None:
-    """The integer that fills a `tosa.const`, if one does."""
-    is_integer = isinstance(meaning, Tensor) and meaning.type in INTS
-    array = meaning.array if isinstance(meaning, Tensor) and is_integer else None
-    if array is None or not array.size or array.min() != array.max():
-        return None
-    return int(array.min())
