@@ -26,7 +26,9 @@ def pages_with(language):
 @pytest.fixture
 def beside_examples(tmp_path, monkeypatch):
     shutil.copytree(
-        ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("*-[01].*")
+        ROOT / "examples",
+        tmp_path / "examples",
+        ignore=shutil.ignore_patterns("*-[01].*", "*-llvm*"),
     )
     monkeypatch.chdir(tmp_path)
 

@@ -6,6 +6,8 @@ whatever the number of workers.
 """
 
 import argparse
+import contextlib
+import itertools
 import os
 import random
 import sys
@@ -23,10 +25,13 @@ from tests.codec.programs import program
 from tests.codec.raw import without_stamp
 from tests.migrations.cases import REFUSALS, REWRITES
 from tests.mutation import damage
-from tests.samples import draft_tour, tour
+from tests.samples import ROOT, draft_tour, tour
 from tests.sketch import sketch
 from tosa_schema.codec import sizes
 from tosa_schema.codec.programs import is_program
+from tosa_schema.loading import opened_content
+from tosa_schema.migrating import migrate_mlir
+from tosa_schema.spec.releases import WRITABLE
 from tosa_schema.spec.versions import traits
 
 MEMORY_CAP = 2 << 30
@@ -41,6 +46,18 @@ def originals():
     graphs += [tour(version) for version in ts.VERSIONS] + [draft_tour()] * 4
     formats = ("binary", "binary", "flatc", "json")
     return [ts.dumps(graph, format) for graph in graphs for format in formats] + _unusual() * 4
+
+
+@cache
+def mlir_originals():
+    """Each rewrite's graph as one release spells it, and the example that was typed."""
+    releases, texts = itertools.cycle(WRITABLE), [(ROOT / "examples" / "old.mlir").read_bytes()] * 4
+    with warnings.catch_warnings(action="ignore", category=ts.TosaWarning):
+        for case in REWRITES.values():
+            with contextlib.suppress(ts.MigrationError):
+                graph = sketch(case.source, case.text)
+                texts.append(ts.dumps(graph, "mlir", llvm=next(releases), verify=False))
+    return texts
 
 
 def _unusual():
@@ -75,11 +92,21 @@ def exercise(content, rng):
             return "unreadable"
         try:
             valid = ts.validate(graph, level="8K", limits=LIMITS).ok
+            if opened_content(content, LIMITS).mlir:
+                return _edit(content, graph, rng)
             migrated = ts.migrate(graph, rng.choice(ts.VERSIONS), limits=LIMITS)
         except ts.TosaError:
             return "refused"
     ts.dumps(migrated, rng.choice(("binary", "json")))
     assert not valid or ts.validate(migrated, limits=LIMITS).ok
+    return "migrated"
+
+
+def _edit(content, graph, rng):
+    llvm = rng.choice(WRITABLE)
+    edited = migrate_mlir(content, llvm, limits=LIMITS).data
+    assert migrate_mlir(edited, llvm, verify=False, limits=LIMITS).data == edited
+    ts.dumps(graph, "mlir", llvm=llvm, limits=LIMITS)
     return "migrated"
 
 
@@ -93,7 +120,7 @@ def run_task(seed, paths, numbers):
     import signal
 
     warnings.simplefilter("ignore", ts.TosaWarning)
-    pool = [path.read_bytes() for path in paths] or originals()
+    pool = [path.read_bytes() for path in paths] or originals() + mlir_originals()
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     signal.signal(signal.SIGPROF, _time_is_up)
     tally, slowest = Counter(), (0, 0)
