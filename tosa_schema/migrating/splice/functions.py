@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.errors import MigrationError
+from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import Limits
 from tosa_schema.migrating.checks import Examined, Migration, Trial, compared, examined
 from tosa_schema.migrating.splice.survey import is_constant
 from tosa_schema.mlir.read import FunctionGraph, entries, read_function
 from tosa_schema.mlir.syntax import Document, Operation, symbol_name
+from tosa_schema.validator.unknown_sizes import variables_of
 
 _Key: TypeAlias = tuple[int, str, int]
 """An operation in either text: its split, its result's name, and how often that came before."""
@@ -68,11 +71,19 @@ def _keys(document: Document) -> Iterator[tuple[_Key, Operation]]:
 
 
 def prove(old: Judged, new: Judged, seed: int, limits: Limits) -> Migration:
-    """Check a function as any migration is checked."""
+    """Check a function as any migration is checked. One without any effect needs no proof."""
+    migration, graph = Migration(new.reading.graph, {}, ()), old.examined.graph
+    if old.examined.report.ok and new.examined.report.ok and not _has_effect(graph):
+        return migration
     # Where versions differ on unusual values, the lowerings of the releases do not.
     trial = Trial({}, seed, True, limits)
-    migration = Migration(new.reading.graph, {}, ())
     try:
-        return compared(old.reading.graph, migration, old.examined, new.examined, trial)
+        migration = compared(old.reading.graph, migration, old.examined, new.examined, trial)
     except MigrationError as error:
         raise MigrationError(f"{old.label}: {error}", error.obstacles) from None
+    # Unknown sizes are a fault in a FlatBuffer, but not in MLIR.
+    return migration if migration.verification is None else replace(migration, warnings=())
+
+
+def _has_effect(graph: NormalizedGraph) -> bool:
+    return bool(graph.outputs or variables_of(graph))

@@ -37,13 +37,14 @@ class Literals:
         if (elements := literal_of(operation)) is None or elements.span in self._respelled:
             return
         result = _result(operation)
-        type = result if result and _is_other(elements.type, result) else elements.type
+        other = result if result and _is_other(elements.type, result) else None
+        type = other or elements.type
         element = element_of(type)
         if is_elided(elements, self._split.resources):
-            if type is elements.type and (elements.kind == "opaque") != self._traits.resources:
+            if not other and (elements.kind == "opaque") != self._traits.resources:
                 return
             text, note = elided_literal(type.text, self._llvm), "elided weights were respelled"
-        elif element and (type is result or self._is_misread(elements)):
+        elif element and (other or self._is_misread(elements)):
             array = self._constants.array(elements, result, self._releases)
             assert array is not None
             text, note = literal(array, element), "a literal was written anew"

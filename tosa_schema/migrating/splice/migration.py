@@ -61,7 +61,7 @@ def migrate_mlir(
     if suspects := newly_faulty(old, new):
         new, notes = _edited(old.document, surveys, suspects, limits)
     releases = frozenset(RELEASES).intersection(*(one.reading.releases for one in old.functions))
-    if new.document.text == source:
+    if new.document is old.document and not suspects:
         return MlirMigration(data, releases, {}, ())
     result = MlirMigration(new.document.text.encode(encoding, _ANY_BYTES), releases, notes, ())
     return _proved(result, old, new, seed, limits) if verify else result
