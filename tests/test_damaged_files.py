@@ -2,7 +2,7 @@ import random
 from collections import Counter
 
 from tests.mutation import damage
-from tools.fuzz_files import exercise, originals
+from tools.fuzz_files import exercise, mlir_originals, originals
 from tosa_schema.codec.programs import is_program
 
 
@@ -19,3 +19,8 @@ def test_a_damaged_file_gives_a_result_or_a_tosa_error():
 def test_so_does_a_damaged_executorch_program():
     tally = outcomes([content for content in originals() if is_program(content)], 1000)
     assert min(tally["unreadable"], tally["migrated"]) > 50
+
+
+def test_so_does_damaged_mlir():
+    tally = outcomes(mlir_originals(), 300)
+    assert min(tally[outcome] for outcome in ("unreadable", "refused", "migrated")) > 3

@@ -116,6 +116,10 @@ def test_a_version_is_no_target_for_the_mlir_of_a_folder(cli):
     assert "1 graph: 1 migrated" in cli("migrate . --to 0.80").stdout
 
 
+def test_no_schema_is_said_to_match(cli):
+    assert "has no schema" in cli("schema 1.0 --check old.mlir", 2).stderr
+
+
 def test_a_pipe_is_edited_as_a_file_is(cli):
     cli("migrate old.mlir")
     piped = CliRunner().invoke(command_line, ["migrate", "-"], input=OLD)

@@ -12,6 +12,7 @@ from tosa_schema.codec.json_schema import json_schema_text, violations
 from tosa_schema.codec.json_syntax import parse_json
 from tosa_schema.codec.reading import naming_the_file
 from tosa_schema.codec.writing import dumps
+from tosa_schema.errors import UsageError
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Source, open_input
 from tosa_schema.spec.stamps import parse_version
@@ -51,6 +52,8 @@ def schema(version: str, format: str, file: Path | None, limits: Limits) -> None
 
 
 def _as_json(opened: Source, version: str) -> str:
+    if opened.mlir:
+        raise UsageError(f"{opened.name} is MLIR text, which has no schema; `validate` checks it")
     if opened.text is not None:
         return opened.text
     reading = opened.read()
