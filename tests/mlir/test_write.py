@@ -220,8 +220,8 @@ def test_names_stay_text():
 
 def located(location):
     editor = ts.Editor(ABS)
-    editor.graph.entry.nodes[0].location = location
-    return editor.finish()
+    editor.nodes()[0].location = location
+    return editor.build()
 
 
 @pytest.mark.parametrize(
