@@ -9,7 +9,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.migrations.change import Step
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.draft import Draft
-from tosa_schema.migrations.rewrites.argmax import keep_first_nan, keep_restart
+from tosa_schema.migrations.rewrites.argmax import keep_first_nan, keep_own_way
 from tosa_schema.migrations.rewrites.attribute_tables import drop_idle_tables
 from tosa_schema.migrations.rewrites.control_flow import check_links
 from tosa_schema.migrations.rewrites.ordering import fix_order_of_accesses
@@ -82,8 +82,8 @@ def with_first_nan(graph: Graph, limits: Limits) -> Graph:
 
 
 def with_keys_for_nan(graph: Graph, limits: Limits) -> Graph:
-    """A graph of 0.80 or 0.90 in which no ARGMAX meets NaN, for tools that rank it otherwise."""
-    return _changed(graph, keep_restart, limits)
+    """A graph of 0.80 or later in which no ARGMAX meets NaN, for tools that rank it otherwise."""
+    return _changed(graph, keep_own_way, limits)
 
 
 def _changed(graph: Graph, change: Callable[[Draft], None], limits: Limits) -> Graph:

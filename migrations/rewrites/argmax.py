@@ -17,6 +17,7 @@ from tosa_schema.migrations.emitter import Emitter, match
 from tosa_schema.migrations.expressions import Expr, Term, apply, constant, reshape, scalar
 from tosa_schema.migrations.rewrites.shapes import resolve_inferred_sizes
 from tosa_schema.spec.dtypes import FLOATS, RANGES
+from tosa_schema.spec.versions import traits
 
 _LONGEST_AXIS = 2**24  # FP32 holds every index up to here
 _HIGHEST_OLD_RANK = 4  # of a reduction, up to 0.70
@@ -150,7 +151,9 @@ def _searches(draft: Draft) -> list[DraftOperator]:
     return [] if draft.plain_operators else [*filter(is_sound, draft.operators("ARGMAX"))]
 
 
-def _keep_indices(draft: Draft, encoding: str, old: str, *new: str) -> None:
+def _keep_indices(
+    draft: Draft, encoding: str, old: str, *new: str, has_modes: bool = False
+) -> None:
     """Take each search from the way `old`, or its own `nan_mode`, to a version with the ways `new`.
 
     A plain search gets the keys of its old way, and one on the keys of a new way becomes plain.
@@ -158,7 +161,6 @@ def _keep_indices(draft: Draft, encoding: str, old: str, *new: str) -> None:
     if not (searches := _searches(draft)):
         return
     links, freed, cleared = Links(draft), [], set[DraftTensor]()
-    has_modes = "IGNORE" in new
     for op in searches:
         flat = "SKIP" in new and op.input(0).rank > _HIGHEST_OLD_RANK
         way = old or op["nan_mode"]
@@ -182,10 +184,12 @@ def keep_first_nan(draft: Draft) -> None:
     draft.settle()
 
 
-def keep_restart(draft: Draft) -> None:
-    """Have each plain ARGMAX in a draft of 0.80 or 0.90 mean the same however NaN is ranked."""
-    resolve_inferred_sizes(draft)
-    _keep_indices(draft, draft.version, "RESTART")
+def keep_own_way(draft: Draft) -> None:
+    """Give each plain ARGMAX in a draft of 0.80 or later the keys of what it means there."""
+    has_modes = traits(draft.version).own_tables
+    if traits(draft.version).inferred_size and _searches(draft):
+        resolve_inferred_sizes(draft)
+    _keep_indices(draft, draft.version, "" if has_modes else "RESTART", has_modes=has_modes)
     draft.settle()
 
 
@@ -216,7 +220,7 @@ class RankNanByMode(Change):
     """
 
     def up(self, draft: Draft) -> None:
-        _keep_indices(draft, "1.0", "RESTART", "PROPAGATE", "IGNORE")
+        _keep_indices(draft, "1.0", "RESTART", "PROPAGATE", "IGNORE", has_modes=True)
 
     def down(self, draft: Draft) -> None:
         _keep_indices(draft, "1.0", "", "RESTART")

@@ -7,7 +7,6 @@ from tosa_schema.codec.walking import interface_names
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.differences import diff
 from tosa_schema.compare.verification import Verification
-from tosa_schema.compare.version_gaps import nan_mode_of
 from tosa_schema.errors import MigrationError, ReadError, UsageError
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
@@ -15,7 +14,8 @@ from tosa_schema.migrating.checks import Migration, checked
 from tosa_schema.migrations.route import migrate_unchecked, with_keys_for_nan
 from tosa_schema.mlir.read import entries, read_function
 from tosa_schema.mlir.syntax import parse
-from tosa_schema.mlir.write import module_text, refusal, versions_for
+from tosa_schema.mlir.write.module import module_text, refusal
+from tosa_schema.mlir.write.reach import ranks_nan_otherwise, versions_for
 from tosa_schema.mlir.write.soundness import check_sound
 from tosa_schema.models import Graph, version_of
 from tosa_schema.spec.releases import DEFAULT_RELEASE, LAST, WRITABLE
@@ -76,7 +76,7 @@ def _first_that_fits(
             new, notes, cautions = migrate_unchecked(
                 graph, version, limits, plain_operators=plain_operators
             )
-            if nan_mode_of(version) == "RESTART" and not plain_operators:
+            if ranks_nan_otherwise(version, release) and not plain_operators:
                 new = with_keys_for_nan(new, limits)
             normalized = normalize(new)
             check_sound(normalized, release, limits)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tosa_schema.errors import Obstacle
 from tosa_schema.ir import Node
 from tosa_schema.ops.binary import ZERO_TO_ZERO
-from tosa_schema.spec.dtypes import ALL_FLOATS
+from tosa_schema.spec.dtypes import FP8
 from tosa_schema.spec.releases import LAST, describe, release_traits, span
 from tosa_schema.spec.versions import LATEST, NEWEST, between
 
@@ -18,6 +18,9 @@ _LAST_UNSIGNED_TYPES = 19
 """Later releases lower RESCALE only on signless types, as 1.0 has them."""
 _LAST_OLD = "0.90"
 """It has unsigned types like the old releases, and their POW."""
+_LAST_TO_SKIP_NAN = "0.70"
+_NAN_MODES = span(21)
+"""Earlier releases skip NaN in an ARGMAX."""
 
 
 def versions_for(release: int, own: str) -> tuple[str, ...]:
@@ -33,6 +36,11 @@ def versions_for(release: int, own: str) -> tuple[str, ...]:
     return (NEWEST, LATEST) if release == LAST and between(own, since=NEWEST) else (LATEST, NEWEST)
 
 
+def ranks_nan_otherwise(version: str, release: int) -> bool:
+    """Whether a plain ARGMAX of a version can give another index than the release's."""
+    return release not in _NAN_MODES and not between(version, until=_LAST_TO_SKIP_NAN)
+
+
 class _Gap(NamedTuple):
     ops: str
     feature: str
@@ -45,10 +53,6 @@ def _has_one_bias(node: Node) -> bool:
     return node.inputs[2].shape == (1,) and node.outputs[0].shape[-1:] != (1,)
 
 
-def _takes_first_nan(node: Node) -> bool:
-    return node.inputs[0].type in ALL_FLOATS and node.attributes.get("nan_mode") == "PROPAGATE"
-
-
 _GAPS = (
     _Gap(
         "POW",
@@ -56,7 +60,7 @@ _GAPS = (
         lambda node: ZERO_TO_ZERO.covers(node.version),
         frozenset(),
     ),
-    _Gap("ARGMAX", "an ARGMAX that gives the first NaN", _takes_first_nan, span(21)),
+    _Gap("ARGMAX", "FP8, which may be NaN", lambda node: node.inputs[0].type in FP8, _NAN_MODES),
     _Gap(
         "CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D FULLY_CONNECTED",
         "one bias for all channels",
