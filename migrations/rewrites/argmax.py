@@ -139,10 +139,11 @@ def _can_hold_nan(links: Links, x: DraftTensor, encoding: str, cleared: set[Draf
 
 def _searches(draft: Draft) -> list[DraftOperator]:
     """The ARGMAX operators on floats. One whose input, axis or mode is faulty stays as it is."""
+    table = "ArgMax" if traits(draft.source).own_tables and draft.source == draft.target else "Axis"
 
     def is_sound(op: DraftOperator) -> bool:
         x = op.input(0)
-        if x.type not in FLOATS or len(op.inputs) != 1 or not op.has("Axis"):
+        if x.type not in FLOATS or len(op.inputs) != 1 or not op.has(table):
             return False
         has_sizes = all(size > 0 or size == -1 for size in x.dims)
         has_axis = op["axis"] >= 0 and (x.is_unranked or op["axis"] < x.rank)

@@ -88,7 +88,7 @@ def test_llvm_takes_what_is_written_for_it(llvm):
     tool = Path(os.environ.get("LLVM", os.devnull), str(llvm), "bin", "mlir-opt")
     if not tool.exists():
         pytest.skip(f"LLVM has no folder for {llvm}")
-    graphs = [located("a // -----\n\""), sketch("0.70", UNSIGNED), sketch("0.80", CAPTURING)]
+    graphs = [located('a // -----\n"'), sketch("0.70", UNSIGNED), sketch("0.80", CAPTURING)]
     graphs += [sketch("1.0", COUNTER)] * (llvm >= 18)
     text = "// -----\n".join(text_of(graph, llvm) for graph in graphs)
     done = subprocess.run(
@@ -97,7 +97,9 @@ def test_llvm_takes_what_is_written_for_it(llvm):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(("llvm", "sign"), [(14, "ui8"), (19, "ui8"), (20, "input_unsigned = true")])
+@pytest.mark.parametrize(
+    ("llvm", "sign"), [(14, "ui8"), (19, "ui8"), (20, "input_unsigned = true")]
+)
 def test_an_unsigned_side_is_what_the_release_lowers(llvm, sign):
     old = sketch("0.70", UNSIGNED)
     with pytest.warns(ts.MigrationWarning):
@@ -239,7 +241,8 @@ def test_a_location_of_mlir_is_kept(location):
 
 
 @pytest.mark.parametrize(
-    "location", ["loc(#loc3)", 'loc("a") }', "loc(@)", 'loc("a""b")', 'loc("a\\")', "loc(", 'loc(")']
+    "location",
+    ["loc(#loc3)", 'loc("a") }', "loc(@)", 'loc("a""b")', 'loc("a\\")', "loc(", 'loc(")'],
 )
 def test_any_other_location_becomes_a_string(location):
     escaped = location.replace("\\", "\\\\").replace('"', "\\22")

@@ -13,7 +13,7 @@ from tosa_schema.mlir.printing import Body, operator_text
 from tosa_schema.mlir.spellings import Ref, Spelled, encode
 from tosa_schema.mlir.syntax import value_name
 from tosa_schema.mlir.write.locations import location_text
-from tosa_schema.mlir.write.reach import gaps
+from tosa_schema.mlir.write.reach import lacks
 from tosa_schema.names import FreshNames
 from tosa_schema.spec.releases import describe, span
 from tosa_schema.spec.tensors import Array, Shape
@@ -168,8 +168,8 @@ class BlockWriter:
         if node.op == "RESHAPE" and node.outputs[0].has_shape and not node.outputs[0].shape:
             parameters["shape"] = ()  # 0.90 has [1] there
         results = tuple(map(self._new, node.outputs))
-        found = gaps(node, context.release, lambda: str(locate(self._block, node)))
-        context.obstacles.update(dict.fromkeys(found))
+        for lack in lacks(node, context.release):
+            context.obstacles[Obstacle(str(locate(self._block, node)), *lack)] = None
         self._emit(Spelled(node.op, tuple(inputs[:count]), results, parameters), node, None, bodies)
         for value, ref in zip(node.outputs, results, strict=True):
             self._store(value, ref, node)
