@@ -30,7 +30,8 @@ def _nearest_rows(stride: float, offset: float, size: int, count: int) -> Array:
     steps = np.arange(min(count, _LARGEST_SIZE), dtype=np.float32)
     positions = steps * np.float32(stride) + np.float32(offset)
     below = np.floor(positions)
-    return np.clip(below + (positions - below >= 0.5), 0, size - 1)
+    rows: Array = np.clip(below + (positions - below >= 0.5), 0, size - 1)
+    return rows
 
 
 def _takes(rows: Array, n: int, d: int, offset: int, size: int) -> bool:
@@ -93,7 +94,7 @@ def to_strides(
     if (len(scale), len(offsets)) != (4, 2) or min(*scale, *sizes, *_image_sizes(input)) <= 0:
         return None
     n, zeros = scale[0], (0, 0)
-    old = dict.fromkeys(("stride", "offset", "stride_fp", "offset_fp"), zeros)
+    old: dict[str, Any] = dict.fromkeys(("stride", "offset", "stride_fp", "offset_fp"), zeros)
     old |= {"output_size": sizes, "mode": new["mode"]}
     if type not in ALL_FLOATS and n == scale[2] and n > 1 and n.bit_count() == 1:
         return old | {"shift": n.bit_length() - 1, "stride": scale[1::2], "offset": offsets}
