@@ -11,7 +11,7 @@ from tosa_schema.ir import Node
 from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.spec.dtypes import FP8
 from tosa_schema.spec.releases import LAST, describe, release_traits, span
-from tosa_schema.spec.versions import LATEST, NEWEST, between, position
+from tosa_schema.spec.versions import LATEST, NEWEST, between
 
 _LAST_TO_SKIP_NAN = "0.70"
 """Its ARGMAX is that of the releases before `_NAN_MODES`."""
@@ -33,8 +33,6 @@ def versions_for(release: int, own: str) -> tuple[str, ...]:
         return (NEWEST, LATEST) if is_draft else (LATEST, NEWEST)
     if release not in _UNSIGNED_TYPES and between(own, since=LATEST):
         return LATEST, _LAST_OLD, NEWEST
-    if between(own, until=_LAST_TO_SKIP_NAN):
-        nearest = min(nearest, _LAST_TO_SKIP_NAN, key=position)
     return nearest, _LAST_OLD, LATEST, NEWEST
 
 
