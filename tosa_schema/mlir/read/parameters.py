@@ -6,6 +6,8 @@ import numpy as np
 
 from tosa_schema.ir.attributes import unstorable
 from tosa_schema.mlir.read.program import Step, Tensor
+from tosa_schema.mlir.spellings import Ref, Spelled
+from tosa_schema.mlir.spellings.adapting import implied_accumulator
 from tosa_schema.ops.registry import declaration
 from tosa_schema.ops.tables import attribute_names
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES, dtype_of, zero_point_type
@@ -13,7 +15,6 @@ from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.versions import NEWEST, traits
 
 SIGNED = {"UINT8": "INT8", "UINT16": "INT16"}
-_POOL = "AVG_POOL2D"
 # The tensor whose type a parameter has, as an index into the inputs and then the outputs.
 _TYPED_LIKE = {"input_zp": 0, "a_zp": 0, "weight_zp": 1, "b_zp": 1, "output_zp": -1, "pad_const": 0}
 _ELEMENTS = ("min_val", "max_val", "pad_const")
@@ -26,7 +27,7 @@ class UnheldError(Exception):
 def placed(step: Step, version: str, *, is_old: bool) -> tuple[list[Tensor], dict[str, Any]]:
     """The operands that follow the data, and the attributes. Raises `UnheldError`."""
     names = signature(step.op, version).parameters
-    if not (names or step.parameters or step.op in _FLAGGED or step.op == _POOL):
+    if not (names or step.parameters or step.op == "CAST"):
         return [], {}
     parameters = _completed(step, version, is_old=is_old)
     operands = [_operand(step, name, parameters.pop(name, None)) for name in names]
@@ -42,9 +43,6 @@ def placed(step: Step, version: str, *, is_old: bool) -> tuple[list[Tensor], dic
     return operands, {name: value for name, value in attributes.items() if name in held}
 
 
-_FLAGGED = ("RESCALE", "CAST")
-
-
 def _completed(step: Step, version: str, *, is_old: bool) -> dict[str, Any]:
     """The parameters, with what the text says by types alone."""
     parameters = dict(step.parameters)
@@ -52,11 +50,10 @@ def _completed(step: Step, version: str, *, is_old: bool) -> dict[str, Any]:
     if not (step.inputs and step.outputs):
         return parameters
     source, result = step.inputs[0].type, step.outputs[0].type
-    if step.op == _POOL:
-        floats = "FP16" if source == "FP16" else "FP32"
-        parameters.setdefault("acc_type", floats if source in ALL_FLOATS else "INT32")
-    elif "acc_type" in attribute_names(step.op, version) and step.op != "MAX_POOL2D":
-        parameters.setdefault("acc_type", result)
+    if "acc_type" in attribute_names(step.op, version) and step.op != "MAX_POOL2D":
+        sides = [(Ref("", "", type, None),) for type in (source, result)]
+        spelled = Spelled(step.op, sides[0], sides[1], {})
+        parameters.setdefault("acc_type", implied_accumulator(spelled))
     elif parameters.get("acc_type", result) != result:
         raise UnheldError("an accumulator of another type than the result")
     if step.op == "RESCALE" and is_old:
@@ -94,17 +91,15 @@ def _operand(step: Step, name: str, value: Any) -> Tensor:
         value = _attribute(step, name, value)  # a matrix of integers, before shapes had a type
     if value is None:
         raise UnheldError(f"no {name}")
-    type = _type_of(step, name)
-    numbers = np.ravel(value)
-    if type == "UNKNOWN":
-        return step.constant(name, type, numbers)
-    with np.errstate(all="ignore"):
-        array = numbers.astype(dtype_of(type))
-    if type in RANGES and array.tolist() != numbers.tolist():
-        flagged = step.parameters.get(name.replace("_zp", "_unsigned")) is True
-        if not (flagged and 0 <= numbers.min() <= numbers.max() < 2 ** DTYPES[type].bits):
+    type, numbers = _type_of(step, name), np.ravel(value)
+    if type in RANGES and numbers.size:
+        least, greatest = RANGES[type]
+        if step.parameters.get(name.replace("_zp", "_unsigned")) is True:
+            greatest = 2 ** DTYPES[type].bits - 1  # it is kept as its bit pattern
+        if not least <= int(numbers.min()) <= int(numbers.max()) <= greatest:
             raise UnheldError(f"a {name} that {type} cannot hold")
-    return step.constant(name, type, array)
+    with np.errstate(all="ignore"):
+        return step.constant(name, type, numbers.astype(dtype_of(type) if type in DTYPES else int))
 
 
 def _type_of(step: Step, name: str) -> str:
