@@ -347,3 +347,23 @@ def test_llvm_reads_every_form(release):
 
 def test_releases_in_words():
     assert describe(span(15, 17) | {19}) == "LLVM 15 to 17, 19"
+
+
+def test_operators_of_equal_text_keep_their_own_names_and_literals():
+    lines = [
+        f'%c{n} = "tosa.const"() {{values = dense<{n}> : tensor<1xi8>}} : () -> tensor<1xi8>\n'
+        f'%r{n} = "tosa.mul"(%a{n}, %b{n}, %c{n}) : ({I32}, {I32}, tensor<1xi8>) -> {I32}'
+        for n in (1, 2)
+    ]
+    document = parse("\n".join(lines))
+    *_, constant, product = (decode(op, document) for op in document.splits[0].walk())
+    refs = (*product.operands, product.parameters["shift"], *product.results)
+    assert [ref.name for ref in refs] == ["%a2", "%b2", "%c2", "%r2"]
+    assert constant.parameters["values"].text == "2"
+
+
+def test_operators_that_differ_in_the_sign_of_a_zero_are_written_apart():
+    ref = decoded(generic("abs", "", UNARY)).operands[0]
+    for least in (0.0, -0.0):
+        text = Pool(22).text(Spelled("CLAMP", (ref,), (ref,), {"min_val": least, "max_val": 1.0}))
+        assert f"min_val = {least:e}" in text

@@ -13,10 +13,11 @@ from tosa_schema.mlir.literals import literal
 from tosa_schema.mlir.numbers import scalar_text
 from tosa_schema.mlir.spellings.operands import stored_type
 from tosa_schema.mlir.spellings.resize import to_strides
-from tosa_schema.mlir.spellings.spelled import ConstantPool, Ref, Spelled
+from tosa_schema.mlir.spellings.spelled import Ref, Spelled
 from tosa_schema.mlir.spellings.table import row_for
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES
 from tosa_schema.spec.releases import release_traits, releases_with, span
+from tosa_schema.spec.tensors import Array
 
 _NAN_MODES = span(21)
 """20 has the attribute, but does not heed it."""
@@ -37,8 +38,10 @@ class UnwritableError(Exception):
 class Request:
     """An operator on its way to a release."""
 
-    def __init__(self, spelled: Spelled, release: int, constants: ConstantPool) -> None:
-        self.spelled, self.release, self.constants = spelled, release, constants
+    def __init__(
+        self, spelled: Spelled, release: int, value_of: Callable[[Ref], Array | None]
+    ) -> None:
+        self.spelled, self.release, self._value_of = spelled, release, value_of
         self.given: dict[str, Any] = dict(spelled.parameters)
         row = row_for(spelled.op, release)
         self.rows = {parameter.name: parameter for parameter in row.parameters} if row else {}
@@ -54,7 +57,7 @@ class Request:
             raise UnwritableError(f"no {name}")
         if not isinstance(given, Ref):
             return given
-        if (array := self.constants.value(given)) is None:
+        if (array := self._value_of(given)) is None:
             raise UnwritableError(f"a {name} that is not constant", releases)
         return array
 

@@ -1,6 +1,6 @@
 """An operation of any release as a `Spelled`."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from tosa_schema.mlir.spellings.table import (
     Row,
 )
 from tosa_schema.mlir.spellings.values import READERS, Found
-from tosa_schema.mlir.syntax import Document, Operation, TextError, Type
+from tosa_schema.mlir.syntax import Document, Elements, Operation, TextError, Type
 from tosa_schema.spec.releases import RELEASES, releases_with, span
 from tosa_schema.spec.signatures import OPTIONAL_SCALES
 from tosa_schema.spec.tensors import Shape
@@ -30,6 +30,7 @@ _CUSTOM, _CLAUSES = releases_with("custom_form"), releases_with("clauses")
 _FORMS = {"generic": _ALL, "properties": releases_with("properties"), "clauses": _CLAUSES}
 _BEFORE_OPERANDS = span(until=20)
 """The releases nearest to a zero point that is an attribute of its own."""
+_CONSTANTS = ("tosa.const", "tosa.const_shape")
 _SYMBOLS = ("VARIABLE", "VARIABLE_READ", "VARIABLE_WRITE")
 """Their custom form has no keys, and so is the same in every release."""
 
@@ -206,6 +207,47 @@ class _Decoder:
         return frozenset(release for release, count in votes.items() if count == most)
 
 
+def _renamed(like: Spelled, operation: Operation) -> Spelled:
+    """What an operation says that differs from another in names alone, or in its literal."""
+    count, names = len(like.operands), operation.operands
+    operands = [Ref(name, *ref[1:]) for name, ref in zip(names, like.operands, strict=False)]
+    results = [
+        Ref(name, *ref[1:]) for name, ref in zip(operation.results, like.results, strict=False)
+    ]
+    given = like.parameters
+    if len(names) > count:
+        rest = iter(names[count:])
+        given = {
+            name: Ref(next(rest), *value[1:]) if isinstance(value, Ref) else value
+            for name, value in given.items()
+        }
+    elif literal := _literal(operation):
+        given = {"values": literal}
+    return Spelled(like.op, tuple(operands), tuple(results) or like.results, given, *like[4:])
+
+
+def _literal(operation: Operation) -> Elements | None:
+    """That of a constant which has no other attribute."""
+    if operation.name not in _CONSTANTS or len(operation.attributes) != 1:
+        return None
+    (value,) = operation.attributes.values()
+    return value if isinstance(value, Elements) else None
+
+
 def decode(operation: Operation, document: Document) -> Spelled:
     """What an operation of the `tosa` dialect says. Raises a `TextError` at a fault."""
-    return _Decoder(operation, document).spelled()
+    # The parser gives operations of equal text the same objects, which the entry keeps alive.
+    alike: Hashable = (
+        id(operation.attributes),
+        id(operation.operand_types),
+        id(operation.result_types),
+    )
+    if _literal(operation):
+        alike = *operation.attributes, *operation.result_types
+    sizes = len(operation.operands), len(operation.results), len(operation.regions)
+    key = operation.name, operation.form, alike, sizes
+    if known := document.decoded.get(key):
+        return _renamed(known[0], operation)
+    spelled = _Decoder(operation, document).spelled()
+    document.decoded[key] = spelled, operation
+    return spelled

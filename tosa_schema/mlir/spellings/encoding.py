@@ -1,5 +1,7 @@
 """A `Spelled` in the spelling of one release."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +30,8 @@ from tosa_schema.spec.tensors import Array
 _NONE = frozenset[int]()
 _BITS = {"i8": 8, "i32": 32, "i64": 64}
 _WORDS = {"NEAREST", *(word for words in ENUMS.values() for word in words)}
+_PLAIN = (bool, int, float, str, tuple)
+_LITERALS = frozenset({"values", "initial_value"})
 _IDLE = (0, "", b"", (), "PROPAGATE")
 """What a parameter may be that the release does not know. 0 is False too."""
 
@@ -67,6 +71,7 @@ def _new_constant(name: str, value: Any, type: str, rank: int) -> _NewConstant:
     array = np.asarray(value).astype(dtype_of(type)).ravel()
     if (rank == 0 and array.size != 1) or (rank == 2 and array.size % 2):
         raise UnwritableError(f"a {name} of {array.size} numbers")
+    array.flags.writeable = False  # operators that are alike share it
     return _NewConstant(name, type, array.reshape(((), array.shape, (array.size // 2, 2))[rank]))
 
 
@@ -80,7 +85,7 @@ class _Encoder:
 
     def __init__(self, request: Request) -> None:
         self.request, self.release = request, request.release
-        self.operands: list[Ref | _NewConstant] = list(request.spelled.operands)
+        self.operands: list[Ref | _NewConstant] = []
         self.attributes: list[AttributeText] = []
         self.zero_points: dict[str, int] = {}
         self.struct = ""
@@ -154,13 +159,19 @@ def _check_operands(spelled: Spelled, release: int) -> None:
         raise UnwritableError(restriction.feature, restriction.releases & releases_of(op))
 
 
-def _written(spelled: Spelled, release: int, constants: ConstantPool) -> Written:
+class _Plan(NamedTuple):
+    """All that an operator is written with, but for its data operands and results."""
+
+    name: str
+    operands: tuple[Ref | _NewConstant, ...]
+    attributes: tuple[AttributeText, ...]
+
+
+def _plan(spelled: Spelled, release: int, value_of: Callable[[Ref], Array | None]) -> _Plan:
     if (row := row_for(spelled.op, release)) is None:
         raise UnwritableError("", releases_of(spelled.op))
     _check_operands(spelled, release)
-    if not row.parameters:
-        return Written(row.name, spelled.operands, spelled.results, ())
-    request = Request(spelled, release, constants)
+    request = Request(spelled, release, value_of)
     if spelled.op in adapting.ADAPTERS:
         adapting.ADAPTERS[spelled.op](request)
     adapting.accumulator(request)
@@ -170,8 +181,30 @@ def _written(spelled: Spelled, release: int, constants: ConstantPool) -> Written
         encoder.add(parameter)
     if encoder.zero_points:
         encoder.add_zero_points()
-    operands = [at if isinstance(at, Ref) else constants.constant(*at) for at in encoder.operands]
-    return Written(row.name, tuple(operands), spelled.results, tuple(encoder.attributes))
+    return _Plan(row.name, tuple(encoder.operands), tuple(encoder.attributes))
+
+
+@lru_cache(1024)
+def _shared_plan(spelled: Spelled, release: int, shown: str) -> _Plan:
+    """The parameters come as pairs, and as text too, which tells -0.0 from 0.0."""
+    return _plan(spelled._replace(parameters=dict(spelled.parameters)), release, lambda _: None)
+
+
+def _nameless(refs: tuple[Ref, ...]) -> tuple[Ref, ...]:
+    return tuple([Ref("", *ref[1:]) for ref in refs])
+
+
+def _written(spelled: Spelled, release: int, constants: ConstantPool) -> Written:
+    op, operands, results, given = spelled[:4]
+    # A long graph has the same few operators thousands of times.
+    if all(type(value) in _PLAIN for value in given.values()) and _LITERALS.isdisjoint(given):
+        pairs: Any = tuple(given.items())
+        like = Spelled(op, _nameless(operands), _nameless(results), pairs, era=spelled.era)
+        plan = _shared_plan(like, release, repr([v for v in given.values() if type(v) is float]))
+    else:
+        plan = _plan(spelled, release, constants.value)
+    more = [at if isinstance(at, Ref) else constants.constant(*at) for at in plan.operands]
+    return Written(plan.name, (*operands, *more), results, plan.attributes)
 
 
 def encode(spelled: Spelled, release: int, constants: ConstantPool, where: str) -> Written:

@@ -1,9 +1,9 @@
 """The operations of an MLIR text, each with the spans that an edit needs."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tosa_schema.mlir.syntax.source import Position, SourceText, Span, TextError
 from tosa_schema.mlir.syntax.values import Record, Type, Value
@@ -237,6 +237,8 @@ class Document:
 
     source: SourceText
     splits: list[Split]
+    decoded: dict[Hashable, Any] = field(default_factory=dict)
+    """For `spellings.decode`, which reads operations of equal text once."""
 
     @property
     def text(self) -> str:
