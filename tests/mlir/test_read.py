@@ -258,3 +258,15 @@ def test_any_other_apply_scale_is_arithmetic_on_int64():
     text = function(f"%x: {i}, %m: {i}, %s: {b}", i, scale)
     values, multipliers = np.int32([5, -2, 5]), np.int32([2**30, 2**30, 3])
     assert run(text, values, multipliers, np.int8([32, 32, 2])) == [2, -1, 4]
+
+
+def test_operators_outside_a_func_are_read_too():
+    text = f"""util.func public @f(%x: {F}) -> {F} {{
+      %0 = tosa.clz %x : ({F}) -> {F}
+      util.return %0 : {F}
+    }}
+    %y = "test.give"() : () -> {F}
+    %1 = tosa.abs %y : ({F}) -> {F}"""
+    found = entries(parse(text))
+    assert [entry.name for entry in found] == ["f", "test.give"]
+    assert [ts.validate(read_function(entry).graph).ok for entry in found] == [False, True]

@@ -72,7 +72,7 @@ class FunctionGraph:
 def entries(document: Document) -> list[Entry]:
     """The functions with a body. If any has TOSA operators, also through calls, only those."""
     modules = [Module(document, split) for split in document.splits]
-    found = [Entry(m, f) for m in modules for f in m.split.functions if f.body]
+    found = [Entry(m, f) for m in modules for f in m.all_functions if f.body]
     return [entry for entry in found if entry.module.functions[entry.function].has_tosa] or found
 
 
@@ -96,12 +96,12 @@ def read_function(
     Raises `TextError` at the place of anything that no graph can stand for.
     """
     module, function = entry
-    spellings = set(module.spellings(function.operation))
+    spellings = set(module.spellings(function))
     era = span(llvm, llvm) if llvm else module.era or _nearest([era for _, era in spellings])
     walker = Walker(module, era, limits)
     walker.read(function)
     for callee in list(walker.functions)[1:]:
-        spellings.update(module.spellings(callee.operation))
+        spellings.update(module.spellings(callee))
     if any(map(_has_unequal_ranks, walker.main.walk())):
         era = era & releases_with("unequal_ranks") or era
     versions = [version] if version else _versions(walker.main, era)

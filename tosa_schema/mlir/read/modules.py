@@ -1,10 +1,10 @@
 """What the functions of one split share: symbols, decoded operators, and the era of the text."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from tosa_schema.mlir.read.loose import inside, is_tosa, loose_functions
 from tosa_schema.mlir.spellings import Spelled, decode
 from tosa_schema.mlir.syntax import (
     Document,
@@ -17,10 +17,6 @@ from tosa_schema.mlir.syntax import (
 )
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.releases import releases_with, span
-
-
-def is_tosa(operation: Operation) -> bool:
-    return operation.name.startswith("tosa.")
 
 
 def has_no_graph(operation: Operation) -> bool:
@@ -53,12 +49,22 @@ class Contents(NamedTuple):
     """The number of operations, with each call inlined."""
 
 
+class Fit(NamedTuple):
+    """The releases that read an operation as it stands, and those nearest to it."""
+
+    releases: frozenset[int]
+    era: frozenset[int]
+
+
 class Module:
     """One split. All is worked out on first use, and once."""
 
     def __init__(self, document: Document, split: Split) -> None:
         self.document, self.split = document, split
         self._spelled: dict[Operation, Spelled] = {}
+        self._spellings: dict[Function, set[Fit]] = {}
+        self._variables: dict[tuple[Operation, ...], list[Operation]] = {}
+        self.all_functions = [*split.functions, *loose_functions(split)]
         self._functions = {(f.parents[-1:], f.name): f for f in reversed(split.functions)}
 
     def spelled(self, operation: Operation) -> Spelled:
@@ -74,29 +80,20 @@ class Module:
 
     def variables(self, function: Function) -> list[Operation]:
         """The `tosa.variable`s beside a function."""
-        return self._variables.get(function.parents[-1:], [])
-
-    @cached_property
-    def _variables(self) -> Mapping[tuple[Operation, ...], list[Operation]]:
-        found = {(): self.split.operations}
-        around: dict[tuple[Operation, ...], list[Operation]] = {
-            parents: [op for r in parents[0].regions for b in r.blocks for op in b.operations]
-            for parents in {parents for parents, _ in self._functions if parents}
-        }
-        return {
-            parents: [op for op in operations if op.name == "tosa.variable"]
-            for parents, operations in (*found.items(), *around.items())
-        }
+        if (parent := function.parents[-1:]) not in self._variables:
+            beside = inside(parent[0]) if parent else self.split.operations
+            self._variables[parent] = [op for op in beside if op.name == "tosa.variable"]
+        return self._variables[parent]
 
     @cached_property
     def functions(self) -> Mapping[Function, Contents]:
         """The contents of each function. A call that closes a cycle adds nothing to them."""
         calls = {
             function: [op for op in function.operation.walk() if op.kind == "func.call"]
-            for function in self.split.functions
+            for function in self.all_functions
         }
         ordered, _ = dependencies_first(
-            self.split.functions,
+            self.all_functions,
             lambda f: [callee for call in calls[f] if (callee := self.callee(call, f))],
         )
         found: dict[Function, Contents] = {}
@@ -130,23 +127,30 @@ class Module:
                 foreign.add(inner.kind)
         return Contents(has_tosa, frozenset(foreign), size)
 
-    def spellings(self, operation: Operation) -> Iterator[tuple[frozenset[int], frozenset[int]]]:
-        """For each operation within, the releases that read it, and those nearest to it."""
-        for inner in operation.walk():
-            if is_tosa(inner):
-                with suppress(TextError):  # reading its function raises it
-                    spelled = self.spelled(inner)
-                    yield spelled.releases, spelled.era
-            elif inner.kind == "func.func":
-                fits = releases_with("func_dialect", inner.name == inner.kind)
-                fits &= releases_with("properties") if inner.form == "properties" else span()
-                yield fits, fits or span()
+    def spellings(self, function: Function) -> set[Fit]:
+        """How the operations of a function, and the variables beside it, are spelled."""
+        if (found := self._spellings.get(function)) is None:
+            found = self._spellings[function] = {_fit(function.operation)}
+            operations = (*self.variables(function), *function.operation.walk())
+            for operation in filter(is_tosa, operations):
+                try:
+                    spelled = self.spelled(operation)
+                except TextError:
+                    continue  # reading the function raises it
+                found.add(Fit(spelled.releases, spelled.era))
+        return found
 
     @cached_property
     def era(self) -> frozenset[int]:
         """The releases that the whole split may be meant for. None if it mixes them."""
-        eras = {era for top in self.split.operations for _, era in self.spellings(top)}
-        return span().intersection(*eras)
+        functions = self.all_functions
+        return span().intersection(*{fit.era for f in functions for fit in self.spellings(f)})
+
+
+def _fit(function: Operation) -> Fit:
+    fits = releases_with("func_dialect", function.name == "func.func") if function.name else span()
+    fits &= releases_with("properties") if function.form == "properties" else fits
+    return Fit(fits, fits or span())
 
 
 def _is_plain(operation: Operation) -> bool:

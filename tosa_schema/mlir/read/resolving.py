@@ -1,7 +1,7 @@
 """What the `%names` of a function stand for: tensors, constants, and values of other dialects."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tosa_schema.limits import Limits
@@ -44,7 +44,7 @@ class Resolver:
         self.stand_ins: list[Tensor] = []
         self.variables: dict[str, Tensor] = {}
         self._literals = Constants(split.resources, limits)
-        self._made: dict[Foreign | Operation, Tensor] = {}
+        self._made: dict[Hashable, Tensor] = {}
 
     def stand_in(self, tensor: Tensor, role: Role, operator: str) -> Tensor:
         tensor.name = StandIn(tensor.spelling or "%", role, storable(operator)).name
@@ -70,7 +70,7 @@ class Resolver:
             if name in names:
                 return names[name]
         if place.within:  # an unknown form binds it, or a later block defines it
-            return Foreign(place.within, name, user.start)
+            return Foreign(place.within, name, place.function.operation.start)
         reason = f"{name} is not defined"
         if any(_is_lossy(op, user) for op in place.function.operation.walk()):
             reason += (
@@ -84,11 +84,11 @@ class Resolver:
         if isinstance(tensor, Operation):
             tensor = self.constant(tensor, tensor.attributes["value"])
         elif isinstance(tensor, Foreign):
-            if (made := self._made.get(tensor)) is None:
+            if (made := self._made.get(key := (tensor, ref.type, ref.shape))) is None:
                 # Only the condition of an old `cond_if` is written without a type.
                 type, shape = (ref.type, ref.shape) if ref.text else ("BOOL", ())
                 made = Tensor("", type, shape, tensor.offset, tensor.name)
-                self._made[tensor] = self.stand_in(made, "from", tensor.operator)
+                self._made[key] = self.stand_in(made, "from", tensor.operator)
             tensor = made
         if ref.text and (tensor.type != ref.type or tensor.shape != ref.shape):
             raise self.error(user.start, f"{ref.name} is used as {ref.text}, but has another type")

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 from tosa_schema.limits import Limits
 from tosa_schema.mlir.read.interface import input_names, output_names, storable
-from tosa_schema.mlir.read.modules import Module, has_no_graph, is_constant, is_tosa
+from tosa_schema.mlir.read.loose import is_tosa
+from tosa_schema.mlir.read.modules import Module, has_no_graph, is_constant
 from tosa_schema.mlir.read.program import CAST, Scope, Step, Tensor
 from tosa_schema.mlir.read.resolving import Foreign, Place, Resolver, declared
 from tosa_schema.mlir.spellings import Ref, Spelled
