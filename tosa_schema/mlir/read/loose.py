@@ -10,17 +10,20 @@ _DECLARATIONS = ("func.func", "builtin.module", "tosa.variable")
 
 
 def loose_functions(split: Split) -> Iterator[Function]:
-    """One for each operation that stands alone with its regions, and one for all that remain."""
+    """One for each operation with an `@name` and a body, and one for the rest of each module."""
     pending: list[tuple[tuple[Operation, ...], Sequence[Operation]]] = [((), split.operations)]
     for parents, operations in pending:
         pending += [((*parents, o), inside(o)) for o in operations if o.kind == "builtin.module"]
         loose = [operation for operation in operations if operation.kind not in _DECLARATIONS]
-        alone = {o: None for o in loose if o.regions and not (o.results or is_tosa(o))}
-        for group in (*([o] for o in alone), [o for o in loose if o not in alone]):
-            if _has_tosa(group):
-                symbol = _SYMBOL.match(split.source.text, group[0].name_start)
-                name = symbol[1] if symbol and group[0] in alone else group[0].name
-                yield _function(name, group, parents)
+        rest = []
+        for operation in loose:
+            symbol = _SYMBOL.match(split.source.text, operation.name_start)
+            if not (symbol and operation.regions):
+                rest.append(operation)
+            elif _has_tosa([operation]):
+                yield _function(symbol[1], [operation], parents)
+        if _has_tosa(rest):
+            yield _function(rest[0].name, rest, parents)
 
 
 def inside(operation: Operation) -> list[Operation]:
