@@ -103,6 +103,30 @@ def test_spans_are_exact_also_where_a_text_repeats(text):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        '"tosa.const"() <{{value = {}}}>',
+        "tosa.const_shape {{values = {}}}",
+        "tosa.const values({})",
+    ],
+)
+def test_constants_that_differ_only_in_their_numbers_have_their_own_spans(form):
+    payloads = ["[1, 2]", "[-100, 0xFF]", "7", "[1, 2]"]
+    literals = [f"dense<{payload}> : {T}" for payload in payloads]
+    lines = [
+        f"%c{i * 50} = {form.format(one)} : () -> {T} loc(#l{i})" for i, one in enumerate(literals)
+    ]
+    text = "\n".join(lines)
+    for index, operation in enumerate(parse(text).splits[0].operations):
+        ((name, entry),) = operation.entries.items()
+        assert operation.attributes[name].text == entry.value.text == payloads[index]
+        assert text[slice(*entry.value_span)] == text[slice(*entry.value.span)] == literals[index]
+        assert text[slice(*entry.span)].startswith(name)
+        assert text[operation.types_start : operation.body_end] == f": () -> {T}"
+        assert text[slice(*operation.span)] == lines[index]
+
+
+@pytest.mark.parametrize(
     ("name", "key"), [("builtin.func", "type"), ("func.func", "function_type")]
 )
 def test_a_function_is_the_same_in_generic_and_custom_form(name, key):

@@ -4,6 +4,7 @@ import re
 from binascii import a2b_hex
 from collections.abc import Collection, Mapping
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +33,7 @@ _ALIGNMENT_BYTES = 4
 _COMMENT = re.compile(r"//[^\n]*")
 _ITEM_TYPE = re.compile(r":\s*\w+")
 _NAN_SCALE = re.compile(r"0xFF\b")
-_NO_BRACKETS = str.maketrans("[]", "  ")
+_NO_BRACKETS = bytes.maketrans(b"[]", b"  ")
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(b"[],"))
 
 
@@ -47,6 +48,22 @@ def _resource_name(elements: Elements) -> str:
     return unquote(elements.text) if elements.text.startswith('"') else elements.text
 
 
+class _Layout(NamedTuple):
+    shape: Shape
+    storage: Storage
+    scaled: str | None
+    """The element type, if it is block-scaled."""
+
+
+def _layout(type: Type) -> _Layout:
+    shape, element = shape_of(type), element_of(type)
+    if type.name != "tensor" or shape is None or -1 in shape:
+        raise LiteralError(f"{quoted(type.text)} is no tensor of a known shape")
+    if element and (unscaled := DTYPES[element].element):
+        return _Layout(shape, storage_of(element_text(unscaled)), element)
+    return _Layout(shape, storage_of(storage_text(type)), None)
+
+
 class Constants:
     """Decodes the literals of one split, and holds all that they take within the limits."""
 
@@ -54,6 +71,7 @@ class Constants:
         self._resources = resources
         self._limits = limits
         self._bytes = 0
+        self._layouts: dict[str, _Layout] = {}
         self._short: dict[tuple[str, str], Array] = {}
 
     def array(
@@ -90,16 +108,13 @@ class Constants:
         if key and (known := self._short.get(key)) is not None:
             self._check(known.shape, known.itemsize)
             return known
-        shape = shape_of(elements.type)
-        if elements.type.name != "tensor" or shape is None or -1 in shape:
-            raise LiteralError(f"{quoted(elements.type.text)} is no tensor of a known shape")
-        element = element_of(elements.type)
-        unscaled = element and DTYPES[element].element
-        storage = storage_of(element_text(unscaled) if unscaled else storage_text(elements.type))
-        self._check(shape, storage.dtype.itemsize + bool(unscaled))
+        if (layout := self._layouts.get(elements.type.text)) is None:
+            layout = self._layouts[elements.type.text] = _layout(elements.type)
+        shape, storage, scaled = layout
+        self._check(shape, storage.dtype.itemsize + bool(scaled))
         values = self._values(elements, shape, storage, releases)
-        if element and unscaled:
-            values = with_scales(values, _scales(elements.type, shape), element)
+        if scaled:
+            values = with_scales(values, _scales(elements.type, shape), scaled)
         values.flags.writeable = False
         if key and storage.bits > 1:
             self._short[key] = values
@@ -201,10 +216,11 @@ def _dense(text: str, shape: Shape, storage: Storage) -> Array:
         if "," in text:
             raise LiteralError("the values of a constant must stand in brackets")
         return np.broadcast_to(from_list(text, storage).reshape(()), shape)
-    found = text.encode(errors="replace").translate(None, _NOT_PUNCTUATION)
+    data = text.encode("ascii", errors="replace")
+    found = data.translate(None, _NOT_PUNCTUATION)
     if found != _punctuation(shape, len(found)):
         raise LiteralError(f"the lists of this constant do not have the shape {listed(shape)}")
-    numbers = text.translate(_NO_BRACKETS)
+    numbers = data.translate(_NO_BRACKETS).decode()
     if 0 in shape and not numbers.replace(",", "").strip():
         return np.empty(shape, storage.dtype)
     if (values := from_list(numbers, storage)).size != prod(shape):

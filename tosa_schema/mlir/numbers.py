@@ -18,11 +18,10 @@ _INTEGER_TYPE = re.compile(r"(i|si|ui)([1-9]\d?)")
 _INTEGER = re.compile(r"\s*+(-?)\s*+(?:0x([0-9a-fA-F]{1,40})|([0-9]{1,40}))\s*")
 _DECIMAL = re.compile(r"\s*+(-?)\s*+([0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]+)?)\s*")
 _PATTERN = re.compile(r",\s*+(0x[0-9a-fA-F]{1,40})\s*+(?![^,])")
-_CHUNK = 1 << 16
-"""`loadtxt` takes many times the memory of its line."""
-_ONE_LINE = bytes.maketrans(b"\t\r\n", b"   ")
-_OF_INTEGERS = b"0123456789-, "
-_OF_DECIMALS = _OF_INTEGERS + b".eE+"
+# Lists that numpy can be trusted with. It would also take `nan`, and cut off at a fault.
+_LIST = r"\s*+{0}(?:, {0}|\s*+,\s*+{0})*+\s*+"
+_INTEGERS = re.compile(_LIST.format(r"-?[0-9]{1,18}+"), re.ASCII)
+_DECIMALS = re.compile(_LIST.format(r"-?[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?+"), re.ASCII)
 _TRUTH = {"true": 1, "false": 0}
 _ALIKE = {"index": "i64", "mxi8": "i8", "!tosa.mxint8": "i8"}
 
@@ -89,22 +88,6 @@ def from_list(text: str, storage: Storage) -> Array:
     return _floats(text, storage) if storage.kind == "f" else _integers(text, storage)
 
 
-def _plain(text: str, characters: bytes, dtype: type) -> Array | None:
-    """Decimals at numpy's speed. None if there is anything else, which numpy might take too."""
-    parts, start = [], 0
-    while start <= len(text):
-        end = comma if (comma := text.find(",", start + _CHUNK)) >= 0 else len(text)
-        line = text[start:end].encode(errors="replace").translate(_ONE_LINE)
-        if not line.strip() or line.translate(None, characters):
-            return None
-        try:
-            parts.append(np.loadtxt([line.decode()], dtype, comments=None, delimiter=",", ndmin=1))
-        except ValueError:
-            return None
-        start = end + 1
-    return np.concatenate(parts)
-
-
 def _malformed(token: str, storage: Storage) -> LiteralError:
     hint = "; a float needs a point" if storage.kind == "f" and _INTEGER.fullmatch(token) else ""
     return LiteralError(f"{quoted(token.strip()[:40])} is no value of {storage.text}{hint}")
@@ -120,15 +103,17 @@ def _integer(token: str, storage: Storage) -> int:
 
 
 def _integers(text: str, storage: Storage) -> Array:
-    numbers = _plain(text, _OF_INTEGERS, np.int64) if storage.bits < 64 else None
-    if numbers is None:
-        numbers = np.array([_integer(token, storage) for token in text.split(",")], object)
     span = 1 << storage.bits
-    least = 0 if storage.kind == "ui" else -span // 2
-    end = span // 2 if storage.kind == "si" else span
-    if (outside := (numbers < least) | (numbers >= end)).any():
-        raise _malformed(text.split(",")[outside.argmax()], storage)
-    return from_bits((numbers & span - 1).astype(f"u{storage.dtype.itemsize}"), storage)
+    if _INTEGERS.fullmatch(text):
+        numbers = np.fromstring(text, np.int64, sep=",")
+    else:
+        numbers = np.array([_integer(token, storage) for token in text.split(",")], object)
+    if int(numbers[at := numbers.argmin()]) < (0 if storage.kind == "ui" else -span // 2):
+        raise _malformed(text.split(",")[at], storage)
+    if int(numbers[at := numbers.argmax()]) >= (span // 2 if storage.kind == "si" else span):
+        raise _malformed(text.split(",")[at], storage)
+    codes = numbers % span if numbers.dtype == object else numbers
+    return from_bits(codes.astype(f"u{storage.dtype.itemsize}"), storage)
 
 
 def _decimal(token: str, storage: Storage) -> float:
@@ -143,8 +128,9 @@ def _floats(text: str, storage: Storage) -> Array:
     between, patterns = pieces[::2], pieces[1::2]
     if patterns:
         text = ",1.".join(between)[1:]
-    numbers = _plain(text, _OF_DECIMALS, np.float64)
-    if numbers is None or numbers.size != text.count("."):
+    if _DECIMALS.fullmatch(text):
+        numbers = np.fromstring(text, np.float64, sep=",")
+    else:
         numbers = np.array([_decimal(token, storage) for token in text.split(",")])
     array, index = rounded(numbers, storage), -1
     for before, pattern in zip(between, patterns, strict=False):

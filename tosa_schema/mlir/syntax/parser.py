@@ -30,6 +30,8 @@ _ORDINARY = re.compile(
     r"([^\r\n]{0,800})"
 )
 """The result, name, operands and the rest of the line of an operator as tools print it."""
+_LISTING = re.compile(r"([\w (){<=]{0,20}?dense<)((?! )[-+\w.,\[\] ]++(?<! ))(>[^\r\n]{0,800})")
+"""The rest of the line of a constant: before, of, and after its numbers."""
 
 
 def parse(text: str, limits: Limits = DEFAULT_LIMITS) -> Document:
@@ -128,27 +130,29 @@ class _Parser(OperationParser):
         if not match:
             return self._located(self._parsed())
         # Large graphs repeat few texts, and a look-up is ten times as fast as parsing.
-        rest, rest_start = match[5].partition(" loc(")[0], match.start(5)
+        rest, start, end = match[5], match.start(5), match.end(5)
+        if listing := not match[4] and _LISTING.match(self.text, start):
+            rest, end = f"{listing[1]}\n{listing[3]}", listing.end()
+        rest, mark, location = rest.partition(" loc(")
+        end -= len(mark) + len(location)
         key = match[2], match[3], match[4].count("%"), rest
         if key in self.seen:
-            return self._located(self._repeated(match, *self.seen[key]))
+            return self._located(self._repeated(match, end, *self.seen[key]))
         literals = self.literals
         operation = self._parsed()
-        if self.last == rest_start + len(rest) and _repeatable(
-            operation, rest, self.literals - literals
-        ):
-            self.seen[key] = operation, rest_start
+        has_literal = bool(listing) or self.literals > literals
+        if self.last == end and _repeatable(operation, rest, has_literal=has_literal):
+            self.seen[key] = operation, start
         return self._located(operation)
 
-    def _repeated(self, match: re.Match[str], first: Operation, rest_start: int) -> Operation:
-        """Take an operator that differs from an earlier one in the names of its values alone."""
-        shift = match.start(5) - rest_start
-        attributes = first.attributes
-        if len(attributes) == 1:
-            ((name, value),) = attributes.items()
-            if isinstance(value, Elements) and value.span.start > first.start:
-                attributes = {name: _moved(value, shift)}
-        self.advance(first.body_end + shift)
+    def _repeated(self, match: re.Match[str], end: int, first: Operation, start: int) -> Operation:
+        """Take an operator like an earlier one but for its values' names and a literal's numbers."""
+        shift, end_shift = match.start(5) - start, end - first.body_end
+        attributes, written = first.attributes, first.written
+        if literal := _own_literal(first):
+            written, shift = [_moved(written[0], literal, shift, end_shift)], 0
+            attributes = {written[0].name: written[0].value}
+        self.advance(end)
         return Operation(
             first.name,
             first.form,
@@ -159,8 +163,8 @@ class _Parser(OperationParser):
             attributes,
             first.operand_types,
             first.result_types,
-            first.types_start + shift,
-            written=first.written,
+            first.types_start + end_shift,
+            written=written,
             shift=shift,
         )
 
@@ -215,15 +219,24 @@ class _Parser(OperationParser):
             self.check("tables", self.count, "the number of operations and results")
 
 
-def _repeatable(operation: Operation, rest: str, literals: int) -> bool:
+def _repeatable(operation: Operation, rest: str, *, has_literal: bool) -> bool:
     """Tell whether the same `rest` of a line means the same anywhere, but for a shift."""
-    values = list(operation.attributes.values())
-    movable = not literals or (len(values) == 1 and isinstance(values[0], Elements))
+    movable = not has_literal or _own_literal(operation) is not None
     plain = operation.kind not in CUSTOM_FORMS and not operation.regions and "%" not in rest
     return movable and plain and rest.endswith(">") and rest[0] != "#"
 
 
-def _moved(literal: Elements, shift: int) -> Elements:
-    (a, b), (c, d) = literal.payload, literal.span
-    payload, span = Span(a + shift, b + shift), Span(c + shift, d + shift)
-    return Elements(literal.kind, literal.source, payload, literal.type, span, literal.type_first)
+def _own_literal(operation: Operation) -> Elements | None:
+    """Return the only attribute, if that is a literal which stands in no alias."""
+    value = operation.written[0].value if len(operation.written) == 1 else None
+    return value if isinstance(value, Elements) and value.span.start > operation.start else None
+
+
+def _moved(entry: Attribute, literal: Elements, shift: int, end_shift: int) -> Attribute:
+    """Return an attribute at another place, where its literal may have another length."""
+    payload, span, whole, value_span = [
+        Span(start + shift, end + end_shift)
+        for start, end in (literal.payload, literal.span, entry.span, entry.value_span)
+    ]
+    moved = Elements(literal.kind, literal.source, payload, literal.type, span, literal.type_first)
+    return Attribute(entry.name, moved, whole, value_span, entry.place)
