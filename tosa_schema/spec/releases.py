@@ -25,6 +25,8 @@ class ReleaseTraits(NamedTuple):
     """Whether a list of integers is `array<i64: 1, 2>`, and not `[1, 2]`."""
     resources: bool = False
     """Whether `dense_resource` exists, and stands for elided weights in place of `opaque`."""
+    nested_locations: bool = False
+    """Whether the alias of a location may name other aliases."""
     properties: bool = False
     """Whether the generic form may have `<{...}>`."""
     custom_form: bool = False
@@ -52,7 +54,7 @@ _CHANGES: dict[int, dict[str, object]] = {
     13: {},
     14: {},
     15: {"func_dialect": True, "plain_aliases": True, "quantization_structs": True},
-    16: {"version": "0.50", "dense_arrays": True, "resources": True},
+    16: {"version": "0.50", "dense_arrays": True, "resources": True, "nested_locations": True},
     17: {"version": "0.70", "properties": True},
     18: {"version": "0.80", "custom_form": True},
     19: {},

@@ -1,6 +1,7 @@
 """Replacements in a text, and the layout of the lines around them."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tosa_schema.mlir.syntax import Span
@@ -49,7 +50,7 @@ class Edits:
         for edit in self._edits[since:]:
             (inside if span.start <= edit.start and edit.end <= span.end else outside).append(edit)
         self._edits[since:] = outside
-        parts, at = [], span.start
+        parts, at = list[str](), span.start
         for start, end, text in sorted(inside, key=lambda edit: edit[:2]):
             parts += (self.text[at:start], text)
             at = end
@@ -63,7 +64,7 @@ class Edits:
             return " "
         return text[end - (text[end - 1 : end] == "\r") : offset]
 
-    def comments(self, span: Span, kept: tuple[Span, ...] = ()) -> str:
+    def comments(self, span: Span, kept: Sequence[Span] = ()) -> str:
         """The comments in a span but outside `kept`, as lines to stand before it."""
         text, found = self.text, []
         bounds = [span.start, *(offset for part in sorted(kept) for offset in part), span.end]

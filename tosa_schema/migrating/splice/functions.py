@@ -1,7 +1,7 @@
 """The functions of the old and the new text as graphs: what the edit broke, and the proof."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -12,8 +12,11 @@ from tosa_schema.migrating.checks import Examined, Migration, Trial, compared, e
 from tosa_schema.migrating.splice.survey import is_constant
 from tosa_schema.mlir.read import FunctionGraph, entries, read_function
 from tosa_schema.mlir.syntax import Document, Operation, symbol_name
+from tosa_schema.mlir.write.reach import lacks
 from tosa_schema.validator.unknown_sizes import variables_of
 
+_LACKED = ""
+"""In place of the code of a fault."""
 _Key: TypeAlias = tuple[int, str, int]
 """An operation in either text: its split, its result's name, and how often that came before."""
 
@@ -35,6 +38,13 @@ class Judged(NamedTuple):
             if block is not None and index is not None:
                 yield self.reading.operations[block][index], error.code
 
+    def lacking(self, llvm: int, era: Collection[int]) -> Iterator[Operation]:
+        """The operations with a feature that `llvm` lacks, and a release of `era` has."""
+        for block in self.examined.graph.blocks:
+            for node in block.nodes:
+                if any(lacks(node, llvm)) and not all(any(lacks(node, other)) for other in era):
+                    yield self.reading.operations[block.name][node.index]
+
 
 class Text(NamedTuple):
     """A text with its functions."""
@@ -49,16 +59,24 @@ def judge(document: Document, llvm: int | None, limits: Limits) -> Text:
     return Text(document, [Judged(one, examined(one.graph, limits)) for one in readings])
 
 
-def newly_faulty(old: Text, new: Text) -> set[Operation]:
-    """The operations of the old text that have a fault in the new one which they had not."""
+def find_suspects(old: Text, new: Text, llvm: int) -> dict[Operation, bool]:
+    """The operations of the old text for which another spelling is not enough.
+
+    Each has a fault in the new text that it had not (False), or has a feature that the release
+    lacks and may misread (True).
+    """
     faults = [fault for function in new.functions for fault in function.faults()]
+    for before, after in zip(old.functions, new.functions, strict=True):
+        if llvm not in before.reading.releases:
+            era = before.reading.entry.module.era
+            faults += [(operation, _LACKED) for operation in after.lacking(llvm, era)]
     if not faults:
-        return set()
+        return {}
     had = {fault for function in old.functions for fault in function.faults()}
     keys = {operation: key for key, operation in _keys(new.document)}
     originals = dict(_keys(old.document))
     found = ((originals.get(keys[one]), code) for one, code in faults if one in keys)
-    return {original for original, code in found if original and (original, code) not in had}
+    return {one: code == _LACKED for one, code in found if one and (one, code) not in had}
 
 
 def _keys(document: Document) -> Iterator[tuple[_Key, Operation]]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from math import prod
+from typing import cast
 
 from tosa_schema.limits import Limits
 from tosa_schema.migrating.splice.edits import Edits
@@ -78,12 +79,16 @@ class Literals:
             self._edits.remove_statement(Span(start, end))
 
 
-def literal_of(operation: Operation) -> Elements | None:
-    """The literal of a constant, or the initial value of a variable."""
+def literal_key(operation: Operation) -> str | None:
+    """The attribute with the literal of a constant, or with the initial value of a variable."""
     for key in ("values", "value", "initial_value"):
-        if isinstance(found := operation.attributes.get(key), Elements):
-            return found
+        if isinstance(operation.attributes.get(key), Elements):
+            return key
     return None
+
+
+def literal_of(operation: Operation) -> Elements | None:
+    return cast("Elements | None", operation.attributes.get(literal_key(operation) or ""))
 
 
 def _result(operation: Operation) -> Type | None:

@@ -2,14 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tosa_schema.compare.verification import Verification
 from tosa_schema.errors import MigrationError, ReadError, UsageError
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.splice.edits import Edits
-from tosa_schema.migrating.splice.functions import Text, judge, newly_faulty, prove
+from tosa_schema.migrating.splice.functions import Text, find_suspects, judge, prove
 from tosa_schema.migrating.splice.operators import Rewriter
 from tosa_schema.migrating.splice.survey import Survey
 from tosa_schema.migrations.route import refusal
@@ -56,9 +56,9 @@ def migrate_mlir(
     read = {one.reading.entry.split: one.reading.entry.module for one in old.functions}
     modules = [read.get(split) or Module(old.document, split) for split in old.document.splits]
     surveys = [Survey(module, llvm) for module in modules]
-    new, notes = _edited(old.document, surveys, (), limits)
+    new, notes = _edited(old.document, surveys, {}, limits)
     # What no spelling shows, such as operands of unequal rank, shows as a fault in the new text.
-    if suspects := newly_faulty(old, new):
+    if suspects := find_suspects(old, new, llvm):
         new, notes = _edited(old.document, surveys, suspects, limits)
     releases = frozenset(RELEASES).intersection(*(one.reading.releases for one in old.functions))
     if new.document is old.document and not suspects:
@@ -79,7 +79,10 @@ def _decoded(data: bytes) -> tuple[str, str]:
 
 
 def _edited(
-    document: Document, surveys: Sequence[Survey], suspects: Collection[Operation], limits: Limits
+    document: Document,
+    surveys: Sequence[Survey],
+    suspects: Mapping[Operation, bool],
+    limits: Limits,
 ) -> tuple[Text, Counter[str]]:
     """The new text, read back, and what changed."""
     edits, notes, llvm = Edits(document.text), Counter[str](), surveys[0].llvm

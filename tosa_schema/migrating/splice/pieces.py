@@ -70,12 +70,12 @@ def migrate_piece(
     names = [*(argument.name for argument in function.arguments), *returned.operands]
     outer = dict(zip(names, [*inputs.items(), *outputs.items()], strict=True))
     refs = {name: ref_of(*pair) for name, pair in outer.items()}
-    elements = _quantization(steps, {name: type for name, (_, type) in outer.items()})
+    quantized = _quantization(steps, {name: type for name, (_, type) in outer.items()})
     stem = operations[0].results[0]
     for step in steps:
         for result in (result for result in step.results if result.name not in refs):
             name = fresh(f"{step.op.lower()}_{stem[1:].partition('#')[0]}")
-            refs[result.name] = _retyped(result, elements.get(result.name))._replace(name=name)
+            refs[result.name] = _retyped(result, quantized.get(result.name))._replace(name=name)
     return Piece(steps, arrays, refs, written.notes)
 
 

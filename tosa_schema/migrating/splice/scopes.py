@@ -30,9 +30,10 @@ class Scopes:
     def find(self, name: str) -> Definition | None:
         return self._visible.get(name)
 
-    def define(self, name: str, type: Type | None, constant: Operation | None = None) -> None:
+    def define(self, name: str, type: Type | None, constant: Operation | None = None) -> Definition:
         self._hidden.append((name, self._visible.get(name)))
-        self._visible[name] = Definition(type, constant, name in self._used_early)
+        found = self._visible[name] = Definition(type, constant, name in self._used_early)
+        return found
 
     def use(self, names: Iterable[str]) -> None:
         for name in names:

@@ -29,11 +29,13 @@ class SplitState(NamedTuple):
 class Statements:
     """Collects the new statements of one block. Equal constants in one role are written once."""
 
-    def __init__(self, context: SplitState) -> None:
-        self._context = context
+    def __init__(self, state: SplitState) -> None:
+        self._state = state
         self._constants: dict[tuple[str, str, tuple[int, ...], bytes], Ref] = {}
         self._lines: list[str] = []
         self.form: Form = "generic"
+        self.frames: dict[tuple[object, ...], tuple[str, str]] = {}
+        """For operators that are written alike, the text before and after what differs."""
 
     def add(self, line: str) -> None:
         self._lines.append(line)
@@ -43,14 +45,14 @@ class Statements:
         return lines
 
     def value(self, operand: Ref) -> Array | None:
-        found = self._context.scopes.find(operand.name)
-        return self._context.literals.array(found.constant) if found and found.constant else None
+        found = self._state.scopes.find(operand.name)
+        return self._state.literals.array(found.constant) if found and found.constant else None
 
     def constant(self, name: str, type: str, array: Array) -> Ref:
         key = (name, type, array.shape, array.tobytes())
         if (ref := self._constants.get(key)) is None:
-            llvm = self._context.llvm
-            ref = Ref(self._context.fresh(name), type_text(type, array.shape), type, array.shape)
+            llvm = self._state.llvm
+            ref = Ref(self._state.fresh(name), type_text(type, array.shape), type, array.shape)
             op = "CONST_SHAPE" if type == "SHAPE" else "CONST"
             written = encode(
                 Spelled(op, (), (ref,), {"values": literal(array, type)}), llvm, self, ""

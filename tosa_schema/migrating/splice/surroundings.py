@@ -1,4 +1,4 @@
-"""What stands around the TOSA operators: `func` and its kin, aliases and resources."""
+"""What stands around the TOSA operators: `func` and its kin, and aliases."""
 
 import re
 from collections import Counter
@@ -22,7 +22,8 @@ _COMMA = re.compile(r"\s*+,\s*+")
 class Surroundings:
     """Respells them in one split."""
 
-    def __init__(self, edits: Edits, llvm: int, notes: Counter[str]) -> None:
+    def __init__(self, split: Split, edits: Edits, llvm: int, notes: Counter[str]) -> None:
+        self._split = split
         self._edits, self._traits, self._notes = edits, release_traits(llvm), notes
 
     def respell(self, operation: Operation, parent: Operation | None, since: int) -> None:
@@ -90,15 +91,26 @@ class Surroundings:
             edits.insert(operation.types_start, f"{{{moved}}} ")
         self._notes["properties became attributes"] += 1
 
-    def respell_definitions(self, split: Split) -> None:
-        """Respell the aliases of types, and drop the resources where a release has none."""
-        for name, alias in split.aliases.items():
+    def respell_aliases(self) -> None:
+        for name, alias in self._split.aliases.items():
             if name.startswith("!") and bool(alias.keyword) == self._traits.plain_aliases:
                 if alias.keyword:
                     self._edits.replace(alias.keyword, "")
                 else:
                     self._edits.insert(alias.value_span.start, "type ")
                 self._notes["an alias of a type was respelled"] += 1
+            elif not self._traits.nested_locations and self._has_aliases(alias.value_span):
+                self._write_out(alias.value_span)
+
+    def _has_aliases(self, span: Span) -> bool:
+        text = self._edits.text
+        return text.startswith("loc", span.start) and text.find("#", *span) >= 0
+
+    def _write_out(self, span: Span) -> None:
+        location = self._split.location(span)
+        if location and location != self._edits.text[span.start : span.end]:
+            self._edits.replace(span, location)
+            self._notes["the aliases within a location were written out"] += 1
 
 
 def _placed(operation: Operation, place: str) -> list[Attribute]:

@@ -8,6 +8,7 @@ from tosa_schema.mlir.elements import first_release
 from tosa_schema.mlir.printing import Form
 from tosa_schema.mlir.read.modules import Module
 from tosa_schema.mlir.spellings import Spelled
+from tosa_schema.mlir.spellings.restrictions import broken_restriction
 from tosa_schema.mlir.syntax import BasicBlock, Operation
 from tosa_schema.spec.dtypes import ALL_FLOATS
 from tosa_schema.spec.releases import releases_with, span
@@ -65,8 +66,13 @@ class Survey:
         return names | {argument.name for block in blocks for argument in block.arguments}
 
     def fits(self, spelled: Spelled) -> bool:
-        """Whether the release reads an operator as it stands."""
-        return self.llvm in spelled.releases and self._has_types(spelled)
+        """Whether the release reads an operator as it stands, or no worse than its own did."""
+        if self.llvm not in spelled.releases:
+            return False
+        return self._has_types(spelled) and (
+            not broken_restriction(spelled, self.llvm)
+            or all(broken_restriction(spelled, release) for release in self.era)
+        )
 
     def lacks(self, constant: Operation) -> bool:
         """Whether the release has no constant of that type."""
@@ -92,5 +98,6 @@ class Survey:
             for reader in (inner for outer in block.operations for inner in outer.walk()):
                 for name in reader.operands:
                     readers[name].append(reader)
-        found = self._readers[block][operation.results[0]]
+        named = self._readers[block][operation.results[0]]
+        found = [reader for reader in named if reader.start > operation.start]
         return found if all(reader.name == "tosa.rescale" for reader in found) else []
