@@ -146,7 +146,7 @@ class _Parser(OperationParser):
         return self._located(operation)
 
     def _repeated(self, match: re.Match[str], end: int, first: Operation, start: int) -> Operation:
-        """Take an operator like an earlier one but for its values' names and a literal's numbers."""
+        """Take an operator that differs from an earlier one in names and listed numbers alone."""
         shift, end_shift = match.start(5) - start, end - first.body_end
         attributes, written = first.attributes, first.written
         if literal := _own_literal(first):
