@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_schema.mlir.read.program import Step, Tensor
+from tosa_schema.mlir.read.program import Statement, Tensor
 from tosa_schema.spec.dtypes import INTS
 
 
@@ -15,7 +15,7 @@ def _splat(tensor: Tensor) -> tuple[int, ...]:
     return (int(array.min()),) if array is not None and is_splat else ()
 
 
-def apply_scale(step: Step) -> list[Step]:
+def apply_scale(step: Statement) -> list[Statement]:
     """A RESCALE if all elements share a constant scale, and else arithmetic on INT64."""
     (value, multiplier, shift), (result,) = step.inputs, step.outputs
     if not (_splat(multiplier) and _splat(shift)):
@@ -32,7 +32,7 @@ def apply_scale(step: Step) -> list[Step]:
     return [step.then("RESCALE", [value], result, **parameters)]
 
 
-def _in_64_bits(step: Step) -> list[Step]:
+def _in_64_bits(step: Statement) -> list[Statement]:
     (result,), steps = step.outputs, []
     shape = step.inputs[0].shape
 

@@ -9,9 +9,9 @@ from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.mlir.elements import first_release
 from tosa_schema.mlir.read.lowering import Lowering
-from tosa_schema.mlir.read.meanings import BROADCASTING, SKIPS_NAN_UNTIL, Context, is_old
+from tosa_schema.mlir.read.meanings import BROADCASTING, SKIPS_NAN_UNTIL, Setting, is_old
 from tosa_schema.mlir.read.modules import Module
-from tosa_schema.mlir.read.program import Scope, Step
+from tosa_schema.mlir.read.program import Routine, Statement
 from tosa_schema.mlir.read.walking import Walker
 from tosa_schema.mlir.syntax import Document, Function, Operation, Position, Split, TextError
 from tosa_schema.models import Graph
@@ -123,13 +123,13 @@ def _nearest(eras: Sequence[frozenset[int]]) -> frozenset[int]:
     return span().intersection(*eras) or span(oldest, oldest)
 
 
-def _has_unequal_ranks(step: Step) -> bool:
+def _has_unequal_ranks(step: Statement) -> bool:
     if step.op not in BROADCASTING:
         return False
     return len({len(tensor.shape) for tensor in step.inputs if tensor.shape is not None}) > 1
 
 
-def _versions(main: Scope, era: frozenset[int]) -> list[str]:
+def _versions(main: Routine, era: frozenset[int]) -> list[str]:
     """The versions to try, the nearest first. Those in which POW differs from LLVM's are out."""
     nearest = release_traits(max(era)).version
     if not is_old(era):
@@ -142,7 +142,7 @@ def _versions(main: Scope, era: frozenset[int]) -> list[str]:
     return [nearest, *(v for v in _FALLBACKS if not between(v, until=nearest))]
 
 
-def _may_be_zero(step: Step) -> bool:
+def _may_be_zero(step: Statement) -> bool:
     """Whether all operands of a step can be 0."""
     return not any(t.constant and t.array is not None and t.array.all() for t in step.inputs)
 
@@ -154,7 +154,7 @@ def _lowered(
     best: tuple[Lowering, Graph] | None = None
     for version in versions:
         try:
-            context = Context(era, version, set())
+            context = Setting(era, version, set())
             lowering = Lowering(
                 walker.main, walker.resolver.variables.values(), entry.split, context
             )

@@ -8,9 +8,9 @@ from tosa_schema.codec.arrays import block_scales, pack
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES, CONSTANTS, constant_node
 from tosa_schema.mlir.read.interface import storable
-from tosa_schema.mlir.read.meanings import Context, is_old, restated
+from tosa_schema.mlir.read.meanings import Setting, is_old, restated
 from tosa_schema.mlir.read.parameters import SIGNED, UnheldError, placed
-from tosa_schema.mlir.read.program import CAST, Scope, Step, Tensor
+from tosa_schema.mlir.read.program import CAST, Routine, Statement, Tensor
 from tosa_schema.mlir.syntax import Operation, Split
 from tosa_schema.names import FreshNames
 from tosa_schema.ops.facts import UnknownError
@@ -25,7 +25,7 @@ class Lowering:
     """The graph of a function in one version. Raises `TextError` if that cannot hold it."""
 
     def __init__(
-        self, main: Scope, variables: Iterable[Tensor], split: Split, context: Context
+        self, main: Routine, variables: Iterable[Tensor], split: Split, context: Setting
     ) -> None:
         self.split, self.context, self.version = split, context, context.version
         self.traits, self.is_old = traits(context.version), is_old(context.era)
@@ -57,7 +57,7 @@ class Lowering:
             raise self.split.source.error(tensor.offset, f"TOSA {self.version} has no {type}")
         return type
 
-    def examine(self, node: Node, step: Step) -> None:
+    def examine(self, node: Node, step: Statement) -> None:
         """Count the node if it is at fault, and work out what the text leaves out of its shapes."""
         is_vague = not all(tensor.is_static for tensor in step.outputs)
         key = (node.op, *[(v.type, v.shape) for v in node.inputs + node.outputs])
@@ -88,7 +88,7 @@ class _BlockWriter:
         self.operations = owner.operations[name] = []
         owner.blocks.append(self.block)
 
-    def write(self, scope: Scope) -> None:
+    def write(self, scope: Routine) -> None:
         self.block.inputs = tuple(map(self._declare, scope.inputs))
         for step in scope.steps:
             try:
@@ -136,7 +136,7 @@ class _BlockWriter:
         self.nodes.append(node)
         self.operations.append(operation)
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: Statement) -> None:
         if step.op in CONSTANTS:
             if not step.outputs[0].is_used:
                 self.value(step.outputs[0])
@@ -150,7 +150,7 @@ class _BlockWriter:
             for part in restated(step, self.owner.context):
                 self._operator(part)
 
-    def _cast(self, step: Step) -> None:
+    def _cast(self, step: Statement) -> None:
         (source,), (result,) = step.inputs, step.outputs
         value = self.value(source)
         result.refine(source.shape)
@@ -161,7 +161,7 @@ class _BlockWriter:
         else:
             self._operator(step._replace(op="IDENTITY"))
 
-    def _operator(self, step: Step) -> None:
+    def _operator(self, step: Statement) -> None:
         if not exists(step.op, self.version):
             reason = f"TOSA {self.version} has no {step.op}"
             raise self.owner.split.source.error(step.operation.start, reason)
@@ -172,13 +172,13 @@ class _BlockWriter:
                 value.type = "UNKNOWN"
         self.owner.examine(node, step)
 
-    def _node(self, step: Step, inputs: Sequence[Tensor], attributes: dict[str, Any]) -> Node:
+    def _node(self, step: Statement, inputs: Sequence[Tensor], attributes: dict[str, Any]) -> Node:
         values = list(map(self.value, inputs))
         node = Node(step.op, self.version, values, list(map(self.value, step.outputs)), attributes)
         self._append(node, step.operation)
         return node
 
-    def _control_flow(self, step: Step) -> None:
+    def _control_flow(self, step: Statement) -> None:
         """What a branch takes from around it becomes an operand. A loop carries that along."""
         if len(step.branches) != len(BRANCHES[step.op]):
             raise UnheldError(f"{len(step.branches)} regions")
@@ -191,7 +191,7 @@ class _BlockWriter:
             names[role] = self.owner.fresh(role)
             inputs = [*scope.inputs, *taken]
             outputs = [*scope.outputs, *(taken if role == "body_graph" else ())]
-            _BlockWriter(self.owner, names[role], self).write(Scope(inputs, outputs, scope.steps))
+            _BlockWriter(self.owner, names[role], self).write(Routine(inputs, outputs, scope.steps))
         sources = [given] if is_loop else [scope.outputs for scope in step.branches]
         for result, *these in zip(step.outputs, *sources, strict=False):
             if these[0].is_static and these[0].shape == these[-1].shape:
@@ -200,7 +200,7 @@ class _BlockWriter:
         self._node(step._replace(outputs=[*step.outputs, *carried]), [*step.inputs, *taken], names)
 
 
-def _captures(step: Step) -> list[Tensor]:
+def _captures(step: Statement) -> list[Tensor]:
     """The tensors that the branches use and do not define, but for constants and variables."""
     used: list[Tensor] = []
     own: set[Tensor] = set()
@@ -214,7 +214,7 @@ def _captures(step: Step) -> list[Tensor]:
     return [t for t in dict.fromkeys(used) if not (t in own or t.constant or t.is_variable)]
 
 
-def _loses_sign(step: Step) -> bool:
+def _loses_sign(step: Statement) -> bool:
     """Whether a step would compute something else on signed tensors with the same bits."""
     tensors = step.outputs if step.op == "CAST" else (*step.inputs, *step.outputs)
     is_unsigned = any(tensor.type in SIGNED for tensor in tensors)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_schema.mlir.read.apply_scale import apply_scale
-from tosa_schema.mlir.read.program import Step, Tensor
+from tosa_schema.mlir.read.program import Statement, Tensor
 from tosa_schema.ops.fitting import STRIDED, equal_ranks, exact_stride
 from tosa_schema.ops.registry import declarations, exists
 from tosa_schema.ops.tables import attribute_names
@@ -32,7 +32,7 @@ def is_old(era: frozenset[int]) -> bool:
     return not between(release_traits(max(era)).version, LATEST)
 
 
-class Context(NamedTuple):
+class Setting(NamedTuple):
     """What the text is meant for, and what it is read as."""
 
     era: frozenset[int]
@@ -46,8 +46,8 @@ class Context(NamedTuple):
         return allowed
 
 
-def restated(step: Step, context: Context) -> Sequence[Step]:
-    """The steps that do a step's work. A fault is left as it is, for the validator to name."""
+def restated(step: Statement, context: Setting) -> Sequence[Statement]:
+    """Steps that do a step's work. A fault is left as it is, for the validator to name."""
     rewrite = _REWRITES.get(step.op)
     if rewrite is None or len(step.outputs) != 1 or not step.inputs:
         return (step,)
@@ -64,11 +64,11 @@ def _vector(value: Any) -> tuple[int, ...]:
     return tuple(value.array.ravel().tolist()) if is_known and value.array is not None else ()
 
 
-def _with(step: Step, **parameters: Any) -> Step:
+def _with(step: Statement, **parameters: Any) -> Statement:
     return step._replace(parameters={**step.parameters, **parameters})
 
 
-def _reshaped(tensor: Tensor, shape: Shape, step: Step, steps: list[Step]) -> Tensor:
+def _reshaped(tensor: Tensor, shape: Shape, step: Statement, steps: list[Statement]) -> Tensor:
     """A constant is declared anew, so that it stays one."""
     if shape == tensor.shape:
         return tensor
@@ -78,16 +78,16 @@ def _reshaped(tensor: Tensor, shape: Shape, step: Step, steps: list[Step]) -> Te
     return result
 
 
-def _equal_ranks(step: Step, shapes: list[Shape], context: Context) -> list[Step]:
+def _equal_ranks(step: Statement, shapes: list[Shape], context: Setting) -> list[Statement]:
     if len(set(map(len, shapes))) < 2 or not context.allows("unequal_ranks"):
         return []
-    steps: list[Step] = []
+    steps: list[Statement] = []
     pairs = zip(step.inputs, equal_ranks(shapes), strict=True)
     inputs = [_reshaped(tensor, shape, step, steps) for tensor, shape in pairs]
     return [*steps, step._replace(inputs=inputs)]
 
 
-def _exact_stride(step: Step, shapes: list[Shape], context: Context) -> list[Step]:
+def _exact_stride(step: Statement, shapes: list[Shape], context: Setting) -> list[Statement]:
     trimmed = exact_stride(step.op, shapes, step.parameters)
     if trimmed is None or not context.allows("inexact_strides"):
         return []
@@ -99,21 +99,21 @@ def _exact_stride(step: Step, shapes: list[Shape], context: Context) -> list[Ste
     return [cut, step._replace(inputs=[part, *others])]
 
 
-def _reshape(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
+def _reshape(step: Statement, shapes: list[Shape], _: Setting) -> list[Statement]:
     stated = _vector(step.parameters.get("shape"))
     if not (stated and UNKNOWN_IN_FILE in stated and step.inputs[0].is_static):
         return []
     return [_with(step, shape=resolve_shape(stated, prod(shapes[0])) or stated)]
 
 
-def _transposed(step: Step, _: list[Shape], __: Context) -> list[Step]:
+def _transposed(step: Statement, _: list[Shape], __: Setting) -> list[Statement]:
     """An old one states its result's shape, which is then not worked out from `out_pad`."""
     if (shape := step.parameters.get("output_shape")) and max(shape) > 0:
         step.outputs[0].refine(shape)
     return []
 
 
-def _slice(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
+def _slice(step: Statement, shapes: list[Shape], _: Setting) -> list[Statement]:
     start, stated = _vector(step.parameters.get("start")), _vector(step.parameters.get("size"))
     if not (shapes and start and stated and len(start) == len(stated) == len(shapes[0])):
         return []
@@ -124,16 +124,16 @@ def _slice(step: Step, shapes: list[Shape], _: Context) -> list[Step]:
     return [] if size == stated else [_with(step, size=size)]
 
 
-def _pad(step: Step, _: list[Shape], context: Context) -> list[Step]:
+def _pad(step: Statement, _: list[Shape], context: Setting) -> list[Statement]:
     fill = step.parameters.get("pad_const")
     if not isinstance(fill, Tensor) or fill.shape != () or not is_old(context.era):
         return []
-    steps: list[Step] = []
+    steps: list[Statement] = []
     last = _with(step, pad_const=_reshaped(fill, (1,), step, steps))
     return [*steps, last]
 
 
-def _argmax(step: Step, _: list[Shape], context: Context) -> list[Step]:
+def _argmax(step: Statement, _: list[Shape], context: Setting) -> list[Statement]:
     source = step.inputs[0]
     if source.type not in ALL_FLOATS or not is_old(context.era):
         return []
@@ -153,11 +153,11 @@ def _argmax(step: Step, _: list[Shape], context: Context) -> list[Step]:
     ]
 
 
-def _fully_connected(step: Step, shapes: list[Shape], context: Context) -> list[Step]:
+def _fully_connected(step: Statement, shapes: list[Shape], context: Setting) -> list[Statement]:
     """Releases had it beside SIN and INT64, which no version does."""
     if exists(step.op, context.version) or [len(shape) for shape in shapes] != [2, 2, 1]:
         return []
-    steps: list[Step] = []
+    steps: list[Statement] = []
     source, weight = (
         _reshaped(tensor, (shape[0], 1, 1, shape[1]), step, steps)
         for tensor, shape in zip(step.inputs[:2], shapes, strict=False)
@@ -173,7 +173,7 @@ def _fully_connected(step: Step, shapes: list[Shape], context: Context) -> list[
     ]
 
 
-_REWRITES: dict[str, Callable[[Step, list[Shape], Context], list[Step]]] = {
+_REWRITES: dict[str, Callable[[Statement, list[Shape], Setting], list[Statement]]] = {
     **dict.fromkeys(BROADCASTING, _equal_ranks),
     **dict.fromkeys(STRIDED, _exact_stride),
     "APPLY_SCALE": lambda step, *_: apply_scale(step),

@@ -39,7 +39,7 @@ def symbol_of(operation: Operation, *keys: str) -> str | None:
     return None
 
 
-class Contents(NamedTuple):
+class Inventory(NamedTuple):
     """What an operation holds, the functions that it calls included."""
 
     has_tosa: bool
@@ -86,7 +86,7 @@ class Module:
         return self._variables[parent]
 
     @cached_property
-    def functions(self) -> Mapping[Function, Contents]:
+    def functions(self) -> Mapping[Function, Inventory]:
         """The contents of each function. A call that closes a cycle adds nothing to them."""
         calls = {
             function: [op for op in function.operation.walk() if op.kind == "func.call"]
@@ -96,22 +96,22 @@ class Module:
             self.all_functions,
             lambda f: [callee for call in calls[f] if (callee := self.callee(call, f))],
         )
-        found: dict[Function, Contents] = {}
+        found: dict[Function, Inventory] = {}
         for function in ordered:
             found[function] = self._contents(function.operation, function, found)
         return found
 
-    def contents_of(self, function: Function) -> Contents:
+    def contents_of(self, function: Function) -> Inventory:
         """The contents of a function, which may be one that an edit has put together."""
         return self.functions.get(function) or self.contents(function.operation, function)
 
-    def contents(self, operation: Operation, function: Function) -> Contents:
+    def contents(self, operation: Operation, function: Function) -> Inventory:
         """The contents of an operation of `function`."""
         return self._contents(operation, function, self.functions)
 
     def _contents(
-        self, operation: Operation, function: Function, known: Mapping[Function, Contents]
-    ) -> Contents:
+        self, operation: Operation, function: Function, known: Mapping[Function, Inventory]
+    ) -> Inventory:
         has_tosa, foreign, size = False, set[str](), 0
         for inner in operation.walk():
             size += 1
@@ -120,12 +120,12 @@ class Module:
                 if has_no_graph(inner):
                     foreign.add(inner.name)
             elif inner.kind == "func.call" and (callee := self.callee(inner, function)):
-                called = known.get(callee, Contents(False, frozenset(), 0))
+                called = known.get(callee, Inventory(False, frozenset(), 0))
                 has_tosa, size = has_tosa or called.has_tosa, size + called.size
                 foreign |= called.foreign
             elif inner is not function.operation and not _is_plain(inner):
                 foreign.add(inner.kind)
-        return Contents(has_tosa, frozenset(foreign), size)
+        return Inventory(has_tosa, frozenset(foreign), size)
 
     def spellings(self, function: Function) -> set[Fit]:
         """How the operations of a function, and the variables beside it, are spelled."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tosa_schema.ir.attributes import unstorable
-from tosa_schema.mlir.read.program import Step, Tensor
+from tosa_schema.mlir.read.program import Statement, Tensor
 from tosa_schema.mlir.spellings import Ref, Spelled
 from tosa_schema.mlir.spellings.adapting import implied_accumulator
 from tosa_schema.ops.registry import declaration
@@ -24,7 +24,7 @@ class UnheldError(Exception):
     """A version has no place for something. The argument says for what."""
 
 
-def placed(step: Step, version: str, *, is_old: bool) -> tuple[list[Tensor], dict[str, Any]]:
+def placed(step: Statement, version: str, *, is_old: bool) -> tuple[list[Tensor], dict[str, Any]]:
     """The operands that follow the data, and the attributes. Raises `UnheldError`."""
     names = signature(step.op, version).parameters
     if not (names or step.parameters or step.op == "CAST"):
@@ -43,7 +43,7 @@ def placed(step: Step, version: str, *, is_old: bool) -> tuple[list[Tensor], dic
     return operands, {name: value for name, value in attributes.items() if name in held}
 
 
-def _completed(step: Step, version: str, *, is_old: bool) -> dict[str, Any]:
+def _completed(step: Statement, version: str, *, is_old: bool) -> dict[str, Any]:
     """The parameters, with what the text says by types alone."""
     parameters = dict(step.parameters)
     parameters.pop("output_shape", None)  # the writer takes it from the output
@@ -65,7 +65,7 @@ def _completed(step: Step, version: str, *, is_old: bool) -> dict[str, Any]:
     return parameters
 
 
-def _attribute(step: Step, name: str, tensor: Tensor) -> Any:
+def _attribute(step: Statement, name: str, tensor: Tensor) -> Any:
     if tensor.constant is None or tensor.array is None or tensor.array.dtype.names:
         raise UnheldError(f"a {name} that is no constant")
     numbers = tensor.array.ravel()
@@ -84,7 +84,7 @@ def _attribute(step: Step, name: str, tensor: Tensor) -> Any:
     return items[0] if name in _ELEMENTS else int(items[0])
 
 
-def _operand(step: Step, name: str, value: Any) -> Tensor:
+def _operand(step: Statement, name: str, value: Any) -> Tensor:
     if isinstance(value, Tensor):
         if name != "padding" or value.type == "SHAPE":
             return value
@@ -102,7 +102,7 @@ def _operand(step: Step, name: str, value: Any) -> Tensor:
         return step.constant(name, type, numbers.astype(dtype_of(type) if type in DTYPES else int))
 
 
-def _type_of(step: Step, name: str) -> str:
+def _type_of(step: Statement, name: str) -> str:
     if name in _TYPED_LIKE:
         return zero_point_type((*step.inputs, *step.outputs)[_TYPED_LIKE[name]].type)
     if name == "multiplier":

@@ -45,19 +45,21 @@ class Tensor:
             self.shape = tuple(map(max, self.shape, shape))
 
 
-class Step(NamedTuple):
-    """An operator. Its parameters have the names of 1.0, and are values or `Tensor`s."""
+class Statement(NamedTuple):
+    """A step: an operator whose parameters have the names of 1.0, and are values or `Tensor`s."""
 
     op: str
     inputs: Sequence[Tensor]
     outputs: Sequence[Tensor]
     parameters: Mapping[str, Any]
     operation: Operation
-    branches: Sequence["Scope"] = ()
+    branches: Sequence["Routine"] = ()
 
-    def then(self, op: str, inputs: Sequence[Tensor], output: Tensor, **parameters: Any) -> "Step":
+    def then(
+        self, op: str, inputs: Sequence[Tensor], output: Tensor, **parameters: Any
+    ) -> "Statement":
         """Another step for the same operation."""
-        return Step(op, inputs, (output,), parameters, self.operation)
+        return Statement(op, inputs, (output,), parameters, self.operation)
 
     def constant(self, name: str, type: str, array: Array) -> Tensor:
         """A constant that this step needs."""
@@ -69,14 +71,14 @@ CAST = "tensor.cast"
 
 
 @dataclass(slots=True, eq=False)
-class Scope:
+class Routine:
     """The function's body, or a branch. A branch may use the tensors of those around it."""
 
     inputs: list[Tensor] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Statement] = field(default_factory=list)
 
-    def walk(self) -> Iterator[Step]:
+    def walk(self) -> Iterator[Statement]:
         """Yield every step, those of branches too."""
         pending = [self]
         while pending:

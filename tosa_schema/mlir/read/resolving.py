@@ -8,7 +8,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.mlir.constants import Constants
 from tosa_schema.mlir.elements import element_of, shape_of
 from tosa_schema.mlir.read.interface import storable
-from tosa_schema.mlir.read.program import Scope, Tensor
+from tosa_schema.mlir.read.program import Routine, Tensor
 from tosa_schema.mlir.spellings import Ref, Spelled
 from tosa_schema.mlir.syntax import Argument, Elements, Function, Operation, Split, Type
 from tosa_schema.stand_ins import Role, StandIn
@@ -27,9 +27,9 @@ Meaning: TypeAlias = Tensor | Foreign | Operation
 """An operation is an `arith.constant`, which is decoded once TOSA uses it."""
 
 
-class Place(NamedTuple):
+class Site(NamedTuple):
     function: Function
-    scope: Scope
+    scope: Routine
     names: ChainMap[str, Meaning]
     depth: int = 0
     within: str = ""
@@ -51,7 +51,7 @@ class Resolver:
         self.stand_ins.append(tensor)
         return tensor
 
-    def define(self, operation: Operation, values: Sequence[Meaning], place: Place) -> None:
+    def define(self, operation: Operation, values: Sequence[Meaning], place: Site) -> None:
         if operation.results:
             self.check_count(operation, len(operation.results), len(values), "result")
         own = place.names.maps[0]
@@ -65,7 +65,7 @@ class Resolver:
             reason = f"{operation.name} has {counted(found, noun)}, expected {expected}"
             raise self.error(operation.start, reason)
 
-    def meaning(self, name: str, user: Operation, place: Place) -> Meaning:
+    def meaning(self, name: str, user: Operation, place: Site) -> Meaning:
         for names in place.names.maps:
             if name in names:
                 return names[name]
@@ -79,7 +79,7 @@ class Resolver:
             )
         raise self.error(user.start, reason)
 
-    def tensor(self, ref: Ref, user: Operation, place: Place) -> Tensor:
+    def tensor(self, ref: Ref, user: Operation, place: Site) -> Tensor:
         tensor = self.meaning(ref.name, user, place)
         if isinstance(tensor, Operation):
             tensor = self.constant(tensor, tensor.attributes["value"])
@@ -95,11 +95,11 @@ class Resolver:
         tensor.is_used = True
         return tensor
 
-    def typed(self, name: str, type: Type, user: Operation, place: Place) -> Tensor:
+    def typed(self, name: str, type: Type, user: Operation, place: Site) -> Tensor:
         ref = Ref(name, type.text, _element(type), shape_of(type))
         return self.tensor(ref, user, place)
 
-    def operands(self, operation: Operation, place: Place) -> list[Tensor]:
+    def operands(self, operation: Operation, place: Site) -> list[Tensor]:
         names, types = operation.operands, operation.operand_types
         self.check_count(operation, len(types), len(names), "operand type")
         return [self.typed(n, t, operation, place) for n, t in zip(names, types, strict=True)]

@@ -11,8 +11,8 @@ from tosa_schema.limits import Limits
 from tosa_schema.mlir.read.interface import input_names, output_names, storable
 from tosa_schema.mlir.read.loose import is_tosa
 from tosa_schema.mlir.read.modules import Module, has_no_graph, is_constant
-from tosa_schema.mlir.read.program import CAST, Scope, Step, Tensor
-from tosa_schema.mlir.read.resolving import Foreign, Place, Resolver, declared
+from tosa_schema.mlir.read.program import CAST, Routine, Statement, Tensor
+from tosa_schema.mlir.read.resolving import Foreign, Resolver, Site, declared
 from tosa_schema.mlir.spellings import Ref, Spelled
 from tosa_schema.mlir.syntax import Function, Operation, Region
 from tosa_schema.stand_ins import StandIn, stand_in
@@ -28,7 +28,7 @@ class Walker:
     def __init__(self, module: Module, era: frozenset[int], limits: Limits) -> None:
         self.module, self.limits = module, limits
         self.error = module.document.error
-        self.main = Scope()
+        self.main = Routine()
         self.foreign: set[str] = set()
         self.functions: dict[Function, None] = {}
         """Those that were entered, as an ordered set."""
@@ -45,7 +45,7 @@ class Walker:
         arguments = list(map(self.resolver.argument, function.arguments))
         for tensor, name in zip(arguments, input_names(function), strict=True):
             tensor.name = name or tensor.spelling[1:]
-        place = Place(function, self.main, ChainMap({t.spelling: t for t in arguments}))
+        place = Site(function, self.main, ChainMap({t.spelling: t for t in arguments}))
         self._calls, self.functions = [function], {function: None}
         if len(function.body.blocks) > 1:
             self.foreign.add("cf.br")
@@ -55,7 +55,7 @@ class Walker:
             self._return(last, place, arguments)
         self._add_stand_ins(arguments)
 
-    def _return(self, last: Operation, place: Place, arguments: Sequence[Tensor]) -> None:
+    def _return(self, last: Operation, place: Site, arguments: Sequence[Tensor]) -> None:
         names, given, named = output_names(place.function), {*arguments}, {*arguments}
         self.resolver.check_count(last, len(last.operands), len(names), "result")
         for index, (operand, name) in enumerate(zip(last.operands, names, strict=True)):
@@ -65,7 +65,7 @@ class Walker:
             tensor = self.resolver.typed(operand, place.function.result_types[index], last, place)
             if (tensor in named or stand_in(tensor.name)) and tensor.name != name:
                 source, tensor = tensor, tensor.like(tensor.shape)
-                self.main.steps.append(Step("IDENTITY", (source,), (tensor,), {}, last))
+                self.main.steps.append(Statement("IDENTITY", (source,), (tensor,), {}, last))
             tensor.name = name or f"output{index}"
             named.add(tensor)
             self.main.outputs.append(tensor)
@@ -83,7 +83,7 @@ class Walker:
             self.resolver.stand_in(Tensor("", "BOOL", (), start), "beside", min(self.foreign))
         main.inputs = [t for t in arguments if t.is_used or not self.foreign] + stand_ins
 
-    def _block(self, operations: Sequence[Operation], place: Place, owner: Operation) -> Operation:
+    def _block(self, operations: Sequence[Operation], place: Site, owner: Operation) -> Operation:
         """Read all but the terminator, which is returned."""
         self.limits.check("nesting", place.depth, "the depth of calls and control flow")
         if place.depth > _DEEPEST:
@@ -94,7 +94,7 @@ class Walker:
             self._operation(operation, place)
         return operations[-1]
 
-    def _operation(self, operation: Operation, place: Place) -> None:
+    def _operation(self, operation: Operation, place: Site) -> None:
         if operation.kind in _TERMINATORS and not place.within:
             raise self.error(operation.start, f"{operation.name} must end its block")
         if is_tosa(operation) and operation.name != "tosa.yield":
@@ -108,12 +108,12 @@ class Walker:
         elif operation.kind != "func.func":
             self._other(operation, place, place.within if operation.kind in _TERMINATORS else "")
 
-    def _tosa(self, operation: Operation, place: Place) -> None:
+    def _tosa(self, operation: Operation, place: Site) -> None:
         spelled = self.module.spelled(operation)
         if spelled.op in ("CONST", "CONST_SHAPE"):
             tensor = self.resolver.constant(operation, spelled.parameters["values"])
             if tensor.constant:
-                place.scope.steps.append(Step(spelled.op, (), (tensor,), {}, operation))
+                place.scope.steps.append(Statement(spelled.op, (), (tensor,), {}, operation))
             self.resolver.define(operation, [tensor], place)
         elif spelled.op == "VARIABLE":
             self.resolver.declare(operation, spelled)
@@ -124,7 +124,7 @@ class Walker:
         else:
             self._step(operation, spelled, place)
 
-    def _step(self, operation: Operation, spelled: Spelled, place: Place) -> None:
+    def _step(self, operation: Operation, spelled: Spelled, place: Site) -> None:
         op, names = spelled.op, [*operation.results, *[""] * len(spelled.results)]
         inputs = [self.resolver.tensor(ref, operation, place) for ref in spelled.operands]
         parameters = {
@@ -141,20 +141,20 @@ class Walker:
             inputs, outputs = (variable, outputs) if op == "VARIABLE_READ" else (inputs, variable)
             op, parameters = "IDENTITY", {}
         branches = [self._branch(region, operation, place) for region in operation.regions]
-        place.scope.steps.append(Step(op, inputs, outputs, parameters, operation, branches))
+        place.scope.steps.append(Statement(op, inputs, outputs, parameters, operation, branches))
         self.resolver.define(operation, results, place)
 
-    def _branch(self, region: Region, owner: Operation, place: Place) -> Scope:
+    def _branch(self, region: Region, owner: Operation, place: Site) -> Routine:
         if len(region.blocks) > 1:
             raise self.error(owner.start, f"a region of {owner.name} has more than one block")
-        scope = Scope(list(map(self.resolver.argument, region.blocks[0].arguments)))
+        scope = Routine(list(map(self.resolver.argument, region.blocks[0].arguments)))
         names = place.names.new_child({tensor.spelling: tensor for tensor in scope.inputs})
-        inner = Place(place.function, scope, names, place.depth + 1)
+        inner = Site(place.function, scope, names, place.depth + 1)
         last = self._block(region.blocks[0].operations, inner, owner)
         scope.outputs = self.resolver.operands(last, inner)
         return scope
 
-    def _call(self, call: Operation, place: Place) -> None:
+    def _call(self, call: Operation, place: Site) -> None:
         callee = self.module.callee(call, place.function)
         if callee is None or self.module.functions[callee].foreign:
             held = self.module.contents(call, place.function).foreign
@@ -167,7 +167,7 @@ class Walker:
         self.resolver.check_count(call, len(call.operands), len(callee.arguments), "argument")
         pairs = zip(callee.arguments, call.operands, strict=True)
         names = {own.name: self.resolver.meaning(given, call, place) for own, given in pairs}
-        inner = Place(callee, place.scope, ChainMap(names), place.depth + 1)
+        inner = Site(callee, place.scope, ChainMap(names), place.depth + 1)
         self._calls.append(callee)
         self.functions[callee] = None
         last = self._block(callee.body.blocks[0].operations, inner, callee.operation)
@@ -177,7 +177,7 @@ class Walker:
             call, [self.resolver.meaning(name, last, inner) for name in last.operands], place
         )
 
-    def _cast(self, operation: Operation, place: Place) -> None:
+    def _cast(self, operation: Operation, place: Site) -> None:
         name = (operation.results or [""])[0]
         meaning = self.resolver.meaning(operation.operands[0], operation, place)
         if isinstance(meaning, Foreign):
@@ -187,10 +187,10 @@ class Walker:
             return
         result = declared(name, operation.result_types[0], operation.start)
         inputs = self.resolver.operands(operation, place)
-        place.scope.steps.append(Step(CAST, inputs, (result,), {}, operation))
+        place.scope.steps.append(Statement(CAST, inputs, (result,), {}, operation))
         self.resolver.define(operation, [result], place)
 
-    def _other(self, operation: Operation, place: Place, blame: str = "") -> None:
+    def _other(self, operation: Operation, place: Site, blame: str = "") -> None:
         """An operation that no graph has. `blame` is the operator that makes it so, if another."""
         operator = blame or operation.kind
         self.foreign.add(operator)
@@ -205,7 +205,7 @@ class Walker:
             operation, [Foreign(operator, n, start) for n in operation.results], place
         )
 
-    def _flatten(self, region: Region, place: Place, first: int = 0) -> None:
+    def _flatten(self, region: Region, place: Site, first: int = 0) -> None:
         if place.depth > _DEEPEST:
             raise self.error(region.span.start, f"regions nest more than {_DEEPEST} deep")
         for block in region.blocks[first:]:
