@@ -8,13 +8,28 @@ from tosa_schema.codec.layout import fields_of
 _INTEGERS = (0, 1, 1, 2, 3, 4, -1, -2, 127, 128, 255, 256, -128, 32767, 32768, 2**31 - 1, -(2**31))
 _WORDS = (b"\xff\xff\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\0\0", b"\x04\0\0\0", b"\0\0\0\x80")
 _TOKENS = (b"[", b"]", b"{", b"}", b",", b'"', b"-", b"null", b"/*", b"1e999", b"\\", b"9" * 30)
-_TOKENS += (b"<", b">", b"(", b")", b"%0", b"?x", b"0x", b":", b"//", b"@main", b"#a", b"\n")
+_MLIR_TOKENS = (
+    *_TOKENS,
+    b"<",
+    b">",
+    b"(",
+    b")",
+    b"%0",
+    b"?x",
+    b"0x",
+    b":",
+    b"//",
+    b"@main",
+    b"#a",
+    b"\n",
+)
 
 
 def damage(content, rng):
     """A copy of a file with a few bytes changed, inserted, copied or lost."""
     data = bytearray(content)
-    is_text = data[:1] == b"{" or b"func" in data[:200]
+    is_mlir = data.startswith((b"//", b"module", b"func", b'"builtin', b"#"))
+    is_text = is_mlir or data[:1] == b"{"
     # A program's own tables come first, and are small beside its partitions.
     reach = 400 if data[4:8] == b"ET12" and rng.random() < 0.7 else len(data)
     for _ in range(rng.choice((1, 1, 1, 2, 4))):
@@ -27,7 +42,7 @@ def damage(content, rng):
             case 2:
                 data[at : at + 8] = data[other : other + 8]
             case 3 | 4 if is_text:
-                data[at:at] = rng.choice(_TOKENS)
+                data[at:at] = rng.choice(_MLIR_TOKENS if is_mlir else _TOKENS)
             case 3 | 4:
                 data[at & ~3 : (at & ~3) + 4] = rng.choice(_WORDS)
             case 5:

@@ -114,13 +114,13 @@ def _time_is_up(*_):
     raise TimeoutError
 
 
-def run_task(seed, paths, numbers):
+def run_task(seed, paths, mlir, numbers):
     """The tally of these files, and the seconds and number of the slowest."""
     import resource
     import signal
 
     warnings.simplefilter("ignore", ts.TosaWarning)
-    pool = [path.read_bytes() for path in paths] or originals() + mlir_originals()
+    pool = [path.read_bytes() for path in paths] or (mlir_originals if mlir else originals)()
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     signal.signal(signal.SIGPROF, _time_is_up)
     tally, slowest = Counter(), (0, 0)
@@ -144,12 +144,15 @@ def main(arguments=None):
     parser.add_argument("count", nargs="?", type=int, default=100_000)
     parser.add_argument("seed", nargs="?", type=int, default=0)
     parser.add_argument("files", nargs="*", type=Path, help="damage these instead")
+    parser.add_argument("--mlir", action="store_true", help="damage MLIR text instead")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args(arguments)
     numbers = range(options.count)
     tasks = [numbers[start : start + FILES_PER_TASK] for start in numbers[::FILES_PER_TASK]]
     with ProcessPoolExecutor(options.jobs) as workers:
-        results = list(workers.map(partial(run_task, options.seed, options.files), tasks))
+        results = list(
+            workers.map(partial(run_task, options.seed, options.files, options.mlir), tasks)
+        )
     tally = sum((tally for tally, _ in results), Counter())
     seconds, number = max(slowest for _, slowest in results)
     outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in tally.most_common())

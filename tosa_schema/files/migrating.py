@@ -122,7 +122,8 @@ def _edit_text(opened: Source, settings: MigrateSettings, job: Job, result: Migr
         raise UsageError(job.conflict)
     job.output.write([edited.data])
     origin = describe_releases(edited.releases) if edited.releases else "a mix of releases"
-    result.route = f"{origin} -> {target}, written to {job.output}"
+    place = "in place" if job.in_place else f"to {job.output}"
+    result.route = f"{origin} -> {target}, written {place}"
     result.verifications, result.notes = edited.verifications, edited.notes
 
 
