@@ -48,7 +48,7 @@ STRATEGIES = {
     "invalid_graphs": "version code",
 }
 COMMANDS = {
-    "migrate": "--to --from --partition -o --output --format --in-place --force --verify "
+    "migrate": "--to --llvm --from --partition -o --output --format --in-place --force --verify "
     "--plain-operators --input --seed --strict --tests --allow-outside -j --jobs --limit",
     "validate": "--level --profile --extension --ignore --from --partition --strict --json "
     "-j --jobs --limit",
@@ -58,14 +58,15 @@ COMMANDS = {
     "info": "--from --partition --limit",
     "show": "--around --steps --block -n --numbers --format -o --output --force --from --partition "
     "--limit",
-    "extract": "--input --output --operator --block -o --format --force --from --partition --limit",
-    "specialize": "--shape --batch --keep-constants -o --output --format --force --from "
+    "extract": "--input --output --operator --block -o --format --llvm --force --from "
+    "--partition --limit",
+    "specialize": "--shape --batch --keep-constants -o --output --format --llvm --force --from "
     "--partition --limit",
     "diff": "--from --second-from --partition --second-partition --json --limit",
     "explain": "",
     "changes": "",
     "schema": "--format --check --limit",
-    "fuzz": "--version --examples --seed --command --format --timeout --valid-only --ignore "
+    "fuzz": "--version --examples --seed --command --format --llvm --timeout --valid-only --ignore "
     "--keep-going -o --output --replay",
 }
 

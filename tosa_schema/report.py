@@ -1,6 +1,7 @@
 """What validation returns."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tosa_schema.errors import MigrationError, TosaError, UnpredictableError
@@ -28,8 +29,13 @@ class Location:
     column: int | None = None
     """Where the operator stands in the MLIR text that a command has read."""
 
+    @property
+    def in_text(self) -> str:
+        """As in "model.mlir:3:14". Empty for a place in a file of another format."""
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+
     def __str__(self) -> str:
-        parts = [] if self.line is None else [f"{self.file}:{self.line}:{self.column}"]
+        parts = [self.in_text] if self.in_text else []
         if self.block is not None:
             outer = "" if self.region in (None, self.block) else f"{self.region}/"
             parts.append(f"block {printable(outer + self.block)}")
@@ -101,6 +107,14 @@ class Report:
 
     def __bool__(self) -> bool:
         return self.ok
+
+    def relocated(self, locate: Callable[[Location], Location]) -> "Report":
+        """The report with each fault at the place that `locate` makes of its own."""
+
+        def placed(faults: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
+            return tuple(replace(fault, location=locate(fault.location)) for fault in faults)
+
+        return replace(self, diagnostics=placed(self.diagnostics), waived=placed(self.waived))
 
     def raise_for_errors(self) -> None:
         """Raise `InvalidGraphError`, which carries this report, unless the graph is valid."""

@@ -68,6 +68,8 @@ def test_a_function_is_chosen_by_name_or_number(cli):
 def test_a_fault_has_its_file_line_and_column(cli):
     for command, code in (("validate", 1), ("show", 0), ("run --random --partition bad", 1)):
         assert "faulty.mlir:6:3" in cli(f"{command} faulty.mlir", code).output
+    assert ": 6:3, " in cli("migrate faulty.mlir --llvm 14").stderr
+    assert "faulty.mlir:6:3" in cli("migrate faulty.mlir --partition bad -o a.tosa").stderr
     good, bad = json.loads(cli("validate faulty.mlir --json", 1).stdout)
     assert (good["ok"], bad["function"], bad["partition"]) == (True, "bad", 1)
     assert bad["diagnostics"][0]["location"].items() >= {"line": 6, "column": 3}.items()

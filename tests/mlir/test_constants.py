@@ -310,3 +310,7 @@ def test_llvm_rounds_and_wraps_as_we_do():
     text = holding(*texts)
     for ours, theirs in zip(arrays(text), reprinted(22, text, 1), strict=True):
         np.testing.assert_array_equal(bits_of(ours), bits_of(theirs))
+
+
+def test_an_empty_literal_takes_another_empty_shape():
+    assert array("dense<> : tensor<0x3xi32>", result="tensor<0x2xi32>").shape == (0, 2)

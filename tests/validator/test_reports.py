@@ -34,6 +34,9 @@ def test_a_size_fault_shows_both_shapes_and_the_arithmetic():
         "tensor": "y",
         "source_file": None,
         "source_line": None,
+        "file": None,
+        "line": None,
+        "column": None,
     }
     assert found.hint
 

@@ -21,10 +21,12 @@ from tosa_schema.errors import LimitError, NoTosaError, ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.models.mapping import MappedFile, mapping_of
-from tosa_schema.report import Diagnostic, InvalidGraphError, Location, Report
+from tosa_schema.report import InvalidGraphError, Location, Report
 from tosa_schema.text import printable
 
 Format = Literal["binary", "flatc", "json", "mlir"]
+
+_MOST_QUOTED = 20
 
 
 class MlirOrigin(NamedTuple):
@@ -65,11 +67,14 @@ class Reading(NamedTuple):
 
     def located(self, report: Report) -> Report:
         """A report on the graph, with each fault's place as `locate` gives it."""
+        return report.relocated(self.locate) if self.mlir else report
 
-        def placed(faults: tuple[Diagnostic, ...]) -> tuple[Diagnostic, ...]:
-            return tuple(replace(fault, location=self.locate(fault.location)) for fault in faults)
-
-        return replace(report, diagnostics=placed(report.diagnostics), waived=placed(report.waived))
+    def located_in(self, message: str, report: Report) -> str:
+        """A message that quotes the first errors of a report, with the places of `locate`."""
+        for error in report.errors[:_MOST_QUOTED] if self.mlir else ():
+            place = error.location
+            message = message.replace(f": {place}: ", f": {self.locate(place)}: ")
+        return message
 
     @contextmanager
     def locating_faults(self) -> Iterator[None]:
@@ -77,10 +82,8 @@ class Reading(NamedTuple):
         try:
             yield
         except InvalidGraphError as error:
-            message, report = str(error), self.located(error.report)
-            for old, new in zip(error.report.errors, report.errors, strict=False):
-                message = message.replace(f": {old.location}: ", f": {new.location}: ", 1)
-            raise InvalidGraphError(message, report) from None
+            message = self.located_in(str(error), error.report)
+            raise InvalidGraphError(message, self.located(error.report)) from None
 
     def check_unchanged(self) -> None:
         """Raise `ReadError` if the file is mapped and has changed: what was read may be wrong."""

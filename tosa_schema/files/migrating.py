@@ -227,7 +227,9 @@ def _write_graph(
     ):
         heading = f"the graph has {counted(len(faults), 'warning')}"
         result.warnings.append(heading + first_faults(faults))
-    result.warnings += migration.warnings
+    result.warnings += [
+        reading.located_in(w, before) if before is not None else w for w in migration.warnings
+    ]
     if added := migration.new_extensions:
         result.warnings.append(f"in {version} the graph needs {', '.join(added)}")
 

@@ -140,9 +140,9 @@ class Constants:
 
     def _as_result(self, values: Array, result: Type) -> Array:
         element, shape = element_of(result), shape_of(result)
-        is_splat = values.size == 1 or not any(values.strides)
+        is_splat = values.size == 1 or (values.size > 0 and not any(values.strides))
         if shape is not None and -1 not in shape and shape != values.shape:
-            if not (is_splat and values.size) and prod(shape) != values.size:
+            if not is_splat and prod(shape) != values.size:
                 raise LiteralError(f"{values.size} values cannot fill {quoted(result.text)}")
             self._check(shape, values.itemsize)
             values = np.broadcast_to(values.flat[0], shape) if is_splat else values.reshape(shape)

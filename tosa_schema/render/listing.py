@@ -63,7 +63,7 @@ class _Lister:
     def faults(self, place: Place, indent: str = "    ") -> Iterator[str]:
         for fault in self._unreported.pop(place, ()):
             at = fault.location
-            where = [] if at.line is None else [f"{at.file}:{at.line}:{at.column}"]
+            where = [at.in_text] if at.in_text else []
             where += [] if at.operator is None else [f"operator {at.operator_index}"]
             where += [] if at.tensor is None else [f"tensor {quoted(at.tensor)}"]
             parts = f"{fault.severity} {fault.code}", ", ".join(where), fault.message

@@ -13,6 +13,7 @@ from tosa_schema.migrating.splice.survey import is_constant
 from tosa_schema.mlir.read import FunctionGraph, entries, read_function
 from tosa_schema.mlir.syntax import Document, Operation, symbol_name
 from tosa_schema.mlir.write.reach import lacks
+from tosa_schema.report import Location
 from tosa_schema.validator.unknown_sizes import variables_of
 
 _LACKED = ""
@@ -30,6 +31,11 @@ class Judged(NamedTuple):
     @property
     def label(self) -> str:
         return symbol_name(self.reading.entry.name)
+
+    def locate(self, location: Location) -> Location:
+        """A place in the graph, with its line and column."""
+        line, column = self.reading.position(location)
+        return replace(location, line=line, column=column)
 
     def faults(self) -> Iterator[tuple[Operation, str]]:
         """Each faulty operation with the code of its fault."""
@@ -95,8 +101,11 @@ def prove(old: Judged, new: Judged, seed: int, limits: Limits) -> Migration:
         return migration
     # Where versions differ on unusual values, the lowerings of the releases do not.
     trial = Trial({}, seed, True, limits)
+    before = old.examined
+    if not before.report.ok:
+        before = before._replace(report=before.report.relocated(old.locate))
     try:
-        migration = compared(old.reading.graph, migration, old.examined, new.examined, trial)
+        migration = compared(old.reading.graph, migration, before, new.examined, trial)
     except MigrationError as error:
         raise MigrationError(f"{old.label}: {error}", error.obstacles) from None
     # Unknown sizes are a fault in a FlatBuffer, but not in MLIR.
