@@ -16,8 +16,6 @@ from tosa_schema.mlir.write.reach import lacks
 from tosa_schema.report import Location
 from tosa_schema.validator.unknown_sizes import variables_of
 
-_LACKED = ""
-"""In place of the code of a fault."""
 _Key: TypeAlias = tuple[int, str, int]
 """An operation in either text: its split, its result's name, and how often that came before."""
 
@@ -68,21 +66,22 @@ def judge(document: Document, llvm: int | None, limits: Limits) -> Text:
 def find_suspects(old: Text, new: Text, llvm: int) -> dict[Operation, bool]:
     """The operations of the old text for which another spelling is not enough.
 
-    Each has a fault in the new text that it had not (False), or has a feature that the release
-    lacks and may misread (True).
+    Each has a fault in the new text that it had not, or a feature that the release lacks. Its
+    value says whether it had no fault at all, and so must be migrated or refused.
     """
     faults = [fault for function in new.functions for fault in function.faults()]
     for before, after in zip(old.functions, new.functions, strict=True):
         if llvm not in before.reading.releases:
             era = before.reading.entry.module.era
-            faults += [(operation, _LACKED) for operation in after.lacking(llvm, era)]
+            faults += [(operation, "lacked") for operation in after.lacking(llvm, era)]
     if not faults:
         return {}
     had = {fault for function in old.functions for fault in function.faults()}
     keys = {operation: key for key, operation in _keys(new.document)}
     originals = dict(_keys(old.document))
     found = ((originals.get(keys[one]), code) for one, code in faults if one in keys)
-    return {one: code == _LACKED for one, code in found if one and (one, code) not in had}
+    faulty = {operation for operation, code in had if code != "UnknownType"}  # LLVM has more types
+    return {one: one not in faulty for one, code in found if one and (one, code) not in had}
 
 
 def _keys(document: Document) -> Iterator[tuple[_Key, Operation]]:

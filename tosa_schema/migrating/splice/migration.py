@@ -33,7 +33,7 @@ class MlirMigration:
     warnings: tuple[str, ...]
     """What the user may have to act on."""
     verifications: tuple[tuple[str, Verification], ...] = ()
-    """The name and the proof of each valid function that changed. Empty with `verify=False`."""
+    """The name and the proof of each valid function, if anything changed and was verified."""
 
 
 def migrate_mlir(
@@ -49,7 +49,7 @@ def migrate_mlir(
     Raises `MigrationError` if the release cannot hold an operator or, unless `verify` is false, if
     a valid function comes out invalid, different or unverified.
     """
-    if llvm not in WRITABLE:
+    if type(llvm) is not int or llvm not in WRITABLE:
         raise UsageError(f"text is written for {describe(frozenset(WRITABLE))}, not for {llvm!r}")
     source, encoding = _decoded(data)
     old = judge(parse(source, limits), None, limits)

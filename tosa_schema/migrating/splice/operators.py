@@ -85,10 +85,11 @@ class Rewriter:
             try:
                 self._operator(operation, block, out, since)
             except MigrationError as error:
-                if not error.obstacles:
-                    raise
                 where = self._survey.place(operation)
-                self.obstacles += [one._replace(where=where) for one in error.obstacles]
+                found = error.obstacles or [
+                    Obstacle("", str(error), f"for LLVM {self._state.llvm}")
+                ]
+                self.obstacles += dict.fromkeys(one._replace(where=where) for one in found)
             return
         self._scopes.use(operation.operands)
         if operation.kind in KIN:
@@ -119,7 +120,7 @@ class Rewriter:
         if operation in self._replacer.planned:
             return None
         if block is None or len(operation.results) != 1 or operation.regions:
-            return MigrationError(f"{operation.name} cannot be migrated on its own")
+            return MigrationError("a fault that no other spelling mends")
         try:
             self._replacer.plan(operation, block)
         except MigrationError as error:

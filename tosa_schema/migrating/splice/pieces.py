@@ -6,12 +6,13 @@ Each is cut out as a function of its own, which is read, migrated and written li
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from tosa_schema.errors import MigrationError
 from tosa_schema.limits import Limits
 from tosa_schema.migrating.mlir_writing import to_mlir
 from tosa_schema.migrating.splice.literals import literal_of
-from tosa_schema.migrating.splice.statements import ref_of
+from tosa_schema.migrating.splice.statements import obstructed, ref_of
 from tosa_schema.mlir.constants import Constants
-from tosa_schema.mlir.elements import is_quantized
+from tosa_schema.mlir.elements import element_of, is_quantized
 from tosa_schema.mlir.read import Entry, read_function
 from tosa_schema.mlir.read.modules import Module
 from tosa_schema.mlir.spellings import Ref, Spelled, decode
@@ -35,9 +36,8 @@ class Piece(NamedTuple):
     steps: Sequence[Spelled]
     constants: Mapping[str, Array]
     """The values of those that no step gives."""
-    refs: dict[str, Ref]
+    refs: Mapping[str, Ref]
     """For each other value, its name and type in the text."""
-    notes: Mapping[str, int]
 
 
 def migrate_piece(
@@ -50,6 +50,9 @@ def migrate_piece(
 ) -> Piece:
     """What `operations` become. Of what they read, only `constants` are known to the migration."""
     inputs, outputs = _boundary(operations, constants)
+    for type in (*inputs.values(), *outputs.values()):
+        if element_of(type) is None:
+            raise obstructed(f"a rewrite on {type.text}", "TOSA lacks that type")
     entry = Entry(module, _function([*constants, *operations], inputs, outputs))
     graph = read_function(entry, limits=limits).graph
     # The lowerings of all releases agree on POW and the shifts, but not on ARGMAX.
@@ -67,6 +70,8 @@ def migrate_piece(
         and (array := literals.array(elements, releases=(llvm,))) is not None
     }
     steps = [decode(op, document) for op in body if op.results[0] not in arrays]
+    if not {*returned.operands} <= {result.name for step in steps for result in step.results}:
+        raise MigrationError("no operator is left to give the result")
     names = [*(argument.name for argument in function.arguments), *returned.operands]
     outer = dict(zip(names, [*inputs.items(), *outputs.items()], strict=True))
     refs = {name: ref_of(*pair) for name, pair in outer.items()}
@@ -76,7 +81,7 @@ def migrate_piece(
         for result in (result for result in step.results if result.name not in refs):
             name = fresh(f"{step.op.lower()}_{stem[1:].partition('#')[0]}")
             refs[result.name] = _retyped(result, quantized.get(result.name))._replace(name=name)
-    return Piece(steps, arrays, refs, written.notes)
+    return Piece(steps, arrays, refs)
 
 
 def _boundary(

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.limits import Limits
 from tosa_schema.migrating.splice.edits import Edits
 from tosa_schema.migrating.splice.literals import literal_key
 from tosa_schema.migrating.splice.pieces import Piece, migrate_piece
-from tosa_schema.migrating.splice.statements import SplitState, Statements, ref_of
+from tosa_schema.migrating.splice.statements import SplitState, Statements, obstructed, ref_of
 from tosa_schema.migrating.splice.survey import Survey
 from tosa_schema.mlir.printing import Body, operator_text
 from tosa_schema.mlir.spellings import Ref, Spelled, encode
@@ -86,8 +85,7 @@ class Replacer:
         """An operand whose type only its definition gives, as in the old `cond_if`."""
         if (found := self._scopes.find(name)) and found.type:
             return ref_of(name, found.type)
-        obstacle = Obstacle("", f"an operand {name} of unknown type", "write the generic form")
-        raise MigrationError(str(obstacle), [obstacle])
+        raise obstructed(f"an operand {name} of unknown type", "write the generic form")
 
     def _body(self, region: Region, since: int) -> Body:
         block = region.blocks[0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.migrating.splice.literals import Literals
 from tosa_schema.migrating.splice.scopes import Scopes
 from tosa_schema.mlir.elements import element_of, shape_of, type_text
@@ -15,6 +16,11 @@ from tosa_schema.spec.tensors import Array
 
 def ref_of(name: str, type: Type) -> Ref:
     return Ref(name, type.text, element_of(type) or "UNKNOWN", shape_of(type))
+
+
+def obstructed(feature: str, remedy: str) -> MigrationError:
+    """An error with an obstacle, whose place is filled in by who catches it."""
+    return MigrationError(feature, [Obstacle("", feature, remedy)])
 
 
 class SplitState(NamedTuple):
