@@ -35,7 +35,7 @@ class UnwritableError(Exception):
         self.feature, self.releases = feature, releases
 
 
-class Request:
+class Translation:
     """An operator on its way to a release."""
 
     def __init__(
@@ -70,37 +70,37 @@ def implied_accumulator(spelled: Spelled) -> str:
     return _ACCUMULATORS.get(input, output)
 
 
-def accumulator(request: Request) -> None:
+def accumulator(translation: Translation) -> None:
     """Fill in `acc_type`, or drop it where a release without it computes the same."""
-    spelled, given = request.spelled, request.given
-    if request.keeps("acc_type"):
+    spelled, given = translation.spelled, translation.given
+    if translation.keeps("acc_type"):
         if given.setdefault("acc_type", implied_accumulator(spelled)) not in DTYPES:
             raise UnwritableError("an accumulator of a type that TOSA lacks")
     elif (type := given.pop("acc_type", None)) and spelled.op != "MAX_POOL2D":
-        places = request.rows["acc_type"].places if "acc_type" in request.rows else ()
+        places = translation.rows["acc_type"].places if "acc_type" in translation.rows else ()
         if type not in (implied_accumulator(spelled), spelled.results[0].type):
             releases = places[0].releases if places else frozenset()
             raise UnwritableError(f"the acc_type {type}", releases)
 
 
-def nan_mode(request: Request) -> None:
+def nan_mode(translation: Translation) -> None:
     """Old releases pass over a NaN in ARGMAX, and propagate it elsewhere."""
-    spelled = request.spelled
-    if request.release in _NAN_MODES or request.given.pop("nan_mode", None) != "IGNORE":
+    spelled = translation.spelled
+    if translation.release in _NAN_MODES or translation.given.pop("nan_mode", None) != "IGNORE":
         return
     if spelled.operands[0].type in ALL_FLOATS and spelled.op != "ARGMAX":
         raise UnwritableError("the nan_mode IGNORE", _NAN_MODES)
 
 
-def _clamp(request: Request) -> None:
-    input, given = request.spelled.operands[0], request.given
-    type = stored_type(input, request.release)
+def _clamp(translation: Translation) -> None:
+    input, given = translation.spelled.operands[0], translation.given
+    type = stored_type(input, translation.release)
     if type not in ALL_FLOATS and type not in RANGES:
         raise UnwritableError(f"bounds for {input.text}")
     for end in ("min", "max"):
-        bound = request.value(f"{end}_val", frozenset())
+        bound = translation.value(f"{end}_val", frozenset())
         del given[f"{end}_val"]
-        if not request.keeps("min_val"):
+        if not translation.keeps("min_val"):
             given[f"{end}_int"] = 0 if type in ALL_FLOATS else int(bound)
             given[f"{end}_fp"] = scalar_text(bound if type in ALL_FLOATS else 0.0, "FP32")
         elif type in RANGES and not RANGES[type][0] <= bound <= RANGES[type][1]:
@@ -109,27 +109,29 @@ def _clamp(request: Request) -> None:
             given[f"{end}_val"] = scalar_text(bound, type)
 
 
-def _resize(request: Request) -> None:
-    if not request.keeps("output_size"):
+def _resize(translation: Translation) -> None:
+    if not translation.keeps("output_size"):
         return
     scales = releases_with("dense_arrays")
-    new = {name: np.ravel(request.value(name, span(21))).tolist() for name in ("scale", "offset")}
-    new["mode"] = request.given["mode"]
-    input, output = request.spelled.operands[0], request.spelled.results[0]
+    new = {
+        name: np.ravel(translation.value(name, span(21))).tolist() for name in ("scale", "offset")
+    }
+    new["mode"] = translation.given["mode"]
+    input, output = translation.spelled.operands[0], translation.spelled.results[0]
     if (old := to_strides(new, input.type, input.shape, output.shape)) is None:
         raise UnwritableError("a scale that no stride equals", scales)
-    request.given = old
+    translation.given = old
 
 
-def _transposed(request: Request) -> None:
-    given, output = request.given, request.spelled.results[0].shape
+def _transposed(translation: Translation) -> None:
+    given, output = translation.given, translation.spelled.results[0].shape
     stated = given.pop("output_shape", None)
-    if request.keeps("output_shape"):
+    if translation.keeps("output_shape"):
         given["output_shape"] = stated or output or (-1,) * 4
-    if release_traits(request.release).dense_arrays:
+    if release_traits(translation.release).dense_arrays:
         return
     # A pad can only crop, and the result's type says how much is added at the far sides.
-    pads = request.value("out_pad", frozenset())
+    pads = translation.value("out_pad", frozenset())
     if (
         len(pads) != 4
         or max(pads[::2]) > 0
@@ -137,40 +139,40 @@ def _transposed(request: Request) -> None:
     ):
         raise UnwritableError(f"the out_pad {list(pads)}", releases_with("dense_arrays"))
     given["out_pad"] = [max(-amount, 0) for amount in pads]
-    if request.keeps("dilation"):
+    if translation.keeps("dilation"):
         given |= {"out_pad": given["out_pad"][::2], "dilation": (1, 1)}
 
 
-def _rescale(request: Request) -> None:
-    spelled, given = request.spelled, request.given
+def _rescale(translation: Translation) -> None:
+    spelled, given = translation.spelled, translation.given
     for side, ref in (("input", spelled.operands[0]), ("output", spelled.results[0])):
         flag, zero_point = f"{side}_unsigned", f"{side}_zp"
         if ref.type.startswith("UINT"):
-            given[flag] = request.release in _SIGN_FLAGS
+            given[flag] = translation.release in _SIGN_FLAGS
         if ref.type not in RANGES or not (given.get(flag) or ref.type.startswith("UINT")):
             continue
         # An attribute has the number itself, and an operand its bits in a signless type.
-        count, in_operand = 1 << DTYPES[ref.type].bits, request.release in span(21)
+        count, in_operand = 1 << DTYPES[ref.type].bits, translation.release in span(21)
         if in_operand and isinstance(given.get(zero_point), Ref):
             continue
-        numbers = np.ravel(request.value(zero_point, span(21))).tolist()
+        numbers = np.ravel(translation.value(zero_point, span(21))).tolist()
         if len(numbers) == 1 and -count // 2 <= numbers[0] < count:
             unsigned = numbers[0] % count
             given[zero_point] = unsigned - count * (in_operand and unsigned >= count // 2)
 
 
-def _variable(request: Request) -> None:
+def _variable(translation: Translation) -> None:
     """Its type is a pair, for the generic and for the custom form."""
-    type = request.given["type"]
-    request.given["type"] = (type.text, type.text)
-    if request.keeps("var_shape"):
+    type = translation.given["type"]
+    translation.given["type"] = (type.text, type.text)
+    if translation.keeps("var_shape"):
         if type.shape is None or type.type not in DTYPES:
             raise UnwritableError(f"a variable of the type {type.text}", span(18, 20))
-        request.given["var_shape"] = literal(np.array(type.shape, np.int64), "SHAPE")
-        request.given["type"] = (element_text(type.type), type.text)
+        translation.given["var_shape"] = literal(np.array(type.shape, np.int64), "SHAPE")
+        translation.given["type"] = (element_text(type.type), type.text)
 
 
-ADAPTERS: dict[str, Callable[[Request], None]] = {
+ADAPTERS: dict[str, Callable[[Translation], None]] = {
     "CLAMP": _clamp,
     "RESCALE": _rescale,
     "RESIZE": _resize,

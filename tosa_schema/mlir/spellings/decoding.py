@@ -16,7 +16,7 @@ from tosa_schema.mlir.spellings.table import (
     REQUIRED,
     Parameter,
     Place,
-    Row,
+    Spelling,
 )
 from tosa_schema.mlir.spellings.values import READERS, Found
 from tosa_schema.mlir.syntax import Document, Elements, Operation, TextError, Type
@@ -57,7 +57,7 @@ def _lookup(parameter: Parameter) -> _Lookup:
 
 
 @cache
-def _rows(name: str) -> list[tuple[Row, list[_Lookup]]]:
+def _rows(name: str) -> list[tuple[Spelling, list[_Lookup]]]:
     return [(row, list(map(_lookup, row.parameters))) for row in BY_NAME[name]]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.mlir.elements import first_release
 from tosa_schema.mlir.spellings import adapting, values
-from tosa_schema.mlir.spellings.adapting import Request, UnwritableError
+from tosa_schema.mlir.spellings.adapting import Translation, UnwritableError
 from tosa_schema.mlir.spellings.operands import counts, fits, operand_type
 from tosa_schema.mlir.spellings.restrictions import broken_restriction
 from tosa_schema.mlir.spellings.spelled import AttributeText, ConstantPool, Ref, Spelled, Written
@@ -83,21 +83,21 @@ def _is_zero(value: Any) -> bool:
 class _Encoder:
     """Puts the parameters of one operator in their places."""
 
-    def __init__(self, request: Request) -> None:
-        self.request, self.release = request, request.release
+    def __init__(self, translation: Translation) -> None:
+        self.translation, self.release = translation, translation.release
         self.operands: list[Ref | _NewConstant] = []
         self.attributes: list[AttributeText] = []
         self.zero_points: dict[str, int] = {}
         self.struct = ""
 
     def add(self, parameter: Parameter) -> None:
-        request, (name, places, default) = self.request, parameter
+        translation, (name, places, default) = self.translation, parameter
         here = [place for place in places if self.release in place.releases]
-        if name not in request.given and (
+        if name not in translation.given and (
             default is LEFT_OUT or (not here and default is not REQUIRED)
         ):
             return
-        given = request.given.setdefault(name, None if default is REQUIRED else default)
+        given = translation.given.setdefault(name, None if default is REQUIRED else default)
         if not here:
             if isinstance(given, Ref) or given not in _IDLE:
                 shown = "" if given is True or isinstance(given, bytes | Ref) else f" {given}"
@@ -105,7 +105,7 @@ class _Encoder:
         elif isinstance(given, Ref) and self.takes(given, parameter, here):
             self.operands.append(given)
         else:
-            self.put(parameter, here[0], request.value(name, _releases(parameter, "operand")))
+            self.put(parameter, here[0], translation.value(name, _releases(parameter, "operand")))
 
     def takes(self, operand: Ref, parameter: Parameter, here: list[Place]) -> bool:
         """An operand that suits no release stays too, and so keeps its fault."""
@@ -114,12 +114,12 @@ class _Encoder:
         return here[0].kind == "operand" and not any(fits(operand, at) for at in parameter.places)
 
     def put(self, parameter: Parameter, place: Place, value: Any) -> None:
-        name, spelled = parameter.name, self.request.spelled
+        name, spelled = parameter.name, self.translation.spelled
         if place.kind == "operand":
             # In 20 the shift of MUL is optional for floats alone.
             may_go = name != "shift" or spelled.operands[0].type in ALL_FLOATS
             if not (place.optional and may_go and _is_zero(value)):
-                type = operand_type(place, spelled, self.request.given, self.release)
+                type = operand_type(place, spelled, self.translation.given, self.release)
                 self.operands.append(_new_constant(name, value, type, place.rank))
         elif place.kind == "quantization":
             self.zero_points[place.key] = _one(name, _integers(name, value, 32))
@@ -129,7 +129,7 @@ class _Encoder:
 
     def add_zero_points(self) -> None:
         """Convolutions need them for integers, and must not have them for floats."""
-        input = self.request.spelled.operands[0]
+        input = self.translation.spelled.operands[0]
         if input.type in ALL_FLOATS and any(self.zero_points.values()):
             raise UnwritableError("a zero point on floats", span(21))
         if input.type not in ALL_FLOATS and not input.text.endswith("f64>"):
@@ -171,12 +171,12 @@ def _plan(spelled: Spelled, release: int, value_of: Callable[[Ref], Array | None
     if (row := row_for(spelled.op, release)) is None:
         raise UnwritableError("", releases_of(spelled.op))
     _check_operands(spelled, release)
-    request = Request(spelled, release, value_of)
+    translation = Translation(spelled, release, value_of)
     if spelled.op in adapting.ADAPTERS:
-        adapting.ADAPTERS[spelled.op](request)
-    adapting.accumulator(request)
-    adapting.nan_mode(request)
-    encoder = _Encoder(request)
+        adapting.ADAPTERS[spelled.op](translation)
+    adapting.accumulator(translation)
+    adapting.nan_mode(translation)
+    encoder = _Encoder(translation)
     for parameter in row.parameters:
         encoder.add(parameter)
     if encoder.zero_points:

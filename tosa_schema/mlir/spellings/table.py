@@ -50,7 +50,7 @@ class Parameter(NamedTuple):
     """What a text without it means."""
 
 
-class Row(NamedTuple):
+class Spelling(NamedTuple):
     """One way to write an operator."""
 
     op: str
@@ -201,10 +201,10 @@ def _rows(
     until: int = LAST,
     op: str = "",
     marker: str = "",
-) -> list[Row]:
+) -> list[Spelling]:
     releases = span(since, until)
     return [
-        Row(op or name.upper().replace(".", "_"), f"tosa.{name}", releases, parameters, marker)
+        Spelling(op or name.upper().replace(".", "_"), f"tosa.{name}", releases, parameters, marker)
         for name in names.split()
     ]
 
@@ -292,13 +292,13 @@ ROWS = (
     *_rows("slice_shape", *_each("start size", _at("operand", "INT32")), since=22),
 )
 
-BY_NAME: dict[str, list[Row]] = {}
+BY_NAME: dict[str, list[Spelling]] = {}
 for _row in ROWS:
     BY_NAME.setdefault(_row.name, []).append(_row)
 
 
 @cache
-def row_for(op: str, release: int) -> Row | None:
+def row_for(op: str, release: int) -> Spelling | None:
     """How a release writes an operator, if it has it."""
     return next((row for row in ROWS if row.op == op and release in row.releases), None)
 
