@@ -69,8 +69,8 @@ def to_mlir(
 def _first_that_fits(
     graph: Graph, versions: tuple[str, ...], release: int, plain_operators: bool, limits: Limits
 ) -> tuple[str, Migration]:
-    """The text from the first version that has no obstacle, or the fewest obstacles of any."""
-    refusals = []
+    """The text from the first version that has no obstacle, or else the fewest obstacles of any."""
+    of_versions, of_release = [], []
     for version in versions:
         try:
             new, notes, cautions = migrate_unchecked(
@@ -78,14 +78,16 @@ def _first_that_fits(
             )
             if ranks_nan_otherwise(version, release) and not plain_operators:
                 new = with_keys_for_nan(new, limits)
-            normalized = normalize(new)
-            check_sound(normalized, release, limits)
+        except MigrationError as error:
+            of_versions.append(error.obstacles)
+            continue
+        try:
+            check_sound(normalized := normalize(new), release, limits)
             return module_text(normalized, release, limits), Migration(new, notes, cautions)
         except MigrationError as error:
-            if not error.obstacles:
-                raise
-            refusals.append(error.obstacles)
-    raise refusal(release, min(reversed(refusals), key=len))
+            of_release.append(error.obstacles)
+    # The user asked for a release, and need not know which versions were tried.
+    raise refusal(release, min(of_release or of_versions, key=len))
 
 
 def _read_back(text: str, release: int, limits: Limits) -> Graph:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tosa_schema.errors import MigrationError, Obstacle
+from tosa_schema.errors import LimitError, MigrationError, Obstacle
 from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.mlir.spellings import Ref
@@ -25,7 +25,10 @@ def module_text(graph: NormalizedGraph, release: int, limits: Limits = DEFAULT_L
         top.declare(variable)
     body = BlockWriter(context, graph.entry, 2 * INDENT)
     arguments = body.take_arguments()
-    results = body.write_operators()
+    try:
+        results = body.write_operators()
+    except RecursionError:
+        raise LimitError("control flow is nested deeper than Python's stack allows") from None
     variables, operators = list(top.pieces()), list(body.pieces())
     if context.obstacles:
         raise refusal(release, list(context.obstacles))

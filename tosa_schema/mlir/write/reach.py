@@ -33,7 +33,9 @@ def versions_for(release: int, own: str) -> tuple[str, ...]:
         return (NEWEST, LATEST) if is_draft else (LATEST, NEWEST)
     if release not in _UNSIGNED_TYPES and between(own, since=LATEST):
         return LATEST, _LAST_OLD, NEWEST
-    return nearest, _LAST_OLD, LATEST, NEWEST
+    if between(nearest, since=_LAST_TO_SKIP_NAN):
+        return nearest, _LAST_OLD, LATEST, NEWEST
+    return nearest, _LAST_TO_SKIP_NAN, _LAST_OLD, LATEST, NEWEST
 
 
 def ranks_nan_otherwise(version: str, release: int) -> bool:
