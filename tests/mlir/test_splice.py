@@ -232,6 +232,13 @@ def test_an_unsigned_type_stays_where_the_rescale_is_split():
     assert "(%x0: tensor<3xui8>)" in new
 
 
+def test_a_signless_type_is_not_taken_for_an_unsigned_one():
+    new = migrated(operator("rescale", ["tensor<3xui8>"], "tensor<3xi8>", _rescale(3)))
+    assert "input_unsigned" not in migrated(new, 19)
+    with pytest.raises(ts.MigrationError, match="input_unsigned"):
+        migrate_mlir(new.replace("ui8", "i8").encode(), 19, verify=False)
+
+
 def test_unequal_ranks_are_reshaped_and_pow_gets_no_guard():
     old = operator("pow", [F32, F2], F32)
     assert migrate_mlir(old.encode(), 19).data == old.encode()

@@ -19,6 +19,7 @@ from tosa_schema.mlir.spellings import Ref, Spelled, decode
 from tosa_schema.mlir.syntax import (
     Argument,
     BasicBlock,
+    Document,
     Function,
     Operation,
     Region,
@@ -50,15 +51,34 @@ def migrate_piece(
 ) -> Piece:
     """What `operations` become. Of what they read, only `constants` are known to the migration."""
     inputs, outputs = _boundary(operations, constants)
-    for type in (*inputs.values(), *outputs.values()):
+    outside = [*inputs.items(), *outputs.items()]
+    for _, type in outside:
         if element_of(type) is None:
             raise obstructed(f"a rewrite on {type.text}", "TOSA lacks that type")
+        if element_of(type) == "SHAPE":
+            raise MigrationError("a shape that is not constant")
     entry = Entry(module, _function([*constants, *operations], inputs, outputs))
-    graph = read_function(entry, limits=limits).graph
     # The lowerings of all releases agree on POW and the shifts, but not on ARGMAX.
     is_plain = operations[0].name != "tosa.argmax"
+    graph = read_function(entry, limits=limits).graph
     written = to_mlir(graph, llvm, verify=False, plain_operators=is_plain, limits=limits)
-    document = parse(written.data.decode(), limits)
+    steps, arrays, inside = _taken_apart(parse(written.data.decode(), limits), llvm, limits)
+    refs = {inner.name: ref_of(*outer) for inner, outer in zip(inside, outside, strict=True)}
+    if any(ref.type.startswith("UINT") and ref.type != refs[ref.name].type for ref in inside):
+        raise MigrationError("a signless type that would have to become unsigned")
+    types = {inner.name: type for inner, (_, type) in zip(inside, outside, strict=True)}
+    quantized, stem = _quantization(steps, types), operations[0].results[0]
+    for step in steps:
+        for result in (result for result in step.results if result.name not in refs):
+            name = fresh(f"{step.op.lower()}_{stem[1:]}")
+            refs[result.name] = _retyped(result, quantized.get(result.name))._replace(name=name)
+    return Piece(steps, arrays, refs)
+
+
+def _taken_apart(
+    document: Document, llvm: int, limits: Limits
+) -> tuple[list[Spelled], dict[str, Array], list[Ref]]:
+    """The operators of a written function, its constants, and its arguments and results."""
     (function,) = document.splits[0].functions
     assert function.body
     *body, returned = function.body.blocks[0].operations
@@ -72,16 +92,8 @@ def migrate_piece(
     steps = [decode(op, document) for op in body if op.results[0] not in arrays]
     if not {*returned.operands} <= {result.name for step in steps for result in step.results}:
         raise MigrationError("no operator is left to give the result")
-    names = [*(argument.name for argument in function.arguments), *returned.operands]
-    outer = dict(zip(names, [*inputs.items(), *outputs.items()], strict=True))
-    refs = {name: ref_of(*pair) for name, pair in outer.items()}
-    quantized = _quantization(steps, {name: type for name, (_, type) in outer.items()})
-    stem = operations[0].results[0]
-    for step in steps:
-        for result in (result for result in step.results if result.name not in refs):
-            name = fresh(f"{step.op.lower()}_{stem[1:].partition('#')[0]}")
-            refs[result.name] = _retyped(result, quantized.get(result.name))._replace(name=name)
-    return Piece(steps, arrays, refs)
+    arguments = [ref_of(one.name, one.type) for one in function.arguments if one.type]
+    return steps, arrays, [*arguments, *map(ref_of, returned.operands, function.result_types)]
 
 
 def _boundary(
