@@ -5,12 +5,14 @@ division that has left its branch now also runs when the divisor is 0.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from tosa_schema.compare.terms import BlockWork, Flow, Term
+from tosa_schema.compare.version_gaps import open_gaps
 from tosa_schema.ops.declaration import Call, UnknownError
 from tosa_schema.ops.evaluate import call_of
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import ALL_FLOATS
 
 _Together: TypeAlias = tuple[tuple[BlockWork, ...], tuple[BlockWork, ...]]
@@ -53,6 +55,33 @@ class Definedness:
 
     def new_risk(self) -> Term | None:
         """Something that can fail, and that the first graph does not do in the same place."""
+        unset = self._new_unset_read()
+        return unset or next((term for term, _ in self.new_terms() if _can_fail(term)), None)
+
+    def risk_under_rules(self, covers: Mapping[Term, Sequence[Sequence[Term]]]) -> Term | None:
+        """`new_risk` for restated flows, in which a version's gaps count as failures too."""
+
+        def work(scopes: Sequence[BlockWork]) -> set[tuple[int, bool]]:
+            terms = [term for scope in scopes for term in scope.terms]
+            return {(t.key, is_open) for t in terms for is_open in (False, bool(open_gaps(t)))}
+
+        def excuses(term: Term) -> list[Term]:
+            return [other for group in covers.get(term, ()) for other in group]
+
+        always = work(self.first.scopes[:1])
+        for these, those in self._scopes():
+            done, safe = work(these), set[Term]()
+            terms = [term for scope in those for term in scope.terms]
+            for term in dependencies_first(terms, excuses)[0]:
+                task = term.key, bool(open_gaps(term))
+                covered = any(map(safe.issuperset, covers.get(term, ())))
+                if task in done or task in always or covered or not (task[1] or _can_fail(term)):
+                    safe.add(term)
+            if risk := next((term for term in terms if term not in safe), None):
+                return risk
+        return self._new_unset_read()
+
+    def _new_unset_read(self) -> Term | None:
         for these, those in self._scopes():
             read = {term.key for scope in these for term in scope.unset_reads}
             for scope in those:
@@ -60,7 +89,7 @@ class Definedness:
                     written = term.kind in ("constant", "operator")
                     if not written and read.isdisjoint(self._equal_keys(term.key)):
                         return term
-        return next((term for term, _ in self.new_terms() if _can_fail(term)), None)
+        return None
 
     def new_terms(self) -> Iterator[tuple[Term, Sequence[BlockWork]]]:
         """What only the second graph works out, last first, with the first's scopes there."""

@@ -39,6 +39,8 @@ class Flows(NamedTuple):
     second: Flow
     roots: list[tuple[Term, Term]]
     """What must agree: the outputs, and the state at the end."""
+    keys: Keys
+    rules: Rules
 
 
 class Interfaces:
@@ -59,7 +61,8 @@ class Interfaces:
         ]
         labels = [label for label in first.state if label in second.state]
         labels.sort(key=lambda label: label == EFFECTS)
-        return Flows(first, second, roots + [(first.state[n], second.state[n]) for n in labels])
+        roots += [(first.state[n], second.state[n]) for n in labels]
+        return Flows(first, second, roots, keys, rules)
 
     def _naming(self, side: int) -> Naming:
         inputs = {pair[side]: str(number) for number, pair in enumerate(self.inputs)}

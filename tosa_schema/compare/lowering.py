@@ -19,9 +19,8 @@ from tosa_schema.compare.meaning import (
     spelling_of,
 )
 from tosa_schema.compare.rules.forms import ENDS_OF_FORMS, Folded, fold, fold_power
-from tosa_schema.compare.rules.powers import can_meet_zeros
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
-from tosa_schema.compare.version_gaps import SEARCHES, can_rank_nan, nan_mode_of, zero_to_zero_of
+from tosa_schema.compare.version_gaps import SEARCHES, Implied
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
 from tosa_schema.ir.graph import BRANCHES, CONSTANTS
@@ -56,6 +55,9 @@ class Rules(NamedTuple):
     """Whether it counts how an ARGMAX treats NaN."""
     zero_to_zero: bool = False
     """Whether it counts what a POW gives for 0 to the power 0."""
+
+    def implied(self) -> Implied:
+        return Implied(ranks_nan=self.ranks_nan, zero_to_zero=self.zero_to_zero)
 
 
 def lower(graph: NormalizedGraph, naming: Naming, keys: Keys, rules: Rules, limits: Limits) -> Flow:
@@ -113,7 +115,7 @@ class _Lowering:
         self.meanings: dict[Hashable, _Meaning] = {}
         self.carried: dict[Node, list[int]] = {}
         self.open_blocks: list[Block] = []
-        self.without_nan: set[Term] = set()
+        self.implied = rules.implied()
         self.loop_depth = 0
         self.work = 0
 
@@ -208,29 +210,20 @@ class _Lowering:
             term = Term("operator", run.block, node, value, index, tuple(inputs), parameters)
             results.append(term.define(self.keys, heads[index], operands))
         if node.op in _RESTATED and len(results) == len(operands) == 1:
-            self._restate(run, results[0], node.version, fold(results[0]))
+            self._restate(run, results[0], fold(results[0]))
         elif self.rules.zero_to_zero and node.op in ("POW", "SELECT"):
-            self._restate(run, results[0], node.version, fold_power(results[0]))
+            self._restate(run, results[0], fold_power(results[0]))
         run.scope.terms += results
         return results
 
-    def _restate(self, run: _Run, term: Term, version: str, folded: Folded | None) -> None:
+    def _restate(self, run: _Run, term: Term, folded: Folded | None) -> None:
         """Make a form the operator that it stands for, and spell out what a version implies."""
         if folded:
             term.stands_for, term.operands, term.parameters, term.inner = folded
             run.folded.update(term.inner)
-        if term.op in SEARCHES:
-            term.parameters = parameters = dict(term.parameters)
-            nan_mode = parameters.pop("nan_mode", nan_mode_of(version))
-            if self.rules.ranks_nan and can_rank_nan(term, self.without_nan):
-                parameters["nan_mode"] = nan_mode
-        elif term.op == "POW":
-            own = term.parameters or {"zero_to_zero": zero_to_zero_of(version)}
-            term.parameters = own if can_meet_zeros(term) else {}
-        elif not folded:
-            return
-        head = self.keys[0, (term.op, *sorted(term.parameters.items())), ()]
-        term.define(self.keys, head, term.operands)
+            head = self.keys[0, (term.op, *sorted(term.parameters.items())), ()]
+            term.define(self.keys, head, term.operands)
+        self.implied.spell_out(term, self.keys)
 
     def _meaning(self, node: Node) -> _Meaning:
         """What a node does. Keeping it saves over a tenth of `migrate` on a long graph."""

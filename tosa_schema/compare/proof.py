@@ -11,6 +11,7 @@ from tosa_schema.compare.differences import describe, is_replacement
 from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
+from tosa_schema.compare.restating import Restating
 from tosa_schema.compare.terms import Term, ancestors
 from tosa_schema.compare.version_gaps import can_show, separates
 from tosa_schema.limits import Limits
@@ -60,10 +61,34 @@ class Proof:
         """By operator, the inputs on which the versions do not agree."""
         self.bit_exact = True
         """Whether no rewritten part has been seen to round in another way."""
-        if any(a.key != b.key for a, b in flows.roots) or self.definedness.new_risk():
-            self._test_parts()
-        if not self.doubts:
+        self.rules: list[str] = []
+        """The names of the rules that the proof needed."""
+        matches = all(a.key == b.key for a, b in flows.roots) and not self.definedness.new_risk()
+        if matches:
             self._check_gaps()
+            if self.doubts and self._follows_from_rules():
+                self.doubts.clear()
+        elif not self._follows_from_rules():
+            self._test_parts()
+            if not self.doubts:
+                self._check_gaps()
+
+    def _follows_from_rules(self) -> bool:
+        """Whether the keys agree once both graphs are restated."""
+        first, second, roots, keys, rules = self.flows
+        if self.plain_operators:
+            return False
+        restating = Restating(keys, rules.implied(), self.versions, self.limits)
+        these = restating.flow(first, with_implied=True)
+        those = restating.flow(second, with_implied=False)
+        if any(restating.value(a).key != restating.value(b).key for a, b in roots):
+            return False
+        if Definedness(these, those).risk_under_rules(restating.covers):
+            return False
+        shared = {term.key for term in first.terms()} & {term.key for term in second.terms()}
+        terms = (*first.terms(), *second.terms())
+        self.rules = restating.rules_for(term for term in terms if term.key not in shared)
+        return True
 
     def _test_parts(self) -> None:
         roots = self.flows.roots

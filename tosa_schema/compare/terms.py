@@ -74,6 +74,11 @@ class Term:
         return self.stands_for or (meant_operator(self.node) if self.node else "")
 
     @property
+    def version(self) -> str:
+        """The version that defines its operator."""
+        return (self.node or self.value).version
+
+    @property
     def declaration(self) -> Operator:
         """The declaration of `op`. It claims nothing for a term that no operator works out."""
         return declaration(self.op)

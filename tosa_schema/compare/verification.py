@@ -132,6 +132,8 @@ def _agreed(
         clauses.append(f"the same results on samples for {_tally(proof.sampled)}")
     if proof.exhausted:
         clauses.append(f"the same results on every input for {_tally(proof.exhausted)}")
+    if proof.rules:
+        clauses.append(f"proved by the rules: {', '.join(proof.rules)}")
     clauses.append("all other operators match" if clauses else "all operators match")
     if not proof.sampled and not proof.left_out:
         return Verification("same", "; ".join(clauses), proved=True)

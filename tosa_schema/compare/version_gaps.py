@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from tosa_schema.compare.rules.powers import can_leave_domain, can_meet_zeros
-from tosa_schema.compare.terms import Term
+from tosa_schema.compare.terms import Keys, Term
 from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.ops.declaration import Gap, GapCase
 from tosa_schema.ops.registry import declarations
@@ -17,6 +17,34 @@ SEARCHES = tuple(
     name for name, op in declarations().items() if any(gap.case == "nan" for gap in op.gaps)
 )
 """The operators whose result depends on how a version ranks NaN."""
+
+
+class Implied:
+    """Spells out, as a parameter, what a version implies for an operator that can meet the case."""
+
+    def __init__(self, *, ranks_nan: bool, zero_to_zero: bool) -> None:
+        self.ranks_nan, self.zero_to_zero = ranks_nan, zero_to_zero
+        self.without_nan: set[Term] = set()
+
+    def spell_out(self, term: Term, keys: Keys) -> Term:
+        if term.op in SEARCHES and len(term.operands) == 1:
+            term.parameters = parameters = dict(term.parameters)
+            nan_mode = parameters.pop("nan_mode", nan_mode_of(term.version))
+            if self.ranks_nan and can_rank_nan(term, self.without_nan):
+                parameters["nan_mode"] = nan_mode
+        elif self.zero_to_zero and term.op == "POW":
+            own = term.parameters or {"zero_to_zero": zero_to_zero_of(term.version)}
+            term.parameters = own if can_meet_zeros(term) else {}
+        else:
+            return term
+        head = keys[0, (term.op, *sorted(term.parameters.items())), ()]
+        return term.define(keys, head, term.operands)
+
+
+def open_gaps(term: Term) -> tuple[Gap, ...]:
+    """The inputs that a term can meet, and that only some versions, like its own, leave open."""
+    gaps = () if term.inner else term.declaration.gaps
+    return tuple(g for g in gaps if g.undefined and g.covers(term.version) and can_show(g, term))
 
 
 def separates(gap: Gap, these: Sequence[Term], b: Term, versions: tuple[str, str]) -> bool:

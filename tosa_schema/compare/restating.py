@@ -1,0 +1,180 @@
+"""Brings the terms of two graphs to one form by the rules, so that keys can decide again."""
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tosa_schema.compare.meaning import Form, meant_parameters
+from tosa_schema.compare.rules.rule import Rule
+from tosa_schema.compare.rules.table import BY_OPERATOR
+from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
+from tosa_schema.compare.version_gaps import SEARCHES, Implied
+from tosa_schema.ir import Node, Value
+from tosa_schema.limits import Limits
+from tosa_schema.ops.registry import exists
+from tosa_schema.ordering import dependencies_first
+from tosa_schema.spec.dtypes import dtype_of
+from tosa_schema.spec.versions import VERSIONS
+
+_DEEPEST = 24  # rules that apply to what other rules have built
+
+
+class Restating:
+    """The restated terms of two graphs.
+
+    A term is first *rebuilt* on its restated operands. That is the operator which runs and may
+    fail. The rules then give the term that stands for its value.
+    """
+
+    def __init__(
+        self, keys: Keys, implied: Implied, versions: tuple[str, str], limits: Limits
+    ) -> None:
+        self.keys, self.implied, self.versions, self.limits = keys, implied, versions, limits
+        self.rebuilt: dict[Term, Term] = {}
+        self.values: dict[Term, Term] = {}
+        """By the term as it is written."""
+        self.implies: dict[Term, Sequence[Term]] = {}
+        """The built operators that are defined wherever a term is."""
+        self.covers: dict[Term, list[Sequence[Term]]] = {}
+        """A term is defined wherever all operators of one of these groups are."""
+        self.used: dict[Term, list[str]] = {}
+        """The names of the rules that applied to a term."""
+
+    def value(self, term: Term) -> Term:
+        """The restated term, which has the same value wherever `term` is defined."""
+        if term not in self.values:
+            pending, _ = dependencies_first([term], self._new_operands)
+            for written in pending:
+                self.rebuilt[written] = self._rebuilt(written.keyed(self.keys))
+                self.values[written] = self.apply(self.rebuilt[written], written, 0)
+        return self.values[term]
+
+    def _new_operands(self, term: Term) -> list[Term]:
+        return [operand for operand in term.operands if operand not in self.values]
+
+    def _rebuilt(self, term: Term) -> Term:
+        operands = tuple(self.values[operand] for operand in term.operands)
+        if operands == term.operands:
+            return term
+        rebuilt = copy(term).define(self.keys, term.head, operands)
+        return self.implied.spell_out(rebuilt, self.keys)
+
+    def apply(self, term: Term, written: Term | None, depth: int) -> Term:
+        """What the first rule that applies makes of a term whose operands are restated."""
+        if depth > _DEEPEST or term.kind not in ("operator", "constant"):
+            return term
+        for rule in BY_OPERATOR.get(term.op, ()):
+            if not (given := written if rule.as_written else term):
+                continue
+            build = _Build(self, term, depth)
+            if result := rule.restate(given, build):
+                result = term if result is given else build.restated(result)
+                self._note(rule, term, result, build)
+                if result is not term:
+                    return result
+        return term
+
+    def _note(self, rule: Rule, term: Term, result: Term, build: "_Build") -> None:
+        assert result.form == term.form, f"{rule.name} gives {result.form} for {term.form}"
+        built = build.needed_for(result)
+        self.implies[term] = built
+        self.used.setdefault(term, []).append(rule.name)
+        for covered in build.covered:
+            self.covers.setdefault(self.rebuilt.get(covered, covered), []).append(built)
+
+    def flow(self, flow: Flow, *, with_implied: bool) -> Flow:
+        """A graph's restated flow. The first graph also vouches for all that its work implies."""
+        scopes = {scope: BlockWork() for scope in flow.scopes}
+        for old, new in scopes.items():
+            for term in old.terms:
+                self.value(term)
+            new.terms = [self.rebuilt[term] for term in old.terms]
+            if with_implied:
+                new.terms = self._with_implied(new.terms)
+            new.unset_reads = [self.value(term) for term in old.unset_reads]
+            new.branches = [(self.value(x), role, scopes[to]) for x, role, to in old.branches]
+        state = {label: self.value(term) for label, term in flow.state.items()}
+        return Flow(list(map(self.value, flow.outputs)), state, list(scopes.values()))
+
+    def _with_implied(self, terms: Iterable[Term]) -> list[Term]:
+        return dependencies_first(terms, lambda term: self.implies.get(term, ()))[0]
+
+    def rules_for(self, terms: Iterable[Term]) -> list[str]:
+        """The names of the rules that went into some written terms."""
+        reached = self._with_implied(self.rebuilt[term] for term in terms if term in self.rebuilt)
+        return list(dict.fromkeys(name for term in reached for name in self.used.get(term, ())))
+
+
+class _Build:
+    """The `Build` of one attempt of one rule."""
+
+    def __init__(self, restating: Restating, term: Term, depth: int) -> None:
+        self.restating, self.term, self.depth = restating, term, depth
+        self.versions, self.limits = restating.versions, restating.limits
+        self.covered: list[Term] = []
+        self.built: dict[Term, list[Term]] = {}
+        """The operators that were built, by the terms that stand for their values."""
+
+    def op(
+        self, op: str, form: Form, *operands: Term, version: str = "", **parameters: Any
+    ) -> Term:
+        wanted = (version or self.term.version, *reversed(VERSIONS))
+        version = next(version for version in wanted if exists(op, version))
+        operands = tuple(map(self.restated, operands))
+        value = Value(self.term.value.name, *form, None, version)
+        node = Node(op, version, [x.value for x in operands], [value], parameters)
+        zero_points = {name: 0 for name in node.signature.parameters if name.endswith("_zp")}
+        node.attributes |= zero_points | parameters
+        meant = meant_parameters(node)
+        if op in SEARCHES and "nan_mode" in parameters:  # the default depends on the version
+            meant["nan_mode"] = parameters["nan_mode"]
+        term = Term("operator", self.term.block, node, value, 0, operands, meant)
+        head = self.restating.keys[0, (op, *meant.items(), *node.unbound()), ()]
+        return self._add(term, head, operands)
+
+    def like(self, term: Term, *operands: Term, form: Form | None = None) -> Term:
+        assert term.node
+        operands, new = tuple(map(self.restated, operands)), copy(term)
+        if form:
+            new.form, new.value = form, Value(term.value.name, *form, None, term.version)
+        replaced = iter(operands)
+        is_data = [name not in term.node.parameters for name in term.node.signature.inputs]
+        is_data += [True] * (len(term.inputs) - len(is_data))
+        new.inputs = tuple(
+            next(replaced) if data else x for x, data in zip(term.inputs, is_data, strict=False)
+        )
+        outputs = [new.value if at == term.index else v for at, v in enumerate(term.node.outputs)]
+        new.node = term.node.copy([x.value for x in new.inputs], outputs)
+        return self._add(new, term.head, operands)
+
+    def _add(self, term: Term, head: int, operands: Sequence[Term]) -> Term:
+        keys = self.restating.keys
+        self.restating.implied.spell_out(term.define(keys, head, operands), keys)
+        result = self.restating.apply(term, None, self.depth + 1)
+        self.built.setdefault(result, []).append(term)
+        return result
+
+    def constant(self, type: str, elements: ArrayLike) -> Term:
+        value = Value(self.term.value.name, type)
+        value.set_array(np.asarray(elements).astype(dtype_of(type)))
+        value.constant = True
+        term = Term("constant", self.term.block, None, value).keyed(self.restating.keys)
+        return self.restating.apply(term, None, self.depth + 1)
+
+    def restated(self, term: Term) -> Term:
+        return self.restating.values.get(term, term)
+
+    def covers(self, *terms: Term) -> None:
+        self.covered += terms
+
+    def needed_for(self, result: Term) -> list[Term]:
+        """The built operators, less those that the rule tried and did not use."""
+
+        def needs(value: Term) -> list[Term]:
+            return [x for term in self.built.get(value, ()) for x in term.operands]
+
+        values, _ = dependencies_first([result], needs)
+        return [term for value in values for term in self.built.get(value, ())]

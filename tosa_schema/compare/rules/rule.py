@@ -1,0 +1,57 @@
+"""What a rule is, and what it may build."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from tosa_schema.compare.meaning import Form
+from tosa_schema.compare.terms import Term
+from tosa_schema.limits import Limits
+
+
+class Build(Protocol):
+    """A rule's means of making terms. What it returns has been through all rules in turn."""
+
+    versions: tuple[str, str]
+    """Those of the two graphs."""
+    limits: Limits
+
+    def op(
+        self, op: str, form: Form, *operands: Term, version: str = "", **parameters: Any
+    ) -> Term:
+        """An operator as `version` defines it; by default, as the restated term's version does."""
+
+    def like(self, term: Term, *operands: Term, form: Form | None = None) -> Term:
+        """The operator of `term`, with its parameters, on other operands."""
+
+    def constant(self, type: str, elements: ArrayLike) -> Term:
+        """A constant with the shape of `elements`."""
+
+    def restated(self, term: Term) -> Term:
+        """What the rules have made of a term as it is written."""
+
+    def covers(self, *terms: Term) -> None:
+        """Claim that these operators fail only where one that was built for the result does."""
+
+
+Restate: TypeAlias = Callable[[Term, Build], Term | None]
+
+
+class Rule(NamedTuple):
+    """Wherever a term is defined, what `restate` builds is defined too, and has the same value.
+
+    `restate` returns None if the rule does not apply, and the term itself if it only `covers`.
+    """
+
+    name: str
+    """As a proof's message shows it."""
+    ops: tuple[str, ...]
+    restate: Restate
+    as_written: bool
+    """Whether it gets the graph's own terms, which no other rule has changed."""
+
+
+def rule(name: str, *ops: str, as_written: bool = False) -> Callable[[Restate], Rule]:
+    """A decorator that makes a rule for the terms of some operators."""
+    return lambda restate: Rule(name, ops, restate, as_written)

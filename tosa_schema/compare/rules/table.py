@@ -1,0 +1,11 @@
+"""All rules, by the operator that they restate."""
+
+from tosa_schema.compare.rules.rule import Rule
+
+RULES: tuple[Rule, ...] = (
+    # The first that applies wins, so a rule for a whole form comes before those for its operators.
+)
+
+BY_OPERATOR = {
+    op: tuple(rule for rule in RULES if op in rule.ops) for rule in RULES for op in rule.ops
+}
