@@ -112,6 +112,7 @@ def _block(table: Any, region: str | None, version: str) -> Block:
 
 
 def _nodes(block: Block, operators: Iterable[Fields], version: str) -> Iterator[Node]:
+    known: dict[tuple[int, str, str], tuple[Fields, tuple[str, ...]]] = {}  # tables may be shared
     for index, operator in enumerate(operators):
         op, table = operator["op"], operator["attribute"]
         inputs, outputs = _uses(block, operator["inputs"]), _uses(block, operator["outputs"])
@@ -123,7 +124,10 @@ def _nodes(block: Block, operators: Iterable[Fields], version: str) -> Iterator[
         read: Fields = {}
         undecodable: tuple[str, ...] = ()
         if table is not None and table.__dict__ and tag == signature(op, version).table:
-            read, undecodable = read_attributes(op, table, element_type(inputs, outputs), version)
+            type = element_type(inputs, outputs)
+            if (key := (id(table), op, type)) not in known:
+                known[key] = read_attributes(op, table, type, version)
+            read, undecodable = known[key]
         node = Node(op, version, inputs, outputs, read, index)
         node.table, node.undecodable = tag, undecodable
         if table is not None:

@@ -1,5 +1,7 @@
 """From the normalized graph to the models of its version. Faults are written as they are."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 from pydantic import ValidationError
@@ -14,6 +16,8 @@ from tosa_schema.models import Graph, graph_class, models_of
 from tosa_schema.spec.dtypes import DTYPES, SCALE_TYPE
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import quoted
+
+_PLAIN = frozenset({bool, int, str})
 
 
 def write(graph: NormalizedGraph) -> Graph:
@@ -39,9 +43,10 @@ def write(graph: NormalizedGraph) -> Graph:
 
 
 def _block(block: Block, version: str) -> Fields:
+    tables = _Tables(version)
     fields: Fields = {
         "name": block.name,
-        "operators": [_operator(node, version) for node in block.nodes],
+        "operators": [_operator(node, version, tables) for node in block.nodes],
         "tensors": [],
         "inputs": [value.name for value in block.inputs],
         "outputs": [value.name for value in block.outputs],
@@ -89,13 +94,43 @@ def _tensor(value: Value, version: str) -> Fields:
     return fields
 
 
-def _operator(node: Node, version: str) -> Fields:
+class _Tables:
+    """Makes one attribute table for new operators that are alike, as most of a long graph's are."""
+
+    def __init__(self, version: str) -> None:
+        self._version = version
+        self._classes = models_of(version).TosaOperator.attribute_tables()
+        self._made: dict[tuple[object, ...], object] = {}
+
+    def of(self, node: Node) -> object:
+        if node.stored or node.table not in self._classes or not _is_plain(node.attributes.values()):
+            return _attribute(node, self._version)
+        shape = node.outputs[0].shape if node.outputs else ()
+        held = element_type(node.inputs, node.outputs)
+        key = (node.op, node.table, shape, held, *node.attributes.items())
+        if (table := self._made.get(key)) is None:
+            table = _attribute(node, self._version)
+            with suppress(ValidationError):  # that of the whole graph says where it is
+                table = self._classes[node.table].model_validate(table)
+            self._made[key] = table
+        return table
+
+
+def _is_plain(values: Iterable[object]) -> bool:
+    """Whether equal values are stored alike, which floats are not: -0.0 equals 0.0."""
+    for value in values:
+        if not _PLAIN.issuperset(map(type, value if type(value) is tuple else (value,))):
+            return False
+    return True
+
+
+def _operator(node: Node, version: str, tables: _Tables) -> Fields:
     fields: Fields = {
         "op": node.op,
         "inputs": [value.name for value in node.inputs],
         "outputs": [value.name for value in node.outputs],
         "attribute_type": node.table,
-        "attribute": _attribute(node, version),
+        "attribute": tables.of(node),
     }
     if node.location is not None and traits(version).locations:
         fields["location"] = {"text": node.location}

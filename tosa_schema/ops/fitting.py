@@ -30,7 +30,7 @@ def exact_stride(op: str, shapes: Sequence[Shape], parameters: Mapping[str, Any]
     `shapes` are those of its operands. The end padding is lowered first, and then the input cut.
     None if there is no remainder, or if the operator has another fault.
     """
-    if len(shapes) <= (op in _KERNEL_AXES):
+    if len(shapes) <= (op in _KERNEL_AXES) or set(parameters.get("stride", ())) == {1}:
         return None
     kernel = shapes[1][_KERNEL_AXES[op]] if op in _KERNEL_AXES else parameters.get("kernel", ())
     stride, dilation = parameters.get("stride", ()), parameters.get("dilation", (1,) * len(kernel))
