@@ -100,7 +100,15 @@ def pack(array: Array, type: str, version: str) -> bytes:
         return flat.view(np.uint8).reshape(-1, 8)[:, :6].tobytes()
     if bits > row.bits:
         return bytes(flat.view(f"<u{row.bits // 8}").astype(f"<u{bits // 8}") << bits - row.bits)
-    return flat.tobytes()
+    return _bytes_of(flat)
+
+
+def _bytes_of(flat: Array) -> bytes:
+    """An array that views the whole of a `bytes` object needs no copy."""
+    base: object = flat
+    while isinstance(base, np.ndarray):
+        base = base.base
+    return base if type(base) is bytes and len(base) == flat.nbytes else flat.tobytes()
 
 
 def with_scales(values: Array, scales: Array, type: str) -> Array:

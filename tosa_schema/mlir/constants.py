@@ -2,7 +2,7 @@
 
 import re
 from binascii import a2b_hex
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from math import prod
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ from tosa_schema.spec.tensors import MAX_RANK, Array, Shape
 from tosa_schema.text import listed, quoted
 
 _PACKING = releases_with("packed_bools")
-_SHORT = 64
+_COMPARED = 64
 _ALIGNMENT_BYTES = 4
 _COMMENT = re.compile(r"//[^\n]*")
 _ITEM_TYPE = re.compile(r":\s*\w+")
@@ -67,12 +67,18 @@ def _layout(type: Type) -> _Layout:
 class Constants:
     """Decodes the literals of one split, and holds all that they take within the limits."""
 
-    def __init__(self, resources: Mapping[str, Span], limits: Limits = DEFAULT_LIMITS) -> None:
+    def __init__(
+        self,
+        resources: Mapping[str, Span],
+        limits: Limits = DEFAULT_LIMITS,
+        known: dict[Hashable, tuple[Elements, Array]] | None = None,
+    ) -> None:
+        """Readers that share `known` decode an equal literal once, even in different texts."""
         self._resources = resources
         self._limits = limits
+        self._known = {} if known is None else known
         self._bytes = 0
         self._layouts: dict[str, _Layout] = {}
-        self._short: dict[tuple[str, str], Array] = {}
 
     def array(
         self, elements: Elements, result: Type | None = None, releases: Collection[int] = ()
@@ -103,21 +109,23 @@ class Constants:
         self._limits.check("memory_bytes", self._bytes + needed, "the size of the constants")
 
     def _decoded(self, elements: Elements, releases: Collection[int]) -> Array:
-        is_short = elements.payload.end - elements.payload.start <= _SHORT
-        key = (elements.text, elements.type.text) if is_short and elements.kind == "dense" else None
-        if key and (known := self._short.get(key)) is not None:
-            self._check(known.shape, known.itemsize)
-            return known
         if (layout := self._layouts.get(elements.type.text)) is None:
             layout = self._layouts[elements.type.text] = _layout(elements.type)
         shape, storage, scaled = layout
         self._check(shape, storage.dtype.itemsize + bool(scaled))
+        text, (start, end) = elements.source.text, elements.payload
+        key = shape, storage.text, end - start, text[start : min(end, start + _COMPARED)]
+        # What the others stand for depends on more than their text.
+        is_plain = elements.kind == "dense" and not (scaled or elements.type_first)
+        is_plain = is_plain and storage.bits > 1
+        if is_plain and (known := self._known.get(key)) and text.startswith(known[0].text, start):
+            return known[1]
         values = self._values(elements, shape, storage, releases)
         if scaled:
             values = with_scales(values, _scales(elements.type, shape), scaled)
-        values.flags.writeable = False
-        if key and storage.bits > 1:
-            self._short[key] = values
+        values.setflags(write=False)
+        if is_plain:
+            self._known[key] = elements, values
         return values
 
     def _values(
@@ -130,10 +138,10 @@ class Constants:
                 raise _wrong_size(raw, shape, storage)
             return _from_bytes(raw, storage).reshape(shape)
         if elements.kind == "sparse":
-            return _sparse(_COMMENT.sub("", elements.text), shape, storage, releases)
+            return _sparse(_without_comments(elements.text), shape, storage, releases)
         if text.startswith('"', elements.payload.start):
             return _from_raw(_hex(text, elements.payload), shape, storage, releases)
-        listing = _COMMENT.sub("", elements.text)
+        listing = _without_comments(elements.text)
         return _dense(
             _ITEM_TYPE.sub("", listing) if elements.type_first else listing, shape, storage
         )
@@ -166,6 +174,10 @@ def _converted(values: Array, storage: Storage) -> Array:
         if np.array_equal(converted.astype(np.float64), values.astype(np.float64), equal_nan=True):
             return np.asarray(converted)
     raise LiteralError(f"the values of this constant do not fit its result, of {storage.text}")
+
+
+def _without_comments(text: str) -> str:
+    return _COMMENT.sub("", text) if "/" in text else text
 
 
 def _hex(text: str, span: Span) -> Array:

@@ -62,8 +62,7 @@ def storage_of(text: str) -> Storage:
 
 def from_bits(codes: Array, storage: Storage) -> Array:
     """The elements whose bits are the low ones of unsigned integers of the dtype's size."""
-    spare = 8 * codes.itemsize - storage.bits
-    if spare:
+    if spare := 8 * codes.itemsize - storage.bits:
         codes = codes << spare
         codes = (codes.view(storage.dtype) if storage.dtype.kind == "i" else codes) >> spare
     return codes.view(storage.dtype)
@@ -112,7 +111,7 @@ def _integers(text: str, storage: Storage) -> Array:
         raise _malformed(text.split(",")[at], storage)
     if int(numbers[at := numbers.argmax()]) >= (span // 2 if storage.kind == "si" else span):
         raise _malformed(text.split(",")[at], storage)
-    codes = numbers % span if numbers.dtype == object else numbers
+    codes = numbers % span if numbers.dtype.hasobject else numbers
     return from_bits(codes.astype(f"u{storage.dtype.itemsize}"), storage)
 
 

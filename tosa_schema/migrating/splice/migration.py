@@ -96,7 +96,8 @@ def _edited(
         raise refusal(f"cannot migrate to LLVM {llvm}", obstacles)
     try:
         if edits:
-            document = parse(edits.take(Span(0, len(document.text))), limits)
+            text = edits.take(Span(0, len(document.text)))
+            document = replace(parse(text, limits), literals=document.literals)
         return judge(document, llvm, limits), notes
     except TextError as error:
         raise MigrationError(f"the new text cannot be read back: {error}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tosa_schema.mlir.read.loose import inside, is_tosa, loose_functions
 from tosa_schema.mlir.spellings import Spelled, decode
@@ -49,11 +49,8 @@ class Inventory(NamedTuple):
     """The number of operations, with each call inlined."""
 
 
-class Fit(NamedTuple):
-    """The releases that read an operation as it stands, and those nearest to it."""
-
-    releases: frozenset[int]
-    era: frozenset[int]
+Fit: TypeAlias = tuple[frozenset[int], frozenset[int]]
+"""The releases that read an operation as it stands, and those nearest to it."""
 
 
 class Module:
@@ -137,20 +134,20 @@ class Module:
                     spelled = self.spelled(operation)
                 except TextError:
                     continue  # reading the function raises it
-                found.add(Fit(spelled.releases, spelled.era))
+                found.add((spelled.releases, spelled.era))
         return found
 
     @cached_property
     def era(self) -> frozenset[int]:
         """The releases that the whole split may be meant for. None if it mixes them."""
         functions = self.all_functions
-        return span().intersection(*{fit.era for f in functions for fit in self.spellings(f)})
+        return span().intersection(*{era for f in functions for _, era in self.spellings(f)})
 
 
 def _fit(function: Operation) -> Fit:
     fits = releases_with("func_dialect", function.name == "func.func") if function.name else span()
     fits &= releases_with("properties") if function.form == "properties" else fits
-    return Fit(fits, fits or span())
+    return fits, fits or span()
 
 
 def _is_plain(operation: Operation) -> bool:

@@ -1,5 +1,6 @@
 """A step's parameters in the places where one version keeps them: attributes, or operands."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,9 +52,7 @@ def _completed(step: Statement, version: str, *, is_old: bool) -> dict[str, Any]
         return parameters
     source, result = step.inputs[0].type, step.outputs[0].type
     if "acc_type" in attribute_names(step.op, version) and step.op != "MAX_POOL2D":
-        sides = [(Ref("", "", type, None),) for type in (source, result)]
-        spelled = Spelled(step.op, sides[0], sides[1], {})
-        parameters.setdefault("acc_type", implied_accumulator(spelled))
+        parameters.setdefault("acc_type", _accumulator(step.op, source, result))
     elif parameters.get("acc_type", result) != result:
         raise UnheldError("an accumulator of another type than the result")
     if step.op == "RESCALE" and is_old:
@@ -63,6 +62,12 @@ def _completed(step: Statement, version: str, *, is_old: bool) -> dict[str, Any]
     if step.op == "CAST" and source in SIGNED and not traits(version).unsigned_types:
         parameters["input_unsigned"] = True
     return parameters
+
+
+@cache
+def _accumulator(op: str, source: str, result: str) -> str:
+    sides = [(Ref("", "", type, None),) for type in (source, result)]
+    return implied_accumulator(Spelled(op, sides[0], sides[1], {}))
 
 
 def _attribute(step: Statement, name: str, tensor: Tensor) -> Any:

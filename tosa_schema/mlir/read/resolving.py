@@ -8,9 +8,10 @@ from tosa_schema.limits import Limits
 from tosa_schema.mlir.constants import Constants
 from tosa_schema.mlir.elements import element_of, shape_of
 from tosa_schema.mlir.read.interface import storable
+from tosa_schema.mlir.read.modules import Module
 from tosa_schema.mlir.read.program import Routine, Tensor
 from tosa_schema.mlir.spellings import Ref, Spelled
-from tosa_schema.mlir.syntax import Argument, Elements, Function, Operation, Split, Type
+from tosa_schema.mlir.syntax import Argument, Elements, Function, Operation, Type
 from tosa_schema.stand_ins import Role, StandIn
 from tosa_schema.text import counted, quoted
 
@@ -39,11 +40,11 @@ class Site(NamedTuple):
 class Resolver:
     """Gives each use of a name its tensor, and each misuse a `TextError`."""
 
-    def __init__(self, split: Split, era: frozenset[int], limits: Limits) -> None:
-        self.era, self.error = era, split.source.error
+    def __init__(self, module: Module, era: frozenset[int], limits: Limits) -> None:
+        self.era, self.error = era, module.document.error
         self.stand_ins: list[Tensor] = []
         self.variables: dict[str, Tensor] = {}
-        self._literals = Constants(split.resources, limits)
+        self._literals = Constants(module.split.resources, limits, module.document.literals)
         self._made: dict[Hashable, Tensor] = {}
 
     def stand_in(self, tensor: Tensor, role: Role, operator: str) -> Tensor:

@@ -32,7 +32,7 @@ class Walker:
         self.foreign: set[str] = set()
         self.functions: dict[Function, None] = {}
         """Those that were entered, as an ordered set."""
-        self.resolver = Resolver(module.split, era, limits)
+        self.resolver = Resolver(module, era, limits)
         self._taken: dict[Tensor, str] = {}
         self._calls: list[Function] = []
 

@@ -207,23 +207,23 @@ class _Decoder:
         return frozenset(release for release, count in votes.items() if count == most)
 
 
-def _renamed(like: Spelled, operation: Operation) -> Spelled:
+def _renamed(like: Spelled, operation: Operation, literal: Elements | None) -> Spelled:
     """What an operation says that differs from another in names alone, or in its literal."""
-    count, names = len(like.operands), operation.operands
-    operands = [Ref(name, *ref[1:]) for name, ref in zip(names, like.operands, strict=False)]
-    results = [
-        Ref(name, *ref[1:]) for name, ref in zip(operation.results, like.results, strict=False)
-    ]
-    given = like.parameters
-    if len(names) > count:
-        rest = iter(names[count:])
+    op, operands, results, given, foreign, releases, era = like
+    names = iter(operation.operands)
+    if operands:
+        operands = tuple([Ref(next(names), text, type, shape) for _, text, type, shape in operands])
+    if len(operation.operands) > len(operands):
         given = {
-            name: Ref(next(rest), *value[1:]) if isinstance(value, Ref) else value
+            name: Ref(next(names), *value[1:]) if type(value) is Ref else value
             for name, value in given.items()
         }
-    elif literal := _literal(operation):
+    elif literal:
         given = {"values": literal}
-    return Spelled(like.op, tuple(operands), tuple(results) or like.results, given, *like[4:])
+    if operation.results:
+        names = iter(operation.results)
+        results = tuple([Ref(next(names), text, type, shape) for _, text, type, shape in results])
+    return Spelled(op, operands, results, given, foreign, releases, era)
 
 
 def _literal(operation: Operation) -> Elements | None:
@@ -242,12 +242,12 @@ def decode(operation: Operation, document: Document) -> Spelled:
         id(operation.operand_types),
         id(operation.result_types),
     )
-    if _literal(operation):
-        alike = *operation.attributes, *operation.result_types
+    if literal := _literal(operation):
+        alike = *operation.attributes, *map(id, operation.result_types)
     sizes = len(operation.operands), len(operation.results), len(operation.regions)
     key = operation.name, operation.form, alike, sizes
     if known := document.decoded.get(key):
-        return _renamed(known[0], operation)
+        return _renamed(known[0], operation, literal)
     spelled = _Decoder(operation, document).spelled()
     document.decoded[key] = spelled, operation
     return spelled

@@ -30,7 +30,9 @@ _ORDINARY = re.compile(
     r"([^\r\n]{0,800})"
 )
 """The result, name, operands and the rest of the line of an operator as tools print it."""
-_LISTING = re.compile(r"([\w (){<=]{0,20}?dense<)((?! )[-+\w.,\[\] ]++(?<! ))(>[^\r\n]{0,800})")
+_LISTING = re.compile(
+    r"([\w (){<=]{0,20}?dense<)((?! )[-+\w.,\[\] ]++(?<! ))(>[^\r\n]{0,800})", re.ASCII
+)
 """The rest of the line of a constant: before, of, and after its numbers."""
 
 

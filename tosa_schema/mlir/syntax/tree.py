@@ -239,6 +239,8 @@ class Document:
     splits: list[Split]
     decoded: dict[Hashable, Any] = field(default_factory=dict)
     """For `spellings.decode`, which reads operations of equal text once."""
+    literals: dict[Hashable, Any] = field(default_factory=dict)
+    """For `Constants`, likewise. An edited text may take over those of its original."""
 
     @property
     def text(self) -> str:
