@@ -150,6 +150,32 @@ def test_a_parameter_that_the_release_would_ignore_is_refused():
     assert "IGNORE" in text_of(sketch("1.0", lines), 21)
 
 
+@pytest.mark.parametrize(
+    ("lines", "feature", "lacking", "having"),
+    [
+        ("x INT32[1,1,1,1,2]; y INT32[1,1,1,1,2] = REVERSE x | Reverse axis=4", "above 4", 16, 17),
+        ("x INT4[2]; y INT4[2] = IDENTITY x | Identity", "INT4", 17, 19),
+        ("x INT64[2]; y INT64[2] = INTDIV x x | IntDiv", "INT64", 21, 22),
+        (
+            "x FP32[-1,2,2,2]; const z FP32[1] 0; y FP32[-1,2,2,2] = MATMUL x x z z | MatMul",
+            "rank other than 3",
+            23,
+            24,
+        ),
+        (
+            "x FP8E5M2[2]; y INT32[] = ARGMAX x | ArgMax axis=0 nan_mode='PROPAGATE'",
+            "NaN would be skipped",
+            20,
+            21,
+        ),
+    ],
+)
+def test_operands_that_a_release_does_not_take_are_refused(lines, feature, lacking, having):
+    graph = sketch("1.1", f"input {lines}; output y".replace(";", "\n"))
+    assert feature in obstacles(graph, lacking)
+    assert ts.diff(graph, ts.loads(text_of(graph, having))) == ()
+
+
 def test_a_type_that_no_operator_touches_is_refused_too():
     assert "FP8E4M3" in obstacles(sketch("1.0", "input x FP8E4M3[2] \n output x"), 17)
 

@@ -25,7 +25,7 @@ _LONGEST_NAME = 40
 _COPIES = ("IDENTITY", "VARIABLE_READ", "VARIABLE_WRITE")
 
 
-class Context:
+class ModuleState:
     """What the blocks of one module share."""
 
     def __init__(self, release: int, limits: Limits) -> None:
@@ -58,8 +58,8 @@ class Context:
 class BlockWriter:
     """One block, for one call of it."""
 
-    def __init__(self, context: Context, block: Block, indent: str) -> None:
-        self._context, self._block, self._new_line = context, block, f"\n{indent}"
+    def __init__(self, module: ModuleState, block: Block, indent: str) -> None:
+        self._module, self._block, self._new_line = module, block, f"\n{indent}"
         self._refs: dict[Value, Ref] = {}
         self._lines: list[str | tuple[Ref, Node | None, Array | None]] = []
         """A constant waits here until it is known whether an operator reads it."""
@@ -79,7 +79,7 @@ class BlockWriter:
         for value in self._block.inputs:
             if (mark := stand_in(value.name)) and not self._block.depth:
                 ref = self._refs[value] = self._new(value, mark.stem)
-                values = elided_literal(ref.text, self._context.release)
+                values = elided_literal(ref.text, self._module.release)
                 self._emit(Spelled("CONST", (), (ref,), {"values": values}), value=value)
             else:
                 arguments[value] = self._new(value)
@@ -97,7 +97,7 @@ class BlockWriter:
             elif node.op != "VARIABLE":
                 self._operator(node)
         outputs = tuple(map(self._load, self._block.outputs))
-        self._context.used.update(ref.name for ref in outputs)
+        self._module.used.update(ref.name for ref in outputs)
         return outputs
 
     def pieces(self) -> Iterator[str]:
@@ -105,35 +105,35 @@ class BlockWriter:
         for line in self._lines:
             if isinstance(line, str):
                 yield line
-            elif line[0].name in self._context.used:
+            elif line[0].name in self._module.used:
                 yield self._constant_line(*line)
 
     def value(self, operand: Ref) -> Array | None:
         """The elements of an operand, or None if it is no constant."""
-        constant = self._context.constants.get(operand.name)
+        constant = self._module.constants.get(operand.name)
         return constant.array() if constant else None
 
     def constant(self, name: str, type: str, array: Array) -> Ref:
         """A constant for a parameter that the release takes as an operand."""
         if (key := (type, array.shape, array.tobytes())) not in self._made:
-            self._made[key] = self._context.ref(name, type, array.shape)
+            self._made[key] = self._module.ref(name, type, array.shape)
             self._lines.append((self._made[key], None, array))
         return self._made[key]
 
     def _new(self, value: Value, hint: str | None = None) -> Ref:
         since = first_release(value.type) or 0
-        if self._context.release < since and value.type != "SHAPE":
+        if self._module.release < since and value.type != "SHAPE":
             where = str(locate(value.block, value=value))
             obstacle = Obstacle(where, f"the type {value.type}", f"needs {describe(span(since))}")
-            self._context.obstacles[obstacle] = None
+            self._module.obstacles[obstacle] = None
         shape = value.shape if value.has_shape else None
-        return self._context.ref(value.name if hint is None else hint, value.type, shape)
+        return self._module.ref(value.name if hint is None else hint, value.type, shape)
 
     def _define(self, node: Node) -> None:
         value = node.outputs[0]
         if value.constant:
             ref = self._refs[value] = self._new(value)
-            self._context.constants[ref.name] = value
+            self._module.constants[ref.name] = value
             self._lines.append((ref, node, value.array()))
         elif (array := value.array()) is not None:  # it sets a variable on each run
             self._store(value, self.constant(value.name, value.type, array), node)
@@ -157,7 +157,7 @@ class BlockWriter:
             self._emit(Spelled("VARIABLE_WRITE", (ref,), (), {"name": value.variable}), node, value)
 
     def _operator(self, node: Node) -> None:
-        context, signature = self._context, node.signature
+        module, signature = self._module, node.signature
         inputs = [self._load(value, node) for value in node.inputs]
         count = len(signature.operands) if signature.parameters else len(inputs)
         parameters = node.attributes.copy()
@@ -168,15 +168,15 @@ class BlockWriter:
         if node.op == "RESHAPE" and node.outputs[0].has_shape and not node.outputs[0].shape:
             parameters["shape"] = ()  # 0.90 has [1] there
         results = tuple(map(self._new, node.outputs))
-        for lack in lacks(node, context.release):
-            context.obstacles[Obstacle(str(locate(self._block, node)), *lack)] = None
+        for lack in lacks(node, module.release):
+            module.obstacles[Obstacle(str(locate(self._block, node)), *lack)] = None
         self._emit(Spelled(node.op, tuple(inputs[:count]), results, parameters), node, None, bodies)
         for value, ref in zip(node.outputs, results, strict=True):
             self._store(value, ref, node)
 
     def _branch(self, node: Node, role: str) -> Body:
         branch = node.branches[role]
-        writer = BlockWriter(self._context, branch, self._new_line[1:] + INDENT)
+        writer = BlockWriter(self._module, branch, self._new_line[1:] + INDENT)
         captures = node.branch_captures.get(branch, ())
         writer._refs = {i: self._refs[outer] for i, outer in captures if outer.variable is None}
         arguments = writer.take_arguments()
@@ -199,19 +199,19 @@ class BlockWriter:
         value: Value | None = None,
         bodies: Sequence[Body] = (),
     ) -> str:
-        context = self._context
+        module = self._module
         try:
-            written = encode(spelled, context.release, self, "")
+            written = encode(spelled, module.release, self, "")
         except MigrationError as error:
             where = str(locate(value.block if value else self._block, node, value))
-            context.obstacles.update({o._replace(where=where): None for o in error.obstacles})
+            module.obstacles.update({o._replace(where=where): None for o in error.obstacles})
             return ""
-        context.used.update(ref.name for ref in written.operands)
+        module.used.update(ref.name for ref in written.operands)
         results = ", ".join(ref.name for ref in spelled.results) + " = " * bool(spelled.results)
-        text = operator_text(written, context.release, bodies=bodies, new_line=self._new_line)
+        text = operator_text(written, module.release, bodies=bodies, new_line=self._new_line)
         location = f" {location_text(node.location)}" if node and node.location else ""
         line = f"{self._new_line}{results}{text}{location}"
-        context.count(line)
+        module.count(line)
         return line
 
 

@@ -7,7 +7,7 @@ from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.mlir.spellings import Ref
 from tosa_schema.mlir.syntax import quote
-from tosa_schema.mlir.write.blocks import INDENT, BlockWriter, Context
+from tosa_schema.mlir.write.blocks import INDENT, BlockWriter, ModuleState
 from tosa_schema.spec.releases import release_traits
 from tosa_schema.text import counted
 from tosa_schema.validator.unknown_sizes import variables_of
@@ -19,19 +19,19 @@ def module_text(graph: NormalizedGraph, release: int, limits: Limits = DEFAULT_L
     Raises `MigrationError` with all that the release cannot hold.
     """
     assert graph.entry
-    context = Context(release, limits)
-    top = BlockWriter(context, graph.entry, INDENT)
+    module = ModuleState(release, limits)
+    top = BlockWriter(module, graph.entry, INDENT)
     for variable in variables_of(graph).values():
         top.declare(variable)
-    body = BlockWriter(context, graph.entry, 2 * INDENT)
+    body = BlockWriter(module, graph.entry, 2 * INDENT)
     arguments = body.take_arguments()
     try:
         results = body.write_operators()
     except RecursionError:
         raise LimitError("control flow is nested deeper than Python's stack allows") from None
     variables, operators = list(top.pieces()), list(body.pieces())
-    if context.obstacles:
-        raise refusal(release, list(context.obstacles))
+    if module.obstacles:
+        raise refusal(release, list(module.obstacles))
     function = "func.func" if release_traits(release).func_dialect else "func"
     inputs = ", ".join(f"{ref.name}: {_named(ref, value)}" for value, ref in arguments.items())
     outputs = ", ".join(map(_named, results, graph.outputs))
