@@ -6,7 +6,7 @@ from tosa_schema.compare.terms import Term
 from tosa_schema.numerics.reals import holds
 from tosa_schema.numerics.tolerance import unequal, within_roundings
 from tosa_schema.ops.registry import operator
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, RANGES
 from tosa_schema.spec.tensors import Array
 
 
@@ -17,6 +17,16 @@ def _rounds(term: Term) -> bool:
     if term.declaration.is_cast and holds(term.form[0], term.operands[0].form[0]):
         return False
     return not operator(term.node.op, term.node.version).moves_data
+
+
+def is_determined(term: Term) -> bool:
+    """Whether the specification allows one result only, so that a run speaks for all others."""
+    if term.parameters.get("rounding_mode") == "INEXACT_ROUND":
+        return False
+    source, result = term.operands[0].form[0] if term.operands else "", term.form[0]
+    if term.declaration.is_cast and source in RANGES and result in ALL_FLOATS:
+        return DTYPES[source].bits <= DTYPES[result].precision
+    return not _rounds(term)
 
 
 def _roundings(operators: Sequence[Term]) -> int:

@@ -10,7 +10,7 @@ from tosa_schema.codec.arrays import byte_count, unpack
 from tosa_schema.ir import Value
 from tosa_schema.numerics.reals import bits_of
 from tosa_schema.numerics.tolerance import index_of
-from tosa_schema.spec.dtypes import ALL_FLOATS, BLOCK, DTYPES, SCALE_TYPE
+from tosa_schema.spec.dtypes import BLOCK, DTYPES, SCALE_TYPE
 from tosa_schema.spec.tensors import Array
 
 _PIECE = 1 << 14  # elements; a multiple of 8, so that packed types split between bytes
@@ -39,16 +39,6 @@ class Digests:
         if key not in self._known:
             self._known[key] = value, digest(value)
         return self._known[key][1]
-
-
-def number_digest(value: Value) -> bytes:
-    """A hash of a whole constant's integers or floats, whichever plain type holds them."""
-    is_float = value.type in ALL_FLOATS
-    hasher = hashlib.sha256(bytes([is_float]))
-    for piece in _pieces(value):
-        with np.errstate(invalid="ignore"):
-            hasher.update(piece.astype(np.float64 if is_float else np.int64).tobytes())
-    return hasher.digest()
 
 
 def _scales(value: Value) -> Value | None:

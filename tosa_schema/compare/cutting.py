@@ -18,7 +18,7 @@ class Cutout:
 
     def __init__(self, root: Term, taken: Collection[Term], version: str) -> None:
         self.root, self.version = root, version
-        inside = {*taken, *(inner for term in taken for inner in term.inner)}
+        inside = set(taken)
 
         def is_inside(term: Term) -> bool:
             return term in inside or term.fixed

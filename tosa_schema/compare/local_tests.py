@@ -9,11 +9,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tosa_schema.compare.accuracy import Tolerance
+from tosa_schema.compare.accuracy import Tolerance, is_determined
 from tosa_schema.compare.alignment import Part
 from tosa_schema.compare.cutting import Cutout, result_of
 from tosa_schema.compare.known_differences import is_rewritten, known_difference
-from tosa_schema.compare.rules.identities import same_numbers
 from tosa_schema.compare.samples import BYTES_PER_ELEMENT, limits_beside, samples
 from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError
@@ -54,11 +53,11 @@ class LocalTest:
 
     def run(self, random: np.random.Generator, repeats: int, *, ordinary: bool) -> PartResult:
         """Test the part. With `ordinary`, only on the inputs about which all versions agree."""
-        if not ordinary and same_numbers(self.first.root, self.second.root, self.names):
-            return PartResult("proved")
         try:
             finding = None if ordinary else self._try_in_one_batch()
             finding = finding or self._sample(random, repeats, ordinary)
+            if finding.verdict == "proved" and not all(map(is_determined, self._operators())):
+                finding = PartResult("exact")
             settled = finding.verdict == "proved" and is_rewritten(self.first, self.second)
             if finding.verdict != "differs" and not settled:
                 reason = known_difference(self.first, self.second, self.limits)
@@ -66,6 +65,9 @@ class LocalTest:
         except LimitError as error:
             return PartResult("untested", str(error))
         return finding
+
+    def _operators(self) -> list[Term]:
+        return self.first.operators + self.second.operators
 
     def _graphs(self, batch: Shape | None = None) -> tuple[NormalizedGraph, NormalizedGraph]:
         return self.first.graph(self.names[0], batch), self.second.graph(self.names[1], batch)
@@ -75,7 +77,7 @@ class LocalTest:
 
     def _places(self) -> Shape | None:
         """The shape over which an elementwise part's constants vary. None for any other part."""
-        operators = self.first.operators + self.second.operators
+        operators = self._operators()
         if any(not t.declaration.elementwise or (t.node and t.node.unbound()) for t in operators):
             return None
         if any(term.value.block_shape for term in self.first.terms + self.second.terms):

@@ -18,7 +18,6 @@ from tosa_schema.compare.meaning import (
     meant_parameters,
     spelling_of,
 )
-from tosa_schema.compare.rules.forms import ENDS_OF_FORMS, Folded, fold, fold_power
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.compare.version_gaps import SEARCHES, Implied
 from tosa_schema.errors import LimitError
@@ -34,7 +33,7 @@ EFFECTS = "effects"
 """The entry of the state that each CUSTOM reads and writes. It keeps their number and order."""
 
 _COPIES = ("IDENTITY", "VARIABLE_READ", "VARIABLE_WRITE")
-_RESTATED = (*SEARCHES, *ENDS_OF_FORMS)
+_WITH_IMPLIED = (*SEARCHES, "POW")
 _State: TypeAlias = dict[str, Term]
 
 
@@ -104,8 +103,6 @@ class _Run:
         self.state = dict(state)
         self.scope = BlockWork()
         self.outputs: list[Term] = []
-        self.folded: set[Term] = set()
-        """The inner terms of forms. They can fail only where their form does."""
 
 
 class _Lowering:
@@ -145,7 +142,6 @@ class _Lowering:
                 for value, term in zip(node.outputs, self._results(run, node), strict=False):
                     self._store(run, value, term)
         run.outputs = [self._load(run, value) for value in block.outputs]
-        run.scope.terms = [term for term in run.scope.terms if term not in run.folded]
         self.open_blocks.pop()
         return run
 
@@ -209,21 +205,10 @@ class _Lowering:
         for index, value in enumerate(node.outputs or [Value(v.name) for v in node.inputs[:1]]):
             term = Term("operator", run.block, node, value, index, tuple(inputs), parameters)
             results.append(term.define(self.keys, heads[index], operands))
-        if node.op in _RESTATED and len(results) == len(operands) == 1:
-            self._restate(run, results[0], fold(results[0]))
-        elif self.rules.zero_to_zero and node.op in ("POW", "SELECT"):
-            self._restate(run, results[0], fold_power(results[0]))
+        if node.op in _WITH_IMPLIED and len(results) == 1:
+            self.implied.spell_out(results[0], self.keys)
         run.scope.terms += results
         return results
-
-    def _restate(self, run: _Run, term: Term, folded: Folded | None) -> None:
-        """Make a form the operator that it stands for, and spell out what a version implies."""
-        if folded:
-            term.stands_for, term.operands, term.parameters, term.inner = folded
-            run.folded.update(term.inner)
-            head = self.keys[0, (term.op, *sorted(term.parameters.items())), ()]
-            term.define(self.keys, head, term.operands)
-        self.implied.spell_out(term, self.keys)
 
     def _meaning(self, node: Node) -> _Meaning:
         """What a node does. Keeping it saves over a tenth of `migrate` on a long graph."""

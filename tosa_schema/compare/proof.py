@@ -12,8 +12,8 @@ from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
 from tosa_schema.compare.restating import Restating
-from tosa_schema.compare.terms import Term, ancestors
-from tosa_schema.compare.version_gaps import can_show, separates
+from tosa_schema.compare.terms import BlockWork, Flow, Term, ancestors
+from tosa_schema.compare.version_gaps import SEARCHES, can_show, separates
 from tosa_schema.limits import Limits
 from tosa_schema.ops.declaration import Gap
 
@@ -61,8 +61,10 @@ class Proof:
         """By operator, the inputs on which the versions do not agree."""
         self.bit_exact = True
         """Whether no rewritten part has been seen to round in another way."""
-        self.rules: list[str] = []
-        """The names of the rules that the proof needed."""
+        self.rules: dict[str, None] = {}
+        """The names of the rules that the proof needed, as an ordered set."""
+        self.restated: set[Term] = set()
+        """The operators of the second graph in the parts that rules have proved."""
         matches = all(a.key == b.key for a, b in flows.roots) and not self.definedness.new_risk()
         if matches:
             self._check_gaps()
@@ -73,22 +75,29 @@ class Proof:
             if not self.doubts:
                 self._check_gaps()
 
+    def _restating(self) -> Restating:
+        return Restating(self.flows.keys, self.flows.rules.implied(), self.versions, self.limits)
+
+    def _accept(self, rules: list[str] | None) -> bool:
+        self.rules |= dict.fromkeys(rules or ())
+        return rules is not None
+
     def _follows_from_rules(self) -> bool:
         """Whether the keys agree once both graphs are restated."""
-        first, second, roots, keys, rules = self.flows
-        if self.plain_operators:
+        if self.plain_operators:  # then the keys leave out what the rules depend on
             return False
-        restating = Restating(keys, rules.implied(), self.versions, self.limits)
-        these = restating.flow(first, with_implied=True)
-        those = restating.flow(second, with_implied=False)
-        if any(restating.value(a).key != restating.value(b).key for a, b in roots):
-            return False
-        if Definedness(these, those).risk_under_rules(restating.covers):
-            return False
-        shared = {term.key for term in first.terms()} & {term.key for term in second.terms()}
-        terms = (*first.terms(), *second.terms())
-        self.rules = restating.rules_for(term for term in terms if term.key not in shared)
-        return True
+        flows = self.flows
+        return self._accept(self._restating().proof(flows.first, flows.second, flows.roots))
+
+    def _part_follows_from_rules(self, test: LocalTest) -> bool:
+        """The same for one part, so that rules and tests can share a proof."""
+        restating, flows = self._restating(), []
+        for side, names in zip((test.first, test.second), test.names, strict=True):
+            for border in side.borders:
+                restating.assume(border, names[border.key])
+            flows.append(Flow([], {}, [BlockWork(side.operators)]))
+        roots = [(test.first.root, test.second.root)]
+        return self._accept(restating.proof(flows[0], flows[1], roots))
 
     def _test_parts(self) -> None:
         roots = self.flows.roots
@@ -153,6 +162,9 @@ class Proof:
             self.doubts.append(Doubt(place, PartResult("differs")))
             return
         test = LocalTest(part, self.versions, self.limits)
+        if self._part_follows_from_rules(test):
+            self.restated.update(test.second.operators)
+            return
         finding = self._run(
             test, ordinary=any(map(self._needs_ordinary_inputs, test.second.operators))
         )
@@ -167,7 +179,8 @@ class Proof:
 
     def _check_gaps(self) -> None:
         """Find the operators that match or passed their test, but have another definition now."""
-        if not (suspects := [term for term in self.flows.second.terms() if term.declaration.gaps]):
+        suspects = [term for term in self.flows.second.terms() if term.declaration.gaps]
+        if not (suspects := [term for term in suspects if term not in self.restated]):
             return
         by_key = defaultdict(list)
         for term in self.flows.first.terms():
@@ -175,7 +188,8 @@ class Proof:
                 by_key[term.key].append(term)
         for b, gap in ((term, gap) for term in suspects for gap in term.declaration.gaps):
             these = by_key[b.key] + self.counterparts[b.key]
-            if not separates(gap, these, b, self.versions):
+            unranked = self.plain_operators and b.op in SEARCHES and can_show(gap, b)
+            if not (unranked or separates(gap, these, b, self.versions)):
                 continue
             if not self.plain_operators:
                 self.doubts.append(self._doubt_at(gap, these, b))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tosa_schema.compare.meaning import Form, meant_parameters
+from tosa_schema.compare.definedness import Definedness
+from tosa_schema.compare.meaning import Form, is_unsized, meant_parameters
 from tosa_schema.compare.rules.rule import Rule
 from tosa_schema.compare.rules.table import BY_OPERATOR
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
@@ -20,6 +21,10 @@ from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.versions import VERSIONS
 
 _DEEPEST = 24  # rules that apply to what other rules have built
+
+
+def _lacks_sizes(term: Term) -> bool:
+    return any(is_unsized(x.value) for x in (term, *term.operands))
 
 
 class Restating:
@@ -52,6 +57,26 @@ class Restating:
                 self.values[written] = self.apply(self.rebuilt[written], written, 0)
         return self.values[term]
 
+    def assume(self, term: Term, name: str) -> None:
+        """Take a term for any value of its form, and the same as others of that name."""
+        free = Term("free", term.block, None, term.value)
+        free.head = free.key = self.keys["assumed", name]
+        self.values[term] = free
+
+    def proof(
+        self, first: Flow, second: Flow, roots: Iterable[tuple[Term, Term]]
+    ) -> list[str] | None:
+        """The names of the rules by which the flows agree. None if the rules do not show that."""
+        if any(self.value(a).key != self.value(b).key for a, b in roots):
+            return None
+        these, those = self._flow(first, with_implied=True), self._flow(second, with_implied=False)
+        if Definedness(these, those).risk_under_rules(self.covers):
+            return None
+        shared = {term.key for term in first.terms()} & {term.key for term in second.terms()}
+        terms = (*first.terms(), *second.terms())
+        reached = self._with_implied(self.rebuilt[t] for t in terms if t.key not in shared)
+        return list(dict.fromkeys(name for term in reached for name in self.used.get(term, ())))
+
     def _new_operands(self, term: Term) -> list[Term]:
         return [operand for operand in term.operands if operand not in self.values]
 
@@ -64,9 +89,10 @@ class Restating:
 
     def apply(self, term: Term, written: Term | None, depth: int) -> Term:
         """What the first rule that applies makes of a term whose operands are restated."""
-        if depth > _DEEPEST or term.kind not in ("operator", "constant"):
+        rules = BY_OPERATOR.get(term.op, ()) if depth <= _DEEPEST else ()
+        if not rules or term.kind == "opaque" or _lacks_sizes(term):
             return term
-        for rule in BY_OPERATOR.get(term.op, ()):
+        for rule in rules:
             if not (given := written if rule.as_written else term):
                 continue
             build = _Build(self, term, depth)
@@ -85,7 +111,7 @@ class Restating:
         for covered in build.covered:
             self.covers.setdefault(self.rebuilt.get(covered, covered), []).append(built)
 
-    def flow(self, flow: Flow, *, with_implied: bool) -> Flow:
+    def _flow(self, flow: Flow, *, with_implied: bool) -> Flow:
         """A graph's restated flow. The first graph also vouches for all that its work implies."""
         scopes = {scope: BlockWork() for scope in flow.scopes}
         for old, new in scopes.items():
@@ -101,11 +127,6 @@ class Restating:
 
     def _with_implied(self, terms: Iterable[Term]) -> list[Term]:
         return dependencies_first(terms, lambda term: self.implies.get(term, ()))[0]
-
-    def rules_for(self, terms: Iterable[Term]) -> list[str]:
-        """The names of the rules that went into some written terms."""
-        reached = self._with_implied(self.rebuilt[term] for term in terms if term in self.rebuilt)
-        return list(dict.fromkeys(name for term in reached for name in self.used.get(term, ())))
 
 
 class _Build:

@@ -50,10 +50,6 @@ class Term:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     operands: tuple[Term, ...] = ()
     """The inputs, less the constants that are among the `parameters`."""
-    inner: tuple[Term, ...] = ()
-    """If this ends a form of another operator, the terms between it and the operands."""
-    stands_for: str = ""
-    """The operator whose form this term ends."""
     head: int = -1
     """The number of the operator with its parameters."""
     key: int = -1
@@ -71,7 +67,7 @@ class Term:
     def op(self) -> str:
         if self.kind == "constant":
             return "CONST"
-        return self.stands_for or (meant_operator(self.node) if self.node else "")
+        return meant_operator(self.node) if self.node else ""
 
     @property
     def version(self) -> str:
@@ -127,8 +123,8 @@ class Term:
 class BlockWork:
     """All that one run of a block works out, whether or not an output depends on it."""
 
-    def __init__(self) -> None:
-        self.terms: list[Term] = []
+    def __init__(self, terms: Iterable[Term] = ()) -> None:
+        self.terms = list(terms)
         self.unset_reads: list[Term] = []
         """What was read from variables that have no initial value."""
         self.branches: list[tuple[Term, str, BlockWork]] = []

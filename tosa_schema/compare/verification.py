@@ -11,6 +11,7 @@ from tosa_schema.compare.interface import Difference, Interfaces
 from tosa_schema.compare.local_tests import PartResult
 from tosa_schema.compare.lowering import Rules
 from tosa_schema.compare.proof import Doubt, Proof
+from tosa_schema.compare.restating import Restating
 from tosa_schema.errors import LimitError
 from tosa_schema.executor.execution import CustomKernels
 from tosa_schema.executor.inputs import take_inputs
@@ -31,13 +32,12 @@ _RULES = Rules(effects=True, ignored=("local_bound",))
 
 @dataclass(frozen=True)
 class Verification:
-    status: Literal["same", "different", "unverified"]
-    """It is "unverified" if the graphs were shown neither to agree nor to give other results."""
+    status: Literal["same", "tested", "different", "unverified"]
+    """Only "same" is a proof. "Tested" graphs match but for parts that agreed on samples. "Unverified"
+    ones were shown neither to agree nor to give other results."""
     message: str
     tensor: str | None = None
     """The first tensor that differs."""
-    proved: bool = False
-    """Whether the graphs agree on every input for which the first is defined."""
     inputs: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
     state: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
     """The arguments of `run` for the first graph with which a run showed the difference."""
@@ -45,6 +45,11 @@ class Verification:
     @property
     def ok(self) -> bool:
         return self.status == "same"
+
+    @property
+    def proved(self) -> bool:
+        """Whether the graphs agree on every input for which the first is defined."""
+        return self.ok
 
     def __bool__(self) -> bool:
         return self.ok
@@ -107,21 +112,39 @@ def verify_normalized(
     doubts = [Doubt(place, PartResult("differs")) for place in interfaces.variable_differences()]
     search = CounterexampleSearch(interfaces, custom, limits)
     if not doubts:
-        versions = first.version, second.version
-        rules = _RULES._replace(
-            ranks_nan=not plain_operators,
-            zero_to_zero=not plain_operators and ZERO_TO_ZERO.lies_between(*versions),
-        )
         try:
-            flows = interfaces.flows(rules, limits)
+            proof = _proof(interfaces, seed, limits, plain_operators=False)
+            if proof.doubts and plain_operators:
+                proof = _proof(interfaces, seed, limits, plain_operators=True)
         except LimitError as error:
             return Verification("unverified", f"nothing could be compared: {error}")
-        proof = Proof(flows, versions, seed, limits, plain_operators=plain_operators)
         if not proof.doubts:
             return _agreed(proof, search, given, seed)
         doubts, search.exact = proof.doubts, proof.bit_exact
     example = search.find(given, seed, doubts[0].finding.witness, widely=True)
     return _doubted(doubts[0], example, search, first)
+
+
+def matches_at_all_sizes(first: NormalizedGraph, second: NormalizedGraph, limits: Limits) -> bool:
+    """Whether keys alone prove two dynamic graphs, at all sizes for which both are valid."""
+    interfaces = Interfaces(first, second)
+    if any((*interfaces.differences(output_forms=True), *interfaces.variable_differences())):
+        return False
+    versions = first.version, second.version
+    rules = _RULES._replace(zero_to_zero=ZERO_TO_ZERO.lies_between(*versions))
+    flows = interfaces.flows(rules, limits)
+    restating = Restating(flows.keys, rules.implied(), versions, limits)
+    return restating.proof(flows.first, flows.second, flows.roots) is not None
+
+
+def _proof(interfaces: Interfaces, seed: int, limits: Limits, *, plain_operators: bool) -> Proof:
+    versions = interfaces.first.version, interfaces.second.version
+    rules = _RULES._replace(
+        ranks_nan=not plain_operators,
+        zero_to_zero=not plain_operators and ZERO_TO_ZERO.lies_between(*versions),
+    )
+    flows = interfaces.flows(rules, limits)
+    return Proof(flows, versions, seed, limits, plain_operators=plain_operators)
 
 
 def _agreed(
@@ -135,14 +158,14 @@ def _agreed(
     if proof.rules:
         clauses.append(f"proved by the rules: {', '.join(proof.rules)}")
     clauses.append("all other operators match" if clauses else "all operators match")
-    if not proof.sampled and not proof.left_out:
-        return Verification("same", "; ".join(clauses), proved=True)
+    if not proof.sampled and not proof.plain_operators:
+        return Verification("same", "; ".join(clauses))
     if given and (example := search.find(given, seed, {}, widely=False)):
         return _different(example.message, example.tensor, example)
     if given and search.obstacle:
         return Verification("unverified", f"the given inputs could not be run: {search.obstacle}")
     clauses += [f"left out: {op} {gap.inputs}" for op, gap in proof.left_out.items()]
-    return Verification("same", "; ".join(clauses))
+    return Verification("tested", "; ".join(clauses))
 
 
 def _tally(parts: Counter[str]) -> str:

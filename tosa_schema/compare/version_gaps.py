@@ -32,7 +32,7 @@ class Implied:
             nan_mode = parameters.pop("nan_mode", nan_mode_of(term.version))
             if self.ranks_nan and can_rank_nan(term, self.without_nan):
                 parameters["nan_mode"] = nan_mode
-        elif self.zero_to_zero and term.op == "POW":
+        elif self.zero_to_zero and term.op == "POW" and len(term.operands) == 2:
             own = term.parameters or {"zero_to_zero": zero_to_zero_of(term.version)}
             term.parameters = own if can_meet_zeros(term) else {}
         else:
@@ -43,22 +43,14 @@ class Implied:
 
 def open_gaps(term: Term) -> tuple[Gap, ...]:
     """The inputs that a term can meet, and that only some versions, like its own, leave open."""
-    gaps = () if term.inner else term.declaration.gaps
+    gaps = term.declaration.gaps
     return tuple(g for g in gaps if g.undefined and g.covers(term.version) and can_show(g, term))
 
 
 def separates(gap: Gap, these: Sequence[Term], b: Term, versions: tuple[str, str]) -> bool:
     """Whether `b` can fail to do the work of `these`, its counterparts in the first graph."""
-    if b.inner:
-        return False
-    these = [a for a in these if gap in a.declaration.gaps]
-    plain = [a for a in these if not a.inner]
-    if gap.lies_between(*versions):
-        differs = gap.undefined or bool(plain)
-    else:  # a form is defined for more than the plain operator, in the same version too
-        in_place = len(plain) == len(these) or any(a.block.name == b.block.name for a in plain)
-        differs = gap.undefined and gap.covers(versions[1]) and not in_place
-    return differs and can_show(gap, b)
+    has_counterpart = any(gap in a.declaration.gaps for a in these)
+    return gap.lies_between(*versions) and (gap.undefined or has_counterpart) and can_show(gap, b)
 
 
 def can_show(gap: Gap, term: Term) -> bool:

@@ -103,7 +103,11 @@ class _Tables:
         self._made: dict[tuple[object, ...], object] = {}
 
     def of(self, node: Node) -> object:
-        if node.stored or node.table not in self._classes or not _is_plain(node.attributes.values()):
+        if (
+            node.stored
+            or node.table not in self._classes
+            or not _is_plain(node.attributes.values())
+        ):
             return _attribute(node, self._version)
         shape = node.outputs[0].shape if node.outputs else ()
         held = element_type(node.inputs, node.outputs)

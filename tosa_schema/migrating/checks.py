@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_schema.codec.watching import watching_mapped_files
-from tosa_schema.compare.verification import Verification, verify_normalized
+from tosa_schema.compare.verification import Verification, matches_at_all_sizes, verify_normalized
 from tosa_schema.errors import InputError, MigrationError, UsageError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
@@ -183,7 +183,7 @@ def _verified(old: Examined, new: Examined, trial: Trial) -> Verification:
     )
     if result.status == "different":
         raise MigrationError(f"the new graph computes something else: {result.message}")
-    if not result.ok:
+    if result.status == "unverified":
         raise MigrationError(f"the new graph could not be verified: {result.message}; {_OPT_OUT}")
     return result
 
@@ -213,8 +213,12 @@ def _verified_at_trial_sizes(
         results.append(_verified(first, second, trial._replace(inputs=fitting)))
         tried.append(_described(shapes.items(), normalized))
     if results:
-        sizes = f"at {' and at '.join(tried)}: " if any(tried) else ""
-        return Verification("same", sizes + results[-1].message)
+        weakest = min(results, key=lambda result: result.ok)
+        if not any(tried):  # the inputs leave no choice of sizes
+            return weakest
+        if weakest.ok and matches_at_all_sizes(normalized, normalize(new), limits):
+            return Verification("same", "all operators match, whatever the sizes")
+        return Verification("tested", f"at {' and at '.join(tried)}: {weakest.message}")
     if not is_dynamic(normalized):
         return None
     flags = shape_flags([value for value in normalized.inputs if is_open(value)])

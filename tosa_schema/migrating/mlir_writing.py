@@ -60,7 +60,9 @@ def to_mlir(
         result = Migration(_read_back(text, release, limits), written.notes, written.warnings)
         result = checked(graph, result, seed=seed, plain_operators=plain_operators, limits=limits)
         # An invalid graph has no results to compare.
-        if not result.verification and (found := diff(written.graph, result.graph, limits=limits)):
+        if result.verification is None and (
+            found := diff(written.graph, result.graph, limits=limits)
+        ):
             raise MigrationError(f"the text would be read as another graph: {found[0]}")
         written = result
     return MlirText(text.encode(), written.notes, written.warnings, written.verification)
