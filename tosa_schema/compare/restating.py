@@ -1,6 +1,6 @@
 """Brings the terms of two graphs to one form by the rules, so that keys can decide again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any
 
@@ -35,8 +35,14 @@ class Restating:
     """
 
     def __init__(
-        self, keys: Keys, implied: Implied, versions: tuple[str, str], limits: Limits
+        self,
+        keys: Keys,
+        implied: Implied,
+        versions: tuple[str, str],
+        limits: Limits,
+        rules: Mapping[str, Sequence[Rule]] = BY_OPERATOR,
     ) -> None:
+        self.rules = rules
         self.keys, self.implied, self.versions, self.limits = keys, implied, versions, limits
         self.rebuilt: dict[Term, Term] = {}
         self.values: dict[Term, Term] = {}
@@ -89,7 +95,7 @@ class Restating:
 
     def apply(self, term: Term, written: Term | None, depth: int) -> Term:
         """What the first rule that applies makes of a term whose operands are restated."""
-        rules = BY_OPERATOR.get(term.op, ()) if depth <= _DEEPEST else ()
+        rules = self.rules.get(term.op, ()) if depth <= _DEEPEST else ()
         if not rules or term.kind == "opaque" or _lacks_sizes(term):
             return term
         for rule in rules:

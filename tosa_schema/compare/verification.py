@@ -33,8 +33,8 @@ _RULES = Rules(effects=True, ignored=("local_bound",))
 @dataclass(frozen=True)
 class Verification:
     status: Literal["same", "tested", "different", "unverified"]
-    """Only "same" is a proof. "Tested" graphs match but for parts that agreed on samples. "Unverified"
-    ones were shown neither to agree nor to give other results."""
+    """Only "same" is a proof. "Tested" graphs match but for parts that agreed on samples.
+    "Unverified" ones were shown neither to agree nor to give other results."""
     message: str
     tensor: str | None = None
     """The first tensor that differs."""
@@ -133,7 +133,7 @@ def matches_at_all_sizes(first: NormalizedGraph, second: NormalizedGraph, limits
     versions = first.version, second.version
     rules = _RULES._replace(zero_to_zero=ZERO_TO_ZERO.lies_between(*versions))
     flows = interfaces.flows(rules, limits)
-    restating = Restating(flows.keys, rules.implied(), versions, limits)
+    restating = Restating(flows.keys, rules.implied(), versions, limits, rules={})
     return restating.proof(flows.first, flows.second, flows.roots) is not None
 
 

@@ -116,7 +116,7 @@ def _changed_meaning(text: bytes, sent: Graph, output: bytes) -> list[Finding]:
     except (ReadError, LimitError) as error:
         raise _FailedError("unreadable", f"the output cannot be read: {error}") from None
     # A graph without an output is "unverified" even against itself.
-    if result.ok or result.message == verify(sent, sent).message:
+    if result.status in ("same", "tested") or result.message == verify(sent, sent).message:
         return []
     return [Finding("meaning", f"the graph came back {result.status}: {result}", "mlir", text)]
 

@@ -83,7 +83,7 @@ def widened_lookup(term: Term, new: Build) -> Term | None:
     """Elements are only copied, so they can be widened afterwards. The indices come second."""
     data = [unwidened(operand) for operand in term.operands[::2]]
     type = _narrowest(data, ("BOOL", *_NUMBER_TYPES))
-    if type is None or not holds(term.form[0], type):
+    if type is None:
         return None
     values, *updates = (_converted(operand, type, new) for operand in data)
     operands = (values, _number_source(term.operands[1], new), *updates)

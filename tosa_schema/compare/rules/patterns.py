@@ -8,7 +8,7 @@ import numpy as np
 from tosa_schema.compare.terms import Term
 
 
-class Match(dict[str, Term]):
+class Captures(dict[str, Term]):
     """The terms that `named` patterns stood for."""
 
     def __init__(self) -> None:
@@ -16,19 +16,19 @@ class Match(dict[str, Term]):
         """Those that `op` patterns went through, the outermost first."""
 
 
-Pattern: TypeAlias = Callable[[Term, Match], bool]
+Pattern: TypeAlias = Callable[[Term, Captures], bool]
 
 
-def match(pattern: Pattern, term: Term) -> Match | None:
+def match(pattern: Pattern, term: Term) -> Captures | None:
     """What the pattern found. Test it with `is None`: a match may have no names."""
-    found = Match()
+    found = Captures()
     return found if pattern(term, found) else None
 
 
 def op(name: str, *operands: Pattern, **parameters: Any) -> Pattern:
     """An operator with these operands, and with exactly these parameters beside its defaults."""
 
-    def fits(term: Term, found: Match) -> bool:
+    def fits(term: Term, found: Captures) -> bool:
         if term.op != name or len(term.operands) != len(operands) or term.parameters != parameters:
             return False
         found.operators.append(term)
@@ -40,7 +40,7 @@ def op(name: str, *operands: Pattern, **parameters: Any) -> Pattern:
 def either(*patterns: Pattern) -> Pattern:
     """The first of the patterns that fits."""
 
-    def fits(term: Term, found: Match) -> bool:
+    def fits(term: Term, found: Captures) -> bool:
         names, count = dict(found), len(found.operators)
         for pattern in patterns:
             if pattern(term, found):
@@ -58,7 +58,7 @@ def unordered(name: str, first: Pattern, second: Pattern, **parameters: Any) -> 
     return either(op(name, first, second, **parameters), op(name, second, first, **parameters))
 
 
-def anything(term: Term, found: Match) -> bool:
+def anything(term: Term, found: Captures) -> bool:
     return True
 
 

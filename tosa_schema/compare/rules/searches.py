@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from tosa_schema.compare.rules.patterns import (
-    Match,
+    Captures,
     Pattern,
     either,
     match,
@@ -40,7 +40,7 @@ class _Search:
             "RESTART": op("SELECT", wins, number(self.shape[axis]), self._indices),
         }
 
-    def _indices(self, term: Term, found: Match) -> bool:
+    def _indices(self, term: Term, found: Captures) -> bool:
         size = self.shape[self.axis]
         if term.form[1] != (1,) * self.axis + (size,) + (1,) * (len(self.shape) - self.axis - 1):
             return False

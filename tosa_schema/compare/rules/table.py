@@ -1,9 +1,16 @@
 """All rules, by the operator that they restate."""
 
+from tosa_schema.compare.rules import casts, searches, shifts, zero_to_zero
 from tosa_schema.compare.rules.rule import Rule
 
 RULES: tuple[Rule, ...] = (
     # The first that applies wins, so a rule for a whole form comes before those for its operators.
+    searches.guarded_argmax,
+    shifts.narrow_shift,
+    zero_to_zero.zero_to_zero,
+    casts.cast_through_wider,
+    casts.widened_lookup,
+    casts.widened_factors,
 )
 
 BY_OPERATOR = {
