@@ -1,7 +1,7 @@
-"""Which versions a release is written from, and what in them it would reject or misread.
+"""Which versions a release is written from, and what in them it would not compute.
 
-`spellings` refuses the operators, types and parameters that a release lacks. What is left is an
-operator that a release has, but in another meaning or for fewer operands.
+`spellings` refuses what a release does not accept. What is left is an operator that it accepts,
+but lowers with another meaning or not at all.
 """
 
 from collections.abc import Callable, Iterator
@@ -58,44 +58,22 @@ def _takes(*types: str) -> _Test:
     return lambda node: any(value.type in types for value in (*node.inputs, *node.outputs))
 
 
-def _rank_above(rank: int) -> _Test:
-    return lambda node: len(node.inputs[0].shape) > rank
-
-
 def _takes_scalars(node: Node) -> bool:
     return any(value.has_shape and not value.shape for value in node.inputs)
-
-
-def _sums_in_bf16(node: Node) -> bool:
-    return node.attributes.get("acc_type") == "BF16" and between(node.version, since=LATEST)
 
 
 def _has_one_bias(node: Node) -> bool:
     return node.operands["bias"].shape == (1,) and node.outputs[0].shape[-1:] != (1,)
 
 
-def _broadcasts(node: Node) -> bool:
-    a, b = (value.shape for value in node.inputs[:2])
-    return bool({len(a), len(b)} - {0, 3}) or (1 in (*a[:1], *b[:1]) and a[:1] != b[:1])
-
-
-_FILTERS = "CONV2D CONV3D DEPTHWISE_CONV2D TRANSPOSE_CONV2D"
-_REDUCTIONS = "REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PRODUCT REDUCE_SUM"
-# From each release's `mlir-opt` and lowering. 18 was not at hand, and counts as lacking.
+_WITH_BIAS = "CONV2D CONV3D DEPTHWISE_CONV2D FULLY_CONNECTED TRANSPOSE_CONV2D"
+# 18 has no runner to try the bias on, and counts as lacking it.
 _LACKS = (
     _Lack("ARGMAX", "FP8, where a NaN would be skipped", _takes(*FP8), _NAN_MODES),
-    _Lack(f"ARGMAX REVERSE TILE {_REDUCTIONS}", "a rank above 4", _rank_above(4), span(17)),
-    _Lack("AVG_POOL2D", "FP16 or BF16", _takes("FP16", "BF16"), span(19)),
-    _Lack("AVG_POOL2D", "FP8", _takes(*FP8), span(21)),
-    _Lack("CONCAT", "rank 0", _takes_scalars, frozenset()),
-    _Lack(f"{_FILTERS} FULLY_CONNECTED", "one bias for all channels", _has_one_bias, span(19)),
-    _Lack(_FILTERS, "the acc_type BF16", _sums_in_bf16, span(24)),
-    _Lack("GATHER INTDIV SCATTER", "INT64", _takes("INT64"), span(22)),
-    _Lack("IDENTITY", "INT4", _takes("INT4"), span(19)),
-    _Lack("MATMUL", "broadcasting, or a rank other than 3", _broadcasts, span(24)),
+    _Lack("CONCAT", "the rank 0", _takes_scalars, frozenset()),
+    _Lack(_WITH_BIAS, "one bias for all channels", _has_one_bias, span(19)),
     _Lack("POW", "NaN for 0 to the power 0", lambda n: ZERO_TO_ZERO.covers(n.version), frozenset()),
     _Lack("RESCALE", "an unsigned type", _takes("UINT8", "UINT16"), _UNSIGNED_TYPES),
-    _Lack("SLICE TRANSPOSE", "a rank above 6", _rank_above(6), span(17)),
 )
 _LACKS_OF = {
     op: [lack for lack in _LACKS if op in lack.ops.split()]
