@@ -32,10 +32,13 @@ class Replacer:
         """Write an operator as the release spells it. Raises `MigrationError` if it does not."""
         spelled, out.form = self._survey.spelled[operation], self._survey.form_of(operation)
         kept = [region.span for region in operation.regions]
+        end = operation.body_end
         if not operation.operands and (key := literal_key(operation)):
-            kept.append(span := operation.entries[key].value_span)
-            head, tail = self._around_literal(operation, spelled, key, out)
-            text = "".join([head, self._edits.take(span, since), tail])
+            # The literal may be huge, so the edits go around it.
+            kept.append(literal := operation.entries[key].value_span)
+            text, tail = self._around_literal(operation, spelled, key, out)
+            self._edits.replace(Span(literal.end, end), tail)
+            end = literal.start
         elif 0 < len(spelled.operands) == len(operation.operands) and not kept:
             head, tail = self._around_operands(operation, spelled, out)
             text = head + ", ".join(operation.operands) + tail
@@ -45,7 +48,7 @@ class Replacer:
                 spelled = spelled._replace(operands=tuple(map(self._typed, operation.operands)))
             bodies = [self._body(region, since) for region in operation.regions]
             text = self._text(operation, spelled, out, bodies)
-        self._replace(operation, [*out.take(), self._prefix(operation) + text], kept)
+        self._replace(operation, [*out.take(), self._prefix(operation) + text], kept, end)
         self._notes[f"{operation.name} was respelled"] += 1
 
     def _around_literal(
@@ -96,10 +99,13 @@ class Replacer:
     def _prefix(self, operation: Operation) -> str:
         return self._edits.text[operation.start : operation.name_start]
 
-    def _replace(self, operation: Operation, lines: Sequence[str], kept: Sequence[Span]) -> None:
-        """The location stays where it is, and comments within the operation move before it."""
+    def _replace(
+        self, operation: Operation, lines: Sequence[str], kept: Sequence[Span], end: int
+    ) -> None:
+        """Replace an operation up to `end`. Comments within it, but for `kept`, move before it."""
         edits, span = self._edits, Span(operation.start, operation.body_end)
-        edits.replace(span, edits.comments(span, kept) + edits.separator(span.start).join(lines))
+        text = edits.comments(span, kept) + edits.separator(span.start).join(lines)
+        edits.replace(Span(span.start, end), text)
         self._scopes.release(operation.operands)
 
     def plan(self, operation: Operation, block: BasicBlock) -> None:
@@ -135,7 +141,7 @@ class Replacer:
             prefix = self._prefix(operation) if names == [*operation.results] else f"{names[0]} = "
             text = self._text(operation, placed, out)
             out.add(prefix + text + location * (step is not steps[-1]))
-        self._replace(operation, out.take(), ())
+        self._replace(operation, out.take(), (), operation.body_end)
         made = ", ".join(dict.fromkeys(step.op for step in steps))
         self._notes[f"{operation.name} became {made}"] += 1
 
