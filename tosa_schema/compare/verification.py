@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.counterexample import Counterexample, CounterexampleSearch
-from tosa_schema.compare.interface import Difference, Interfaces
+from tosa_schema.compare.interface import Difference, Flows, Interfaces
 from tosa_schema.compare.local_tests import PartResult
 from tosa_schema.compare.lowering import Rules
 from tosa_schema.compare.proof import Doubt, Proof
@@ -131,19 +131,24 @@ def matches_at_all_sizes(first: NormalizedGraph, second: NormalizedGraph, limits
     if any((*interfaces.differences(output_forms=True), *interfaces.variable_differences())):
         return False
     versions = first.version, second.version
-    rules = _RULES._replace(zero_to_zero=ZERO_TO_ZERO.lies_between(*versions))
-    flows = interfaces.flows(rules, limits)
-    restating = Restating(flows.keys, rules.implied(), versions, limits, rules={})
+    flows = proof_flows(interfaces, limits)
+    restating = Restating(flows.keys, flows.rules.implied(), versions, limits, rules={})
     return restating.proof(flows.first, flows.second, flows.roots) is not None
 
 
-def _proof(interfaces: Interfaces, seed: int, limits: Limits, *, plain_operators: bool) -> Proof:
+def proof_flows(interfaces: Interfaces, limits: Limits, *, plain_operators: bool = False) -> Flows:
+    """Both graphs as terms, with all in their keys that a proof depends on."""
     versions = interfaces.first.version, interfaces.second.version
     rules = _RULES._replace(
         ranks_nan=not plain_operators,
         zero_to_zero=not plain_operators and ZERO_TO_ZERO.lies_between(*versions),
     )
-    flows = interfaces.flows(rules, limits)
+    return interfaces.flows(rules, limits)
+
+
+def _proof(interfaces: Interfaces, seed: int, limits: Limits, *, plain_operators: bool) -> Proof:
+    versions = interfaces.first.version, interfaces.second.version
+    flows = proof_flows(interfaces, limits, plain_operators=plain_operators)
     return Proof(flows, versions, seed, limits, plain_operators=plain_operators)
 
 
