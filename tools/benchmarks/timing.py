@@ -13,6 +13,8 @@ from tests.arm.tools import QUIET
 from tests.samples import ROOT
 
 COMMAND = Path(sys.executable).with_name("tosa-schema")
+# Without cached bytecode, most of a short run would go to compiling numpy and pydantic.
+ENVIRONMENT = os.environ | QUIET | {"PYTHONDONTWRITEBYTECODE": ""}
 # A child starts with its parent's peak memory, so a small process has to be the parent.
 LAUNCHER = """
 import os, sys, time
@@ -37,7 +39,7 @@ class Timer:
             if output:
                 (self.scratch / output).unlink(missing_ok=True)
             launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
-            printed = subprocess.check_output(launch, cwd=self.scratch, env=os.environ | QUIET)
+            printed = subprocess.check_output(launch, cwd=self.scratch, env=ENVIRONMENT)
             elapsed, used, megabytes, code = map(float, printed.split())
             assert code in codes, f"{command} exited with {code}"
             runs.append((used if self.cpu else elapsed, megabytes))

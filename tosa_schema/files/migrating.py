@@ -110,7 +110,12 @@ def _edit_text(opened: Source, settings: MigrateSettings, job: Job, result: Migr
     if settings.source:
         raise UsageError("--from is not for editing MLIR text, whose spelling tells its release")
     edited = migrating.migrate_mlir(
-        old, settings.release, verify=settings.verify, seed=settings.seed, limits=settings.limits
+        old,
+        settings.release,
+        verify=settings.verify,
+        seed=settings.seed,
+        limits=settings.limits,
+        decoded=opened.mlir.text,
     )
     result.warnings += edited.warnings
     _check_version(edited.data, settings)

@@ -43,15 +43,18 @@ def migrate_mlir(
     verify: bool = True,
     seed: int = 0,
     limits: Limits = DEFAULT_LIMITS,
+    decoded: str = "",
 ) -> MlirMigration:
     """MLIR text with its TOSA operators and functions as another release of LLVM spells them.
 
     Raises `MigrationError` if the release cannot hold an operator or, unless `verify` is false, if
-    a valid function comes out invalid, different or unverified.
+    a valid function comes out invalid, different or unverified. A caller that has `decoded` the
+    data saves a copy of it.
     """
     if type(llvm) is not int or llvm not in WRITABLE:
         raise UsageError(f"text is written for {describe(frozenset(WRITABLE))}, not for {llvm!r}")
-    source, encoding = _decoded(data)
+    # With a character for each byte, it has lost no byte order mark.
+    source, encoding = (decoded, "utf-8") if len(decoded) == len(data) else _decoded(data)
     old = judge(parse(source, limits), None, limits)
     read = {one.reading.entry.split: one.reading.entry.module for one in old.functions}
     modules = [read.get(split) or Module(old.document, split) for split in old.document.splits]

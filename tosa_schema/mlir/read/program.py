@@ -41,7 +41,7 @@ class Tensor:
         """Fill in what the text leaves unknown, unless `shape` contradicts it."""
         if self.shape is None:
             self.shape = shape
-        elif shape is not None and may_be_equal(self.shape, shape):
+        elif shape is not None and shape != self.shape and may_be_equal(self.shape, shape):
             self.shape = tuple(map(max, self.shape, shape))
 
 

@@ -172,7 +172,7 @@ class AttributeParser(TypeParser):
 
     def literal_end(self, opener: int) -> int:
         """Return the end of `<...>`, without a look at each bracket of a list of numbers."""
-        end = self.text.find(">", opener)
+        end = -1 if self.text.startswith('"', opener + 1) else self.text.find(">", opener)
         if end < 0 or any(self.text.find(mark, opener + 1, end) >= 0 for mark in '"/<'):
             return self.brackets_end(opener)
         return end + 1
