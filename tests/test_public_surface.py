@@ -63,6 +63,8 @@ COMMANDS = {
     "specialize": "--shape --batch --keep-constants -o --output --format --llvm --force --from "
     "--partition --limit",
     "diff": "--from --second-from --partition --second-partition --json --limit",
+    "verify": "--input --seed -o --output --force --json --from --second-from --partition "
+    "--second-partition --limit",
     "explain": "",
     "changes": "",
     "schema": "--format --check --limit",

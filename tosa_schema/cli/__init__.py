@@ -33,8 +33,6 @@ class _Commands(click.Group):
         return [module.name for module in iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name == "verify" and not ctx.resilient_parsing:  # the library has it
-            ctx.fail("`migrate --verify` proves a migration, and `diff` compares any two files")
         module = f"{commands.__name__}.{cmd_name}"
         if not (cmd_name.isalpha() and find_spec(module)):
             return None

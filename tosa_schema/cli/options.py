@@ -11,7 +11,7 @@ import click
 
 from tosa_schema.codec.writing import SUFFIXES
 from tosa_schema.errors import UsageError
-from tosa_schema.files.input import Input
+from tosa_schema.files.input import STANDARD_INPUT, Input
 from tosa_schema.limits import Limits
 from tosa_schema.spec.releases import DEFAULT_RELEASE, WRITABLE
 from tosa_schema.spec.stamps import parse_version
@@ -125,5 +125,45 @@ def input_file(command: Callable[..., None]) -> Callable[..., None]:
         file: Path, source: str | None, partition: int | str | None, limits: Limits, **flags: Any
     ) -> None:
         command(Input(file, source, partition, limits), **flags)
+
+    return gather
+
+
+def two_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command its FIRST and SECOND, each with the flags for reading it, as two `Input`s."""
+
+    @click.argument("first", type=FILE)
+    @click.argument("second", type=FILE)
+    @source
+    @click.option(
+        "--second-from",
+        "second_source",
+        metavar="VERSION",
+        callback=check_version,
+        help="Read SECOND as this version. --from is for both files.",
+    )
+    @partition
+    @click.option(
+        "--second-partition",
+        callback=parse_partition,
+        metavar="N|NAME",
+        help="Read this partition of SECOND instead.",
+    )
+    @limits
+    @functools.wraps(command)
+    def gather(
+        first: Path,
+        second: Path,
+        source: str | None,
+        second_source: str | None,
+        partition: int | str | None,
+        second_partition: int | str | None,
+        limits: Limits,
+        **flags: Any,
+    ) -> None:
+        if first == second == STANDARD_INPUT:
+            raise click.UsageError("only one of the files can be standard input")
+        this = Input(first, source, partition, limits)
+        command(this, Input(second, second_source or source, second_partition, limits), **flags)
 
     return gather

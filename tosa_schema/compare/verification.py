@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from tosa_schema.codec.watching import watching_mapped_files
@@ -41,6 +41,8 @@ class Verification:
     inputs: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
     state: Mapping[str, Array] | None = field(default=None, compare=False, repr=False)
     """The arguments of `run` for the first graph with which a run showed the difference."""
+    place: Difference | None = field(default=None, compare=False, repr=False)
+    """Where the graphs first part, in each of them."""
 
     @property
     def ok(self) -> bool:
@@ -104,7 +106,7 @@ def verify_normalized(
         return Verification("different", message, fault.location.tensor)
     interfaces = Interfaces(first, second)
     for found in interfaces.differences(output_forms=True):
-        return Verification("different", found.message, _place(found).tensor)
+        return Verification("different", found.message, _place(found).tensor, place=found)
     check_seed(seed)
     given = take_inputs(first, inputs or {}, partial=True)
     if not first.outputs and not interfaces.variables:
@@ -189,7 +191,8 @@ def _doubted(
     if example:
         in_entry = first.entry and place.block == first.entry.name
         tensor = (tensor if in_entry else None) or example.tensor or tensor
-        return _different(f"{doubt.place}; {example.message}", tensor, example)
+        shown = _different(f"{doubt.place}; {example.message}", tensor, example)
+        return replace(shown, place=doubt.place)
     clauses = [str(doubt.place)]
     if doubt.finding.verdict == "untested":
         clauses.append(f"that could not be tested: {doubt.finding.reason}")
@@ -199,7 +202,7 @@ def _doubted(
         clauses.append(f"the graphs could not be run: {search.obstacle}")
     else:
         clauses.append("no input was found that carries a difference to an output")
-    return Verification("unverified", "; ".join(clauses), tensor)
+    return Verification("unverified", "; ".join(clauses), tensor, place=doubt.place)
 
 
 def _place(difference: Difference) -> Location:
