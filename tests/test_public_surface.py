@@ -62,7 +62,7 @@ COMMANDS = {
     "--partition --limit",
     "specialize": "--shape --batch --keep-constants -o --output --format --llvm --force --from "
     "--partition --limit",
-    "diff": "--from --second-from --partition --second-partition --json --limit",
+    "diff": "--json --from --second-from --partition --second-partition --limit",
     "verify": "--input --seed -o --output --force --json --from --second-from --partition "
     "--second-partition --limit",
     "explain": "",

@@ -1,4 +1,4 @@
-"""Verifying that the graphs of two files compute the same, and saving inputs that show otherwise."""
+"""Verifying the graphs of two files, and saving the inputs that show a difference."""
 
 from contextlib import nullcontext
 from dataclasses import asdict, replace
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tosa_schema.codec.walking import interface_names
 from tosa_schema.compare.verification import Verification, verify
 from tosa_schema.errors import UsageError
-from tosa_schema.files.comparing import GraphPair, graph_pairs, located
+from tosa_schema.files.comparing import FilePair, GraphPair, located
 from tosa_schema.files.input import Input, Warn
 from tosa_schema.ir import normalize
 from tosa_schema.limits import Limits
@@ -59,16 +59,19 @@ def verify_files(
     given = list(settings.inputs.values())
     spared = [first.path, second.path, *given, *filter(Path.exists, map(scale_file, given))]
     folder = settings.output and ArrayFolder(settings.output, spared, settings.force)
-    verdicts = []
+    files, verdicts = FilePair(first, second, warn), []
     with folder or nullcontext():
-        for number, pair in enumerate(graph_pairs(first, second, warn)):
+        for number, pair in enumerate(files.graphs()):
             if pair.name and given:
                 raise UsageError("--input is for one graph; choose it with --partition")
             result = _verified(pair, settings, first.limits)
             verdicts.append(Verified(pair.name, result, {}, {}))
             if folder and pair.first and result.inputs is not None:
                 _save(verdicts[-1], pair.first, folder, (str(number),) if pair.name else ())
-    return verdicts
+    unread = Verification("unverified", "its text is not the same, and it has no TOSA operator")
+    if any(opened.partitions and not opened.mlir for opened in (files.this, files.that)):
+        warn("only the TOSA partitions of an ExecuTorch program are compared")
+    return verdicts + [Verified(name, unread, {}, {}) for name in files.changed_other_functions()]
 
 
 def _verified(pair: GraphPair, settings: VerifySettings, limits: Limits) -> Verification:

@@ -8,7 +8,8 @@ from tosa_schema.codec.reading import MlirOrigin, Reading
 from tosa_schema.errors import NoTosaError
 from tosa_schema.limits import Limits
 from tosa_schema.mlir.read import Entry, default_entry, entries, read_function
-from tosa_schema.mlir.syntax import parse
+from tosa_schema.mlir.read.modules import Module
+from tosa_schema.mlir.syntax import Document, parse
 
 
 class MlirFile:
@@ -21,11 +22,23 @@ class MlirFile:
         self._limits = limits
 
     @cached_property
+    def _document(self) -> Document:
+        return parse(self.text, self._limits)
+
+    @cached_property
     def functions(self) -> dict[Partition, Entry]:
-        found = entries(parse(self.text, self._limits))
+        found = entries(self._document)
         if not found:
             raise NoTosaError("this MLIR text has no function with a body")
         return {Partition(n, entry.name, "", "function"): entry for n, entry in enumerate(found)}
+
+    def other_functions(self) -> list[tuple[str, str]]:
+        """The name and the text of each function that has a body, but no TOSA operator."""
+        read = {entry.function.operation.start for entry in self.functions.values()}
+        modules = (Module(self._document, split) for split in self._document.splits)
+        others = (f for module in modules for f in module.all_functions if f.body)
+        spans = ((f.name, f.operation.start, f.operation.end) for f in others)
+        return [(name, self.text[start:end]) for name, start, end in spans if start not in read]
 
     def default(self) -> Partition | None:
         """The function that is meant when none is chosen."""
