@@ -64,22 +64,22 @@ def _powers(draft: Draft, but: Iterable[DraftOperator] = ()) -> list[DraftOperat
         return []
     skipped = set(but)
     powers = (op for op in draft.operators("POW") if op not in skipped)
-    return [op for op in powers if not flaw_in(op, 2) and _fit(*op.operands())]
+    return [op for op in powers if not flaw_in(op, 2) and fits_power(*op.operands())]
 
 
-def _rank(*tensors: DraftTensor) -> int | None:
+def rank_among(*tensors: DraftTensor) -> int | None:
     return next((tensor.rank for tensor in tensors if not tensor.is_unranked), None)
 
 
-def _ranked(tensor: DraftTensor, rank: int) -> DraftTensor:
+def ranked(tensor: DraftTensor, rank: int) -> DraftTensor:
     """The tensor as an operand beside others of this rank."""
     return DraftTensor(tensor.name, tensor.type, (-1,) * rank) if tensor.is_unranked else tensor
 
 
-def _fit(base: DraftTensor, exponent: DraftTensor, result: DraftTensor) -> bool:
+def fits_power(base: DraftTensor, exponent: DraftTensor, result: DraftTensor) -> bool:
     """Whether a POW could have these operands, for some choice of the unknown sizes."""
     operands = base, exponent, result
-    shapes = [_ranked(tensor, _rank(*operands) or 0).dims for tensor in operands]
+    shapes = [ranked(tensor, rank_among(*operands) or 0).dims for tensor in operands]
     if result.type not in FLOATS or {base.type, exponent.type} != {result.type}:
         return False
     return len(set(map(len, shapes))) == 1 and all(map(_broadcast, *shapes))
@@ -94,7 +94,7 @@ def _broadcast(one: int, other: int, result: int) -> bool:
 
 def _power(known: KnownNumbers, base: DraftTensor, exponent: DraftTensor, rank: int) -> Power:
     bases, exponents = (ANY_NUMBER if (n := known.of(t)) is None else n for t in (base, exponent))
-    return Power(_ranked(base, rank), _ranked(exponent, rank), bases, exponents)
+    return Power(ranked(base, rank), ranked(exponent, rank), bases, exponents)
 
 
 def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zero: float) -> None:
@@ -102,7 +102,7 @@ def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zer
         return
     known = KnownNumbers(Links(draft))
     for op in powers:
-        if (rank := _rank(*op.operands())) is None:
+        if (rank := rank_among(*op.operands())) is None:
             draft.refuse_unknown(op, "a POW of unknown rank, whose guards need constants")
             continue
         power = _power(known, op.input(0), op.input(1), rank)
@@ -119,7 +119,7 @@ def _rewrite(draft: Draft, powers: list[DraftOperator], form: _Form, zero_to_zer
 
 def _own_operand(emit: Emitter, known: KnownNumbers, tensor: DraftTensor, rank: int) -> Term:
     """An operand in which the way back sees the same: no variable, nor a caller's constant."""
-    operand, block = _ranked(tensor, rank), emit.op.block
+    operand, block = ranked(tensor, rank), emit.op.block
     if tensor.is_variable:
         read = apply("IDENTITY", operand, role="read")
         return block.tensor(Emitter(emit.draft, emit.op).write(read))
@@ -142,7 +142,7 @@ def _restore(draft: Draft, form: _Form, zero_to_zero: float) -> list[DraftOperat
         bases, exponents = (_unguarded(links, op.input(index)) for index in (0, 1))
         for last, base, exponent in product([op, *_selects_after(links, op)], bases, exponents):
             operands = base, exponent, last.output()
-            if not _fit(*operands) or (rank := _rank(*operands)) is None:
+            if not fits_power(*operands) or (rank := rank_among(*operands)) is None:
                 continue
             power = _power(known, base, exponent, rank)
             if found := match(links, last, form(power, zero_to_zero), ENCODING):

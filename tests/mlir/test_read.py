@@ -77,11 +77,47 @@ def test_an_old_argmax_skips_nan_in_any_version(beside, version):
     text = function(f"%x: {x}", r, OLD, other, argmax)
     assert version == read(text).graph.VERSION
     assert run(text, [5, np.nan, 1]) == 0
+    assert run(text, [np.nan, -np.inf, -np.inf]) == 0
 
 
-def test_an_old_pow_is_that_of_its_lowering():
-    power = f"%r = tosa.pow %x, %y : ({F}, {F}) -> {F}"
-    assert run(function(f"%x: {F}, %y: {F}", F, OLD, power), [0, -2], [0, 3]) == [1, -8]
+SINE = "%sine = tosa.sin %old : (tensor<f32>) -> tensor<f32>"
+WIDE = '%wide = "tosa.const"() {value = dense<1> : tensor<i64>} : () -> tensor<i64>'
+AS_OLD = {"0.x": [OLD], "1.0": [OLD, SINE], "1.1": [WIDE], "no era": []}
+
+
+@pytest.mark.parametrize("beside", AS_OLD.values(), ids=AS_OLD)
+@pytest.mark.parametrize("size", ["4", "?"])
+@pytest.mark.parametrize(
+    ("op", "type", "operands", "results"),
+    [
+        ("pow", "f32", [[0, -2, -2, 0], [0, 3, 2, -1]], [1, -8, 4, np.inf]),
+        ("logical_left_shift", "i8", [[3, 3, -3, 3], [7, 8, 31, 1]], [-128, 0, 0, 6]),
+        ("logical_right_shift", "i16", [[-3, -3, -3, 3], [15, 16, 31, 1]], [1, 0, 0, 1]),
+    ],
+)
+def test_an_old_operator_keeps_its_domain(op, type, operands, results, size, beside):
+    t = f"tensor<{size}x{type}>"
+    text = function(f"%x: {t}, %y: {t}", t, *beside, f"%r = tosa.{op} %x, %y : ({t}, {t}) -> {t}")
+    arrays = np.array(operands, {"f32": "f4", "i8": "i1", "i16": "i2"}[type])
+    assert run(text, *arrays) == results
+    if size != "?":
+        binary = ts.loads(ts.dumps(ts.migrate(read(text).graph, "1.1"), "binary"))
+        assert ts.run(binary, dict(zip("xy", arrays, strict=True)))["output0"].tolist() == results
+
+
+@pytest.mark.parametrize(("exponent", "result"), [(1, -2), (3, -8), (0, 1), (9, -512)])
+def test_an_old_pow_by_a_constant_of_lower_rank(exponent, result):
+    constant = OLD.replace("2.0", f"{exponent}.0")
+    power = f"%r = tosa.pow %x, %old : ({F}, tensor<f32>) -> {F}"
+    assert run(function(f"%x: {F}", F, constant, SINE, power), [-2, 1]) == [result, 1]
+
+
+def test_a_new_pow_gets_no_guard_and_a_faulty_one_keeps_its_fault():
+    power = f"%r = tosa.pow %x, %x : ({F}, {F}) -> {F}"
+    with pytest.raises(ts.UnpredictableError):
+        run(function(f"%x: {F}", F, NEW, power), [-2, 1])
+    text = function(f"%x: {F}", F, OLD, SINE, power)
+    assert codes(text.replace(F, "tensor<2xi32>")) == ["WrongInputType"]
 
 
 def test_fully_connected_may_stand_beside_a_newer_operator():

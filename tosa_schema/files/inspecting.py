@@ -7,6 +7,7 @@ from tosa_schema.codec.sizes import too_large, too_large_for
 from tosa_schema.codec.walking import interface_names
 from tosa_schema.errors import MigrationError, UsageError
 from tosa_schema.files.input import Input, Warn
+from tosa_schema.files.validating import report_on_file
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading
@@ -33,7 +34,7 @@ def inspect_file(file: Input, warn: Warn, errors: list[str]) -> Iterator[Inspect
         report = examine(graph, file.limits)
         reach = _reach(reading, report.ok, file.limits)
         reading.check_unchanged()
-        yield Inspection(name, reading, graph, report, reach)
+        yield Inspection(name, reading, graph, report_on_file(reading, report), reach)
 
 
 def _reach(reading: Reading, is_valid: bool, limits: Limits) -> dict[str | None, list[str]]:

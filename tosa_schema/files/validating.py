@@ -7,10 +7,12 @@ from typing import NamedTuple
 from tosa_schema.errors import NoTosaError, TosaError, UsageError
 from tosa_schema.files.finding import Found
 from tosa_schema.files.input import Input
+from tosa_schema.ir import normalize
 from tosa_schema.limits import Limits
-from tosa_schema.loading import Partition, Source
+from tosa_schema.loading import Partition, Reading, Source
 from tosa_schema.report import Report, describe
 from tosa_schema.validator import validate
+from tosa_schema.validator.unknown_sizes import allowing_open_shapes
 
 
 class ValidateSettings(NamedTuple):
@@ -56,6 +58,15 @@ def validate_file(settings: ValidateSettings, file: Found) -> list[ValidatedFile
     return [_validate_graph(settings, file.path, source, part) for part in parts]
 
 
+def report_on_file(reading: Reading, report: Report) -> Report:
+    """A graph's report in the terms of its file: MLIR has lines, other dialects, and `?`."""
+    if reading.mlir is None:
+        return report
+    if report.errors or report.waived:
+        report = allowing_open_shapes(report, normalize(reading.graph))
+    return replace(reading.located(report), unchecked=(*report.unchecked, *reading.mlir.foreign))
+
+
 def _validate_graph(
     settings: ValidateSettings, path: Path, source: Source, wanted: int | str | None
 ) -> ValidatedFile:
@@ -76,9 +87,7 @@ def _validate_graph(
         raise  # it would be the same for every file
     except (TosaError, OSError, MemoryError) as error:
         return ValidatedFile(path, error=describe(error), partition=partition)
-    if reading.mlir is not None:
-        unchecked = (*report.unchecked, *reading.mlir.foreign)
-        report = replace(reading.located(report), unchecked=unchecked)
+    report = report_on_file(reading, report)
     ok = report.ok and not (settings.strict and (report.warnings or reading.warnings))
     version, name = reading.graph.VERSION, source.name_of(reading.partition)
     return ValidatedFile(path, ok, version, report, reading.warnings, None, name, partition)

@@ -43,11 +43,11 @@ def outline_of(
     graph: Graph,
     limits: Limits,
     title: str | None = None,
-    located: Callable[[Report], Report] = lambda report: report,
+    adapted: Callable[[Report], Report] = lambda report: report,
 ) -> Outline:
-    """`located` may add to each fault its place in a text."""
+    """`adapted` may put the report in the terms of the file."""
     normalized = normalize(graph)
-    return Outline(normalized, located(examine(normalized, limits)), title)
+    return Outline(normalized, adapted(examine(normalized, limits)), title)
 
 
 class BlockView:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.ops.call import Call
@@ -85,6 +86,19 @@ def open_values(graph: NormalizedGraph) -> list[tuple[Block, Value]]:
 def lacks_only_sizes(report: Report, graph: NormalizedGraph) -> bool:
     """Whether the graph's errors are those of `report_open`, and no others."""
     return len(report.errors) == len({value.has_shape for _, value in open_values(graph)})
+
+
+def allowing_open_shapes(report: Report, graph: NormalizedGraph) -> Report:
+    """The report for a format in which unknown sizes and ranks are no fault."""
+    allowed = {(fault.code, fault.message) for fault in report_open(graph, open_values(graph))}
+    if not allowed:
+        return report
+    others, waived = (
+        tuple(fault for fault in faults if (fault.code, fault.message) not in allowed)
+        for faults in (report.diagnostics, report.waived)
+    )
+    unchecked = (*report.unchecked, "unknown sizes")
+    return replace(report, diagnostics=others, waived=waived, unchecked=unchecked)
 
 
 def described(values: Sequence[Value]) -> str:

@@ -1,5 +1,6 @@
 """`tosa-schema show`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import exit_on_errors, say, warn
 from tosa_schema.files.input import Input
 from tosa_schema.files.output import Output
+from tosa_schema.files.validating import report_on_file
 from tosa_schema.render.outline import outline_of
 from tosa_schema.render.showing import VIEWS, View, show_all
 
@@ -47,7 +49,9 @@ def show(file: Input, format: View | None, output: str, force: bool, **view: Any
     if not readings:
         exit_on_errors(errors)
     outlines = [
-        outline_of(r.graph, file.limits, r.partition and str(r.partition), r.located)
+        outline_of(
+            r.graph, file.limits, r.partition and str(r.partition), partial(report_on_file, r)
+        )
         for r in readings
     ]
     text = show_all(outlines, format, **view)

@@ -8,6 +8,8 @@ from tosa_schema.errors import UsageError
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.mlir.elements import first_release
+from tosa_schema.mlir.read.guards import needs_guards
+from tosa_schema.mlir.read.interface import has_tensor_names
 from tosa_schema.mlir.read.lowering import Lowering
 from tosa_schema.mlir.read.meanings import BROADCASTING, SKIPS_NAN_UNTIL, Setting, is_old
 from tosa_schema.mlir.read.modules import Module
@@ -88,11 +90,13 @@ def read_function(
     *,
     version: str | None = None,
     llvm: int | None = None,
+    plain_operators: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> FunctionGraph:
     """Read a function as a graph of the nearest version that holds it, or of `version`.
 
     With `llvm`, the text means what it does in that release, whichever others it fits.
+    `plain_operators` adds no guards to an old POW, ARGMAX or shift in a graph of 1.0 or later.
     Raises `TextError` at the place of anything that no graph can stand for.
     """
     module, function = entry
@@ -104,8 +108,11 @@ def read_function(
         spellings.update(module.spellings(callee))
     if any(map(_has_unequal_ranks, walker.main.walk())):
         era = era & releases_with("unequal_ranks") or era
+    if not (version or plain_operators or has_tensor_names(function)):
+        era = _most_defined(walker.main, era)
     versions = [version] if version else _versions(walker.main, era)
-    lowering, graph = _lowered(entry, walker, era, versions)
+    settings = [Setting(era, one, set(), plain_operators) for one in versions]
+    lowering, graph = _lowered(entry, walker, settings)
     types = {tensor.type for tensor in lowering.names if tensor.spelling} - {"SHAPE"}
     releases = span().intersection(
         *(fits for fits, _ in spellings),
@@ -129,6 +136,18 @@ def _has_unequal_ranks(step: Statement) -> bool:
     return len({len(tensor.shape) for tensor in step.inputs if tensor.shape is not None}) > 1
 
 
+def _most_defined(main: Routine, era: frozenset[int]) -> frozenset[int]:
+    """A text that may be old counts as old if that only defines more of its results."""
+    old = frozenset(release for release in era if is_old(span(release, release)))
+    if old in (era, frozenset()) or any(map(_searches_floats, main.walk())):
+        return era
+    return old if any(map(needs_guards, main.walk())) else era
+
+
+def _searches_floats(step: Statement) -> bool:
+    return step.op == "ARGMAX" and any(tensor.type in ALL_FLOATS for tensor in step.inputs[:1])
+
+
 def _versions(main: Routine, era: frozenset[int]) -> list[str]:
     """The versions to try, the nearest first. Those in which POW differs from LLVM's are out."""
     nearest = release_traits(max(era)).version
@@ -137,7 +156,7 @@ def _versions(main: Routine, era: frozenset[int]) -> list[str]:
     special = [step for step in main.walk() if step.op in ("ARGMAX", "POW") and step.inputs]
     if any(step.op == "POW" and _may_be_zero(step) for step in special):
         nearest = _ZERO_TO_ZERO_IS_ONE
-    elif any(step.op == "ARGMAX" and step.inputs[0].type in ALL_FLOATS for step in special):
+    elif any(map(_searches_floats, special)):
         nearest = nearest if between(nearest, until=SKIPS_NAN_UNTIL) else SKIPS_NAN_UNTIL
     return [nearest, *(v for v in _FALLBACKS if not between(v, until=nearest))]
 
@@ -147,14 +166,11 @@ def _may_be_zero(step: Statement) -> bool:
     return not any(t.constant and t.array is not None and t.array.all() for t in step.inputs)
 
 
-def _lowered(
-    entry: Entry, walker: Walker, era: frozenset[int], versions: Sequence[str]
-) -> tuple[Lowering, Graph]:
+def _lowered(entry: Entry, walker: Walker, settings: Sequence[Setting]) -> tuple[Lowering, Graph]:
     """The first version in which no operator is at fault, or else that in which the fewest are."""
     best: tuple[Lowering, Graph] | None = None
-    for version in versions:
+    for context in settings:
         try:
-            context = Setting(era, version, set())
             lowering = Lowering(
                 walker.main, walker.resolver.variables.values(), entry.split, context
             )

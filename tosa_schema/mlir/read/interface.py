@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from tosa_schema.mlir.syntax import Function, Value
 
+_OWN_KEY = "tosa.tensor_name"
 _KEYS = (
-    "tosa.tensor_name",
+    _OWN_KEY,
     "tf_saved_model.index_path",
     "tf._user_specified_name",
     "ml_program.identifier",
@@ -21,6 +22,11 @@ def input_names(function: Function) -> list[str | None]:
 def output_names(function: Function) -> list[str | None]:
     """The name of each result, if it has one."""
     return _names(function, "outputs", function.result_attributes)
+
+
+def has_tensor_names(function: Function) -> bool:
+    """Whether it names its results in TOSA's own way, which came with the tools of 1.0."""
+    return any(_OWN_KEY in attributes for attributes in function.result_attributes)
 
 
 def _names(

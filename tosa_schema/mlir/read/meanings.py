@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_schema.mlir.read.apply_scale import apply_scale
+from tosa_schema.mlir.read.guards import guarded
 from tosa_schema.mlir.read.program import Statement, Tensor
 from tosa_schema.ops.fitting import STRIDED, equal_ranks, exact_stride
 from tosa_schema.ops.registry import declarations, exists
 from tosa_schema.ops.tables import attribute_names
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
-from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, dtype_of
 from tosa_schema.spec.releases import release_traits, releases_with
 from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.tensors import Shape, resolve_shape
@@ -39,6 +40,7 @@ class Setting(NamedTuple):
     version: str
     needed: set[str]
     """Gets the traits of releases on which the text turns out to rely."""
+    plain_operators: bool
 
     def allows(self, trait: str) -> bool:
         if allowed := not self.era.isdisjoint(releases_with(trait)):
@@ -53,7 +55,10 @@ def restated(step: Statement, context: Setting) -> Sequence[Statement]:
         return (step,)
     shapes = [tensor.shape for tensor in step.inputs if tensor.shape is not None]
     is_ranked = len(shapes) == len(step.inputs)
-    return (rewrite(step, shapes if is_ranked else [], context)) or (step,)
+    steps = rewrite(step, shapes if is_ranked else [], context) or [step]
+    if is_old(context.era) and between(context.version, LATEST) and not context.plain_operators:
+        return [*steps[:-1], *guarded(steps[-1])]
+    return steps
 
 
 def _vector(value: Any) -> tuple[int, ...]:
@@ -137,7 +142,9 @@ def _argmax(step: Statement, _: list[Shape], context: Setting) -> list[Statement
     source = step.inputs[0]
     if source.type not in ALL_FLOATS or not is_old(context.era):
         return []
-    if "nan_mode" in attribute_names("ARGMAX", context.version):
+    # IGNORE differs only where NaN meets nothing but -inf, so it serves where a SELECT cannot.
+    can_select = source.type in FLOATS and source.shape is not None and not context.plain_operators
+    if "nan_mode" in attribute_names("ARGMAX", context.version) and not can_select:
         return [_with(step, nan_mode="IGNORE")]
     step = _with(step, nan_mode="PROPAGATE")
     if between(context.version, until=SKIPS_NAN_UNTIL) or source.shape is None:
