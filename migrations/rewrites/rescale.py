@@ -10,6 +10,7 @@ from tosa_schema.migrations.needs import Unmet, each, error_if, refuse_if, requi
 from tosa_schema.migrations.rewrites import unsigned
 from tosa_schema.migrations.rewrites.control_flow import ROLES, handovers
 
+_WIDE = ("INT32", "INT48")
 _SCALE_OF_1: dict[str, Any] = {"multiplier": (1 << 30,), "shift": (30,), "scale32": True}
 
 
@@ -19,7 +20,8 @@ class ReplaceUnsignedTypes(Change):
     Up, such tensors become INT8 and INT16 with the same bits, graph inputs and outputs too. 1.0
     allows one unsigned side, with 8 or 16 bits on both; for other pairs a RESCALE of scale 1 is
     split off, which shifts by half the range. That cannot be done for 16 bits with zero point 0.
-    Down, the UINT types return wherever all that touch a tensor see it as unsigned.
+    A wide input with a 16-bit scale reaches 8 unsigned bits through INT16, so that no sum
+    overflows. Down, the UINT types return wherever all that touch a tensor see it as unsigned.
     """
 
     def up(self, draft: Draft) -> None:
@@ -43,14 +45,19 @@ class ReplaceUnsignedTypes(Change):
             value = op[zero_point] + 2 * half * (op[zero_point] < 0)
             if tensor.type == "INT16" and value != half:
                 continue  # the signed side would need a zero point, which INT16 cannot have
-            op[flag], op[zero_point] = False, value - half
+            # Only a 16-bit scale of a wide input leaves no room in INT32 for a lower zero point.
+            is_tight = tensor.type == "INT8" and op.input(0).type in _WIDE and not op["scale32"]
+            kept = value if is_tight else half
+            op[flag], op[zero_point] = False, value - kept
             emit, shift = Emitter(draft, op), {**_SCALE_OF_1, "input_zp": 0, "output_zp": 0}
-            shift |= {flag: True, zero_point: half}
+            shift |= {flag: True, zero_point: kept}
             if flag == "input_unsigned":
                 emit.feed(0, apply("RESCALE", tensor, role="signed", **shift))
             else:
-                signed = emit.divert(emit.declare_like("signed", tensor))
-                emit.follow(tensor.name or "", apply("RESCALE", signed, **shift))
+                signed = emit.divert(
+                    emit.declare_like("signed", tensor, "INT16" if is_tight else "")
+                )
+                emit.follow(tensor.name or "", apply("RESCALE", signed, type=tensor.type, **shift))
             draft.note("an unsigned RESCALE was split in two")
         if _is_forbidden(op):
             draft.refuse(op, f"an unsigned RESCALE from {op.input(0).type} to {op.output().type}")
@@ -80,7 +87,7 @@ def _survives_retyping(op: DraftOperator) -> Unmet | None:
 def _is_forbidden(op: DraftOperator) -> bool:
     """Whether 1.0 rules out the unsigned flags: both at once, or one beside a wide side."""
     flags = [op["input_unsigned"], op["output_unsigned"]]
-    is_wide = not {op.input(0).type, op.output().type}.isdisjoint(("INT32", "INT48"))
+    is_wide = not {op.input(0).type, op.output().type}.isdisjoint(_WIDE)
     return all(flags) or (any(flags) and is_wide)
 
 
