@@ -1,0 +1,63 @@
+"""One form for the ways in which versions spell a convolution and its bias."""
+
+from typing import Any
+
+import numpy as np
+
+from tosa_schema.compare.rules.rule import Build, rule
+from tosa_schema.compare.terms import Term
+from tosa_schema.spec.tensors import Shape
+
+_CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
+_POINTWISE: dict[str, Any] = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
+
+
+def _reshaped(term: Term, shape: Shape, new: Build) -> Term:
+    return new.op("RESHAPE", (term.form[0], shape), term, shape=shape)
+
+
+def _as_image(matrix: Term) -> Shape:
+    rows, columns = matrix.value.shape
+    return rows, 1, 1, columns
+
+
+@rule("FULLY_CONNECTED as CONV2D", "FULLY_CONNECTED")
+def fully_connected(term: Term, new: Build) -> Term:
+    """On images of one pixel, a 1x1 CONV2D adds the same products in the same order."""
+    *factors, bias = term.operands
+    images = [_reshaped(factor, _as_image(factor), new) for factor in factors]
+    form = term.form[0], _as_image(term)
+    new.covers(term)
+    result = new.op("CONV2D", form, *images, bias, **_POINTWISE, **term.parameters)
+    return _reshaped(result, term.value.shape, new)
+
+
+@rule("a bias added after narrowing", *_CONVOLUTIONS)
+def narrowing(term: Term, new: Build) -> Term | None:
+    """The accumulator is converted to the output's type, and then the bias is added.
+
+    A sum that starts at 0 is never -0, so a bias of 0 leaves it as it is.
+    """
+    parameters, shape = dict(term.parameters), term.value.shape
+    accumulator = parameters.pop("acc_type", None)  # it is left out if it is the output's type
+    if accumulator != "FP32" or len(term.operands) != 3:
+        return None
+    *factors, bias = term.operands
+    sums = new.op(term.op, ("FP32", shape), *factors, new.constant("FP32", [0]), **parameters)
+    bias = _reshaped(bias, (1,) * (len(shape) - 1) + bias.value.shape, new)
+    new.covers(term)
+    return new.op("ADD", term.form, new.op("CAST", term.form, sums), bias)
+
+
+@rule("one bias for all channels", *_CONVOLUTIONS)
+def repeated_bias(term: Term, new: Build) -> Term | None:
+    """A bias of length 1 is read for every channel."""
+    bias, channels = term.operands[2], term.value.shape[-1:]
+    if bias.form[1] == channels:
+        return None
+    if bias.kind == "constant" and (array := bias.value.array()) is not None:
+        bias = new.constant(bias.form[0], np.broadcast_to(array, channels))
+    else:
+        bias = new.op("TILE", (bias.form[0], channels), bias, multiples=channels)
+    new.covers(term)
+    return new.like(term, *term.operands[:2], bias, *term.operands[3:])
