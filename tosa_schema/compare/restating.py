@@ -162,7 +162,7 @@ class _Build:
         head = self.restating.keys[0, (op, *meant.items(), *node.unbound()), ()]
         return self._add(term, head, operands)
 
-    def like(self, term: Term, *operands: Term, form: Form | None = None) -> Term:
+    def like(self, term: Term, *operands: Term, form: Form | None = None, op: str = "") -> Term:
         assert term.node
         operands, new = tuple(map(self.restated, operands)), copy(term)
         if form:
@@ -175,7 +175,12 @@ class _Build:
         )
         outputs = [new.value if at == term.index else v for at, v in enumerate(term.node.outputs)]
         new.node = term.node.copy([x.value for x in new.inputs], outputs)
-        return self._add(new, term.head, operands)
+        if op:
+            new.node.op = op
+            new.head = self.restating.keys[
+                0, (op, *new.parameters.items(), *new.node.unbound()), ()
+            ]
+        return self._add(new, new.head, operands)
 
     def _add(self, term: Term, head: int, operands: Sequence[Term]) -> Term:
         keys = self.restating.keys

@@ -38,7 +38,9 @@ def propagate(
 def _can_fold(node: Node) -> bool:
     """Whether the declarations are whole. Only the tensor that DIM reads may have unknown sizes."""
     return node.outputs[0].size is not UNKNOWN_SIZE and all(
-        value.has_shape and value.type != "UNKNOWN" and not any(size < 1 for size in value.shape)
+        value.has_shape
+        and value.type != "UNKNOWN"
+        and not any(size < (0 if value.type == "SHAPE" else 1) for size in value.shape)
         for value in node.inputs + node.outputs
     )
 

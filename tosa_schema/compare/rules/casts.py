@@ -16,6 +16,8 @@ _NUMBER_TYPES = ("INT8", "INT16", "INT32", "INT64", "FP8E4M3", "FP8E5M2", "FP16"
 _WIDENING = [
     name for name, op in declarations().items() if op.dot_product and op.dot_product.widens
 ]
+_REARRANGING = ("RESHAPE", "REVERSE", "SLICE", "TILE", "TRANSPOSE")
+_MOST_MOVES = 16
 _PIECE = 1 << 14  # elements; most constants show in their first piece that they need their type
 
 
@@ -54,8 +56,21 @@ def _converted(term: Term, type: str, new: Build) -> Term:
 def _number_source(term: Term, new: Build) -> Term:
     """One term for all that hold the same numbers."""
     term = unwidened(term)
+    if term.op == "CAST" and not term.parameters and _fits(term.operands[0], term.form[0]):
+        term = term.operands[0]
     type = _narrowest([term], _NUMBER_TYPES) if term.kind == "constant" else None
     return _converted(term, type, new) if type else term
+
+
+def _factor_source(term: Term, new: Build, depth: int = _MOST_MOVES) -> Term:
+    """`_number_source`, also of elements that have been rearranged since."""
+    term = _number_source(term, new)
+    if not (depth and term.op in _REARRANGING and len(term.operands) == 1):
+        return term
+    source = _factor_source(term.operands[0], new, depth - 1)
+    if source is term.operands[0]:
+        return term
+    return new.like(term, source, form=(source.form[0], term.form[1]))
 
 
 @rule("a CAST through a wider type", "CAST")
@@ -70,12 +85,15 @@ def cast_through_wider(term: Term, new: Build) -> Term | None:
 
 @rule("widened factors", *_WIDENING)
 def widened_factors(term: Term, new: Build) -> Term | None:
-    """Both factors are converted to the type of the accumulator before they are multiplied."""
-    factors = tuple(_number_source(factor, new) for factor in term.operands[:2])
-    if factors == term.operands[:2]:
+    """The factors and their zero points are first converted to the type of the accumulator."""
+    operands = tuple(
+        x if term.operand_name(place) == "bias" else _factor_source(x, new)
+        for place, x in enumerate(term.operands)
+    )
+    if operands == term.operands:
         return None
     new.covers(term)
-    return new.like(term, *factors, *term.operands[2:])
+    return new.like(term, *operands)
 
 
 @rule("a lookup in a wider type", "GATHER", "SCATTER")

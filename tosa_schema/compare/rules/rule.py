@@ -22,8 +22,8 @@ class Build(Protocol):
     ) -> Term:
         """An operator as `version` defines it; by default, as the restated term's version does."""
 
-    def like(self, term: Term, *operands: Term, form: Form | None = None) -> Term:
-        """The operator of `term`, with its parameters, on other operands."""
+    def like(self, term: Term, *operands: Term, form: Form | None = None, op: str = "") -> Term:
+        """The operator of `term`, or an `op` of its signature, with its parameters."""
 
     def constant(self, type: str, elements: ArrayLike) -> Term:
         """A constant with the shape of `elements`."""

@@ -3,7 +3,10 @@
 from tosa_schema.compare.rules import (
     casts,
     convolutions,
+    draft_operators,
+    draft_types,
     loose_shapes,
+    matrices,
     searches,
     shifts,
     unsigned,
@@ -13,6 +16,16 @@ from tosa_schema.compare.rules.rule import Rule
 
 RULES: tuple[Rule, ...] = (
     # The first that applies wins, so a rule for a whole form comes before those for its operators.
+    draft_types.plain_operands,
+    draft_types.separate_scales,
+    draft_operators.argmin,
+    draft_operators.row_gather,
+    draft_operators.reshape_without_scales,
+    draft_operators.resize_of_fp8,
+    draft_operators.float_to_bool,
+    draft_operators.unsigned_cast,
+    matrices.transposed_product,
+    matrices.batched_product,
     searches.guarded_argmax,
     shifts.narrow_shift,
     zero_to_zero.zero_to_zero,
