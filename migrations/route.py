@@ -17,7 +17,6 @@ from tosa_schema.migrations.rewrites.shared_branches import separate_branches
 from tosa_schema.migrations.rewrites.stamps import (
     TWO_LAYOUTS,
     apply_stamp,
-    is_early_1_x,
     isolate_branches,
 )
 from tosa_schema.migrations.steps.v0_80_to_0_90 import FillEmptyShapes
@@ -58,7 +57,7 @@ def migrate_unchecked(
     source = version_of(graph)
     target, stamp = parse_version(to)
     own = graph.version.stamp
-    if target == source and not is_early_1_x(own) and (stamp is None or target != TWO_LAYOUTS):
+    if target == source and not own.is_early_1_x and (stamp is None or target != TWO_LAYOUTS):
         # A draft's stamp gives way to the release's, which says for certain what the layout is.
         stamp = stamp or (release_stamp(target) if own.draft and target != TWO_LAYOUTS else own)
         version = type(graph.version)(**stamp._asdict())
@@ -100,7 +99,7 @@ def start(graph: Graph, limits: Limits) -> Draft:
     """The graph as a draft, in the form that the steps from its version expect."""
     draft = thaw(graph, limits)
     drop_idle_tables(draft)
-    if is_early_1_x(graph.version.stamp):
+    if graph.version.stamp.is_early_1_x:
         isolate_branches(draft)
     elif traits(graph.VERSION).captures:
         separate_branches(draft)

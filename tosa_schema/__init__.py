@@ -71,7 +71,8 @@ __all__ = [
 if TYPE_CHECKING:
     from tosa_schema.compare.differences import diff
     from tosa_schema.compare.interface import Difference
-    from tosa_schema.compare.verification import Verification, verify
+    from tosa_schema.compare.verification import Verification
+    from tosa_schema.compare.verifying import verify
     from tosa_schema.editing.editor import Editor
     from tosa_schema.executor import run
     from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
@@ -93,7 +94,8 @@ else:
             "saving": "dumps save",
             "compare.differences": "diff",
             "compare.interface": "Difference",
-            "compare.verification": "Verification verify",
+            "compare.verification": "Verification",
+            "compare.verifying": "verify",
             "editing.editor": "Editor",
             "executor": "run",
             "ir": "Block Node NormalizedGraph Value normalize",

@@ -35,13 +35,8 @@ def _needs_0_80_1(draft: Draft) -> bool:
     ) or any(tensor.variable_name != (tensor.name or "") for tensor in draft.variables())
 
 
-def is_early_1_x(stamp: Stamp) -> bool:
-    """Whether the stamp is one under which converters let branches see their callers."""
-    return stamp.major == 1 and stamp.draft and stamp.patch == 0
-
-
 def isolate_branches(draft: Draft) -> None:
-    """Turn a graph with such a stamp into one of the 1.0 release."""
+    """Turn a graph whose stamp `is_early_1_x` into one of the 1.0 release."""
     if not free_names(draft):
         return
     if traits(draft.source).always_draft:  # every file of this version has a draft stamp

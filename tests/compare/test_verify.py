@@ -27,20 +27,9 @@ def upgraded(text, version="0.80", to="1.0"):
     return ts.verify(old, ts.migrate(old, to))
 
 
-def dense_chain(count, last_weight=2):
-    lines = ["input t0 FP32[2,4]; const b FP32[4] 1"]
-    for i in range(count):
-        lines += [f"const w{i} FP32[4,4] {i} 1 -2 {last_weight if i == count // 2 else 2} 1"]
-        lines += [f"t{i + 1} FP32[2,4] = FULLY_CONNECTED t{i} w{i} b | FullyConnected"]
-    return graph(";".join([*lines, f"output t{count}"]))
-
-
 @pytest.mark.parametrize("version", ts.VERSIONS)
-def test_a_migration_is_proved_unless_it_rewrites_an_operator(version):
-    result = ts.verify(tour("0.50"), tour(version))
-    assert result.status == "same"
-    assert result.proved == ("FULLY_CONNECTED as" not in result.message)
-    assert result.proved == (version in ts.VERSIONS[: ts.VERSIONS.index("1.0")])
+def test_a_migration_is_proved(version):
+    assert ts.verify(tour("0.50"), tour(version)).proved
 
 
 @pytest.mark.parametrize(
@@ -136,18 +125,28 @@ def test_a_known_difference_that_reaches_no_output_is_unverified(step, edit):
     assert "no input was found" in result.message
 
 
+def doublings(step, changed=None):
+    lines = ["input t0 FP32[4]; const two FP32[1] 2"]
+    for i in range(20):
+        lines += [f"const k{i} FP32[1] {2.0000003 if i == changed else i}"]
+        lines += [f"d{i} FP32[4] = {step.format(f't{i}')}; t{i + 1} FP32[4] = SUB k{i} d{i}"]
+    return graph(";".join([*lines, "output t20"]))
+
+
+SUM, PRODUCT = "ADD {0} {0}", "MUL {0} two | Mul"
+
+
 def test_matching_goes_on_behind_tested_parts():
-    old = dense_chain(20)
-    result = ts.verify(old, ts.migrate(old, "1.0"))
-    assert (result.status, result.proved) == ("same", False)
-    assert "FULLY_CONNECTED as RESHAPE + CONV2D + RESHAPE (20 times)" in result.message
-    result = ts.verify(old, ts.migrate(dense_chain(20, last_weight=2.0000003), "1.0"))
-    assert (result.ok, result.tensor) == (False, "t11")
+    result = ts.verify(doublings(SUM), doublings(PRODUCT))
+    assert (result.status, result.ok, result.proved, bool(result)) == ("tested", *[False] * 3)
+    assert "ADD as MUL (20 times)" in result.message
+    result = ts.verify(doublings(SUM), doublings(PRODUCT, changed=2))
+    assert result.status in ("different", "unverified")
+    assert result.tensor == "t3"
 
 
 def test_a_part_that_is_too_large_is_unverified():
-    old = dense_chain(1)
-    result = ts.verify(old, ts.migrate(old, "1.0"), limits=ts.Limits(memory_bytes=100))
+    result = ts.verify(doublings(SUM), doublings(PRODUCT), limits=ts.Limits(memory_bytes=100))
     assert result.status == "unverified"
     assert "memory_bytes=100" in result.message
 
@@ -155,7 +154,7 @@ def test_a_part_that_is_too_large_is_unverified():
 @pytest.mark.parametrize(
     ("first", "second", "status", "proved"),
     [
-        ("y T = ADD x x", "const k T 2; y T = MUL x k | Mul", "same", False),
+        ("y T = ADD x x", "const k T 2; y T = MUL x k | Mul", "tested", False),
         ("y T = IDENTITY x", "n BF16[4] = CAST x; y T = CAST n", "different", False),
         ("y T = IDENTITY x", "const k T 0; y T = ADD x k", "unverified", False),  # at -0
         ("y T = ABS x", "n T = NEGATE x | Negate; y T = MAXIMUM x n", "unverified", False),
@@ -248,7 +247,7 @@ def test_a_variable_may_lose_its_name():
 def test_where_the_versions_differ_a_plain_operator_is_left_out_only_on_request(text, op):
     old = graph(f"{text}; output y")
     plain = migrate_with_notes(old, "1.0", plain_operators=True)
-    assert (plain.verification.status, plain.verification.proved) == ("same", op is None)
+    assert plain.verification.status == ("tested" if op else "same")
     assert op is None or f"left out: {op}" in plain.verification.message
     assert ts.verify(old, plain.graph).ok == (op is None)
 
@@ -260,7 +259,8 @@ def test_a_freedom_voids_no_proof():
 def test_given_inputs_are_run_where_there_is_no_proof():
     old = graph("input a FP32[1]; input b FP32[1]; y FP32[1] = POW a b; output y")
     new = ts.migrate(old, "1.0", plain_operators=True, verify=False)
-    assert migrate_with_notes(old, plain_operators=True, inputs={"a": [2]}).verification.ok
+    plain = migrate_with_notes(old, plain_operators=True, inputs={"a": [2]})
+    assert plain.verification.status == "tested"
     with pytest.raises(ts.MigrationError, match="computes something else"):
         migrate_with_notes(old, plain_operators=True, inputs={"a": [-2], "b": [2]})
     assert ts.verify(old, new, inputs={"a": [2]}).status == "different"

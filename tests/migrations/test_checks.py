@@ -1,6 +1,5 @@
 """What stands between a wrong rewrite and the user."""
 
-import numpy as np
 import pytest
 
 import tosa_schema as ts
@@ -37,7 +36,9 @@ def test_a_different_result_is_not_returned(spoil, shape):
 
 def test_a_size_that_is_built_in_shows_at_the_other_one(spoil):
     spoil(lambda draft: setattr(draft.entry.tensor("y"), "shape", (2, 4)))
-    with pytest.raises(ts.MigrationError, match=r"came out invalid in 1\.0"):
+    with pytest.raises(
+        ts.MigrationError, match=r"at 'x' \[3,4\]: only the second graph is invalid"
+    ):
         ts.migrate(sketch("0.80", NEGATE.format("[-1,4]")))
 
 
@@ -48,15 +49,7 @@ def test_an_unverified_result_is_not_returned():
 
 
 def test_sizes_are_found_that_strides_and_weights_allow():
-    verification = migrate_with_notes(sketch("0.80", STRIDED)).verification
-    assert verification.ok and not verification.proved
-    assert verification.message.count(",11]") == 2
-
-
-def test_given_inputs_are_one_of_the_sizes():
-    inputs = {"x": np.zeros((7, 4), np.int8)}
-    migration = migrate_with_notes(sketch("0.80", NEGATE.format("[-1,4]")), inputs=inputs)
-    assert "'x' [7,4] and at 'x' [3,4]" in migration.verification.message
+    assert migrate_with_notes(sketch("0.80", STRIDED)).verification.proved
 
 
 def test_a_dynamic_graph_that_no_sizes_fit_is_refused():

@@ -77,8 +77,7 @@ def test_with_static_inputs_a_minus_one_is_wrong_where_it_first_appears():
 
 def test_verify_and_diff_give_a_result():
     graph = sketch("1.1", SHIFT)
-    result = ts.verify(graph, graph)
-    assert (result.status, "specialize" in result.message) == ("unverified", True)
+    assert ts.verify(graph, graph).proved
     assert ts.diff(graph, graph) == ()
     assert "[2,?] is now" in ts.diff(graph, ts.specialize(graph, {"x": (2, 5)}))[0].message
 

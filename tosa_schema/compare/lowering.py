@@ -19,6 +19,7 @@ from tosa_schema.compare.meaning import (
     spelling_of,
 )
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
+from tosa_schema.compare.variable_uses import VariableUses
 from tosa_schema.compare.version_gaps import SEARCHES, Implied
 from tosa_schema.errors import LimitError
 from tosa_schema.ir import Block, Node, NormalizedGraph, Value
@@ -112,6 +113,7 @@ class _Lowering:
         self.meanings: dict[Hashable, _Meaning] = {}
         self.carried: dict[Node, list[int]] = {}
         self.open_blocks: list[Block] = []
+        self.uses = VariableUses(naming.variables)
         self.implied = rules.implied()
         self.loop_depth = 0
         self.work = 0
@@ -184,6 +186,11 @@ class _Lowering:
             return self._custom(run, node, inputs)
         return self._operator(run, node, inputs)
 
+    def _state_for(self, run: _Run, node: Node) -> _State:
+        """The part of the state that the node's branches can read or write."""
+        labels = sorted(self.naming.variables[name][0] for name in self.uses.in_branches(node))
+        return {label: run.state[label] for label in labels + [EFFECTS] * self.rules.effects}
+
     def _can_enter(self, node: Node) -> bool:
         if len(node.branches) < 2 or len(node.inputs) < len(node.signature.inputs):
             return False
@@ -249,11 +256,11 @@ class _Lowering:
         self, run: _Run, node: Node, inputs: list[Term], captured: Mapping[Value, Term]
     ) -> list[Term]:
         condition = _unreshaped(inputs[0]).keyed(self.keys)
-        arms = []
+        arms, state = [], self._state_for(run, node)
         for role in BRANCHES[node.op]:
-            arms.append(arm := self.block(node.branches[role], inputs[1:], captured, run.state))
+            arms.append(arm := self.block(node.branches[role], inputs[1:], captured, state))
             run.scope.branches.append((condition, role, arm.scope))
-        for label in run.state:
+        for label in state:
             then, otherwise = (arm.state[label].keyed(self.keys) for arm in arms)
             if then.key != otherwise.key:
                 operands = (condition, then, otherwise)
@@ -270,15 +277,16 @@ class _Lowering:
         self, run: _Run, node: Node, inputs: list[Term], captured: Mapping[Value, Term]
     ) -> list[Term]:
         """The loop's values are its inputs and then the state. Most of them may never change."""
-        starts, count = [*inputs, *run.state.values()], len(inputs)
-        values = [*node.inputs, *(term.value for term in run.state.values())]
+        before = self._state_for(run, node)
+        starts, count = [*inputs, *before.values()], len(inputs)
+        values = [*node.inputs, *(term.value for term in before.values())]
 
         def iterate(carried: Sequence[int]) -> tuple[list[Term], _Run, _Run, list[Term]]:
             current = list(starts)
             for number, place in enumerate(carried):
                 label = (self.loop_depth, number, form_of(values[place]))
                 current[place] = self.free(run.block, values[place], label)
-            state = dict(zip(run.state, current[count:], strict=True))
+            state = dict(zip(before, current[count:], strict=True))
             cond, body = (node.branches[role] for role in BRANCHES[node.op])
             self.loop_depth += 1
             test = self.block(cond, current[:count], captured, state)
@@ -309,7 +317,7 @@ class _Lowering:
         for number, place in enumerate(carried):
             named = node.outputs if place < min(count, len(node.outputs)) else values
             results[place] = self._opaque(run, node, named[place], number, [loop])
-        run.state = dict(zip(run.state, results[count:], strict=True))
+        run.state.update(zip(before, results[count:], strict=True))
         run.scope.terms += [loop, *(results[place] for place in carried)]
         run.scope.branches += [(loop, "cond_graph", test.scope), (loop, "body_graph", step.scope)]
         return results[:count]

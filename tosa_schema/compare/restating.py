@@ -23,8 +23,8 @@ from tosa_schema.spec.versions import VERSIONS
 _DEEPEST = 24  # rules that apply to what other rules have built
 
 
-def _lacks_sizes(term: Term) -> bool:
-    return any(is_unsized(x.value) for x in (term, *term.operands))
+def _lacks_rank(term: Term) -> bool:
+    return not all(x.value.has_shape for x in (term, *term.operands))
 
 
 class Restating:
@@ -96,10 +96,12 @@ class Restating:
     def apply(self, term: Term, written: Term | None, depth: int) -> Term:
         """What the first rule that applies makes of a term whose operands are restated."""
         rules = self.rules.get(term.op, ()) if depth <= _DEEPEST else ()
-        if not rules or term.kind == "opaque" or _lacks_sizes(term):
+        if not rules or term.kind == "opaque" or _lacks_rank(term):
             return term
+        lacks_sizes = any(is_unsized(x.value) for x in (term, *term.operands))
         for rule in rules:
-            if not (given := written if rule.as_written else term):
+            given = written if rule.as_written else term
+            if not given or (lacks_sizes and not rule.any_sizes):
                 continue
             build = _Build(self, term, depth)
             if result := rule.restate(given, build):

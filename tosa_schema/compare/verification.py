@@ -1,29 +1,25 @@
-"""`verify`: proves that two graphs mean the same where it can, and tests the rest."""
+"""Proves that two static graphs mean the same where it can, and tests the rest."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.counterexample import Counterexample, CounterexampleSearch
 from tosa_schema.compare.interface import Difference, Flows, Interfaces
 from tosa_schema.compare.local_tests import PartResult
 from tosa_schema.compare.lowering import Rules
 from tosa_schema.compare.proof import Doubt, Proof
-from tosa_schema.compare.restating import Restating
 from tosa_schema.errors import LimitError
 from tosa_schema.executor.execution import CustomKernels
 from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.executor.sampling import check_seed
-from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.models import Graph
 from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.report import Location, Report
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import first_of
-from tosa_schema.validator.validation import examine
 
 _KINDS_SHOWN = 5
 # `local_bound` moves the error that an implementation is allowed, and not the result.
@@ -58,28 +54,6 @@ class Verification:
 
     def __str__(self) -> str:
         return self.message
-
-
-@watching_mapped_files
-def verify(
-    a: Graph,
-    b: Graph,
-    *,
-    inputs: Mapping[str, Any] | None = None,
-    seed: int = 0,
-    custom: CustomKernels | None = None,
-    limits: Limits = DEFAULT_LIMITS,
-) -> Verification:
-    """Whether two graphs of any versions compute the same.
-
-    What matches is proved without a run; the other parts are cut out and tested on data drawn from
-    `seed`. Short of a proof, the whole graphs also run on `inputs`, which are in the types of `a`.
-    """
-    first, second = normalize(a), normalize(b)
-    reports = examine(first, limits), examine(second, limits)
-    return verify_normalized(
-        first, second, *reports, inputs=inputs, seed=seed, custom=custom, limits=limits
-    )
 
 
 def verify_normalized(
@@ -125,17 +99,6 @@ def verify_normalized(
         doubts, search.exact = proof.doubts, proof.bit_exact
     example = search.find(given, seed, doubts[0].finding.witness, widely=True)
     return _doubted(doubts[0], example, search, first)
-
-
-def matches_at_all_sizes(first: NormalizedGraph, second: NormalizedGraph, limits: Limits) -> bool:
-    """Whether keys alone prove two dynamic graphs, at all sizes for which both are valid."""
-    interfaces = Interfaces(first, second)
-    if any((*interfaces.differences(output_forms=True), *interfaces.variable_differences())):
-        return False
-    versions = first.version, second.version
-    flows = proof_flows(interfaces, limits)
-    restating = Restating(flows.keys, flows.rules.implied(), versions, limits, rules={})
-    return restating.proof(flows.first, flows.second, flows.roots) is not None
 
 
 def proof_flows(interfaces: Interfaces, limits: Limits, *, plain_operators: bool = False) -> Flows:

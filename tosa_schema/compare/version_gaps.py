@@ -103,6 +103,34 @@ def _has_float_bias(term: Term) -> bool:
     return term.form[0] in ALL_FLOATS and (bias is None or bool(bias.any()))
 
 
+def _can_overflow_without_bias(term: Term) -> bool:
+    if term.form[0] not in RANGES:
+        return False
+    input, weight, bias = term.operands[:3]
+    if (numbers := bias.numbers()) is not None and not numbers.any():
+        return False
+    if not weight.value.has_shape or -1 in weight.value.shape[1:]:
+        return True
+    input_zp, weight_zp = (term.parameters.get(name, 0) for name in ("input_zp", "weight_zp"))
+    known = not (term.node and term.node.unbound())
+    peak = _peak(input, input_zp if known else None)
+    total = _peak(weight, weight_zp if known else None) * prod(weight.value.shape[1:])
+    greatest = RANGES[term.form[0]][1]
+    if peak * total > greatest and known and weight.kind == "constant":
+        filters = weight.value.array()
+        assert filters is not None
+        total = max(int(np.abs(one.astype(np.int16) - weight_zp).sum()) for one in filters)
+    return peak * total > greatest
+
+
+def _peak(factor: Term, zero_point: int | None) -> int:
+    """The largest distance of an integer from its zero point, which is None if unknown."""
+    least, greatest = RANGES[factor.form[0]]
+    return (
+        greatest - least if zero_point is None else max(greatest - zero_point, zero_point - least)
+    )
+
+
 def _rounds_to_integer(term: Term) -> bool:
     return term.operands[0].form[0] in ALL_FLOATS and term.form[0] not in ALL_FLOATS
 
@@ -121,6 +149,7 @@ _CAN_SHOW: dict[GapCase, Callable[[Term], bool]] = {
     "wide_shift": _may_shift_out,
     "tie": _rounds_to_integer,
     "float_bias": _has_float_bias,
+    "large_sum": _can_overflow_without_bias,
     "bf16": lambda term: term.form[0] == "BF16",
     "large_window": _rounds_its_divisor,
 }

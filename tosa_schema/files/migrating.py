@@ -18,7 +18,6 @@ from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, Source, opened_content
 from tosa_schema.migrating.checks import first_faults, migrate_with_notes
 from tosa_schema.migrations import DEFAULT_TARGET
-from tosa_schema.migrations.rewrites.stamps import is_early_1_x
 from tosa_schema.migrations.route import refusal
 from tosa_schema.models import Graph
 from tosa_schema.report import FINDING_ERRORS, describe
@@ -161,7 +160,7 @@ def _check_strict(settings: MigrateSettings, result: MigratedFile) -> None:
 
 def _is_current(graph: Graph, to: str) -> bool:
     (version, stamp), own = parse_version(to), graph.version.stamp
-    is_settled = own == release_stamp(version) or not is_early_1_x(own)
+    is_settled = own == release_stamp(version) or not own.is_early_1_x
     return version == graph.VERSION and stamp in (None, own) and is_settled
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 
 from tosa_schema.codec.reading import Format, read_bytes, read_content
 from tosa_schema.codec.writing import FORMATS, SUFFIXES, dumps, write_atomically
-from tosa_schema.compare.verification import verify
+from tosa_schema.compare.verifying import verify
 from tosa_schema.errors import LimitError, MigrationError, ReadError, UsageError
 from tosa_schema.fuzzing.differences import differences
 from tosa_schema.limits import Limits

@@ -25,8 +25,11 @@ def normalize(graph: Graph) -> NormalizedGraph:
     return read_as(graph, version_of(graph))
 
 
-def read_as(graph: Graph, version: str) -> NormalizedGraph:
-    """`normalize`, under the graph's own version or a later one that only appends to its tables."""
+def read_as(graph: Graph, version: str, *, captures: bool = False) -> NormalizedGraph:
+    """`normalize`, under the graph's own version or a later one that only appends to its tables.
+
+    With `captures`, branches see their callers even if the version forbids it.
+    """
     if traits(version).regions:
         tables = [(region.name or "", region.blocks) for region in graph.regions or ()]
     else:
@@ -38,16 +41,18 @@ def read_as(graph: Graph, version: str) -> NormalizedGraph:
     main = next((region for region in regions if region[0].region == "main"), regions[0])
     entry = next((block for block in main if block.name == "main"), main[0])
 
-    _connect(regions, [entry, *blocks], version)
+    _connect(regions, [entry, *blocks], version, captures or traits(version).captures)
     return NormalizedGraph(version, regions, entry, graph.version.stamp)
 
 
-def _connect(regions: list[list[Block]], blocks: list[Block], version: str) -> None:
+def _connect(
+    regions: list[list[Block]], blocks: list[Block], version: str, sees_callers: bool
+) -> None:
     """Find the branches and their captures, and order the nodes. The entry block comes first."""
     calls = _find_branches(regions, version)
     callers_first = _order_blocks(blocks, calls)
     captures: dict[Block, dict[Block, Captures]] = {block: {} for block in blocks}
-    if traits(version).captures:
+    if sees_callers:
         for block in reversed(callers_first):
             captures[block] = _capture(block, calls[block], blocks[0])
     for block in callers_first:

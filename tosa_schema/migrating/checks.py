@@ -1,27 +1,23 @@
 """The one path from a graph to a migrated graph that may be written or returned."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from tosa_schema.codec.watching import watching_mapped_files
-from tosa_schema.compare.verification import Verification, matches_at_all_sizes, verify_normalized
-from tosa_schema.errors import InputError, MigrationError, UsageError
-from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.compare.sides import Examined, Trial, as_meant, examined
+from tosa_schema.compare.verification import Verification
+from tosa_schema.compare.verifying import verify_at_any_sizes, verify_static
+from tosa_schema.errors import MigrationError, UsageError
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.migrating.trial_sizes import static_form_at, trial_sizes
 from tosa_schema.migrations import DEFAULT_TARGET, MigrationWarning
-from tosa_schema.migrations.rewrites.stamps import is_early_1_x
 from tosa_schema.migrations.route import migrate_unchecked
 from tosa_schema.models import Graph
-from tosa_schema.report import Diagnostic, InvalidGraphError, Report
+from tosa_schema.report import Diagnostic, Report
 from tosa_schema.spec.versions import OLDEST
-from tosa_schema.text import first_of, listed, quoted
-from tosa_schema.validator.unknown_sizes import is_dynamic, is_open, lacks_only_sizes, shape_flags
-from tosa_schema.validator.validation import examine
+from tosa_schema.text import first_of
+from tosa_schema.validator.unknown_sizes import lacks_only_sizes
 
 _FAULTS_SHOWN = 3
 _OPT_OUT = "--no-verify, or verify=False in Python, gives the result unchecked"
@@ -49,22 +45,6 @@ class Migration:
             return ()
         had = self.before.needs.extensions
         return tuple(name for name in self.after.needs.extensions if name not in had)
-
-
-class Examined(NamedTuple):
-    """A graph with its faults."""
-
-    graph: NormalizedGraph
-    report: Report
-
-
-class Trial(NamedTuple):
-    """How two graphs are to be compared."""
-
-    inputs: Mapping[str, Any]
-    seed: int
-    plain_operators: bool
-    limits: Limits
 
 
 def migrate(
@@ -126,11 +106,6 @@ def checked(
     return compared(graph, migration, old, new, Trial(inputs or {}, seed, plain_operators, limits))
 
 
-def examined(graph: Graph, limits: Limits) -> Examined:
-    normalized = normalize(graph)
-    return Examined(normalized, examine(normalized, limits))
-
-
 def compared(
     graph: Graph, migration: Migration, old: Examined, new: Examined, trial: Trial
 ) -> Migration:
@@ -140,8 +115,10 @@ def compared(
         return replace(migration, verification=_verified(old, new, trial))
     said = [f"the graph is not valid {graph.VERSION}{first_faults(old.report.errors)}"]
     if lacks_only_sizes(old.report, old.graph):
-        verification = _verified_at_trial_sizes(graph, migration.graph, old.graph, trial)
-        migration = replace(migration, verification=verification)
+        result = verify_at_any_sizes(graph, migration.graph, old.graph, new.graph, trial)
+        migration = replace(migration, verification=None if result is None else _accepted(result))
+    elif new.report.ok and (meant := as_meant(graph, old, trial.limits)).report.ok:
+        migration = replace(migration, verification=_verified(meant, new, trial))
     if new.report.ok:
         if not any(_is_lifted(error, graph) for error in old.report.errors):
             raise MigrationError(
@@ -164,71 +141,23 @@ def _is_lifted(error: Diagnostic, graph: Graph) -> bool:
     if error.code in ("WrongInputType", "WrongOutputType"):
         return (error.location.operator, graph.VERSION) == ("CAST", OLDEST)
     if error.code == "UndeclaredTensor":  # converters let a draft's branches see their callers
-        return is_early_1_x(graph.version.stamp)
+        return graph.version.stamp.is_early_1_x
     return error.code in ("WrongRank", "InvalidDimension")
 
 
 def _verified(old: Examined, new: Examined, trial: Trial) -> Verification:
     if not new.report.ok:
-        raise _came_out_invalid(old.graph.version, new.graph.version, new.report)
-    result = verify_normalized(
-        old.graph,
-        new.graph,
-        old.report,
-        new.report,
-        inputs=trial.inputs,
-        seed=trial.seed,
-        plain_operators=trial.plain_operators,
-        limits=trial.limits,
-    )
+        raise MigrationError(
+            f"the {old.graph.version} graph came out invalid in {new.graph.version}"
+            f"{first_faults(new.report.errors)}"
+        )
+    return _accepted(verify_static(old, new, trial))
+
+
+def _accepted(result: Verification) -> Verification:
+    """A result that is proved or tested may be written."""
     if result.status == "different":
         raise MigrationError(f"the new graph computes something else: {result.message}")
     if result.status == "unverified":
         raise MigrationError(f"the new graph could not be verified: {result.message}; {_OPT_OUT}")
     return result
-
-
-def _came_out_invalid(source: str, target: str, report: Report) -> MigrationError:
-    return MigrationError(
-        f"the {source} graph came out invalid in {target}{first_faults(report.errors)}"
-    )
-
-
-def _verified_at_trial_sizes(
-    old: Graph, new: Graph, normalized: NormalizedGraph, trial: Trial
-) -> Verification | None:
-    """Verify a dynamic graph at some sizes. None for a static graph with a wrong size."""
-    limits = trial.limits
-    given = {name: np.shape(array) for name, array in trial.inputs.items()}
-    results, tried = [], []
-    for shapes, static in trial_sizes(old, normalized, given, limits):
-        try:
-            new_static = static_form_at(new, shapes, limits)
-        except InvalidGraphError as error:
-            raise _came_out_invalid(old.VERSION, new.VERSION, error.report) from None
-        except InputError as error:
-            raise MigrationError(f"the new graph takes other shapes: {error}") from None
-        fitting = {n: array for n, array in trial.inputs.items() if shapes.get(n) == given[n]}
-        first, second = (Examined(g, examine(g, limits)) for g in (static, new_static))
-        results.append(_verified(first, second, trial._replace(inputs=fitting)))
-        tried.append(_described(shapes.items(), normalized))
-    if results:
-        weakest = min(results, key=lambda result: result.ok)
-        if not any(tried):  # the inputs leave no choice of sizes
-            return weakest
-        if weakest.ok and matches_at_all_sizes(normalized, normalize(new), limits):
-            return Verification("same", "all operators match, whatever the sizes")
-        return Verification("tested", f"at {' and at '.join(tried)}: {weakest.message}")
-    if not is_dynamic(normalized):
-        return None
-    flags = shape_flags([value for value in normalized.inputs if is_open(value)])
-    raise MigrationError(
-        "the new graph could not be verified: no sizes were found that the graph can have. "
-        f"Fix them first with `tosa-schema specialize FILE {flags} -o OUT`; {_OPT_OUT}"
-    )
-
-
-def _described(shapes: Iterable[tuple[str, tuple[int, ...]]], graph: NormalizedGraph) -> str:
-    chosen = {value.name for value in graph.inputs if is_open(value)}
-    shown = [f"{quoted(name)} {listed(shape)}" for name, shape in shapes if name in chosen]
-    return ", ".join(shown[:2]) + ", ..." * (len(shown) > 2)

@@ -112,8 +112,11 @@ class Products:
         )
         self.left, self.right = _centred(left, left_zp, wide), self.right.astype(wide, copy=False)
 
-    def finish(self, sums: Array, bias: Array | None = None) -> Array:
-        """The sums, which this may overwrite, in the output's type and with the bias added."""
+    def finish(self, sums: Array, bias: Array | None = None, *, bias_first: bool = False) -> Array:
+        """The sums, which this may overwrite, in the output's type and with the bias added.
+
+        With `bias_first`, an integer sum need not fit without it.
+        """
         dtype = dtype_of(self.type)
         if self.type in ALL_FLOATS:
             if sums.dtype != np.float64:  # a reference in FP64 is not rounded
@@ -121,7 +124,9 @@ class Products:
         elif self.bound + (0 if bias is None else _peak(bias, 0)) <= RANGES[self.type][1]:
             sums = sums.astype(dtype)
         else:
-            require_fit(sums := sums.astype(np.int64), self.type, "the accumulator")
+            sums = sums.astype(np.int64)
+            if not bias_first:
+                require_fit(sums, self.type, "the accumulator")
             return fitted(sums if bias is None else sums + bias, self.type)
         if bias is not None:
             sums += bias

@@ -174,7 +174,9 @@ def convolve(call: Call, input: Array, weight: Array, bias: Array) -> Array:
             continue
         sums = np.zeros(shape, term.dtype) if sums is None else sums
         sums[written] += term
-    return factors.finish(np.zeros(shape, factors.left.dtype) if sums is None else sums, bias)
+    sums = np.zeros(shape, factors.left.dtype) if sums is None else sums
+    bias_first = _is_transposed(call) and not _SUM_WITHOUT_BIAS.covers(call.node.version)
+    return factors.finish(sums, bias, bias_first=bias_first)
 
 
 def _depthwise(call: Call, input: Array, weight: Array, bias: Array) -> Array:
@@ -245,6 +247,12 @@ _BIAS_ORDER = Gap(
     "in its rounding, as the bias is added first up to 0.90 and last from 1.0",
     until="0.90",
 )
+_SUM_WITHOUT_BIAS = Gap(
+    "large_sum",
+    "with a sum that overflows without its bias, which is added last from 1.0",
+    since="1.0",
+    undefined=True,
+)
 CONV2D = Operator(
     "CONV2D",
     _COLUMNS,
@@ -280,6 +288,7 @@ OPERATORS = (
     CONV2D._replace(
         name="TRANSPOSE_CONV2D",
         infer=_transposed_shape,
+        gaps=(_SUM_WITHOUT_BIAS,),
         freedoms=(_BIAS_ORDER,),
         canonicalize=stated_by_output("output_shape"),
         lengths={"out_pad": 4, "stride": 2, "output_shape": 4},

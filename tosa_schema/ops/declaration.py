@@ -146,7 +146,15 @@ def elementwise_scratch(call: Call) -> int:
 
 
 GapCase: TypeAlias = Literal[
-    "nan", "zero_to_zero", "power_domain", "wide_shift", "tie", "float_bias", "bf16", "large_window"
+    "nan",
+    "zero_to_zero",
+    "power_domain",
+    "wide_shift",
+    "tie",
+    "float_bias",
+    "large_sum",
+    "bf16",
+    "large_window",
 ]
 
 

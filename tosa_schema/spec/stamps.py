@@ -28,6 +28,11 @@ class Stamp(NamedTuple):
         """Whether files with other layouts than that of its version have this stamp too."""
         return self.draft and any(map(self.suits, _UNSETTLED_DRAFTS))
 
+    @property
+    def is_early_1_x(self) -> bool:
+        """Whether converters let branches see their callers under this stamp."""
+        return self.major == 1 and self.draft and self.patch == 0
+
     def predates(self, release: tuple[int, int, int]) -> bool:
         return self[:3] < release or (self[:3] == release and self.draft)
 

@@ -73,7 +73,7 @@ def _factor_source(term: Term, new: Build, depth: int = _MOST_MOVES) -> Term:
     return new.like(term, source, form=(source.form[0], term.form[1]))
 
 
-@rule("a CAST through a wider type", "CAST")
+@rule("a CAST through a wider type", "CAST", any_sizes=True)
 def cast_through_wider(term: Term, new: Build) -> Term | None:
     """A conversion depends on the number alone."""
     source = unwidened(term.operands[0])
@@ -83,7 +83,7 @@ def cast_through_wider(term: Term, new: Build) -> Term | None:
     return source if source.form == term.form else new.op("CAST", term.form, source)
 
 
-@rule("widened factors", *_WIDENING)
+@rule("widened factors", *_WIDENING, any_sizes=True)
 def widened_factors(term: Term, new: Build) -> Term | None:
     """The factors and their zero points are first converted to the type of the accumulator."""
     operands = tuple(
@@ -96,7 +96,7 @@ def widened_factors(term: Term, new: Build) -> Term | None:
     return new.like(term, *operands)
 
 
-@rule("a lookup in a wider type", "GATHER", "SCATTER")
+@rule("a lookup in a wider type", "GATHER", "SCATTER", any_sizes=True)
 def widened_lookup(term: Term, new: Build) -> Term | None:
     """Elements are only copied, so they can be widened afterwards. The indices come second."""
     data = [unwidened(operand) for operand in term.operands[::2]]

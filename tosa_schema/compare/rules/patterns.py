@@ -87,7 +87,7 @@ def number(wanted: float) -> Pattern:
     """A constant of one element. NaN is itself, and -0 is not 0."""
 
     def fits(term: Term) -> bool:
-        numbers = term.numbers() if term.value.size == 1 else None
+        numbers = term.numbers() if term.kind == "constant" and term.value.size == 1 else None
         if numbers is None or not np.array_equal(numbers.item(), wanted, equal_nan=True):
             return False
         return bool(wanted) or np.signbit(numbers.item()) == np.signbit(wanted)

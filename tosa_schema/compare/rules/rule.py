@@ -50,8 +50,12 @@ class Rule(NamedTuple):
     restate: Restate
     as_written: bool
     """Whether it gets the graph's own terms, which no other rule has changed."""
+    any_sizes: bool = False
+    """Whether it holds where sizes are -1 too, which need not stand for the same number."""
 
 
-def rule(name: str, *ops: str, as_written: bool = False) -> Callable[[Restate], Rule]:
+def rule(
+    name: str, *ops: str, as_written: bool = False, any_sizes: bool = False
+) -> Callable[[Restate], Rule]:
     """A decorator that makes a rule for the terms of some operators."""
-    return lambda restate: Rule(name, ops, restate, as_written)
+    return lambda restate: Rule(name, ops, restate, as_written, any_sizes)

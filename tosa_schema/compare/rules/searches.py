@@ -50,7 +50,8 @@ class _Search:
     def _reduced(self, name: str, operand: Pattern) -> Pattern:
         """A reduction along the axis, or along the middle one of three."""
         before, (size, *after) = self.shape[: self.axis], self.shape[self.axis :]
-
+        if -1 in self.shape:  # equal declarations then need not be equal shapes
+            return op(name, operand, axis=self.axis)
         rows = shaped((prod(before), size, prod(after)), op("RESHAPE", operand))
         by_rows = shaped((*before, 1, *after), op("RESHAPE", op(name, rows, axis=1)))
         return either(op(name, operand, axis=self.axis), by_rows)
@@ -71,7 +72,7 @@ def _searched(key: Term, axis: int) -> tuple[str, Term] | None:
     return None
 
 
-@rule("a guarded ARGMAX", "ARGMAX", as_written=True)
+@rule("a guarded ARGMAX", "ARGMAX", as_written=True, any_sizes=True)
 def guarded_argmax(term: Term, new: Build) -> Term | None:
     """What a guard gives has no NaN, so of several guards only the innermost counts."""
     axis, source, nan_mode = term.parameters["axis"], term.operands[0], None

@@ -6,7 +6,7 @@ from tosa_schema.compare.terms import Term
 from tosa_schema.spec.dtypes import DTYPES
 
 
-@rule("a shift in INT32 as a narrow one", "CAST", as_written=True)
+@rule("a shift in INT32 as a narrow one", "CAST", as_written=True, any_sizes=True)
 def narrow_shift(term: Term, new: Build) -> Term | None:
     """A shift in INT32 whose result is cut to 8 or 16 bits takes the amounts 0 to 31."""
     type, name = term.form[0], term.operands[0].op

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
+from tosa_schema.compare.sides import Examined, Trial, examined
 from tosa_schema.errors import MigrationError
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import Limits
-from tosa_schema.migrating.checks import Examined, Migration, Trial, compared, examined
+from tosa_schema.migrating.checks import Migration, compared
 from tosa_schema.migrating.splice.survey import is_constant
 from tosa_schema.mlir.read import FunctionGraph, entries, read_function
 from tosa_schema.mlir.syntax import Document, Operation, symbol_name

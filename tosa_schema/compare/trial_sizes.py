@@ -1,4 +1,4 @@
-"""Input shapes that a dynamic graph can have, so that its migration can be verified at them."""
+"""Input shapes that a dynamic graph can have, so that it can be compared at them."""
 
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
