@@ -18,13 +18,13 @@ def built(body, *types, version="1.0"):
 @pytest.mark.parametrize(("type", "status"), [("INT8", "same"), ("INT32", "tested")])
 def test_every_input_is_tried_only_if_all_are_narrow(type, status):
     def chosen(b, condition, x):
-        return b.select(condition, b.bitwise_xor(x, -1), x)
+        return b.select(condition, b.bitwise_and(x, 1), 0)
 
-    def swapped(b, condition, x):
-        return b.select(b.logical_not(condition), x, b.bitwise_not(x))
+    def masked(b, condition, x):
+        return b.bitwise_and(x, b.cast(condition, type))
 
-    result = ts.verify(*(built(body, "BOOL", type) for body in (chosen, swapped)))
-    assert result.status == status
+    result = ts.verify(*(built(body, "BOOL", type) for body in (chosen, masked)))
+    assert result.status == status, result
     assert ("on every input" in result.message) == (status == "same")
 
 
@@ -59,14 +59,9 @@ def test_a_run_proves_nothing_where_rounding_is_free(mode, proved):
 
 @pytest.mark.parametrize(("type", "proved"), [("INT8", True), ("INT16", False)])
 def test_a_run_proves_a_cast_only_if_it_is_exact(type, proved):
-    def direct(b, x):
-        return b.cast(x, "FP16")
-
-    def flipped_twice(b, x):
-        return b.cast(b.bitwise_xor(b.bitwise_not(x), -1), "FP32")
-
-    second = built(lambda b, x: b.cast(flipped_twice(b, x), "FP16"), type)
-    assert ts.verify(built(direct, type), second).proved == proved
+    first = built(lambda b, x: b.clamp(b.cast(x, "FP16"), 1, 100), type)
+    second = built(lambda b, x: b.cast(b.clamp(x, 1, 100), "FP16"), type)
+    assert ts.verify(first, second).proved == proved
 
 
 def test_a_freedom_that_both_graphs_have_voids_no_proof():
@@ -116,7 +111,8 @@ def branches(count, last="ABS"):
         names = f"then_branch=yes{i} else_branch=no{i}"
         main += [f"variable v{i} FP32[1] 0; x{i + 1} FP32[1] = COND_IF c x{i} | CondIf {names}"]
         blocks += [f"block yes{i}; input a FP32[1]; b FP32[1] = EXP a; output b; block no{i}"]
-        blocks += [f"input a FP32[1]; v{i} = {last if i == count - 1 else 'ABS'} a; output a"]
+        blocks += [f"input a FP32[1]; variable v{i} FP32[1]; output a"]
+        blocks += [f"v{i} = {last if i == count - 1 else 'ABS'} a"]
     return graph(";".join([*main, f"output x{count}", *blocks]), "0.80")
 
 
@@ -129,7 +125,7 @@ NESTED = """input c BOOL[]; input x FP32[1]; variable v FP32[1] 0; output y
     block idle; r FP32[1] = IDENTITY x; output r
     block outer; s FP32[1] = COND_IF c | CondIf then_branch=inner else_branch=deep; output s
     block deep; r FP32[1] = IDENTITY x; output r
-    block inner; v = {} x; t FP32[1] = IDENTITY x; output t"""
+    block inner; variable v FP32[1]; v = {} x; t FP32[1] = IDENTITY x; output t"""
 
 
 def test_a_write_counts_however_deep_its_branch():

@@ -72,6 +72,8 @@ def verify_at_any_sizes(
     a: Graph, b: Graph, first: NormalizedGraph, second: NormalizedGraph, trial: Trial
 ) -> Verification | None:
     """`verify` where `a` has unknown sizes. None for a static graph with a wrong size."""
+    for found in Interfaces(first, second).differences(output_forms=False):
+        return Verification("different", found.message)
     given = {name: np.shape(array) for name, array in trial.inputs.items()}
     results, tried = [], []
     for shapes, static in trial_sizes(a, first, given, trial.limits):
