@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tosa_schema.codec.walking import interface_names
-from tosa_schema.compare.verification import Verification, verify
+from tosa_schema.compare.verification import Verification
+from tosa_schema.compare.verifying import verify
 from tosa_schema.errors import UsageError
 from tosa_schema.files.comparing import FilePair, GraphPair, located
 from tosa_schema.files.input import Input, Warn
