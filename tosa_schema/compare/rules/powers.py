@@ -27,7 +27,7 @@ def can_meet_zeros(power: Term) -> bool:
 
 def _possible_numbers(term: Term, depth: int = _DEPTH) -> Array:
     """At least one of each kind that the term can hold: NaN, infinite, zero, negative, positive."""
-    if (numbers := _fixed_numbers(term)) is not None:
+    if (numbers := fixed_numbers(term)) is not None:
         return numbers
     if depth and term.op == "ABS":
         return np.abs(_possible_numbers(term.operands[0], depth - 1))
@@ -49,24 +49,24 @@ def _conjuncts(condition: Term, depth: int = _DEPTH) -> Iterator[Term]:
         yield condition
 
 
-def is_filled_with(term: Term, number: float) -> bool:
-    numbers = _fixed_numbers(term)
+def _is_filled_with(term: Term, number: float) -> bool:
+    numbers = fixed_numbers(term)
     return numbers is not None and np.array_equal(np.unique(numbers), [number], equal_nan=True)
 
 
 def _may_pass(test: Term, value: Term, numbers: Array) -> Array:
     if test.op == "GREATER":
         larger, smaller = test.operands
-        if larger.key == value.key and is_filled_with(smaller, 0):
+        if larger.key == value.key and _is_filled_with(smaller, 0):
             return numbers > 0
-        if smaller.key == value.key and is_filled_with(larger, np.inf):
+        if smaller.key == value.key and _is_filled_with(larger, np.inf):
             return numbers < np.inf
         if smaller.op == "ABS" and smaller.operands[0].key == value.key:
             return np.isfinite(numbers)  # nothing is greater than infinity or NaN
     return np.ones(numbers.shape, bool)
 
 
-def _fixed_numbers(term: Term) -> Array | None:
+def fixed_numbers(term: Term) -> Array | None:
     """The numbers of a constant, also behind RESHAPEs and behind CASTs that keep them."""
     types = set()
     while term.fixed and term.op in ("CAST", "RESHAPE") and not term.parameters:
@@ -78,6 +78,7 @@ def _fixed_numbers(term: Term) -> Array | None:
         for type in types:
             if type not in FLOATS + INTS:
                 return None
-            if not np.array_equal(numbers.astype(dtype_of(type)).astype(float), numbers, True):
+            # By bits, since an integer drops the sign of a zero.
+            if numbers.astype(dtype_of(type)).astype(float).tobytes() != numbers.tobytes():
                 return None
     return numbers.ravel()

@@ -7,10 +7,10 @@ from tosa_schema.compare.rules import (
     draft_types,
     loose_shapes,
     matrices,
+    power_forms,
     searches,
     shifts,
     unsigned,
-    zero_to_zero,
 )
 from tosa_schema.compare.rules.rule import Rule
 
@@ -28,7 +28,10 @@ RULES: tuple[Rule, ...] = (
     matrices.batched_product,
     searches.guarded_argmax,
     shifts.narrow_shift,
-    zero_to_zero.zero_to_zero,
+    power_forms.guarded_power,
+    power_forms.whole_power,
+    power_forms.unsigned_power,
+    power_forms.repeated_abs,
     loose_shapes.scalar_pad,
     loose_shapes.scalar_concat,
     loose_shapes.stretched_output,
