@@ -21,7 +21,7 @@ def graph(text, version="1.0"):
     return sketch(version, text.replace(";", "\n"))
 
 
-def rules_that_prove(first, second):
+def rules_that_prove(first, second, **limits):
     """The names of the rules by which two valid graphs agree, or None. Nothing is run."""
     for model in (first, second):
         assert (report := ts.validate(model)).ok, report
@@ -29,7 +29,7 @@ def rules_that_prove(first, second):
     assert not list(interfaces.differences(output_forms=True))
     flows = proof_flows(interfaces, ts.Limits())
     versions = first.VERSION, second.VERSION
-    restating = Restating(flows.keys, flows.rules.implied(), versions, ts.Limits())
+    restating = Restating(flows.keys, flows.rules.implied(), versions, ts.Limits(**limits))
     return restating.proof(flows.first, flows.second, flows.roots)
 
 

@@ -200,3 +200,7 @@ def test_arithmetic_on_empty_shapes_is_folded():
     start = "input x BOOL[]; const e SHAPE[0]"
     summed = f"{start}; s SHAPE[0] = ADD_SHAPE e e | AddShape; y BOOL[] = RESHAPE x s | Reshape"
     assert ts.verify(draft(summed), draft(f"{start}; y BOOL[] = RESHAPE x e | Reshape")).proved
+
+
+def test_offsets_are_not_made_past_the_limit():
+    assert rules_that_prove(row_gather(3), expanded(0, 1, 2), memory_bytes=8) is None

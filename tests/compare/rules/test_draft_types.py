@@ -142,3 +142,8 @@ def test_a_convolution_reads_the_numbers_of_its_weights(accumulator):
     model, other = (graph(convolution(*types, weights=w), "1.1") for w in ("1 -2 3", "1 -2 4"))
     assert_proves(plain_operands, model, ts.migrate(model, "1.0"))
     assert_unproved(model, ts.migrate(other, "1.0"))
+
+
+def test_a_constant_is_not_copied_past_the_limit():
+    for model in blocks("MXINT8", [127]):
+        assert rules_that_prove(model, ts.migrate(model, "1.0"), memory_bytes=1024) is None

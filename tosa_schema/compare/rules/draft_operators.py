@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FP8
+
+_BYTES_PER_OFFSET = 24  # with the copies that make them a constant
 
 
 def _cast(x: Term, type: str, new: Build) -> Term:
@@ -16,7 +17,7 @@ def _scalar_for(x: Term, number: int, new: Build) -> Term:
     return new.constant(x.form[0], np.full((1,) * len(x.value.shape), number))
 
 
-@rule("ARGMIN as ARGMAX", "ARGMIN")
+@rule("ARGMIN as ARGMAX", "ARGMIN", any_sizes=True)
 def argmin(term: Term, new: Build) -> Term | None:
     """Negation and inversion reverse the order, and keep both ties and NaN."""
     assert term.node
@@ -30,13 +31,12 @@ def argmin(term: Term, new: Build) -> Term | None:
 @rule("ROW_GATHER as GATHER", "ROW_GATHER", "ROW_GATHER_BLOCK_SCALED")
 def row_gather(term: Term, new: Build) -> Term | None:
     """Both fail just where a row is outside the values."""
-    count = term.parameters.get("row_count")
-    if count is None or len(term.operands) != 2:  # a third one holds scales
+    if len(term.operands) != 2:  # a third holds scales, or a count that is not constant
         return None
-    values, rows = term.operands
+    (values, rows), count = term.operands, term.parameters["row_count"]
+    if _BYTES_PER_OFFSET * count > new.limits.memory_bytes:
+        return None
     if count > 1:
-        if is_unsized(rows.value) or 8 * count > new.limits.memory_bytes:
-            return None
         type, (batches, width) = rows.form[0], rows.value.shape
         column, flat = (batches, width, 1), (batches, width * count)
         starts = new.op("RESHAPE", (type, column), rows, shape=column)
@@ -55,7 +55,7 @@ def reshape_without_scales(term: Term, new: Build) -> Term | None:
     return new.op("RESHAPE", term.form, term.operands[0], shape=term.parameters["shape"])
 
 
-@rule("RESIZE of FP8", "RESIZE")
+@rule("RESIZE of FP8", "RESIZE", any_sizes=True)
 def resize_of_fp8(term: Term, new: Build) -> Term | None:
     """The nearest element stays as it is. An interpolation is held to the real result alone."""
     if term.form[0] not in FP8:
@@ -66,11 +66,11 @@ def resize_of_fp8(term: Term, new: Build) -> Term | None:
     return _cast(wide, term.form[0], new)
 
 
-@rule("a CAST of a float to BOOL", "CAST")
+@rule("a CAST of a float to BOOL", "CAST", any_sizes=True)
 def float_to_bool(term: Term, new: Build) -> Term | None:
     """Both zeros are false. NaN equals nothing, and so is true."""
     x = term.operands[0]
-    if (x.form[0], term.form[0]) != ("FP32", "BOOL") or x.form[1] is None:
+    if (x.form[0], term.form[0]) != ("FP32", "BOOL"):
         return None
     return new.op("LOGICAL_NOT", term.form, new.op("EQUAL", term.form, x, _scalar_for(x, 0, new)))
 
@@ -79,7 +79,7 @@ def float_to_bool(term: Term, new: Build) -> Term | None:
 def unsigned_cast(term: Term, new: Build) -> Term | None:
     """The mask clears the copies of the sign. A CAST that extends nothing has lost its flag."""
     x, type = term.operands[0], term.form[0]
-    if not term.parameters.get("input_unsigned") or x.form[1] is None:
+    if not term.parameters.get("input_unsigned"):
         return None
     bits = DTYPES[x.form[0]].bits
     if type in ALL_FLOATS:

@@ -2,7 +2,6 @@
 
 from math import prod
 
-from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
 from tosa_schema.spec.tensors import Shape
@@ -22,10 +21,10 @@ def _broadcast(x: Term, batch: Shape, new: Build) -> Term:
     return new.op("TILE", (x.form[0], shape), _reshaped(x, own, new), multiples=multiples)
 
 
-@rule("MATMUL_T as MATMUL", "MATMUL_T")
+@rule("MATMUL_T as MATMUL", "MATMUL_T", any_sizes=True)
 def transposed_product(term: Term, new: Build) -> Term | None:
     a, b, *zero_points = term.operands
-    if b.form[1] is None or b.value.block_shape:  # a TRANSPOSE cannot part a block
+    if b.value.block_shape:  # a TRANSPOSE cannot part a block
         return None
     rank = len(b.value.shape)
     perms = (*range(rank - 2), rank - 1, rank - 2)
@@ -39,8 +38,6 @@ def transposed_product(term: Term, new: Build) -> Term | None:
 def batched_product(term: Term, new: Build) -> Term | None:
     """Each row of the result has its own sums, so batches that share `b` are just more rows."""
     a, b, *zero_points = term.operands
-    if any(is_unsized(x.value) for x in (a, b, term)):
-        return None
     type, shape = term.form[0], term.value.shape
     batch, (rows, columns), depth = shape[:-2], shape[-2:], a.value.shape[-1]
     if len(batch) == 1 and a.value.shape[:-2] == b.value.shape[:-2] == batch:
