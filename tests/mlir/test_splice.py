@@ -81,6 +81,14 @@ def test_bytes_that_are_no_utf_8_stay():
     assert migrate_mlir(b"// caf\xe9\n" + OLD.encode()).data == b"// caf\xe9\n" + NEW.encode()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_text_of_many_pieces_stays_whole(encoding):
+    comment = "".join(f"// {number} caf\xe9 \U0001f600\n" for number in range(20_000))
+    result = migrate_mlir((comment + OLD).encode(encoding))
+    assert len(list(result.pieces())) > 2
+    assert result.data == (comment + NEW).encode(encoding)
+
+
 def test_each_split_has_its_own_spelling():
     assert migrated(f"{OLD}\n// -----\n{NEW}") == f"{NEW}\n// -----\n{NEW}"
 

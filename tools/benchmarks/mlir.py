@@ -1,6 +1,6 @@
 """Times the migration of MLIR text beside mlir-opt, and the reading of decimals beside numpy.
 
-LLVM=<folder with 19/bin and 22/bin> python -m tools.benchmarks.mlir [MODEL]
+LLVM=<folder with 19/bin and 22/bin> python -m tools.benchmarks.mlir [MODEL] [--cpu]
 """
 
 import argparse
@@ -25,8 +25,8 @@ CONSTANT = """func.func @main() -> {type} {{
 
 
 class Bench(Timer):
-    def __init__(self, llvm, scratch, repeats):
-        super().__init__(scratch, repeats, cpu=True)
+    def __init__(self, llvm, scratch, repeats, cpu):
+        super().__init__(scratch, repeats, cpu)
         self.llvm = llvm
 
     def opt(self, release, source, output):
@@ -64,16 +64,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", type=Path, help="default: a built MobileNetV2")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--cpu", action="store_true", help="count processor time, not elapsed")
     arguments = parser.parse_args()
     if "LLVM" not in os.environ:
         parser.error(f"set LLVM to a folder that has {OLD}/bin/mlir-opt and {NEW}/bin/mlir-opt")
     compile_sources()
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(os.environ["LLVM"]).resolve(), Path(scratch), arguments.repeats)
+        llvm = Path(os.environ["LLVM"]).resolve()
+        bench = Bench(llvm, Path(scratch), arguments.repeats, arguments.cpu)
         heading("ours", "peer")
         bench.model("the model", ts.load(arguments.model) if arguments.model else mobilenet(False))
         bench.model("the long graph", scale.long())
+        bench.model("the same with distinct multipliers", scale.long(step=1))
         bench.decimals("f32", rng.standard_normal(1024 * COLUMNS, np.float32), ".6e")
         bench.decimals("i8", rng.integers(-128, 128, 3200 * COLUMNS, np.int8), "d")
         print()

@@ -21,15 +21,16 @@ def heavy():
     return builder.build("0.80")
 
 
-def long(layers=2500):
-    """Quantized layers, each of which is 11 operators in 1.0."""
+def long(layers=2500, step=0):
+    """Quantized layers, each of which is 11 operators in 1.0. Multipliers differ by `step`."""
     builder, rng = Builder(), np.random.default_rng(0)
     layer = builder.input("x", "INT8", [1, 4, 4, 8])
-    for _ in range(layers):
+    for index in range(layers):
         weights = builder.const(rng.integers(-99, 99, (8, 1, 1, 8), np.int8))
         bias = builder.const(rng.integers(-99, 99, 8, np.int32))
         sums = builder.conv2d(layer, weights, bias, input_zp=5)
-        scaled = builder.rescale(sums, "INT8", multiplier=1 << 30, shift=38, output_zp=5)
+        multiplier = (1 << 30) + index * step
+        scaled = builder.rescale(sums, "INT8", multiplier=multiplier, shift=38, output_zp=5)
         layer = builder.clamp(scaled, 5, 127)
     builder.output("y", layer)
     return builder.build("0.80")

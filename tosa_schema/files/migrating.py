@@ -117,14 +117,15 @@ def _edit_text(opened: Source, settings: MigrateSettings, job: Job, result: Migr
         decoded=opened.mlir.text,
     )
     result.warnings += edited.warnings
-    _check_version(edited.data, settings)
+    if settings.to:  # `data` is a copy of the text
+        _check_version(edited.data, settings)
     _check_strict(settings, result)
-    if edited.data == old and job.only_version_changes and (job.in_place or not job.named):
+    if not edited.changed and job.only_version_changes and (job.in_place or not job.named):
         result.status, result.route = "current", target
         return
     if job.conflict:
         raise UsageError(job.conflict)
-    job.output.write([edited.data])
+    job.output.write(edited.pieces())
     origin = describe_releases(edited.releases) if edited.releases else "a mix of releases"
     place = "in place" if job.in_place else f"to {job.output}"
     result.route = f"{origin} -> {target}, written {place}"

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tosa_schema.compare.verification import Verification
@@ -18,14 +18,17 @@ from tosa_schema.mlir.syntax import Document, Operation, Span, TextError, parse
 from tosa_schema.spec.releases import DEFAULT_RELEASE, RELEASES, WRITABLE, describe
 
 _ANY_BYTES = "surrogateescape"
+_PIECE = 1 << 16
 
 
 @dataclass(frozen=True)
 class MlirMigration:
     """Migrated MLIR text, and what there is to say about it."""
 
-    data: bytes
-    """The new file, in the encoding of the old one. Equal to it if nothing had to change."""
+    text: str
+    encoding: str
+    """That of the old file."""
+    changed: bool
     releases: frozenset[int]
     """The releases that the old text fits. None does if it mixes their spellings."""
     notes: Mapping[str, int]
@@ -34,6 +37,16 @@ class MlirMigration:
     """What the user may have to act on."""
     verifications: tuple[tuple[str, Verification], ...] = ()
     """The name and the proof of each valid function, if anything changed and was verified."""
+
+    @property
+    def data(self) -> bytes:
+        """The new file. Equal to the old one if nothing had to change."""
+        return b"".join(self.pieces())
+
+    def pieces(self) -> Iterator[bytes]:
+        """The same in parts, so that writing a large file takes no copy of it."""
+        for start in range(0, len(self.text), _PIECE):
+            yield self.text[start : start + _PIECE].encode(self.encoding, _ANY_BYTES)
 
 
 def migrate_mlir(
@@ -65,8 +78,9 @@ def migrate_mlir(
         new, notes = _edited(old.document, surveys, suspects, limits)
     releases = frozenset(RELEASES).intersection(*(one.reading.releases for one in old.functions))
     if new.document is old.document and not suspects:
-        return MlirMigration(data, releases, {}, ())
-    result = MlirMigration(new.document.text.encode(encoding, _ANY_BYTES), releases, notes, ())
+        return MlirMigration(source, encoding, False, releases, {}, ())
+    text = new.document.text
+    result = MlirMigration(text, encoding, text != source, releases, notes, ())
     return _proved(result, old, new, seed, limits) if verify else result
 
 

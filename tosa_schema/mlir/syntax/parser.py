@@ -31,9 +31,9 @@ _ORDINARY = re.compile(
 )
 """The result, name, operands and the rest of the line of an operator as tools print it."""
 _LISTING = re.compile(
-    r"([\w (){<=]{0,20}?dense<)((?! )[-+\w.,\[\] ]++(?<! ))(>[^\r\n]{0,800})", re.ASCII
+    r"([\w (){<=]{0,20}?dense<)((?! )[-+\w.,\[\] ]{1,4096}+(?<! ))(>[^\r\n]{0,800})", re.ASCII
 )
-"""The rest of the line of a constant: before, of, and after its numbers."""
+"""The rest of the line of a small constant: before, of, and after its numbers."""
 
 
 def parse(text: str, limits: Limits = DEFAULT_LIMITS) -> Document:
