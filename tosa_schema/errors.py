@@ -55,10 +55,12 @@ class InputError(TosaError):
 class UnpredictableError(TosaError):
     """The data breaks a REQUIRE of the specification, so the result is undefined."""
 
-    def __init__(self, message: str, code: str | None = None) -> None:
+    def __init__(self, message: str, code: str | None = None, tensor: str | None = None) -> None:
         super().__init__(message)
         self.code = code
         """The rule or the level's limit that was broken, if it has a name."""
+        self.tensor = tensor
+        """The name of the result that is undefined, if the message begins with its place."""
 
 
 class TosaWarning(UserWarning):

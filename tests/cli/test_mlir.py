@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -63,6 +64,30 @@ def test_a_function_is_chosen_by_name_or_number(cli):
     assert ts.loads(unary("f", "exp") + unary("main")) == ts.loads(unary("main"))
     with pytest.raises(ts.UsageError, match="several of the name"):
         ts.loads(f"{unary('f')}// -----\n{unary('f')}", partition="f")
+
+
+def test_unknown_sizes_are_no_fault(cli):
+    Path("a.mlir").write_text(unary("f").replace("2x", "?x") + unary("g").replace("2x", "*x"))
+    assert cli("validate a.mlir --strict").stdout.count("; not checked: unknown sizes") == 2
+    assert "valid:     yes\n" in cli("info a.mlir").stdout
+    assert "invalid" not in cli("show a.mlir").stdout
+    assert "warning" not in cli("migrate a.mlir --partition f --strict -o f.mlir").stderr
+    Path("b.mlir").write_text(unary("f").replace("2x", "?x0x"))
+    assert "InvalidDimension" in cli("validate b.mlir", 1).stdout
+
+
+def test_the_reports_of_tests_have_the_file_line_and_column(cli):
+    power = function("main", f"%y = tosa.pow %x, %x : ({T}, {T}) -> {T}")
+    power = power.replace(f"-> {T} {{", f'-> ({T} {{tosa.tensor_name = "output0"}}) {{')
+    for name, text in (("faulty", FAULTY), ("undefined", power)):
+        (folder := Path("suite", name)).mkdir(parents=True)
+        (folder / "test.mlir").write_text(text)
+        np.save(folder / "x.npy", np.float32([-1, 1]))
+        names = {"ifm_name": ["x"], "ifm_file": ["x.npy"], "ofm_name": ["output0"]}
+        descriptor = {"tosa_file": "test.mlir", "ofm_file": ["y.npy"], **names}
+        (folder / "desc.json").write_text(json.dumps(descriptor))
+    assert cli("test suite --json --junit a.xml", 1).stdout.count("test.mlir:2:3, block") == 2
+    assert Path("a.xml").read_text().count("test.mlir:2:3, block") == 4
 
 
 def test_a_fault_has_its_file_line_and_column(cli):

@@ -17,7 +17,7 @@ from tosa_schema.codec.json_reader import JsonReader
 from tosa_schema.codec.json_syntax import decode_text, parse_json
 from tosa_schema.codec.json_writer import JsonStyle
 from tosa_schema.codec.programs import Partition, is_program
-from tosa_schema.errors import LimitError, NoTosaError, ReadError
+from tosa_schema.errors import LimitError, NoTosaError, ReadError, UnpredictableError
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.models.mapping import MappedFile, mapping_of
@@ -78,12 +78,17 @@ class Reading(NamedTuple):
 
     @contextmanager
     def locating_faults(self) -> Iterator[None]:
-        """Raise an `InvalidGraphError` about the graph anew, with the places of `locate`."""
+        """Raise an error about a place in the graph anew, with the places of `locate`."""
         try:
             yield
         except InvalidGraphError as error:
             message = self.located_in(str(error), error.report)
             raise InvalidGraphError(message, self.located(error.report)) from None
+        except UnpredictableError as error:
+            if not (self.mlir and error.tensor):
+                raise
+            place = self.locate(Location(tensor=error.tensor)).in_text
+            raise UnpredictableError(f"{place}, {error}", error.code, error.tensor) from None
 
     def check_unchanged(self) -> None:
         """Raise `ReadError` if the file is mapped and has changed: what was read may be wrong."""

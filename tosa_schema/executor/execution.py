@@ -204,7 +204,7 @@ class _Machine:
                 results = self.compute(step, inputs)
             except UnpredictableError as error:
                 where = locate(block, node, *node.outputs[:1])
-                raise UnpredictableError(f"{where}: {error}", error.code) from None
+                raise UnpredictableError(f"{where}: {error}", error.code, where.tensor) from None
         elif node.op in BRANCHES:
             results = self._control_flow(block, node, inputs, frame)
         elif node.op == "CUSTOM":

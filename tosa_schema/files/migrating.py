@@ -13,6 +13,7 @@ from tosa_schema.compare.verification import Verification
 from tosa_schema.errors import MigrationError, ReadError, TosaError, UsageError
 from tosa_schema.files.input import STANDARD_INPUT, Input
 from tosa_schema.files.placing import Job
+from tosa_schema.files.validating import report_on_file
 from tosa_schema.ir import normalize
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Reading, Source, opened_content
@@ -176,7 +177,8 @@ def _migrate(reading: Reading, settings: MigrateSettings, job: Job, result: Migr
     job.output.check(reading)
     result.warnings += reading.warnings
     if settings.strict:
-        report = reading.located(validate(reading.graph, limits=settings.limits))
+        report = validate(reading.graph, limits=settings.limits)
+        report = report_on_file(reading, report) if format == "mlir" else reading.located(report)
         if faults := report.diagnostics:
             heading = f"the graph has {counted(len(faults), 'fault')}"
             result.warnings.append(heading + first_faults(faults))

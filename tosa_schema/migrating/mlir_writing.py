@@ -1,7 +1,7 @@
 """The one path from a graph to MLIR text that may be written or returned."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tosa_schema.codec.walking import interface_names
 from tosa_schema.codec.watching import watching_mapped_files
@@ -64,7 +64,9 @@ def to_mlir(
             found := diff(written.graph, result.graph, limits=limits)
         ):
             raise MigrationError(f"the text would be read as another graph: {found[0]}")
-        written = result
+        # A verified graph has no fault but for unknown sizes, which MLIR allows.
+        is_verified = result.verification is not None
+        written = replace(result, warnings=written.warnings) if is_verified else result
     return MlirText(text.encode(), written.notes, written.warnings, written.verification)
 
 

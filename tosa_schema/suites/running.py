@@ -90,7 +90,8 @@ def run_test(settings: Settings, found: FoundTest) -> Verdict:
             theirs = [_result_file(folder, output.file) for output in test.outputs]
             require_inside([*theirs, *map(scale_file, theirs)], results.resolve(), found.suite)
         reading = test.read_graph(source, limits, mapped=mapped)
-        verdict = _verdict(test, reading.graph, found, folder, limits)
+        with reading.locating_faults():
+            verdict = _verdict(test, reading.graph, found, folder, limits)
         reading.check_unchanged()
         return verdict
     except Exception as error:  # one test never stops the rest
