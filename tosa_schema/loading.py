@@ -91,8 +91,10 @@ class Source:
         """Read a draft whose types may be other than they seem, only in order to describe it."""
         chosen = self.choose(partition)
         if self.mlir and chosen:
+            from tosa_schema.mlir_guards import guarded
+
             with naming_the_file(self.name):
-                reading = self.mlir.read(chosen, version, self.name)
+                reading = self.mlir.read(chosen, version, self.name, guarded)
             return reading._replace(partition=chosen if len(self.partitions) > 1 else None)
         content = self._content if chosen is None else self._binaries[chosen]
         try:

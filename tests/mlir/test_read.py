@@ -6,6 +6,7 @@ import pytest
 import tosa_schema as ts
 from tosa_schema.mlir.read import default_entry, entries, read_function
 from tosa_schema.mlir.syntax import TextError, parse
+from tosa_schema.mlir_guards import guarded
 from tosa_schema.ops.fitting import exact_stride
 
 F = "tensor<2xf32>"
@@ -20,7 +21,7 @@ def function(arguments, result, *lines, name="main"):
 
 
 def read(text, **options):
-    return read_function(default_entry(entries(parse(text))), **options)
+    return read_function(default_entry(entries(parse(text))), guards=guarded, **options)
 
 
 def run(text, *arrays):

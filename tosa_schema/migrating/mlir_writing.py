@@ -97,6 +97,6 @@ def _first_that_fits(
 def _read_back(text: str, release: int, limits: Limits) -> Graph:
     try:
         (entry,) = entries(parse(text, limits))
-        return read_function(entry, llvm=release, plain_operators=True, limits=limits).graph
+        return read_function(entry, llvm=release, limits=limits).graph
     except ReadError as error:
         raise MigrationError(f"the text for LLVM {release} cannot be read back: {error}") from None

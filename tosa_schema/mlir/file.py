@@ -8,6 +8,7 @@ from tosa_schema.codec.reading import MlirOrigin, Reading
 from tosa_schema.errors import NoTosaError
 from tosa_schema.limits import Limits
 from tosa_schema.mlir.read import Entry, default_entry, entries, read_function
+from tosa_schema.mlir.read.meanings import Guards
 from tosa_schema.mlir.read.modules import Module
 from tosa_schema.mlir.syntax import Document, parse
 
@@ -45,9 +46,11 @@ class MlirFile:
         chosen = default_entry(list(self.functions.values()))
         return next((part for part, entry in self.functions.items() if entry is chosen), None)
 
-    def read(self, function: Partition, version: str | None, name: str) -> Reading:
+    def read(self, function: Partition, version: str | None, name: str, guards: Guards) -> Reading:
         """`name` is what diagnostics call the file."""
-        read = read_function(self.functions[function], version=version, limits=self._limits)
+        read = read_function(
+            self.functions[function], version=version, guards=guards, limits=self._limits
+        )
         origin = MlirOrigin(name, read.releases, read.foreign, read.position)
         evidence = "as asked" if version else "the nearest to its operators"
         return Reading(read.graph, "mlir", JsonStyle(), evidence, stamped=False, mlir=origin)

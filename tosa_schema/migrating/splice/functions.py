@@ -60,10 +60,7 @@ class Text(NamedTuple):
 
 def judge(document: Document, llvm: int | None, limits: Limits) -> Text:
     """Read and validate each function, as a release takes it or else as the one that it fits."""
-    readings = (
-        read_function(entry, llvm=llvm, plain_operators=True, limits=limits)
-        for entry in entries(document)
-    )
+    readings = (read_function(entry, llvm=llvm, limits=limits) for entry in entries(document))
     return Text(document, [Judged(one, examined(one.graph, limits)) for one in readings])
 
 

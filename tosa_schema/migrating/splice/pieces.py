@@ -60,7 +60,7 @@ def migrate_piece(
     entry = Entry(module, _function([*constants, *operations], inputs, outputs))
     # The lowerings of all releases agree on POW and the shifts, but not on ARGMAX.
     is_plain = operations[0].name != "tosa.argmax"
-    graph = read_function(entry, plain_operators=True, limits=limits).graph
+    graph = read_function(entry, limits=limits).graph
     written = to_mlir(graph, llvm, verify=False, plain_operators=is_plain, limits=limits)
     steps, arrays, inside = _taken_apart(parse(written.data.decode(), limits), llvm, limits)
     refs = {inner.name: ref_of(*outer) for inner, outer in zip(inside, outside, strict=True)}

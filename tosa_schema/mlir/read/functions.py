@@ -8,11 +8,11 @@ from tosa_schema.errors import UsageError
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.mlir.elements import first_release
-from tosa_schema.mlir.read.guards import needs_guards
 from tosa_schema.mlir.read.interface import has_tensor_names
 from tosa_schema.mlir.read.lowering import Lowering
-from tosa_schema.mlir.read.meanings import BROADCASTING, SKIPS_NAN_UNTIL, Setting, is_old
+from tosa_schema.mlir.read.meanings import BROADCASTING, SKIPS_NAN_UNTIL, Guards, Setting, is_old
 from tosa_schema.mlir.read.modules import Module
+from tosa_schema.mlir.read.parameters import UnheldError
 from tosa_schema.mlir.read.program import Routine, Statement
 from tosa_schema.mlir.read.walking import Walker
 from tosa_schema.mlir.syntax import Document, Function, Operation, Position, Split, TextError
@@ -90,13 +90,13 @@ def read_function(
     *,
     version: str | None = None,
     llvm: int | None = None,
-    plain_operators: bool = False,
+    guards: Guards | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> FunctionGraph:
     """Read a function as a graph of the nearest version that holds it, or of `version`.
 
     With `llvm`, the text means what it does in that release, whichever others it fits.
-    `plain_operators` adds no guards to an old POW, ARGMAX or shift in a graph of 1.0 or later.
+    Without `guards`, an old POW, ARGMAX or shift stays one operator in a graph of 1.0 or later.
     Raises `TextError` at the place of anything that no graph can stand for.
     """
     module, function = entry
@@ -108,10 +108,10 @@ def read_function(
         spellings.update(module.spellings(callee))
     if any(map(_has_unequal_ranks, walker.main.walk())):
         era = era & releases_with("unequal_ranks") or era
-    if not (version or plain_operators or has_tensor_names(function)):
-        era = _most_defined(walker.main, era)
+    if guards and not (version or has_tensor_names(function)):
+        era = _most_defined(walker.main, era, guards)
     versions = [version] if version else _versions(walker.main, era)
-    settings = [Setting(era, one, set(), plain_operators) for one in versions]
+    settings = [Setting(era, one, set(), guards) for one in versions]
     lowering, graph = _lowered(entry, walker, settings)
     types = {tensor.type for tensor in lowering.names if tensor.spelling} - {"SHAPE"}
     releases = span().intersection(
@@ -136,12 +136,15 @@ def _has_unequal_ranks(step: Statement) -> bool:
     return len({len(tensor.shape) for tensor in step.inputs if tensor.shape is not None}) > 1
 
 
-def _most_defined(main: Routine, era: frozenset[int]) -> frozenset[int]:
+def _most_defined(main: Routine, era: frozenset[int], guards: Guards) -> frozenset[int]:
     """A text that may be old counts as old if that only defines more of its results."""
     old = frozenset(release for release in era if is_old(span(release, release)))
     if old in (era, frozenset()) or any(map(_searches_floats, main.walk())):
         return era
-    return old if any(map(needs_guards, main.walk())) else era
+    try:
+        return old if any(guards(step)[0] is not step for step in main.walk()) else era
+    except UnheldError:  # it needs guards, which an old version does not
+        return old
 
 
 def _searches_floats(step: Statement) -> bool:

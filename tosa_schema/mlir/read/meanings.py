@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tosa_schema.mlir.read.apply_scale import apply_scale
-from tosa_schema.mlir.read.guards import guarded
 from tosa_schema.mlir.read.program import Statement, Tensor
 from tosa_schema.ops.fitting import STRIDED, equal_ranks, exact_stride
 from tosa_schema.ops.registry import declarations, exists
@@ -33,6 +32,10 @@ def is_old(era: frozenset[int]) -> bool:
     return not between(release_traits(max(era)).version, LATEST)
 
 
+Guards: TypeAlias = Callable[[Statement], list[Statement]]
+"""Gives the steps that keep an old operator's meaning in 1.0, or the step itself."""
+
+
 class Setting(NamedTuple):
     """What the text is meant for, and what it is read as."""
 
@@ -40,7 +43,7 @@ class Setting(NamedTuple):
     version: str
     needed: set[str]
     """Gets the traits of releases on which the text turns out to rely."""
-    plain_operators: bool
+    guards: Guards | None
 
     def allows(self, trait: str) -> bool:
         if allowed := not self.era.isdisjoint(releases_with(trait)):
@@ -56,8 +59,8 @@ def restated(step: Statement, context: Setting) -> Sequence[Statement]:
     shapes = [tensor.shape for tensor in step.inputs if tensor.shape is not None]
     is_ranked = len(shapes) == len(step.inputs)
     steps = rewrite(step, shapes if is_ranked else [], context) or [step]
-    if is_old(context.era) and between(context.version, LATEST) and not context.plain_operators:
-        return [*steps[:-1], *guarded(steps[-1])]
+    if context.guards and is_old(context.era) and between(context.version, LATEST):
+        return [*steps[:-1], *context.guards(steps[-1])]
     return steps
 
 
@@ -143,7 +146,7 @@ def _argmax(step: Statement, _: list[Shape], context: Setting) -> list[Statement
     if source.type not in ALL_FLOATS or not is_old(context.era):
         return []
     # IGNORE differs only where NaN meets nothing but -inf, so it serves where a SELECT cannot.
-    can_select = source.type in FLOATS and source.shape is not None and not context.plain_operators
+    can_select = context.guards and source.type in FLOATS and source.shape is not None
     if "nan_mode" in attribute_names("ARGMAX", context.version) and not can_select:
         return [_with(step, nan_mode="IGNORE")]
     step = _with(step, nan_mode="PROPAGATE")

@@ -1,6 +1,7 @@
-"""The old POW and logical shifts in a function that only 1.0 or later can hold.
+"""The old POW and logical shifts of an MLIR function that only 1.0 or later can hold.
 
-Such a function takes no migration, so it gets the migration's guards as it is read.
+Such a function takes no migration, so it gets the migration's guards as it is read. They are
+kept out of `mlir`, which also reads for the proof and so shares no code with the migrations.
 """
 
 from collections.abc import Mapping
@@ -31,14 +32,6 @@ def guarded(step: Statement) -> list[Statement]:
     if rank is None:
         raise UnheldError("an unknown rank and its old meaning")
     return _steps(step, form, {x: step.inputs[0], y: step.inputs[1]})
-
-
-def needs_guards(step: Statement) -> bool:
-    """Whether a step can meet operands that 1.0 no longer defines."""
-    try:
-        return len(steps := guarded(step)) > 1 or steps[0] is not step
-    except UnheldError:
-        return True
 
 
 def _drafted(tensor: Tensor) -> DraftTensor:
