@@ -177,11 +177,12 @@ class _Build:
         )
         outputs = [new.value if at == term.index else v for at, v in enumerate(term.node.outputs)]
         new.node = term.node.copy([x.value for x in new.inputs], outputs)
-        if op:
-            new.node.op = op
-            new.head = self.restating.keys[
-                0, (op, *new.parameters.items(), *new.node.unbound()), ()
-            ]
+        if is_default := new.parameters.get("acc_type") == new.form[0]:
+            new.parameters = {k: v for k, v in new.parameters.items() if k != "acc_type"}
+        if op or is_default:
+            new.node.op = op or new.node.op
+            meaning = new.op, *new.parameters.items(), *new.node.unbound()
+            new.head = self.restating.keys[0, meaning, ()]
         return self._add(new, new.head, operands)
 
     def _add(self, term: Term, head: int, operands: Sequence[Term]) -> Term:

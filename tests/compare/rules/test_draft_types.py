@@ -13,6 +13,7 @@ from tests.compare.rules.judging import (
 )
 from tests.migrations.cases_1_1 import convolution
 from tosa_schema.codec.arrays import with_scales
+from tosa_schema.compare.rules.convolutions import narrow_zero_points, narrowing
 from tosa_schema.compare.rules.draft_types import plain_operands, separate_scales
 from tosa_schema.ir.write import write
 from tosa_schema.spec.dtypes import SCALED, dtype_of
@@ -147,3 +148,23 @@ def test_a_convolution_reads_the_numbers_of_its_weights(accumulator):
 def test_a_constant_is_not_copied_past_the_limit():
     for model in blocks("MXINT8", [127]):
         assert rules_that_prove(model, ts.migrate(model, "1.0"), memory_bytes=1024) is None
+
+
+def with_zero_point_input(accumulator):
+    text = convolution("FP16", "BS32_FP8UE8M0_FP4E2M1", "FP16", accumulator)
+    model = graph(text.replace("const zb FP32[1] 0", "input zb FP32[1]"), "1.1")
+    return model, ts.migrate(model, "1.0")
+
+
+@pytest.mark.parametrize(
+    ("accumulator", "rule"), [("FP16", narrow_zero_points), ("FP32", narrowing)]
+)
+def test_a_zero_point_may_be_an_input(accumulator, rule):
+    inputs = [{"x": np.arange(192).reshape(1, 3, 2, 32) % 7, "zb": np.zeros(1)}]
+    assert_proves(rule, *with_zero_point_input(accumulator), inputs)
+
+
+def test_a_tiny_zero_point_is_0_only_after_its_cast():
+    model, migrated = with_zero_point_input("FP16")
+    assert_unproved(migrated, model)
+    assert runs_differ(migrated, model, [{"x": np.ones((1, 3, 2, 32)), "zb": np.array([1e-30])}])

@@ -38,15 +38,23 @@ def narrowing(term: Term, new: Build) -> Term | None:
 
     A sum that starts at 0 is never -0, so a bias of 0 leaves it as it is.
     """
-    parameters, shape = dict(term.parameters), term.value.shape
-    accumulator = parameters.pop("acc_type", None)  # it is left out if it is the output's type
-    if accumulator != "FP32" or len(term.operands) != 3:
+    if term.parameters.get("acc_type") != "FP32":  # it is left out if it is the output's type
         return None
-    *factors, bias = term.operands
-    sums = new.op(term.op, ("FP32", shape), *factors, new.constant("FP32", [0]), **parameters)
+    (x, weight, bias, *zero_points), shape = term.operands, term.value.shape
+    sums = new.like(term, x, weight, new.constant("FP32", [0]), *zero_points, form=("FP32", shape))
     bias = _reshaped(bias, (1,) * (len(shape) - 1) + bias.value.shape, new)
     new.covers(term)
     return new.op("ADD", term.form, new.op("CAST", term.form, sums), bias)
+
+
+@rule("an FP32 zero point in FP16", *_CONVOLUTIONS)
+def narrow_zero_points(term: Term, new: Build) -> Term | None:
+    """A block-scaled factor has one. It must be 0, which a CAST that gives 0 does not show."""
+    given = term.operands[3:]
+    if term.form[0] != "FP16" or all(x.form[0] != "FP32" for x in given):
+        return None
+    zeros = (new.op("CAST", ("FP16", x.form[1]), x) if x.form[0] == "FP32" else x for x in given)
+    return new.like(term, *term.operands[:3], *zeros)
 
 
 @rule("one bias for all channels", *_CONVOLUTIONS)

@@ -39,6 +39,7 @@ RULES: tuple[Rule, ...] = (
     unsigned.unsigned_output,
     convolutions.fully_connected,
     convolutions.narrowing,
+    convolutions.narrow_zero_points,
     convolutions.repeated_bias,
     casts.cast_through_wider,
     casts.widened_lookup,
