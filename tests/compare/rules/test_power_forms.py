@@ -87,7 +87,7 @@ def test_the_pow_within_has_to_stay_in_its_domain():
     assert_proves(guarded_power, old, masked)
     assert runs_differ(old, unmasked)
     assert_unproved(old, unmasked)
-    assert_proves(guarded_power, unmasked, old)
+    assert_proves(guarded_power, unmasked, old, [dict.fromkeys("xy", np.full(256, -3, "f"))])
 
 
 def test_a_pow_that_gives_an_operand_is_not_vouched_for():
@@ -225,8 +225,30 @@ def test_a_second_abs_changes_nothing(type):
         return graph(text, "0.80")
 
     once = graph(f"input x {type}[256]; z {type}[256] = ABS x; output z", "0.80")
-    assert_proves(repeated_abs, once, twice("ABS"))
+    assert_proves(repeated_abs, once, twice("ABS"), [{"x": list(range(-128, 128))}])
     if type == "FP32":
         assert_unproved(
             graph("input x FP32[256]; z FP32[256] = CEIL x; output z", "0.80"), twice("CEIL")
         )
+
+
+@pytest.mark.parametrize("exponent", ["0", "3", "8", "0.5 -1"])
+@pytest.mark.parametrize("shapes", ["-1,2 1,2 -1,2", "-1,2 1,1 -1,2"])
+def test_a_form_is_proved_at_all_sizes(exponent, shapes):
+    x, n, z = (f"FP32[{shape}]" for shape in shapes.split())
+    old = graph(f"input x {x}; const n {n} {exponent}; z {z} = POW x n; output z", "0.80")
+    assert ts.verify(old, ts.migrate(old, verify=False)).ok
+
+
+def test_an_exponent_stretches_a_base_of_unknown_size():
+    text = "input x FP32[-1]; const n FP32[2] 2; z FP32[-1] = {}; output z"
+    old, new = graph(text.format("POW x n"), "0.80"), graph(text.format("MUL x x | Mul"), "0.80")
+    assert not ts.verify(old, ts.migrate(new, verify=False)).ok
+
+
+@pytest.mark.parametrize("exponent", ["0", "3", "7"])
+def test_the_output_may_be_larger_than_both_operands(exponent):
+    old = graph(
+        f"input x FP32[1]; const n FP32[1] {exponent}; z FP32[3] = POW x n; output z", "0.60"
+    )
+    assert rules_that_prove(old, ts.migrate(old, verify=False))

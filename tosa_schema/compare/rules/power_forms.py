@@ -9,6 +9,7 @@ from math import nan
 
 import numpy as np
 
+from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.rules import power_cases as cases
 from tosa_schema.compare.rules.power_cases import Step
 from tosa_schema.compare.rules.powers import fixed_numbers
@@ -112,16 +113,10 @@ def _unguarded(term: Term) -> list[Term]:
     return found
 
 
-def _broadcast_to(term: Term, x: Term, y: Term) -> bool:
-    shapes = x.value.shape, y.value.shape
-    fit = len(shapes[0]) == len(shapes[1]) and tuple(map(max, *shapes)) == term.value.shape
-    return fit and x.form[0] == y.form[0] == term.form[0]
-
-
 def _as_power(term: Term, x: Term, y: Term, older: str, new: Build) -> Term | None:
     """One POW of x and y, if the term has its value for every kind of either."""
     expression = _Expression(x, y, older)
-    if not (_broadcast_to(term, x, y) and expression.add(term)):
+    if not expression.add(term):
         return None
     meanings = list(_AT_ZERO)
     defined = {power for power in expression.places if power.op == "POW"} - {x, y}
@@ -140,9 +135,12 @@ def _as_power(term: Term, x: Term, y: Term, older: str, new: Build) -> Term | No
     return new.op("POW", term.form, x, y, version=older, zero_to_zero=meanings[0])
 
 
-@rule("a guarded POW", "SELECT", as_written=True)
+@rule("a guarded POW", "SELECT", as_written=True, any_sizes=True)
 def guarded_power(term: Term, new: Build) -> Term | None:
-    """SELECTs around a POW that give, in every case, what one POW would."""
+    """SELECTs around a POW that give, in every case, what one POW would.
+
+    All else in the form is a single number, so it has that POW's shape too.
+    """
     if not (older := _older(new)):
         return None
     for power in dict.fromkeys(_powers_behind(term)):
@@ -152,18 +150,23 @@ def guarded_power(term: Term, new: Build) -> Term | None:
     return None
 
 
-@rule("a whole power", "POW")
+@rule("a whole power", "POW", any_sizes=True)
 def whole_power(term: Term, new: Build) -> Term | None:
     """A product is one way to round a power, and has its infinities, signs and NaNs."""
     older, (x, y) = _older(new), term.operands
     if not older or all(map(_is_total, new.versions)) or (numbers := fixed_numbers(y)) is None:
         return None
-    if float(numbers[0]) not in _WHOLE_EXPONENTS or (numbers != numbers[0]).any():
+    if (
+        is_unsized(y.value)
+        or float(numbers[0]) not in _WHOLE_EXPONENTS
+        or (numbers != numbers[0]).any()
+    ):
         return None
     if (exponent := int(numbers[0])) == 0:
         return _one_or_nan(term, _zero_to_zero(term, older), new)
     result = _product(x, exponent, new)
-    if result.form == term.form:
+    stretches = any(m not in (1, n) for n, m in zip(x.value.shape, y.value.shape, strict=True))
+    if result.form == term.form and not stretches:
         return result
     return new.op("MUL", term.form, result, _ones(y, new), shift=0)
 
@@ -199,7 +202,7 @@ def _product(x: Term, exponent: int, new: Build) -> Term:
     return result if form == x.form else new.op("CAST", x.form, result)
 
 
-@rule("a power without a sign", "POW")
+@rule("a power without a sign", "POW", any_sizes=True)
 def unsigned_power(term: Term, new: Build) -> Term | None:
     """Where the sign of the base makes no difference, the base gets an ABS."""
     x, y = term.operands
@@ -215,7 +218,7 @@ def _ignores_sign(x: cases.Number, y: cases.Number) -> bool:
     return cases.equal(cases.power(x, y, 1), cases.power(x._replace(value=-x.value), y, 1))
 
 
-@rule("ABS twice", "ABS")
+@rule("ABS twice", "ABS", any_sizes=True)
 def repeated_abs(term: Term, new: Build) -> Term | None:
     """The second changes nothing, and cannot overflow."""
     if term.operands[0].op != "ABS":
