@@ -77,6 +77,12 @@ def test_an_unknown_release_is_a_usage_error(llvm):
         text_of(ABS, llvm)
 
 
+@pytest.mark.parametrize("llvm", [17, 19])
+def test_a_sign_flag_becomes_an_unsigned_type(llvm):
+    flagged = UNSIGNED.replace("UINT8", "INT8").replace("=131", "=100 input_unsigned=True")
+    assert "tensor<3xui8>" in text_of(sketch("0.80", flagged), llvm)
+
+
 def test_a_release_for_another_format_is_a_usage_error(tmp_path):
     with pytest.raises(ts.UsageError, match="llvm="):
         ts.save(ABS, tmp_path / "abs.tosa", llvm=19)

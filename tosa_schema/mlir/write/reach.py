@@ -18,6 +18,8 @@ _LAST_TO_SKIP_NAN = "0.70"
 _NAN_MODES = span(21)
 _LAST_OLD = "0.90"
 """It has unsigned types like the old releases, and their POW."""
+_LAST_WITHOUT_SIGN_FLAGS = "0.70"
+"""On the way to it, the flags of a RESCALE become unsigned types."""
 _UNSIGNED_TYPES = span(until=19)
 """Later releases lower RESCALE only on signless types."""
 
@@ -33,9 +35,10 @@ def versions_for(release: int, own: str) -> tuple[str, ...]:
         return (NEWEST, LATEST) if is_draft else (LATEST, NEWEST)
     if release not in _UNSIGNED_TYPES and between(own, since=LATEST):
         return LATEST, _LAST_OLD, NEWEST
-    if between(nearest, since=_LAST_TO_SKIP_NAN):
-        return nearest, _LAST_OLD, LATEST, NEWEST
-    return nearest, _LAST_TO_SKIP_NAN, _LAST_OLD, LATEST, NEWEST
+    if between(nearest, until=_LAST_TO_SKIP_NAN):
+        return tuple(dict.fromkeys((nearest, _LAST_TO_SKIP_NAN, _LAST_OLD, LATEST, NEWEST)))
+    later = nearest, _LAST_OLD, LATEST, NEWEST
+    return (*later, _LAST_WITHOUT_SIGN_FLAGS) if release in _UNSIGNED_TYPES else later
 
 
 def ranks_nan_otherwise(version: str, release: int) -> bool:
