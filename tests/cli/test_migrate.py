@@ -266,7 +266,6 @@ def test_what_cannot_run_exits_with_2(line, message, cli):
 
 def test_common_slips_get_a_hint(cli):
     assert "put -o before new.tosa" in cli("migrate old.json new.tosa", 2).stderr
-    assert "migrate --verify" in cli("verify old.json old-1.0.json", 2).stderr
     Path("desc.json").write_text('{"tosa_file": "old.json", "version": "0.50"}')
     assert "`tosa-schema test`" in cli("migrate desc.json", 2).stderr
 

@@ -151,3 +151,10 @@ def test_the_branches_of_an_early_draft_see_their_callers():
     assert ts.verify(capturing(2), migration.graph).proved
     assert ts.verify(capturing(3), migration.graph).status == "different"
     assert "first graph is invalid" in ts.verify(capturing(2, False), migration.graph).message
+
+
+def test_a_constant_of_an_unknown_type_can_be_compared():
+    fields = (model := graph("const c INT8[2] 1; output c")).model_dump()
+    fields["regions"][0]["blocks"][0]["tensors"][0]["type"] = "UNKNOWN"
+    faulty = type(model).model_validate(fields)
+    assert ts.diff(faulty, faulty) == ()

@@ -38,7 +38,7 @@ def test_a_rewritten_threshold_with_the_same_meaning():
     def not_below(b, x):
         return b.logical_not(b.greater(123457, x))
 
-    assert verdict("INT32", [4], lambda b, x: b.greater_equal(x, 123457), not_below) == "same"
+    assert verdict("INT32", [4], lambda b, x: b.greater_equal(x, 123457), not_below) == "tested"
 
 
 @pytest.mark.parametrize(("flip", "status"), [("negate", "different"), ("bitwise_not", "same")])

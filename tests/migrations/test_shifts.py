@@ -56,9 +56,9 @@ def test_a_plain_shift_is_defined_for_less(side):
     old = shift(side)
     exact, plain = (ts.migrate(old, "1.0", plain_operators=flag) for flag in (False, True))
     assert len(kinds(plain)) == 1
+    assert "by the width of the type or more" in ts.verify(old, plain).message
     for wide in (old, exact):
-        assert "by the width of the type or more" in ts.verify(wide, plain).message
-        assert not ts.verify(wide, plain).ok
+        assert ts.verify(wide, plain).status == "different"
         assert ts.verify(plain, wide).proved
 
 

@@ -66,7 +66,8 @@ def _digest(value: Value) -> bytes:
 
 @cache
 def _is_stored_as_in_memory(type: str, version: str) -> bool:
-    dtype = DTYPES[type]
+    if (dtype := DTYPES.get(type)) is None:
+        return False
     is_plain = dtype.bits in (8, 16, 32, 64) and dtype.kind != "bool"
     return is_plain and dtype.stored_bits(version) == dtype.bits
 

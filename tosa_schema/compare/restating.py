@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tosa_schema.compare.definedness import Definedness
 from tosa_schema.compare.meaning import Form, is_unsized, meant_parameters
-from tosa_schema.compare.rules.rule import Rule
+from tosa_schema.compare.rules.rule import ProofRule
 from tosa_schema.compare.rules.table import BY_OPERATOR
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.compare.version_gaps import SEARCHES, Implied
@@ -40,7 +40,7 @@ class Restating:
         implied: Implied,
         versions: tuple[str, str],
         limits: Limits,
-        rules: Mapping[str, Sequence[Rule]] = BY_OPERATOR,
+        rules: Mapping[str, Sequence[ProofRule]] = BY_OPERATOR,
     ) -> None:
         self.rules = rules
         self.keys, self.implied, self.versions, self.limits = keys, implied, versions, limits
@@ -111,7 +111,7 @@ class Restating:
                     return result
         return term
 
-    def _note(self, rule: Rule, term: Term, result: Term, build: "_Build") -> None:
+    def _note(self, rule: ProofRule, term: Term, result: Term, build: "_Build") -> None:
         assert result.form == term.form, f"{rule.name} gives {result.form} for {term.form}"
         built = build.needed_for(result)
         self.implies[term] = built

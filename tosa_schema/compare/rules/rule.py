@@ -38,7 +38,7 @@ class Build(Protocol):
 Restate: TypeAlias = Callable[[Term, Build], Term | None]
 
 
-class Rule(NamedTuple):
+class ProofRule(NamedTuple):
     """Wherever a term is defined, what `restate` builds is defined too, and has the same value.
 
     `restate` returns None if the rule does not apply, and the term itself if it only `covers`.
@@ -56,6 +56,6 @@ class Rule(NamedTuple):
 
 def rule(
     name: str, *ops: str, as_written: bool = False, any_sizes: bool = False
-) -> Callable[[Restate], Rule]:
+) -> Callable[[Restate], ProofRule]:
     """A decorator that makes a rule for the terms of some operators."""
-    return lambda restate: Rule(name, ops, restate, as_written, any_sizes)
+    return lambda restate: ProofRule(name, ops, restate, as_written, any_sizes)

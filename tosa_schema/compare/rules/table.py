@@ -12,9 +12,9 @@ from tosa_schema.compare.rules import (
     shifts,
     unsigned,
 )
-from tosa_schema.compare.rules.rule import Rule
+from tosa_schema.compare.rules.rule import ProofRule
 
-RULES: tuple[Rule, ...] = (
+RULES: tuple[ProofRule, ...] = (
     # The first that applies wins, so a rule for a whole form comes before those for its operators.
     draft_types.plain_operands,
     draft_types.separate_scales,
