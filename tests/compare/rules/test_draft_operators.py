@@ -204,3 +204,36 @@ def test_arithmetic_on_empty_shapes_is_folded():
 
 def test_offsets_are_not_made_past_the_limit():
     assert rules_that_prove(row_gather(3), expanded(0, 1, 2), memory_bytes=8) is None
+
+
+@pytest.mark.parametrize(
+    ("start", "first", "second"),
+    [
+        (
+            "input x INT8[-1,4]",
+            "y INT32[-1] = ARGMIN x | ArgMin axis=1 nan_mode=PROPAGATE",
+            "k INT8[-1,4] = BITWISE_NOT x | BitwiseNot;"
+            "y INT32[-1] = ARGMAX k | ArgMax axis=1 nan_mode=PROPAGATE",
+        ),
+        (
+            "input x FP32[-1]; const z FP32[1] 0",
+            "y BOOL[-1] = CAST x | Cast",
+            "e BOOL[-1] = EQUAL x z | Equal; y BOOL[-1] = LOGICAL_NOT e | LogicalNot",
+        ),
+        (
+            "input x FP32[-1,2,3]; const z FP32[1] 0",
+            "y FP32[-1,2,2] = MATMUL_T x x z z | MatMulT",
+            "t FP32[-1,3,2] = TRANSPOSE x | Transpose perms=[0,2,1];"
+            "y FP32[-1,2,2] = MATMUL x t z z | MatMul",
+        ),
+        (
+            "input x FP8E4M3[-1,2,2,1]; const s SHAPE[4] 2 1 2 1; const o SHAPE[2] 0 0",
+            "y FP8E4M3[-1,3,3,1] = RESIZE x s o o | Resize mode=NEAREST",
+            "w FP32[-1,2,2,1] = CAST x | Cast;"
+            "r FP32[-1,3,3,1] = RESIZE w s o o | Resize mode=NEAREST;"
+            "y FP8E4M3[-1,3,3,1] = CAST r | Cast",
+        ),
+    ],
+)
+def test_rules_that_need_no_shape_hold_at_all_sizes(start, first, second):
+    assert ts.verify(draft(f"{start}; {first}"), draft(f"{start}; {second}")).proved

@@ -168,3 +168,12 @@ def test_a_tiny_zero_point_is_0_only_after_its_cast():
     model, migrated = with_zero_point_input("FP16")
     assert_unproved(migrated, model)
     assert runs_differ(migrated, model, [{"x": np.ones((1, 3, 2, 32)), "zb": np.array([1e-30])}])
+
+
+def test_the_first_factor_may_be_the_constant():
+    model = draft(
+        "const a BS32_FP8UE8M0_FP4E2M1[1,2,32] 1 -2 3; input b FP32[1,3,32]; const z FP32[1] 0;"
+        "y FP32[1,2,3] = MATMUL_T a b z z | MatMulT"
+    )
+    inputs = [{"b": np.arange(96).reshape(1, 3, 32)}]
+    assert_proves(plain_operands, model, ts.migrate(model, "1.0"), inputs)

@@ -24,7 +24,6 @@ def argmin(term: Term, new: Build) -> Term | None:
     x = term.operands[0]
     x = _cast(x, "FP16", new) if x.form[0] in FP8 else x
     keys = new.op("NEGATE" if x.form[0] in ALL_FLOATS else "BITWISE_NOT", x.form, x)
-    new.covers(term)
     return new.op("ARGMAX", term.form, keys, **term.node.attributes)
 
 

@@ -107,5 +107,4 @@ def separate_scales(term: Term, new: Build) -> Term | None:
     assert values is not None
     assert scales is not None
     numbers = _dequantized(values, scales, term.operands[0].form[0], new)
-    new.covers(term)
     return numbers if numbers.form == term.form else new.op("CAST", term.form, numbers)
