@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tosa_schema.compare.definedness import Definedness
 from tosa_schema.compare.meaning import Form, is_unsized, meant_parameters
-from tosa_schema.compare.rules.rule import ProofRule
+from tosa_schema.compare.rules.rule import ProofRule, T
 from tosa_schema.compare.rules.table import BY_OPERATOR
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
 from tosa_schema.compare.version_gaps import SEARCHES, Implied
@@ -53,6 +53,7 @@ class Restating:
         """A term is defined wherever all operators of one of these groups are."""
         self.used: dict[Term, list[str]] = {}
         """The names of the rules that applied to a term."""
+        self.memories: dict[type, object] = {}
 
     def value(self, term: Term) -> Term:
         """The restated term, which has the same value wherever `term` is defined."""
@@ -73,14 +74,19 @@ class Restating:
         self, first: Flow, second: Flow, roots: Iterable[tuple[Term, Term]]
     ) -> list[str] | None:
         """The names of the rules by which the flows agree. None if the rules do not show that."""
+        for term in first.terms():  # first, so that it vouches for no term of the second graph
+            self.value(term)
         if any(self.value(a).key != self.value(b).key for a, b in roots):
             return None
         these, those = self._flow(first, with_implied=True), self._flow(second, with_implied=False)
         if Definedness(these, those).risk_under_rules(self.covers):
             return None
         shared = {term.key for term in first.terms()} & {term.key for term in second.terms()}
-        terms = (*first.terms(), *second.terms())
-        reached = self._with_implied(self.rebuilt[t] for t in terms if t.key not in shared)
+        terms = [*first.terms(), *second.terms(), *first.outputs, *second.outputs]
+        terms += [x for term in terms for x in term.operands if x.kind == "constant"]
+        reached = self._with_implied(
+            self.rebuilt[t] for t in terms if t.key not in shared and t in self.rebuilt
+        )
         return list(dict.fromkeys(name for term in reached for name in self.used.get(term, ())))
 
     def _new_operands(self, term: Term) -> list[Term]:
@@ -114,7 +120,7 @@ class Restating:
     def _note(self, rule: ProofRule, term: Term, result: Term, build: "_Build") -> None:
         assert result.form == term.form, f"{rule.name} gives {result.form} for {term.form}"
         built = build.needed_for(result)
-        self.implies[term] = built
+        self.implies[term] = [*self.implies.get(term, ()), *built]
         self.used.setdefault(term, []).append(rule.name)
         for covered in build.covered:
             self.covers.setdefault(self.rebuilt.get(covered, covered), []).append(built)
@@ -144,6 +150,7 @@ class _Build:
         self.restating, self.term, self.depth = restating, term, depth
         self.versions, self.limits = restating.versions, restating.limits
         self.covered: list[Term] = []
+        self.kept: list[Term] = []
         self.built: dict[Term, list[Term]] = {}
         """The operators that were built, by the terms that stand for their values."""
 
@@ -202,6 +209,14 @@ class _Build:
     def restated(self, term: Term) -> Term:
         return self.restating.values.get(term, term)
 
+    def keep(self, built: Term) -> None:
+        self.kept.append(built)
+
+    def memory(self, kind: type[T]) -> T:
+        if kind not in self.restating.memories:
+            self.restating.memories[kind] = kind()
+        return cast("T", self.restating.memories[kind])
+
     def covers(self, *terms: Term) -> None:
         self.covered += terms
 
@@ -211,5 +226,5 @@ class _Build:
         def needs(value: Term) -> list[Term]:
             return [x for term in self.built.get(value, ()) for x in term.operands]
 
-        values, _ = dependencies_first([result], needs)
+        values, _ = dependencies_first([result, *self.kept], needs)
         return [term for value in values for term in self.built.get(value, ())]

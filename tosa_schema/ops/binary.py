@@ -275,12 +275,16 @@ def _binary(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
 
 def _extremum(name: str, keeps_first: np.ufunc) -> Operator:
     return _binary(name, _ORDERED, _choose(keeps_first))._replace(
-        can_overflow=False, makes_nan=False, exact=True, precision=NO_ERROR
+        can_overflow=False, makes_nan=False, exact=True, precision=NO_ERROR, commutes="integers"
     )
 
 
 def _bitwise(name: str, operation: np.ufunc) -> Operator:
-    return _binary(name, _BITS, _plain(operation))._replace(can_overflow=False)
+    return _binary(name, _BITS, _plain(operation))._replace(can_overflow=False, commutes="always")
+
+
+def _logical(name: str, operation: np.ufunc) -> Operator:
+    return _binary(name, _BOOL, _plain(operation))._replace(commutes="always")
 
 
 def _comparison(name: str, operation: np.ufunc) -> Operator:
@@ -332,7 +336,7 @@ _SHIFTED = rows(*INTS, "INT64", any_profile=True)
 _SCALAR_SHAPES = (_shapes_are_scalars,)
 OPERATORS = (
     _binary("ADD", _INDICES + rows(*FLOATS), _add)._replace(
-        rules=_SCALAR_SHAPES, precision=_ROUNDED
+        rules=_SCALAR_SHAPES, precision=_ROUNDED, commutes="always"
     ),
     _binary("SUB", _INDICES + rows(*FLOATS), _subtract)._replace(
         rules=_SCALAR_SHAPES, precision=_ROUNDED
@@ -350,6 +354,7 @@ OPERATORS = (
         fixed_types={"shift": ("INT8",)},
         rules=(_shift_only_for_int32, _shapes_are_scalars),
         requires=(_product_shift_in_range,),
+        commutes="always",
         precision=_ROUNDED,
         domains={"shift": lambda call: Domain(0, 31 if call.types["input1"] == "INT32" else 0)},
     ),
@@ -386,10 +391,10 @@ OPERATORS = (
     _bitwise("BITWISE_AND", np.bitwise_and),
     _bitwise("BITWISE_OR", np.bitwise_or),
     _bitwise("BITWISE_XOR", np.bitwise_xor),
-    _binary("LOGICAL_AND", _BOOL, _plain(np.logical_and)),
-    _binary("LOGICAL_OR", _BOOL, _plain(np.logical_or)),
-    _binary("LOGICAL_XOR", _BOOL, _plain(np.logical_xor)),
-    _comparison("EQUAL", np.equal),
+    _logical("LOGICAL_AND", np.logical_and),
+    _logical("LOGICAL_OR", np.logical_or),
+    _logical("LOGICAL_XOR", np.logical_xor),
+    _comparison("EQUAL", np.equal)._replace(commutes="always"),
     _comparison("GREATER", np.greater),
     _comparison("GREATER_EQUAL", np.greater_equal),
     _binary(

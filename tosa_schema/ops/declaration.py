@@ -226,6 +226,10 @@ class Operator(NamedTuple):
     """Whether elements are only copied. Other kernels get narrow floats as FP32."""
     elementwise: bool = False
     """Whether each result follows from the operands' elements in the same place."""
+    commutes: Literal["always", "integers"] | None = None
+    """When its two operands can change places. Of 0 and -0, an extremum takes one by its place."""
+    reduces: bool = False
+    """Whether each result follows from one line of elements along `axis`."""
     converts: bool = False
     """Whether the result stands for the input's numbers, in another type."""
     can_overflow: bool = True

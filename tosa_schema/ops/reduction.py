@@ -103,6 +103,7 @@ def _reduction(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
         ranks={"input": rules.UP_TO_4D},
         rules=rules.AXIS_RULES,
         size_rules=(_axis_is_one,),
+        reduces=True,
         chapter="reduction",
         changes={"0.80": {"ranks": {"input": rules.NOT_SCALAR}}},
     )
@@ -139,6 +140,7 @@ _ARGMAX = Operator(
     size_rules=_index_shape_rules("Argmax"),
     can_overflow=False,
     gaps=(_NAN._replace(until="0.70"), _NAN._replace(since="0.80", until="0.90")),
+    reduces=True,
     chapter="tensor_ops",
     changes={
         "0.70": {"ranks": {"input": rules.NOT_SCALAR}},

@@ -1,13 +1,15 @@
 """What a rule is, and what it may build."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
 from tosa_schema.compare.meaning import Form
 from tosa_schema.compare.terms import Term
 from tosa_schema.limits import Limits
+
+T = TypeVar("T")
 
 
 class Build(Protocol):
@@ -30,6 +32,12 @@ class Build(Protocol):
 
     def restated(self, term: Term) -> Term:
         """What the rules have made of a term as it is written."""
+
+    def keep(self, built: Term) -> None:
+        """Count a term as built for the result, although the result is not made from it."""
+
+    def memory(self, kind: type[T]) -> T:
+        """The one object of a class that all attempts share, in both graphs."""
 
     def covers(self, *terms: Term) -> None:
         """Claim that these operators fail only where one that was built for the result does."""

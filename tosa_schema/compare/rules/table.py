@@ -2,11 +2,15 @@
 
 from tosa_schema.compare.rules import (
     casts,
+    clamps,
     convolutions,
     draft_operators,
     draft_types,
+    folding,
     loose_shapes,
     matrices,
+    moves,
+    neutral,
     power_forms,
     searches,
     shifts,
@@ -44,6 +48,12 @@ RULES: tuple[ProofRule, ...] = (
     casts.cast_through_wider,
     casts.widened_lookup,
     casts.widened_factors,
+    folding.folded,
+    clamps.merged_clamps,
+    clamps.idle_clamp,
+    neutral.neutral_element,
+    neutral.idle_select,
+    moves.same_elements,  # the last, since it keeps terms as they are by then
 )
 
 BY_OPERATOR = {
