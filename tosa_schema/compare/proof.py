@@ -13,7 +13,7 @@ from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
 from tosa_schema.compare.restating import Restating
 from tosa_schema.compare.terms import BlockWork, Flow, Term, ancestors
-from tosa_schema.compare.version_gaps import SEARCHES, can_show, separates
+from tosa_schema.compare.version_gaps import SEARCHES, can_show, operands_that_show, separates
 from tosa_schema.limits import Limits
 from tosa_schema.ops.declaration import Gap
 
@@ -205,4 +205,5 @@ class Proof:
             return Doubt(place, PartResult("differs"))
         borders = [(x, y) for x, y in zip(a.operands, b.operands, strict=True) if not x.fixed]
         test = LocalTest(Part(a, b, [a], [b], borders, None), self.versions, self.limits)
-        return Doubt(place, PartResult("differs", witness=self._run(test, ordinary=False).witness))
+        witness = operands_that_show(gap, a) or self._run(test, ordinary=False).witness
+        return Doubt(place, PartResult("differs", witness=witness))

@@ -10,7 +10,8 @@ from tosa_schema.compare.terms import Keys, Term
 from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.ops.declaration import Gap, GapCase
 from tosa_schema.ops.registry import declarations
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES, dtype_of
+from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
 
 SEARCHES = tuple(
@@ -56,6 +57,14 @@ def separates(gap: Gap, these: Sequence[Term], b: Term, versions: tuple[str, str
 def can_show(gap: Gap, term: Term) -> bool:
     """Whether types and constants let a term meet the inputs of the gap."""
     return _CAN_SHOW[gap.case](term)
+
+
+def operands_that_show(gap: Gap, term: Term) -> dict[Term, Array]:
+    """Inputs of the gap that no sample has, since samples suit all versions."""
+    if gap.case != "wide_shift":
+        return {}
+    type, amounts = term.form[0], term.operands[1]
+    return {amounts: np.full(amounts.value.shape, DTYPES[type].bits, dtype_of(type))}
 
 
 def _may_shift_out(term: Term) -> bool:
