@@ -1,18 +1,20 @@
 """Runs two whole graphs, to find inputs that carry a difference to an output or a variable."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.compare.interface import Interfaces
-from tosa_schema.compare.samples import limits_beside, samples
+from tosa_schema.compare.narrow_sums import compute_term_by_term, count_narrow_sums
+from tosa_schema.compare.samples import limits_beside, mixtures, samples
 from tosa_schema.compare.terms import Term
 from tosa_schema.errors import LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.domains import domains
-from tosa_schema.executor.execution import CustomKernels, execute
+from tosa_schema.executor.execution import Compute, CustomKernels, compute_step, execute
 from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
@@ -24,6 +26,8 @@ _REPEATS = 8
 _WORK = 1 << 24  # elements computed by all runs together, beyond the first few runs
 _OVERHEAD = 1 << 11  # what one operator costs, in elements
 _LEAST_RUNS = 4
+_MIXTURES = 200
+_TERM_BY_TERM = "if sums in FP16 round after every term, as they may (`run` adds up in FP32)"
 
 
 class Counterexample(NamedTuple):
@@ -47,6 +51,15 @@ class CounterexampleSearch:
         self.obstacle: str | None = None
         """Why no run could be compared."""
 
+    @cached_property
+    def narrows(self) -> bool:
+        """Whether the second graph has more sums in FP16 than the first."""
+        old, new = (
+            count_narrow_sums(node for block in graph.blocks for node in block.nodes)
+            for graph in (self.first, self.second)
+        )
+        return new > old
+
     def find(
         self, given: Mapping[str, Array], seed: int, witness: Mapping[Term, Array], *, widely: bool
     ) -> Counterexample | None:
@@ -61,7 +74,7 @@ class CounterexampleSearch:
             runs = self._affordable_runs()
             for inputs, state in candidates:
                 try:
-                    if found := self._run(inputs, state, limits):
+                    if found := self._trial(inputs, state, limits):
                         return found
                 except (UnpredictableError, LimitError) as error:
                     self.obstacle = self.obstacle or str(error)
@@ -93,25 +106,58 @@ class CounterexampleSearch:
         yield first, {}
         if not widely:
             return
-        shown = {t.value.name: array for t, array in witness.items() if t.value in free}
-        if shown:
+        if shown := _shown_by(witness, free):
             yield {**first, **shown}, {}
-        random = np.random.default_rng(seed)
-        for drawn in samples([*free, *kept], domains(self.first), random, _REPEATS):
+        random, demands = np.random.default_rng(seed), domains(self.first)
+        mixed = mixtures(free, demands, first, random)
+        # In turn, since a large graph can afford only the first few.
+        for drawn in samples([*free, *kept], demands, random, _REPEATS):
             inputs = {**first, **{value.name: drawn[value] for value in free}}
             yield inputs, {value.variable or "": drawn[value] for value in kept}
-            yield from ((inputs, {}) for inputs in islice(ordinary, 1))
+            yield from ((inputs, {}) for inputs in chain(islice(ordinary, 1), islice(mixed, 1)))
+        yield from ((inputs, {}) for inputs in islice(mixed, _MIXTURES))
+        movable = [v.name for v in free if demands.get(v, ANY) == ANY and not v.block_shape]
+        for near, far in islice(zip(mixed, mixed, strict=False), _BISECTIONS * bool(movable)):
+            yield from ((inputs, {}) for inputs in self._towards_a_jump(near, far, movable))
+
+    def _towards_a_jump(
+        self, near: dict[str, Array], far: dict[str, Array], movable: list[str]
+    ) -> Iterator[dict[str, Array]]:
+        """Bisects for a place where the first graph's results change. The caller runs each step."""
+        yield near
+        start = self._results
+        yield far
+        if not self._results_differ_from(start):
+            return
+        for _ in range(8 * max(near[name].itemsize for name in movable)):
+            yield (middle := near | {name: halfway(near[name], far[name]) for name in movable})
+            near, far = (near, middle) if self._results_differ_from(start) else (middle, far)
+
+    def _results_differ_from(self, others: Mapping[str, Array]) -> bool:
+        return any(unequal(self._results[name], array).any() for name, array in others.items())
+
+    def _trial(
+        self, inputs: dict[str, Array], state: dict[str, Array], limits: Limits
+    ) -> Counterexample | None:
+        if (found := self._run(inputs, state, limits, compute_step)) or not self.narrows:
+            return found
+        if not (found := self._run(inputs, state, limits, compute_term_by_term)):
+            return None
+        return found._replace(message=f"{_TERM_BY_TERM}, {found.message}")
 
     def _run(
-        self, inputs: dict[str, Array], state: dict[str, Array], limits: Limits
+        self, inputs: dict[str, Array], state: dict[str, Array], limits: Limits, compute: Compute
     ) -> Counterexample | None:
         pairs = [(a, b) for a, b in self.variables if a and b]
         old = dict(state)
         new = {b.variable or "": state[a.variable] for a, b in pairs if a.variable in state}
-        want = execute(self.first, inputs, old, self.custom, None, for_trial(limits))
+        limits = for_trial(limits)
+        want = self._results = execute(self.first, inputs, old, self.custom, None, limits, compute)
         converted = {v.name: fitted_to(v, inputs[v.name]) for v in self.second.inputs}
         try:
-            got = execute(self.second, converted, new, self.custom, None, for_trial(limits))
+            got = execute(
+                self.second, converted, new, self.custom, None, for_trial(limits), compute
+            )
         except UnpredictableError as error:
             message = f"only the second graph is unpredictable: {error}"
             return Counterexample(inputs, state, message, None)
@@ -143,6 +189,18 @@ class CounterexampleSearch:
         index = index_of(at, want.shape)
         values = f"{index} is {want.flat[at]!s}, now {got.view(want.dtype).flat[at]!s}"
         return f"differs in {int(wrong.sum()):,} of {wrong.size:,} elements: {values}"
+
+
+def _shown_by(witness: Mapping[Term, Array], free: list[Value]) -> dict[str, Array]:
+    """The witness's array for each input that is one of its terms, or is only moved into one."""
+    shown = {}
+    for term, array in witness.items():
+        source = term
+        while len(source.operands) == 1 and source.declaration.moves_data:
+            source = source.operands[0]
+        if source.value in free and source.value.type == term.value.type:
+            shown[source.value.name] = np.resize(array, source.value.shape)
+    return shown
 
 
 def _held(state: Mapping[str, Array], variable: Value | None) -> Array | None:

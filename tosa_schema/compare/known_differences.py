@@ -8,6 +8,7 @@ import numpy as np
 from tosa_schema.compare.contents import digest
 from tosa_schema.compare.cutting import Cutout
 from tosa_schema.compare.differences import parameter_change
+from tosa_schema.compare.narrow_sums import count_narrow_sums
 from tosa_schema.compare.terms import Term
 from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
@@ -28,6 +29,10 @@ def is_rewritten(first: Cutout, second: Cutout) -> bool:
 
 def known_difference(first: Cutout, second: Cutout, limits: Limits) -> str | None:
     rewritten = is_rewritten(first, second)
+    narrow = [count_narrow_sums(term.node for term in side.operators) for side in (first, second)]
+    sums = any(term.declaration.dot_product for term in first.operators)
+    if sums and narrow[1] and not narrow[0]:
+        return "only the second may round a sum to FP16 after every term"
     for position, a in enumerate(first.operators):
         others = second.operators if rewritten else [second.operators[position]]
         changes = [_parameter_change(a, b, rewritten) for b in others if b.op == a.op]

@@ -11,6 +11,7 @@ import numpy as np
 
 from tosa_schema.compare.accuracy import Tolerance, is_determined
 from tosa_schema.compare.alignment import Part
+from tosa_schema.compare.boundaries import probes
 from tosa_schema.compare.cutting import Cutout, result_of
 from tosa_schema.compare.known_differences import is_rewritten, known_difference
 from tosa_schema.compare.samples import BYTES_PER_ELEMENT, limits_beside, samples
@@ -26,6 +27,7 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES
 from tosa_schema.spec.tensors import Array, Shape
 
 _MOST_TRIED = 1 << 22  # elements, when every input is tried
+_PROBED, _MOST_PROBED = 1 << 10, 1 << 16  # elements in each step of the search for boundaries
 _LEAST_ROUNDS = 2
 _MOST_LANDMARKS, _LARGEST_SEARCHED = 32, 1 << 16
 _EXPONENTS = (2.0, 3.0, -2.0, -3.0)  # even and odd, which decides the sign of a power
@@ -56,6 +58,8 @@ class LocalTest:
         try:
             finding = None if ordinary else self._try_in_one_batch()
             finding = finding or self._sample(random, repeats, ordinary)
+            if finding.verdict in ("exact", "close") and not ordinary:
+                finding = self._search_boundaries(random, repeats) or finding
             if finding.verdict == "proved" and not all(map(is_determined, self._operators())):
                 finding = PartResult("exact")
             settled = finding.verdict == "proved" and is_rewritten(self.first, self.second)
@@ -128,6 +132,25 @@ class LocalTest:
         }
         witness = {t: np.full(t.value.shape, x) for t, x in self._witness(found).items()}
         return PartResult("differs", _disagreement(got, want, at), witness)
+
+    def _search_boundaries(self, random: np.random.Generator, repeats: int) -> PartResult | None:
+        """A difference of an elementwise part, on far more values than its tensors may hold."""
+        if (places := self._places()) is None or not self._input_types():
+            return None
+        batch = (max(2, repeats * _PROBED // max(prod(places), 1)), *places)
+        affordable = min(_MOST_PROBED, self.limits.memory_bytes // (4 * BYTES_PER_ELEMENT))
+        if not 0 < prod(batch) <= affordable:
+            return None
+        limits, tolerance = limits_beside(self.limits, prod(batch), "testing it"), self._tolerance()
+        for inputs, want, got in probes(self._graphs(batch), random, limits):
+            if (wrong := unequal(got, want)).any():
+                wrong = tolerance.exceeded(got, want, None)
+            if wrong.any():
+                at = int(wrong.argmax())
+                found = {name: array.flat[at] for name, array in inputs.items()}
+                witness = {t: np.full(t.value.shape, x) for t, x in self._witness(found).items()}
+                return PartResult("differs", _disagreement(got, want, at), witness)
+        return None
 
     def _landmarks(self) -> list[float]:
         """The numbers in the constants of a part that compares: it may single those out."""

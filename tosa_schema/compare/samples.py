@@ -9,13 +9,14 @@ import numpy as np
 
 from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
-from tosa_schema.numerics.samples import ANY, TELLING, Domain, Rung, around, sample
-from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.numerics.samples import ANY, TELLING, Domain, Rung, around, draw_mask, sample
+from tosa_schema.spec.dtypes import RANGES, SCALE_TYPE, dtype_of
 from tosa_schema.spec.tensors import Array
 
 BYTES_PER_ELEMENT = 48
 """What drawing an element, or comparing one, takes at most."""
 _ENDS = (Rung(2, 1.0, end=-1), Rung(2, 1.0, end=1))
+_FAINT = (Rung(1, 2.0**-10), Rung(0, 0.0, signed=False))  # these do not drown a small bias
 _FEW_ELEMENTS = 512  # inputs with fewer get several rounds of each rung
 
 
@@ -43,7 +44,7 @@ def samples(
     total = sum(value.size for value in values)
     repeats = min(most_repeats, _FEW_ELEMENTS // max(smallest, 1), 2**16 // max(total, 1))
     free = [v for v in values if domains.get(v, ANY) == ANY and not v.block_shape]
-    rungs = TELLING + _ENDS * any(value.type in RANGES for value in free)
+    rungs = TELLING + _ENDS * any(value.type in RANGES for value in free) + _FAINT
     marks = {v: near for v in free if (near := around(landmarks, v.type)).size}
 
     def drawn(rung: Rung) -> dict[Value, Array]:
@@ -57,3 +58,33 @@ def samples(
         if marks:
             chosen = {v: random.choice(near, v.size).reshape(v.shape) for v, near in marks.items()}
             yield drawn(TELLING[0]) | chosen
+
+
+def mixtures(
+    values: Sequence[Value],
+    domains: Mapping[Value, Domain],
+    ordinary: Mapping[str, Array],
+    random: np.random.Generator,
+) -> Iterator[dict[str, Array]]:
+    """Endless inputs, in which each value is drawn in a way of its own or stays `ordinary`.
+
+    At first the integers are masks of 0 and 1: wider numbers in a mask drown all else.
+    """
+
+    def mask(value: Value) -> Array:
+        return draw_mask(random, value.size).astype(dtype_of(value.type)).reshape(value.shape)
+
+    free = [v for v in values if domains.get(v, ANY) == ANY and not v.block_shape]
+    if integers := {value.name: mask(value) for value in free if value.type in RANGES}:
+        yield {**ordinary, **integers}
+    while values:
+        inputs = dict(ordinary)
+        for value in values:
+            way = random.integers(4)
+            if way == 0 and value in free and value.type != SCALE_TYPE:
+                inputs[value.name] = mask(value)
+            elif way > 1 or len(values) == 1:
+                rung, domain = TELLING[random.integers(len(TELLING))], domains.get(value, ANY)
+                drawn = sample(random, value.type, value.size, domain, rung, False)
+                inputs[value.name] = drawn.reshape(value.shape)
+        yield inputs

@@ -24,7 +24,7 @@ def _demands(node: Node) -> Iterator[tuple[Value, Domain]]:
         yield from ((v, _COUNTER) for v in node.inputs if v.size == 1 and v.type != "BOOL")
 
 
-def _copies(node: Node) -> Iterator[tuple[Value, Value]]:
+def copies(node: Node) -> Iterator[tuple[Value, Value]]:
     """Pairs of a value and another that receives its elements."""
     declared = operator(node.op, node.version)
     if node.branches:
@@ -41,7 +41,7 @@ def domains(graph: NormalizedGraph) -> dict[Value, Domain]:
     found: dict[Value, Domain] = {}
     for block in sorted(graph.blocks, key=lambda block: -block.depth):
         for node in reversed(block.nodes):
-            passed = [(source, found[copy]) for source, copy in _copies(node) if copy in found]
+            passed = [(source, found[copy]) for source, copy in copies(node) if copy in found]
             for value, domain in (*passed, *_demands(node)):
                 found[value] = found.get(value, ANY).meet(domain)
     return found

@@ -11,10 +11,11 @@ from tosa_schema.errors import LimitError, UnpredictableError, UsageError
 from tosa_schema.executor.domains import domains
 from tosa_schema.executor.execution import execute, prepare
 from tosa_schema.executor.inputs import take_inputs
+from tosa_schema.executor.masks import masks
 from tosa_schema.ir import NormalizedGraph
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
-from tosa_schema.numerics.samples import ANY, PLAIN, draw
+from tosa_schema.numerics.samples import ANY, PLAIN, draw, draw_mask
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.tensors import Array
 
@@ -30,7 +31,7 @@ def random_inputs(
 ) -> dict[str, Array]:
     """An array for each input of a valid graph: those `given`, and seeded random ones.
 
-    Indices, shifts, divisors and the like get fitting values. The graph is run on trial, and
+    Indices, shifts, divisors, masks and the like get fitting values. The graph is run on trial, and
     smaller numbers are drawn while its result is unpredictable.
     """
     prepared = prepare(graph, limits, lambda _: given or {})
@@ -86,12 +87,15 @@ def draws(
     free = [value for value in graph.inputs if value.name not in fixed]
     limits.check("memory_bytes", sum(24 * value.size for value in free), "drawing the inputs")
     demanded, random = domains(graph), np.random.default_rng(seed)
+    masked = {value for value in masks(graph) if demanded.get(value, ANY) == ANY}
     flags = {value: int(random.integers(2)) for value in free if value.type == "BOOL"}
     for number, rung in enumerate(PLAIN if free else PLAIN[:1]):
         drawn = dict(fixed)
         for value in free:
             if value in flags and value.size == 1:  # in turn, so that both branches are taken
                 array = np.array((flags[value] + number) % 2)
+            elif value in masked:
+                array = draw_mask(random, value.size)
             else:
                 array = draw(random, value.type, value.size, demanded.get(value, ANY), rung)
             array = array.astype(dtype_of(value.type))  # which frees the wide numbers

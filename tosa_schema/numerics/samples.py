@@ -111,6 +111,13 @@ def draw(random: np.random.Generator, type: str, size: int, domain: Domain, rung
     return numbers
 
 
+def draw_mask(random: np.random.Generator, size: int) -> Array:
+    """Zeros and ones. Most are ones, as is the first, so that the mask lets something through."""
+    mask = random.random(size) < 0.75
+    mask[:1] = True
+    return mask
+
+
 def _integers(
     random: np.random.Generator, type: str, size: int, domain: Domain, rung: Rung
 ) -> Array:
