@@ -25,6 +25,10 @@ def double_round(b, x):
     return b.rescale(x, "INT32", multiplier=1 << 30, shift=50, rounding_mode="DOUBLE_ROUND")
 
 
+def half_up(b, x):
+    return b.cast(b.floor(b.add(x, 0.5)), "INT16")
+
+
 def threshold(limit):
     return lambda b, x: b.cast(b.greater(b.add(b.intdiv(x, 3), 7), limit), "INT32")
 
@@ -38,7 +42,7 @@ def threshold(limit):
         (
             "FP32",
             lambda b, x: b.cast(x, "INT16"),
-            lambda b, x: b.cast(b.floor(b.add(x, 0.5)), "INT16"),
+            half_up,
         ),
     ],
 )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_schema.compare.boundaries import halfway
 from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.compare.interface import Interfaces
 from tosa_schema.compare.narrow_sums import compute_term_by_term, count_narrow_sums
@@ -18,6 +19,7 @@ from tosa_schema.executor.execution import Compute, CustomKernels, compute_step,
 from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
+from tosa_schema.numerics.samples import ANY
 from tosa_schema.numerics.tolerance import difference, index_of, unequal
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import quoted
@@ -26,7 +28,7 @@ _REPEATS = 8
 _WORK = 1 << 24  # elements computed by all runs together, beyond the first few runs
 _OVERHEAD = 1 << 11  # what one operator costs, in elements
 _LEAST_RUNS = 4
-_MIXTURES = 200
+_MIXTURES, _BISECTIONS = 100, 8
 _TERM_BY_TERM = "if sums in FP16 round after every term, as they may (`run` adds up in FP32)"
 
 
@@ -50,6 +52,8 @@ class CounterexampleSearch:
         self.variables = interfaces.variables
         self.obstacle: str | None = None
         """Why no run could be compared."""
+        self._results: dict[str, Array] = {}
+        """Those of the first graph in the latest run that had any."""
 
     @cached_property
     def narrows(self) -> bool:
@@ -155,9 +159,7 @@ class CounterexampleSearch:
         want = self._results = execute(self.first, inputs, old, self.custom, None, limits, compute)
         converted = {v.name: fitted_to(v, inputs[v.name]) for v in self.second.inputs}
         try:
-            got = execute(
-                self.second, converted, new, self.custom, None, for_trial(limits), compute
-            )
+            got = execute(self.second, converted, new, self.custom, None, limits, compute)
         except UnpredictableError as error:
             message = f"only the second graph is unpredictable: {error}"
             return Counterexample(inputs, state, message, None)

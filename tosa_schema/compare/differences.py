@@ -7,6 +7,7 @@ import numpy as np
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.alignment import Alignment, Pair, Part
 from tosa_schema.compare.contents import describe_change, describe_elements
+from tosa_schema.compare.hidden_differences import HiddenDifferences, is_call
 from tosa_schema.compare.interface import Difference, Flows, Interfaces, pair_up
 from tosa_schema.compare.lowering import Rules
 from tosa_schema.compare.meaning import declaration_of, default_of
@@ -14,6 +15,7 @@ from tosa_schema.compare.terms import Term, ancestors
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.models import Graph
+from tosa_schema.ops.binary import ZERO_TO_ZERO
 from tosa_schema.spec.versions import between
 from tosa_schema.text import first_of, listed, quoted
 
@@ -25,40 +27,59 @@ _ITEMS_SHOWN = 8
 def diff(a: Graph, b: Graph, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Difference, ...]:
     """What differs between two graphs of any versions, valid or not. Nothing is run.
 
-    The names of inner tensors, the order of operators, operators whose results are never used and
-    where a version keeps a parameter do not count. Nor does what merely follows a difference.
+    The names of inner tensors, the order of operators, unused operators that cannot fail and where
+    a version keeps a parameter do not count. Nor does what merely follows a difference.
     """
     interfaces = Interfaces(normalize(a), normalize(b))
     has_bounds = all(
         between(g.version, since="0.80") for g in (interfaces.first, interfaces.second)
     )
-    flows = interfaces.flows(Rules(False, () if has_bounds else ("local_bound",)), limits)
+    rules = Rules(
+        effects=False,
+        ignored=() if has_bounds else ("local_bound",),
+        zero_to_zero=ZERO_TO_ZERO.lies_between(interfaces.first.version, interfaces.second.version),
+    )
+    flows = interfaces.flows(rules, limits)
     found = [*interfaces.differences(output_forms=False), *interfaces.variable_differences()]
-    roots = list(flows.roots)
-    inner: list[Difference | None] = []
-    for this, that in _assertions(flows):
+    inner, matched = _in_operators(flows)
+    hidden = HiddenDifferences(interfaces, flows, matched, limits)
+    inner += hidden.in_operators()
+    return tuple(dict.fromkeys([*found, *sorted(inner, key=_place)] or hidden.elsewhere()))
+
+
+def _in_operators(flows: Flows) -> tuple[list[Difference], list[Pair]]:
+    """Where the work differs, and the terms that do the same work behind such a place."""
+    roots, found = list(flows.roots), []
+    for this, that in _loose_ends(flows):
         if this and that:
             roots.append((this, that))
         elif this:
-            inner.append(Difference(this.location(), None, f"{this.op} is removed"))
+            found.append(Difference(this.location(), None, f"{this.op} is removed"))
         elif that:
-            inner.append(Difference(None, that.location(), f"{that.op} is added"))
-    if any(this.key != that.key for this, that in roots):
-        alignment = Alignment(*map(ancestors, zip(*roots, strict=True)), runnable=False)
-        alignment.align(roots)
-        inner += [*map(describe, alignment.whole_parts()), *map(_new_form, alignment.matched)]
-    return tuple(dict.fromkeys([*found, *sorted(filter(None, inner), key=_place)]))
+            found.append(Difference(None, that.location(), f"{that.op} is added"))
+    if all(this.key == that.key for this, that in roots):
+        return found, []
+    alignment = Alignment(*map(ancestors, zip(*roots, strict=True)), runnable=False)
+    alignment.align(roots)
+    found += map(describe, alignment.whole_parts())
+    return [*found, *filter(None, map(_new_form, alignment.matched))], alignment.matched
 
 
-def _assertions(flows: Flows) -> list[tuple[Term | None, Term | None]]:
-    """The assertions that only one graph has, each with what seems to have taken its place."""
-    first, second = (
-        {term.key: term for term in flow.terms() if term.is_assertion}
-        for flow in (flows.first, flows.second)
-    )
-    these = [term for key, term in first.items() if key not in second]
-    those = [term for key, term in second.items() if key not in first]
-    return pair_up(these, those, lambda term: term.value.name, lambda term: "")
+def _loose_ends(flows: Flows) -> list[tuple[Term | None, Term | None]]:
+    """The assertions and unused CUSTOMs of only one graph, each with what took its place."""
+    ends = []
+    for side, flow in enumerate((flows.first, flows.second)):
+        terms = [term for term in flow.terms() if term.is_assertion or is_call(term)]
+        used = ancestors(pair[side] for pair in flows.roots) if terms else set()
+        ends.append({term.key: term for term in terms if term not in used})
+    keys = [{term.key for term in flow.terms()} for flow in (flows.first, flows.second)]
+    these = [term for key, term in ends[0].items() if key not in keys[1]]
+    those = [term for key, term in ends[1].items() if key not in keys[0]]
+    return pair_up(these, those, _label, lambda term: term.op)
+
+
+def _label(term: Term) -> object:
+    return term.op, term.parameters.get("operator_name", term.value.name)
 
 
 def _place(difference: Difference) -> int:

@@ -250,6 +250,8 @@ class _Lowering:
         call.parameters = parameters
         if self.rules.effects:
             run.state[EFFECTS] = call
+        else:
+            run.scope.terms.append(call)
         return [self._opaque(run, node, v, index, [call]) for index, v in enumerate(node.outputs)]
 
     def _choice(
