@@ -4,8 +4,10 @@ import warnings
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+
+pytest.importorskip("hypothesis")
+
+from hypothesis import given, settings, strategies as st
 from pydantic import ValidationError
 
 import tosa_schema as ts

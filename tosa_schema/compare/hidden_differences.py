@@ -102,7 +102,7 @@ class HiddenDifferences:
             moved = (pair for pair in zip(these, those, strict=False) if pair[0].key != pair[1].key)
             a, b = next(moved, (None, None))
             message = "the CUSTOM operators run in another order, number or branch"
-            yield Difference(a and a.location(), b and b.location(), message)
+            yield Difference(a.location() if a else None, b.location() if b else None, message)
 
     def _risks(self) -> Iterator[Difference]:
         flows = self.flows.first, self.flows.second
