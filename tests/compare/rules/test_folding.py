@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.compare.rules.judging import assert_proves, assert_unproved
+from tests.compare.rules.judging import assert_proves, assert_unproved, rules_that_prove
 from tests.compare.rules.pairs import built
 from tosa_schema.compare.rules.folding import folded
 
@@ -41,3 +41,9 @@ def test_fixed_results(body, numbers, type):
 )
 def test_results_that_are_left_open(body, numbers, type):
     assert_unproved(*_pair(body, numbers, type))
+
+
+@pytest.mark.parametrize(("size", "is_folded"), [(1 << 16, True), ((1 << 16) + 1, False)])
+def test_weights_are_not_copied(size, is_folded):
+    pair = _pair(lambda b: b.bitwise_not(b.const([0] * size, "INT8")), [-1] * size, "INT8")
+    assert bool(rules_that_prove(*pair)) == is_folded

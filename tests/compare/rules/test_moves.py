@@ -307,3 +307,11 @@ def test_a_long_chain_that_branches_is_cut():
         return b.reshape(b.reshape(doubling(b, x), [1, 5]), [5])
 
     assert_proves(same_elements, *built("INT32 5", doubling, reshaped))
+
+
+def test_a_parameter_that_is_an_input_is_no_known_move():
+    pair = built(
+        "FP32 2; FP32 1", lambda b, x, k: b.pad(x, [1, 0], k), lambda b, x, k: b.pad(x, [1, 0], 0)
+    )
+    assert_unproved(*pair)
+    assert runs_differ(*pair)
