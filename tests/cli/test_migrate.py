@@ -134,7 +134,7 @@ def test_verify_catches_a_wrong_migration(cli, monkeypatch):
 
 def test_verify_says_what_it_only_tested(cli):
     ts.save(sketch("0.80", "input x FP32[4]\ny FP32[4] = POW x x\noutput y"), "a.tosa")
-    assert re.search(r"verified: tested \(.*POW", cli("migrate a.tosa --verify").stdout)
+    assert re.search(r"verified: tested \(.*POW", cli("migrate a.tosa --plain-operators").stdout)
 
 
 def test_verify_never_claims_what_it_could_not_compare(cli):

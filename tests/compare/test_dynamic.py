@@ -16,6 +16,12 @@ PLAIN = "input x FP32[-1]; y FP32[-1] = ABS x | Abs; output y"
         ("input x FP32[-1,-1]; y INT32[-1] = ARGMAX x | Axis axis=1", "0.60", "guarded ARGMAX"),
         ("input x FP32[-1,5]; y INT32[-1] = ARGMAX x | Axis axis=1", "0.80", "guarded ARGMAX"),
         ("input x INT8[-1]; y INT8[-1] = LOGICAL_RIGHT_SHIFT x x", "0.80", "shift in INT32"),
+        (
+            "input x FP32[-1,3]; const w FP32[2,3] 1 2; const b FP32[2] 1;"
+            "y FP32[-1,2] = FULLY_CONNECTED x w b | FullyConnected",
+            "0.80",
+            "FULLY_CONNECTED as CONV2D",
+        ),
     ],
 )
 def test_a_migration_is_proved_at_all_sizes(text, version, rule):

@@ -1,6 +1,6 @@
 """Brings the terms of two graphs to one form by the rules, so that keys can decide again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any, cast
 
@@ -35,14 +35,8 @@ class Restating:
     """
 
     def __init__(
-        self,
-        keys: Keys,
-        implied: Implied,
-        versions: tuple[str, str],
-        limits: Limits,
-        rules: Mapping[str, Sequence[ProofRule]] = BY_OPERATOR,
+        self, keys: Keys, implied: Implied, versions: tuple[str, str], limits: Limits
     ) -> None:
-        self.rules = rules
         self.keys, self.implied, self.versions, self.limits = keys, implied, versions, limits
         self.rebuilt: dict[Term, Term] = {}
         self.values: dict[Term, Term] = {}
@@ -53,6 +47,8 @@ class Restating:
         """A term is defined wherever all operators of one of these groups are."""
         self.used: dict[Term, list[str]] = {}
         """The names of the rules that applied to a term."""
+        self.dynamic: set[Term] = set()
+        """The terms that have unknown sizes, or are made from any that do."""
         self.memories: dict[type, object] = {}
 
     def value(self, term: Term) -> Term:
@@ -101,13 +97,16 @@ class Restating:
 
     def apply(self, term: Term, written: Term | None, depth: int) -> Term:
         """What the first rule that applies makes of a term whose operands are restated."""
-        rules = self.rules.get(term.op, ()) if depth <= _DEEPEST else ()
+        forms = (term, written or term)
+        sources = [x for form in forms for x in (form, *form.operands)]
+        if is_dynamic := any(x in self.dynamic or is_unsized(x.value) for x in sources):
+            self.dynamic.update(forms)
+        rules = BY_OPERATOR.get(term.op, ()) if depth <= _DEEPEST else ()
         if not rules or term.kind == "opaque" or _lacks_rank(term):
             return term
-        lacks_sizes = any(is_unsized(x.value) for x in (term, *term.operands))
         for rule in rules:
             given = written if rule.as_written else term
-            if not given or (lacks_sizes and not rule.any_sizes):
+            if not given or (is_dynamic and not rule.any_sizes):
                 continue
             build = _Build(self, term, depth)
             if result := rule.restate(given, build):

@@ -126,7 +126,7 @@ def _agreed(
     if proof.exhausted:
         clauses.append(f"the same results on every input for {_tally(proof.exhausted)}")
     if proof.rules:
-        clauses.append(f"proved by the rules: {', '.join(proof.rules)}")
+        clauses.append(f"equal by the rules: {', '.join(proof.rules)}")
     clauses.append("all other operators match" if clauses else "all operators match")
     if not proof.sampled and not proof.plain_operators:
         return Verification("same", "; ".join(clauses))

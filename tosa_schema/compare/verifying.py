@@ -9,7 +9,6 @@ import numpy as np
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.interface import Flows, Interfaces
 from tosa_schema.compare.restating import Restating
-from tosa_schema.compare.rules.table import AT_ANY_SIZES
 from tosa_schema.compare.sides import Examined, Trial, as_meant, examined
 from tosa_schema.compare.terms import ancestors
 from tosa_schema.compare.trial_sizes import Shapes, static_form_at, trial_sizes
@@ -89,7 +88,7 @@ def verify_at_any_sizes(
         return _without_sizes(first) if is_dynamic(first) else None
     weakest = min(results, key=lambda result: result.ok)
     if weakest.ok and (rules := _rules_at_any_sizes(first, second, trial.limits)) is not None:
-        proof = f"proved by the rules: {', '.join(rules)}; all other" if rules else "all"
+        proof = f"equal by the rules: {', '.join(rules)}; all other" if rules else "all"
         return Verification("same", f"{proof} operators match, at all sizes that both graphs take")
     return Verification("tested", f"only at {' and at '.join(tried)}: {weakest.message}")
 
@@ -118,7 +117,7 @@ def _rules_at_any_sizes(
         flows, versions = proof_flows(interfaces, limits), (first.version, second.version)
         if _has_new_unused_work(flows):  # which may rule out sizes
             return None
-        restating = Restating(flows.keys, flows.rules.implied(), versions, limits, AT_ANY_SIZES)
+        restating = Restating(flows.keys, flows.rules.implied(), versions, limits)
         return restating.proof(flows.first, flows.second, flows.roots)
     except LimitError:
         return None

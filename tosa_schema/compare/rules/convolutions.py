@@ -21,10 +21,12 @@ def _as_image(matrix: Term) -> Shape:
     return rows, 1, 1, columns
 
 
-@rule("FULLY_CONNECTED as CONV2D", "FULLY_CONNECTED")
-def fully_connected(term: Term, new: Build) -> Term:
+@rule("FULLY_CONNECTED as CONV2D", "FULLY_CONNECTED", any_sizes=True)
+def fully_connected(term: Term, new: Build) -> Term | None:
     """On images of one pixel, a 1x1 CONV2D adds the same products in the same order."""
     *factors, bias = term.operands
+    if any(x.form[1] == (-1, -1) for x in (term, *factors)):  # a RESHAPE infers one size only
+        return None
     images = [_reshaped(factor, _as_image(factor), new) for factor in factors]
     form = term.form[0], _as_image(term)
     new.covers(term)

@@ -59,4 +59,3 @@ RULES: tuple[ProofRule, ...] = (
 BY_OPERATOR = {
     op: tuple(rule for rule in RULES if op in rule.ops) for rule in RULES for op in rule.ops
 }
-AT_ANY_SIZES = {op: [rule for rule in rules if rule.any_sizes] for op, rules in BY_OPERATOR.items()}
