@@ -17,6 +17,8 @@ FUNCTIONS = {
     "diff": "a b limits",
     "dumps": "graph format llvm verify limits",
     "extract": "graph inputs outputs operator block",
+    "legalize": "graph level profile extensions allow limits",
+    "legalize_with_notes": "graph level profile extensions allow limits",
     "load": "path version limits partition mapped",
     "loads": "content version limits partition",
     "migrate": "graph to verify plain_operators limits",
@@ -39,7 +41,7 @@ ERRORS = (
 OTHERS = (
     "VERSIONS CarriedTest Diagnostic Difference Editor Graph JudgedTest Limits Report TosaWarning "
     "Verification Block Location Migration MigrationWarning Needs Node NormalizedGraph Obstacle "
-    "Value __version__"
+    "Legalization Value __version__"
 )
 STRATEGIES = {
     "documents": "version",

@@ -30,6 +30,7 @@ __all__ = [
     "InputError",
     "InvalidGraphError",
     "JudgedTest",
+    "Legalization",
     "LimitError",
     "Limits",
     "Location",
@@ -52,6 +53,8 @@ __all__ = [
     "diff",
     "dumps",
     "extract",
+    "legalize",
+    "legalize_with_notes",
     "load",
     "loads",
     "migrate",
@@ -76,6 +79,7 @@ if TYPE_CHECKING:
     from tosa_schema.editing.editor import Editor
     from tosa_schema.executor import run
     from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
+    from tosa_schema.legalizing.driver import Legalization, legalize, legalize_with_notes
     from tosa_schema.loading import load, loads
     from tosa_schema.migrating.checks import Migration, migrate, migrate_with_notes
     from tosa_schema.migrations import MigrationWarning
@@ -99,6 +103,7 @@ else:
             "editing.editor": "Editor",
             "executor": "run",
             "ir": "Block Node NormalizedGraph Value normalize",
+            "legalizing.driver": "Legalization legalize legalize_with_notes",
             "loading": "load loads",
             "migrating.checks": "Migration migrate migrate_with_notes",
             "migrations": "MigrationWarning",

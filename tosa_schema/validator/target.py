@@ -73,6 +73,12 @@ def _limits(version: str) -> dict[str, tuple[int, int]]:
     }
 
 
+def level_limit(name: str, level: int | None, version: str) -> int | None:
+    """None without a level, or if the version has no such limit."""
+    bounds = _limits(version).get(name)
+    return None if bounds is None or level is None else bounds[level]
+
+
 _Place: TypeAlias = tuple[Block, Node | None, Value | None]
 
 

@@ -1,0 +1,1 @@
+"""`legalize`: small passes that make a graph fit a target, and their driver."""

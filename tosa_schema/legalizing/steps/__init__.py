@@ -1,0 +1,1 @@
+"""The steps of `legalize`, one file to a family. `table.py` lists them."""
