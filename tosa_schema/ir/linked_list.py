@@ -1,6 +1,8 @@
 """A sequence with insertion and removal in constant time."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar, overload
 
 Item = TypeVar("Item", bound=Hashable)
@@ -14,9 +16,15 @@ class LinkedList(Sequence[Item]):
 
     def __init__(self, items: Iterable[Item] = ()) -> None:
         self._snapshot: tuple[Item, ...] | None = tuple(items)
-        before, after = (None, *self._snapshot), (*self._snapshot, None)
-        self._next = dict(zip(before, after, strict=True))
-        self._previous = dict(zip(after, before, strict=True))
+
+    @cached_property
+    def _next(self) -> dict[Item | None, Item | None]:
+        """Linked on first use, as most lists are only read."""
+        return dict(pairwise((None, *self._items(), None)))
+
+    @cached_property
+    def _previous(self) -> dict[Item | None, Item | None]:
+        return {after: before for before, after in pairwise((None, *self._items(), None))}
 
     def before(self, item: Item | None) -> Item | None:
         return self._previous[item]
@@ -50,7 +58,7 @@ class LinkedList(Sequence[Item]):
         return self._items()[index] if end is None else end
 
     def __len__(self) -> int:
-        return len(self._next) - 1
+        return len(self._next) - 1 if self._snapshot is None else len(self._snapshot)
 
     def __contains__(self, item: object) -> bool:
         return item is not None and item in self._next

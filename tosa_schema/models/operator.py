@@ -10,6 +10,12 @@ from pydantic_core import core_schema
 from tosa_schema.models.wire import Names, Table, any_of
 
 
+@cache
+def _empty(table: type[Table]) -> Table:
+    """Most operators of 1.0 have a table without fields. Tables are frozen, so one serves all."""
+    return table()
+
+
 class _Tagged:
     """Validates a union by its tag, since many members have the same fields or none."""
 
@@ -30,6 +36,8 @@ class _Tagged:
             # Pydantic would take a later version's subclass, and the writers would lose its fields.
             if type(value) is not dict and isinstance(value, Table):
                 raise ValueError(f"expected this version's {tag}, not {type(value)}")
+            if type(value) is dict and not value:
+                return _empty(member)
             return member.__pydantic_validator__.validate_python(value)
 
         return core_schema.with_info_plain_validator_function(validate)
