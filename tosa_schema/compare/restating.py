@@ -16,11 +16,14 @@ from tosa_schema.compare.version_gaps import SEARCHES, Implied
 from tosa_schema.ir import Node, Value
 from tosa_schema.limits import Limits
 from tosa_schema.ops.registry import exists
+from tosa_schema.ops.tables import parameter_names
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.versions import VERSIONS
 
 _DEEPEST = 24  # rules that apply to what other rules have built
+_FLAGS = {"scale32", "per_channel", "input_unsigned", "output_unsigned"}
+"""A term's parameters leave these out where they are false, but a kernel reads them."""
 
 
 def _lacks_rank(term: Term) -> bool:
@@ -161,8 +164,9 @@ class _Build:
         operands = tuple(map(self.restated, operands))
         value = Value(self.term.value.name, *form, None, version)
         node = Node(op, version, [x.value for x in operands], [value], parameters)
-        zero_points = {name: 0 for name in node.signature.parameters if name.endswith("_zp")}
-        node.attributes |= zero_points | parameters
+        names = parameter_names(op, version)
+        zero_points = {name: 0 for name in names if name.endswith("_zp")}
+        node.attributes |= zero_points | dict.fromkeys(names & _FLAGS, False) | parameters
         meant = meant_parameters(node)
         if op in SEARCHES and "nan_mode" in parameters:  # the default depends on the version
             meant["nan_mode"] = parameters["nan_mode"]

@@ -51,7 +51,9 @@ class Crowd:
                     self.values.append(result)
         for number, value in enumerate(self.values[3:]):
             self.b.output(f"y{number}", value)
-        return self.b.build(self.version, plain_operators=True)
+        with suppress(ts.MigrationError):
+            return self.b.build(self.version, plain_operators=True)
+        return self.b.build("1.1")
 
     def apply(self, name, x):
         if name in _UNARY.split():
@@ -125,14 +127,16 @@ class Crowd:
     def rescale(self, x):
         count = self.pick([1, *x.shape[-1:]])
         scale32 = self.pick([True, False])
+        type = self.pick(["INT8", "INT16", "INT32"])
+        sides = [] if "INT32" in (type, x.type) else ["input", "output"]
         unit = 1 << (30 if scale32 else 14)
         return self.b.rescale(
             x,
-            self.pick(["INT8", "INT16", "INT32"]),
+            type,
             multiplier=self.random.choices([unit, unit + unit // 2], k=count),
             shift=self.random.choices([2, 14, 15, 30, 31], k=count),
             scale32=scale32,
-            **self.pick([{}, {"input_unsigned": True}, {"output_unsigned": True}]),
+            **self.pick([{}, *({f"{side}_unsigned": True} for side in sides)]),
             **self.pick([{}, {self.pick(["input_zp", "output_zp"]): self.pick([3, 128, 32768])}]),
         )
 

@@ -233,7 +233,7 @@ def test_a_second_abs_changes_nothing(type):
 
 
 @pytest.mark.parametrize("exponent", ["0", "3", "8", "0.5 -1"])
-@pytest.mark.parametrize("shapes", ["-1,2 1,2 -1,2", "-1,2 1,1 -1,2"])
+@pytest.mark.parametrize("shapes", ["-1,2 1,2 -1,2", "-1,2 1,1 -1,2", "2,-1 1,2 2,2"])
 def test_a_form_is_proved_at_all_sizes(exponent, shapes):
     x, n, z = (f"FP32[{shape}]" for shape in shapes.split())
     old = graph(f"input x {x}; const n {n} {exponent}; z {z} = POW x n; output z", "0.80")

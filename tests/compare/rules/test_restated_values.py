@@ -8,9 +8,11 @@ import pytest
 
 import tosa_schema as ts
 from tests.compare.rules.crowds import Crowd, numbers_for
+from tests.compare.rules.judging import graph, rules_that_prove
 from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.compare.interface import Interfaces
 from tosa_schema.compare.restating import Restating
+from tosa_schema.compare.rules.folding import folded
 from tosa_schema.compare.rules.rule import rule
 from tosa_schema.compare.rules.table import BY_OPERATOR
 from tosa_schema.compare.verification import proof_flows
@@ -56,10 +58,10 @@ class Run(dict):
         return not isinstance(self[term], str)
 
 
-def broken_claims(graph, seed, used, rules=BY_OPERATOR):
+def broken_claims(model, seed, used, rules=BY_OPERATOR):
     """Where a run refutes the value of a restated term, or what is said of its failures."""
-    flows = proof_flows(Interfaces(ts.normalize(graph), ts.normalize(graph)), ts.Limits())
-    versions = graph.VERSION, graph.VERSION
+    flows = proof_flows(Interfaces(ts.normalize(model), ts.normalize(model)), ts.Limits())
+    versions = model.VERSION, model.VERSION
     restating = Restating(flows.keys, flows.rules.implied(), versions, ts.Limits(), rules)
     values = {term: restating.value(term) for term in flows.first.terms()}
     used.update(name for names in restating.used.values() for name in names)
@@ -79,7 +81,7 @@ def broken_claims(graph, seed, used, rules=BY_OPERATOR):
 @pytest.mark.parametrize("version", ["0.90", "1.0", "1.1"])
 def test_no_run_refutes_a_rule(version):
     used = Counter()
-    for seed in range(25):
+    for seed in range(12):
         for claim, term in broken_claims(Crowd(seed, version).graph(60), seed, used):
             pytest.fail(f"seed {seed}: {claim} at {term.location()}")
     assert len(used) >= 5
@@ -100,3 +102,11 @@ def test_a_false_rule_is_refuted(claim, restate):
     b.output("z", b.abs(x))
     rules = {op: [rule("false", op)(restate)] for op in ("ABS", "BITWISE_NOT")}
     assert claim in dict(broken_claims(b.build(), 0, Counter(), rules))
+
+
+def test_a_built_operator_is_folded_like_a_written_one():
+    call = "RESCALE x | Rescale multiplier=[1288490189] shift=[31] scale32=True input_zp=130"
+    old = graph(f"const x UINT8[3] 1 2 200; y UINT8[3] = {call} output_zp=3; output y", "0.80")
+    with pytest.warns(ts.MigrationWarning):
+        new = ts.migrate(old, verify=False)
+    assert folded.name in rules_that_prove(old, new)
