@@ -9,6 +9,7 @@ import pytest
 import tosa_schema as ts
 from tests.compare.rules.crowds import Crowd, numbers_for
 from tests.compare.rules.judging import graph, rules_that_prove
+from tosa_schema.builder import Builder
 from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.compare.interface import Interfaces
 from tosa_schema.compare.restating import Restating
@@ -96,7 +97,7 @@ def test_no_run_refutes_a_rule(version):
     ],
 )
 def test_a_false_rule_is_refuted(claim, restate):
-    b = ts.Builder()
+    b = Builder()
     x = b.input("x", "INT32", [16])
     b.output("y", b.bitwise_not(x))
     b.output("z", b.abs(x))
