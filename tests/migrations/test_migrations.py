@@ -37,9 +37,8 @@ def test_a_rewrite_is_exact(case):
     migrated = ts.migrate(graph, case.target)
     back = ts.migrate(migrated, case.source)
     assert kinds(migrated) == case.kinds.split()
-    for other, seed in itertools.product((migrated, back), range(3)):
-        result = ts.verify(graph, other, seed=seed)
-        assert result.ok, result.message
+    for old, new in itertools.pairwise((graph, migrated, back)):
+        assert (result := ts.verify(old, new)).proved, result.message
     assert (back == graph) == case.returns
 
 
