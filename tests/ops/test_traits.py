@@ -129,7 +129,32 @@ def makes_no_nan(name):
                 yield not np.isnan(result(call, operands)).any()
 
 
+def moves_data(name):
+    """Each result is an element of an operand, or the padding."""
+    for call, operands in trials(name, extreme=False):
+        if call.node.outputs[0].type in FLOATS:
+            with suppress(ts.UnpredictableError):
+                sources = [x.ravel() for x in operands if x.dtype.kind == "f"]
+                padding = np.float32(call.params.get("pad_const") or 0).ravel()
+                yield np.isin(result(call, operands), np.concatenate([*sources, padding])).all()
+
+
+def converts(name):
+    """Small whole numbers, which every type but BOOL holds, stay what they are."""
+    for call, operands in trials(name, extreme=False):
+        if "BOOL" not in (call.data_inputs[0].type, call.node.outputs[0].type):
+            whole = [np.abs(x).clip(0, 7).round().astype(x.dtype) for x in operands]
+            yield np.array_equal(result(call, whole), whole[0])
+
+
 CLAIMS = {
+    moves_data: lambda op: (
+        op.moves_data
+        and op.reads_elements
+        and op.kernel
+        and any(FLOATS[0] in r.types for r in op.rows)
+    ),
+    converts: lambda op: op.is_cast,
     elementwise: lambda op: op.elementwise,
     cannot_overflow: lambda op: not op.can_overflow,
     exact: lambda op: op.exact,
@@ -148,7 +173,14 @@ def test_a_kernel_does_what_its_declaration_claims(check, name):
 
 @pytest.mark.parametrize(
     ("check", "name"),
-    [(elementwise, "REVERSE"), (cannot_overflow, "ADD"), (exact, "MUL"), (makes_no_nan, "SUB")],
+    [
+        (elementwise, "REVERSE"),
+        (cannot_overflow, "ADD"),
+        (exact, "MUL"),
+        (makes_no_nan, "SUB"),
+        (moves_data, "NEGATE"),
+        (converts, "NEGATE"),
+    ],
 )
 def test_a_false_claim_would_be_found(check, name):
     with np.errstate(all="ignore"):

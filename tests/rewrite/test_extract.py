@@ -101,6 +101,21 @@ def test_a_variable_keeps_its_initial_value_and_the_writes_for_the_next_run():
     assert len(kinds(ts.extract(COUNTERS, inputs=["x"]))) == 5
 
 
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_write_within_a_branch_comes_along(depth):
+    text = f"""
+        input c BOOL[]\ninput x FP32[1]\nvariable total FP32[1] 10
+        unused FP32[1] = COND_IF c | CondIf then_branch=write{depth} else_branch=write{depth}
+        y FP32[1] = IDENTITY total\noutput y
+        block write1\nvariable total FP32[1]\ntotal = IDENTITY x\nr FP32[1] = ABS x\noutput r
+    """
+    if depth == 2:
+        text += """block write2
+            s FP32[1] = COND_IF c | CondIf then_branch=write1 else_branch=write1\noutput s"""
+    part = ts.extract(sketch("0.80", text), outputs=["y"])
+    assert ts.run(part, {"c": np.array(True), "x": np.float32([3])})["y"] == 3
+
+
 def test_a_part_of_a_draft_stays_one_and_keeps_its_scales_and_shapes():
     for output, operators in ("plain", ["CAST"]), ("flat", ["DIM", "MUL_SHAPE", "RESHAPE"]):
         part = ts.loads(ts.dumps(ts.extract(draft_tour(), outputs=[output])))

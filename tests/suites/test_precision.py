@@ -24,8 +24,12 @@ def passes(version, type, values):
 def elementwise(version, op, type, *operands, **options):
     names = "ab"[: len(operands)]
     table = f"| {op.title()}" if version >= "1.0" else ""
+    table += " nan_mode=PROPAGATE" if table and op in ("MAXIMUM", "MINIMUM") else ""
     text = "".join(f"input {name} {type}[1]\n" for name in names)
-    text += f"y {type}[1] = {op} {' '.join(names)} {table}\noutput y"
+    shift = "shift" if op == "MUL" and table else ""
+    text += "const shift INT8[1] 0\n" if shift else ""
+    table = table or ("| Mul" if op == "MUL" else "")
+    text += f"y {type}[1] = {op} {' '.join(names)} {shift} {table}\noutput y"
     inputs = {name: typed(type, [x]) for name, x in zip(names, operands, strict=True)}
     write_test("a", version, text, inputs, **options)
 
