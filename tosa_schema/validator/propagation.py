@@ -28,9 +28,10 @@ def propagate(
         if not gives_shape or not exists(node.op, node.version):
             continue
         call, faults = check_node(node, known, dynamic=dynamic)
+        is_sound = all(fault.code.severity != "error" for fault in faults)
         # A run reports the one, and `specialize` knows the other.
         with suppress(UnpredictableError, UnknownError):
-            if not faults and _can_fold(call.node) and (entries := fold_shape(call)) is not None:
+            if is_sound and _can_fold(call.node) and (entries := fold_shape(call)) is not None:
                 known[node.outputs[0]] = entries
     return known
 
