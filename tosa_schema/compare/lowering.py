@@ -6,10 +6,10 @@ difference whether it captures them or takes them as inputs.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from copy import copy
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
+from tosa_schema.compare.binding import with_constants_bound
 from tosa_schema.compare.meaning import (
     Parameters,
     form_of,
@@ -204,7 +204,7 @@ class _Lowering:
             return []
         meaning = self._meaning(node)
         if meaning.has_unbound:
-            node = _with_constants_bound(node, inputs)
+            node = with_constants_bound(node, inputs)
             meaning = self._meaning(node)
         parameters, heads, is_operand, _ = meaning
         operands = tuple(compress(inputs, is_operand))
@@ -341,16 +341,6 @@ def _is_true(assertion: Node, inputs: list[Term]) -> bool:
     return len(shapes[0]) == len(shapes[1]) and all(
         a == b or (broadcasts and 1 in (a, b)) for a, b in zip(*shapes, strict=True)
     )
-
-
-def _with_constants_bound(node: Node, inputs: list[Term]) -> Node:
-    """A copy of the node with every parameter that a constant gives."""
-    operands, unbound = list(node.inputs), node.unbound()
-    for index, (name, term) in enumerate(zip(node.signature.inputs, inputs, strict=False)):
-        if name in unbound and term.kind == "constant":
-            operands[index] = copy(term.value)
-            operands[index].constant = True  # it may be the initial value of a variable
-    return node.copy(operands)
 
 
 def _folded(node: Node, inputs: list[Term]) -> Value | None:

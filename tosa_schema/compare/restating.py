@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tosa_schema.compare.binding import bound
 from tosa_schema.compare.definedness import Definedness
 from tosa_schema.compare.meaning import Form, is_unsized, meant_parameters
 from tosa_schema.compare.rules.rule import ProofRule, T
@@ -19,6 +20,7 @@ from tosa_schema.ops.registry import exists
 from tosa_schema.ops.tables import parameter_names
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.dtypes import dtype_of
+from tosa_schema.spec.tensors import Shape
 from tosa_schema.spec.versions import VERSIONS
 
 _DEEPEST = 24  # rules that apply to what other rules have built
@@ -95,7 +97,8 @@ class Restating:
         operands = tuple(self.values[operand] for operand in term.operands)
         if operands == term.operands:
             return term
-        rebuilt = copy(term).define(self.keys, term.head, operands)
+        rebuilt = bound(term, operands, self.keys)
+        rebuilt = rebuilt or copy(term).define(self.keys, term.head, operands)
         return self.implied.spell_out(rebuilt, self.keys)
 
     def apply(self, term: Term, written: Term | None, depth: int) -> Term:
@@ -186,7 +189,9 @@ class _Build:
             next(replaced) if data else x for x, data in zip(term.inputs, is_data, strict=False)
         )
         outputs = [new.value if at == term.index else v for at, v in enumerate(term.node.outputs)]
-        new.node = term.node.copy([x.value for x in new.inputs], outputs)
+        # A parameter keeps the node's own operand, which is a constant even if it was a variable's.
+        sources = zip(new.inputs, term.node.inputs, is_data, strict=False)
+        new.node = term.node.copy([x.value if data else own for x, own, data in sources], outputs)
         if is_default := new.parameters.get("acc_type") == new.form[0]:
             new.parameters = {k: v for k, v in new.parameters.items() if k != "acc_type"}
         if op or is_default:
@@ -206,6 +211,15 @@ class _Build:
         value = Value(self.term.value.name, type)
         value.set_array(np.asarray(elements).astype(dtype_of(type)))
         value.constant = True
+        return self._add_constant(value)
+
+    def redeclared(self, constant: Term, shape: Shape) -> Term:
+        old = constant.value
+        value = Value(old.name, old.type, shape, old.data, old.version)
+        value.constant = True
+        return self._add_constant(value)
+
+    def _add_constant(self, value: Value) -> Term:
         term = Term("constant", self.term.block, None, value).keyed(self.restating.keys)
         return self.restating.apply(term, None, self.depth + 1)
 

@@ -124,3 +124,26 @@ def test_a_bias_of_length_1_serves_each_channel(kind, one, each):
 def test_a_bias_that_differs_in_one_channel_is_not_proved(other):
     biases = ("const b {}[1] 3", f"const b {{}}[2] {other}")
     assert_unproved(*(convolution("CONV2D", "FP32", "FP32", bias) for bias in biases))
+
+
+DENSE = """const w FP32[3,2] 1 2 3 4 5 6; const b FP32[{}] 1; input x FP32[-1,2]
+    y FP32[-1,3] = FULLY_CONNECTED x w b | FullyConnected; output y"""
+NARROWING = f"""const w FP16[2,1,1,1] 1 2; const b FP16[2] 3 4; const zp FP16[1] 0
+    input x FP16[-1,-1,1,1]; output y
+    y FP16[-1,-1,1,2] = CONV2D x w b zp zp | Conv2d {POINTWISE} acc_type=FP32"""
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "target"),
+    [
+        (DENSE.format(3), "0.80", "1.0"),
+        (DENSE.format(1), "0.80", "0.70"),
+        (NARROWING, "1.0", "0.80"),
+    ],
+    ids=["fully connected", "bias", "narrowing"],
+)
+def test_the_rules_hold_at_any_batch_size(text, source, target):
+    old = graph(text, source)
+    assert "at all sizes" in ts.verify(old, ts.migrate(old, target, verify=False)).message
+    other = graph(text.replace(" 1 2", " 2 1"), source)
+    assert not ts.verify(old, ts.migrate(other, target, verify=False)).ok

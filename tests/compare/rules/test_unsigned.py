@@ -122,3 +122,9 @@ def test_a_signed_side_is_not_taken_for_an_unsigned_one():
     )
     assert runs_differ(signed, unsigned, inputs("INT8"))
     assert_unproved(signed, unsigned)
+
+
+def test_the_split_holds_at_any_size():
+    call = f"RESCALE x | Rescale {SCALE_32} input_zp=3 output_zp=9"
+    whole = graph(f"input x UINT8[-1]; y UINT8[-1] = {call}; output y", "0.90")
+    assert "at all sizes" in ts.verify(whole, ts.migrate(whole, verify=False)).message

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
 from tosa_schema.spec.tensors import Shape
@@ -25,16 +26,19 @@ def _as_image(matrix: Term) -> Shape:
 def fully_connected(term: Term, new: Build) -> Term | None:
     """On images of one pixel, a 1x1 CONV2D adds the same products in the same order."""
     *factors, bias = term.operands
-    if any(x.form[1] == (-1, -1) for x in (term, *factors)):  # a RESHAPE infers one size only
+    if any(x.form[1] == (-1, -1) for x in (term, *factors)):  # a RESHAPE can infer one size only
         return None
-    images = [_reshaped(factor, _as_image(factor), new) for factor in factors]
+    images = [
+        new.redeclared(x, _as_image(x)) if x.kind == "constant" else _reshaped(x, _as_image(x), new)
+        for x in factors
+    ]
     form = term.form[0], _as_image(term)
     new.covers(term)
     result = new.op("CONV2D", form, *images, bias, **_POINTWISE, **term.parameters)
     return _reshaped(result, term.value.shape, new)
 
 
-@rule("a bias added after narrowing", *_CONVOLUTIONS)
+@rule("a bias added after narrowing", *_CONVOLUTIONS, any_sizes=True)
 def narrowing(term: Term, new: Build) -> Term | None:
     """The accumulator is converted to the output's type, and then the bias is added.
 
@@ -43,6 +47,8 @@ def narrowing(term: Term, new: Build) -> Term | None:
     if term.parameters.get("acc_type") != "FP32":  # it is left out if it is the output's type
         return None
     (x, weight, bias, *zero_points), shape = term.operands, term.value.shape
+    if is_unsized(bias.value):
+        return None
     sums = new.like(term, x, weight, new.constant("FP32", [0]), *zero_points, form=("FP32", shape))
     bias = _reshaped(bias, (1,) * (len(shape) - 1) + bias.value.shape, new)
     new.covers(term)
@@ -59,11 +65,11 @@ def narrow_zero_points(term: Term, new: Build) -> Term | None:
     return new.like(term, *term.operands[:3], *zeros)
 
 
-@rule("one bias for all channels", *_CONVOLUTIONS)
+@rule("one bias for all channels", *_CONVOLUTIONS, any_sizes=True)
 def repeated_bias(term: Term, new: Build) -> Term | None:
     """A bias of length 1 is read for every channel."""
     bias, channels = term.operands[2], term.value.shape[-1:]
-    if bias.form[1] == channels:
+    if bias.form[1] != (1,) or channels[0] <= 1:
         return None
     if bias.kind == "constant" and (array := bias.value.array()) is not None:
         bias = new.constant(bias.form[0], np.broadcast_to(array, channels))

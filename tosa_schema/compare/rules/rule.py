@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from tosa_schema.compare.meaning import Form
 from tosa_schema.compare.terms import Term
 from tosa_schema.limits import Limits
+from tosa_schema.spec.tensors import Shape
 
 T = TypeVar("T")
 
@@ -29,6 +30,9 @@ class Build(Protocol):
 
     def constant(self, type: str, elements: ArrayLike) -> Term:
         """A constant with the shape of `elements`."""
+
+    def redeclared(self, constant: Term, shape: Shape) -> Term:
+        """A constant that is not block-scaled, in another shape. Its data is not copied or read."""
 
     def restated(self, term: Term) -> Term:
         """What the rules have made of a term as it is written."""

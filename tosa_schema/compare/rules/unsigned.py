@@ -30,7 +30,7 @@ def _signed(term: Term, side: str, zero_point: int) -> dict[str, Any]:
     return {**term.parameters, f"{side}_unsigned": False, f"{side}_zp": zero_point}
 
 
-@rule("an unsigned input", "RESCALE")
+@rule("an unsigned input", "RESCALE", any_sizes=True)
 def unsigned_input(term: Term, new: Build) -> Term | None:
     """x - zp = (x - half) - (zp - half), and x - half is a signed value of the same width."""
     source = term.operands[0]
@@ -43,7 +43,7 @@ def unsigned_input(term: Term, new: Build) -> Term | None:
     return new.op("RESCALE", term.form, centred, **_signed(term, "input", zero_point))
 
 
-@rule("an unsigned output", "RESCALE")
+@rule("an unsigned output", "RESCALE", any_sizes=True)
 def unsigned_output(term: Term, new: Build) -> Term | None:
     """To clip r + zp to the unsigned range is to clip r + zp - half to the signed one, + half.
 
