@@ -1,4 +1,4 @@
-"""Looks for migrations that change a result or a verdict. `test_search.py` runs a little of it.
+"""Looks for migrations that change a result or a verdict, or have no proof. Tests run a little.
 
 python -m tools.search_migrations COUNT
 """
@@ -16,6 +16,14 @@ from tests.migrations.faults import faults_of, spoil
 from tests.migrations.tangles import tangle
 from tests.mutation import mutate
 from tests.sketch import sketch
+from tosa_schema.ops.registry import exists
+
+_REWRITTEN = (
+    "ARGMAX", "ARGMIN", "CAST", "CONCAT", "CONV2D", "DEPTHWISE_CONV2D", "FULLY_CONNECTED", "GATHER",
+    "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "MATMUL", "MATMUL_T", "POW", "RESCALE",
+    "ROW_GATHER", "TRANSPOSE_CONV2D",
+)  # fmt: skip
+_NEIGHBOURS = ("ADD", "CLAMP", "COND_IF", "MUL", "NEGATE", "RESHAPE", "SELECT", "TILE", "TRANSPOSE")
 
 
 def _is_lifted_limit(error, source, target):
@@ -52,6 +60,7 @@ def _runs(graph):
 def complaints(graph, targets, *, run=False):
     """What went wrong on the way to each of these versions."""
     before = ts.validate(graph)
+    has_outputs = before.ok and ts.normalize(graph).outputs
     results = _runs(graph) if run and before.ok else None
     for target in targets:
         try:
@@ -66,6 +75,30 @@ def complaints(graph, targets, *, run=False):
             yield f"valid in {target}, despite: {before.errors[0]}"
         elif results and (found := _runs(migrated)) != results:
             yield f"in {target}: {found}, expected {results}"
+        elif has_outputs:
+            yield from unproved(graph, [target])
+
+
+def unproved(graph, targets=ts.VERSIONS):
+    """The migrations of a valid graph that `verify` does not prove."""
+    for target in (version for version in targets if version != graph.VERSION):
+        try:
+            migrated = ts.migrate(graph, target, verify=False)
+        except (ts.MigrationError, ts.LimitError):
+            continue
+        if not (result := ts.verify(graph, migrated)).ok:
+            yield f"{graph.VERSION} to {target} is {result.status}: {result.message}"
+
+
+def among_drawn(version, count, start=0):
+    """Graphs of any operators, and as many in which rewritten ones meet each other."""
+    from tests.drawn import sample  # only this search needs Hypothesis
+    from tosa_schema.strategies import graphs
+
+    ops = [op for op in _REWRITTEN + _NEIGHBOURS if exists(op, version)]
+    strategies = graphs(version=version), graphs(version=version, ops=ops, max_ops=6)
+    drawn = [graph for strategy in strategies for graph in sample(strategy, count, start)]
+    return [text for graph in drawn for text in unproved(graph)]
 
 
 def among_tangles(rng):
@@ -106,3 +139,6 @@ if __name__ == "__main__":
     for seed, search in itertools.product(range(int(sys.argv[1])), (among_tangles, among_mutants)):
         for complaint in search(random.Random(seed)):
             print(search.__name__, seed, complaint)
+    for version in ts.VERSIONS:
+        for complaint in among_drawn(version, int(sys.argv[1])):
+            print(among_drawn.__name__, complaint)
