@@ -36,3 +36,10 @@ def test_shape_arithmetic_without_its_empty_table_is_worked_out():
         "1.1",
     )
     assert ts.verify(old, ts.migrate(old, "1.0")).ok
+
+
+@pytest.mark.parametrize(("number", "is_exact"), [(0.5, True), (0.1, False)])
+def test_a_narrowing_cast_of_a_constant_folds_if_nothing_is_rounded(number, is_exact):
+    cast = graph(f"const wide FP32[1] {number}; y FP16[1] = CAST wide | Cast; output y")
+    proof = rules_that_prove(cast, graph(f"const y FP16[1] {number}; output y"))
+    assert (proof is not None) == is_exact

@@ -27,7 +27,7 @@ def unwidened(term: Term) -> Term:
     return term.operands[0] if is_cast and holds(term.form[0], term.operands[0].form[0]) else term
 
 
-def _fits(term: Term, type: str) -> bool:
+def fits(term: Term, type: str) -> bool:
     """Whether a type has all the numbers that a term can hold."""
     if holds(type, term.form[0]):
         return True
@@ -42,7 +42,7 @@ def _fits(term: Term, type: str) -> bool:
 
 
 def _narrowest(terms: Sequence[Term], types: Sequence[str]) -> str | None:
-    return next((type for type in types if all(_fits(term, type) for term in terms)), None)
+    return next((type for type in types if all(fits(term, type) for term in terms)), None)
 
 
 def _converted(term: Term, type: str, new: Build) -> Term:
@@ -56,7 +56,7 @@ def _converted(term: Term, type: str, new: Build) -> Term:
 def _number_source(term: Term, new: Build) -> Term:
     """One term for all that hold the same numbers."""
     term = unwidened(term)
-    if term.op == "CAST" and not term.parameters and _fits(term.operands[0], term.form[0]):
+    if term.op == "CAST" and not term.parameters and fits(term.operands[0], term.form[0]):
         term = term.operands[0]
     type = _narrowest([term], _NUMBER_TYPES) if term.kind == "constant" else None
     return _converted(term, type, new) if type else term

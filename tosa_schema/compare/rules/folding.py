@@ -4,6 +4,7 @@ import numpy as np
 
 from tosa_schema.compare.accuracy import is_determined
 from tosa_schema.compare.cutting import fitted_to
+from tosa_schema.compare.rules.casts import fits
 from tosa_schema.compare.rules.moves import is_plain
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
@@ -12,7 +13,7 @@ from tosa_schema.errors import UnpredictableError
 from tosa_schema.ops.declaration import Call, UnknownError, elementwise_scratch
 from tosa_schema.ops.evaluate import call_of, evaluate
 from tosa_schema.ops.registry import declarations
-from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
+from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, dtype_of
 from tosa_schema.spec.tensors import Array
 
 _CHEAP = [
@@ -28,6 +29,8 @@ def _is_foldable(term: Term) -> bool:
         return False
     if not is_plain(term) or max(x.value.size for x in (term, *term.operands)) > _LARGEST:
         return False
+    if term.op == "CAST" and term.form[0] in FLOATS and fits(term.operands[0], term.form[0]):
+        return True  # there is nothing to round
     return is_determined(term) and not any(can_show(x, term) for x in term.declaration.freedoms)
 
 
