@@ -50,6 +50,6 @@ def _print(verdict: Verified) -> None:
     say(f"{f'{name}: ' if name else ''}{result.status}: {result.message}")
     if inputs:
         flags = (f"--input {shlex.quote(f'{name}={path}')}" for name, path in inputs.items())
-        say(f"  `run` shows it with {printable(' '.join(flags))}")
+        say(f"  the inputs, as `run` takes them: {printable(' '.join(flags))}")
     for variable, path in state.items():
         say(f"  if the variable {quoted(variable)} holds {shown_path(path)}")
