@@ -18,7 +18,7 @@ FUNCTIONS = {
     "dumps": "graph format llvm verify limits",
     "extract": "graph inputs outputs operator block",
     "legalize": "graph level profile extensions allow limits",
-    "legalize_with_notes": "graph level profile extensions allow limits",
+    "legalize_with_notes": "graph level profile extensions allow inputs seed limits",
     "load": "path version limits partition mapped",
     "loads": "content version limits partition",
     "migrate": "graph to verify plain_operators limits",

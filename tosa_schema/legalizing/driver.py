@@ -1,31 +1,45 @@
-"""`legalize`: takes steps until the graph fits its target."""
+"""`legalize`: the one path from a graph to one that fits a target."""
 
+import warnings
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 from tosa_schema.codec.watching import watching_mapped_files
-from tosa_schema.compare.verifying import verify
-from tosa_schema.editing.editor import Editor
-from tosa_schema.errors import MigrationError, Obstacle
-from tosa_schema.ir import normalize
-from tosa_schema.legalizing.goal import Goal
-from tosa_schema.legalizing.table import STEPS
+from tosa_schema.errors import UsageError
+from tosa_schema.executor.sampling import check_seed
+from tosa_schema.legalizing import table
+from tosa_schema.legalizing.measuring import Change, largest_change
+from tosa_schema.legalizing.refusal import refusal
+from tosa_schema.legalizing.search import Request, Search
+from tosa_schema.legalizing.step import Step
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.migrating.checks import migrate_with_notes
+from tosa_schema.migrating.checks import Migration
+from tosa_schema.migrations import MigrationWarning
 from tosa_schema.models import Graph
-from tosa_schema.validator.choices import Choice, Names, read_choice, words
-from tosa_schema.validator.target_version import examine_for
-from tosa_schema.validator.validation import examine
-
-_MOST_STEPS = 100
+from tosa_schema.report import Location, Report
+from tosa_schema.validator.choices import Names, read_choice, words
 
 
 @dataclass(frozen=True)
 class Legalization:
+    """A graph that fits its target, and what it took."""
+
     graph: Graph
-    steps: dict[str, int]
+    steps: Mapping[str, int]
+    """The steps by name, each with the number of places that it changed."""
+    notes: Mapping[str, int]
+    """The same in words, each with its kind."""
+    report: Report
+    """What `validate` says of the new graph."""
+    migration: Migration | None = None
+    """Its notes, warnings and proof, if the version has changed."""
+    change: Change | None = None
+    """What the allowed steps do to the outputs, if any was taken."""
 
 
+@watching_mapped_files
 def legalize(
     graph: Graph,
     *,
@@ -35,10 +49,16 @@ def legalize(
     allow: Names = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Graph:
-    """A graph that is valid for the target, which is given as to `validate`."""
-    return legalize_with_notes(
-        graph, level=level, profile=profile, extensions=extensions, allow=allow, limits=limits
-    ).graph
+    """A graph that is valid for the target, which is given as to `validate`.
+
+    It is migrated if the target names another version. Without a target only faults are mended.
+    `allow` names the steps that may change the interface or the results: "int64", "rounding" and
+    "widen". Raises `MigrationError` with every obstacle if no steps make the graph fit.
+    """
+    search = fitted(graph, read_request(level, profile, extensions, allow, limits))
+    for warning in search.migration.warnings if search.migration else ():
+        warnings.warn(warning, MigrationWarning, stacklevel=3)
+    return search.graph
 
 
 @watching_mapped_files
@@ -49,39 +69,55 @@ def legalize_with_notes(
     profile: Names = None,
     extensions: Names = None,
     allow: Names = None,
+    inputs: Mapping[str, Any] | None = None,
+    seed: int = 0,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Legalization:
-    """`legalize`, with the steps that it took."""
-    choice, counts = read_choice(level, profile, extensions), Counter[str]()
-    if choice.version not in (None, graph.VERSION):
-        try:
-            graph = migrate_with_notes(graph, choice.version, limits=limits).graph
-        except MigrationError:
-            graph = _take_steps(graph, choice, words(allow), counts, limits)
-            graph = migrate_with_notes(graph, choice.version, limits=limits).graph
-    graph = _take_steps(graph, choice, words(allow), counts, limits)
-    if errors := examine_for(graph, normalize(graph), choice, limits).errors:
-        obstacles = [Obstacle(str(e.location), e.message, e.code) for e in errors]
-        raise MigrationError("\n".join(map(str, obstacles)), obstacles)
-    return Legalization(graph, dict(counts))
+    """`legalize`, with its steps. Allowed ones are measured on `inputs`, or on seeded samples."""
+    search = fitted(graph, read_request(level, profile, extensions, allow, limits))
+    return described(search, inputs or {}, seed)
 
 
-def _take_steps(
-    graph: Graph, choice: Choice, allow: list[str], counts: Counter[str], limits: Limits
-) -> Graph:
-    for _ in range(_MOST_STEPS):
-        editor = Editor(graph)
-        errors = examine_for(graph, editor.graph, choice, limits).errors
-        goal, codes = Goal(editor.graph, choice, errors, limits), {e.code for e in errors}
-        is_valid = examine(editor.graph, limits).ok
-        for step in STEPS:
-            may = {"meaning": True, "exact": is_valid, "allowed": step.name in allow}[step.kind]
-            if may and codes.intersection(step.codes) and (count := step.apply(editor, goal)):
-                before, graph = graph, editor.build(verify=False)
-                if step.kind == "exact" and not (proof := verify(before, graph, limits=limits)):
-                    raise MigrationError(f"the step {step.name} could not be proved: {proof}")
-                counts[step.name] += count
-                break
-        else:
-            break
-    return graph
+def read_request(
+    level: str | None, profile: Names, extensions: Names, allow: Names, limits: Limits
+) -> Request:
+    names = [word.lower() for word in words(allow)]
+    for name in names:
+        if name not in table.ALLOWABLE:
+            choices = ", ".join(table.ALLOWABLE)
+            raise UsageError(f"{name!r} is no step that can be allowed; choose from {choices}")
+    return Request(read_choice(level, profile, extensions), names, limits)
+
+
+def fitted(
+    graph: Graph,
+    request: Request,
+    locate: Callable[[Location], Location] = lambda location: location,
+    *,
+    open_shapes: bool = False,
+) -> Search:
+    """A search that has arrived. `open_shapes` is for MLIR, where unknown sizes are no fault."""
+    search = Search(graph, request)
+    search.run()
+    errors = search.errors if open_shapes else search.report.errors
+    if errors or not search.is_at_version:
+        raise refusal(search, errors, graph, locate)
+    return search
+
+
+def described(search: Search, inputs: Mapping[str, Any], seed: int) -> Legalization:
+    check_seed(seed)
+    graph, request = search.graph, search.request
+    steps, notes = Counter[str](), Counter[str]()
+    for step, count in search.counts.items():
+        steps[step.name] += count
+        notes[f"{_label(step)}: {step.summary}"] += count
+    change = None
+    if search.baseline is not None:
+        change = largest_change(search.baseline, graph, inputs, seed, request.limits)
+    report = replace(search.report, unchecked=request.choice.unchecked(graph.VERSION))
+    return Legalization(graph, dict(steps), dict(notes), report, search.migration, change)
+
+
+def _label(step: Step) -> str:
+    return {"exact": "proved", "meaning": "mended", "allowed": f"allowed {step.name}"}[step.kind]

@@ -12,3 +12,4 @@ _EXACT: list[Step] = []
 _ALLOWED: list[Step] = []
 
 STEPS = (*_MEANINGS, *_EXACT, *_ALLOWED)
+ALLOWABLE = tuple(sorted({step.name for step in _ALLOWED}))
