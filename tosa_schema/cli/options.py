@@ -54,6 +54,11 @@ def _parse_inputs(_: click.Context, __: click.Parameter, given: tuple[str, ...])
     return files
 
 
+def _parse_names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    names = [name.strip() for value in given for name in value.split(",")]
+    return [name for name in names if name.lower() not in ("", "none")] if given else None
+
+
 FILE = click.Path(path_type=Path, readable=False)
 paths = click.argument("paths", nargs=-1, required=True, type=FILE)
 source = click.option(
@@ -104,6 +109,26 @@ partition = click.option(
     metavar="N|NAME",
     help="Read this function of MLIR text, or this TOSA partition of an ExecuTorch program (.pte). "
     "`info` lists them.",
+)
+level = click.option(
+    "--level", metavar="LEVEL", help="8K or none. Default: no level's limits apply."
+)
+profiles = click.option(
+    "--profile",
+    "profiles",
+    multiple=True,
+    metavar="NAME",
+    callback=_parse_names,
+    help="Allow only these profiles: PRO-INT, PRO-FP; before 1.0, BI, MI, MT. Or a converter's "
+    "whole target, such as TOSA-1.0+INT+int16+8k, which also demands that version.",
+)
+extensions = click.option(
+    "--extension",
+    "extensions",
+    multiple=True,
+    metavar="NAME",
+    callback=_parse_names,
+    help="Allow only these extensions of 1.0, such as EXT-INT16, or none.",
 )
 llvm = click.option(
     "--llvm",

@@ -26,31 +26,11 @@ from tosa_schema.validator.validation import code_names
 _UNCHECKED_SHOWN = 8
 
 
-def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
-    names = [name.strip() for value in given for name in value.split(",")]
-    return [name for name in names if name.lower() not in ("", "none")] if given else None
-
-
 @click.command()
 @options.paths
-@click.option("--level", metavar="LEVEL", help="8K or none. Default: no level's limits apply.")
-@click.option(
-    "--profile",
-    "profiles",
-    multiple=True,
-    metavar="NAME",
-    callback=_names,
-    help="Allow only these profiles: PRO-INT, PRO-FP; before 1.0, BI, MI, MT. Or a converter's "
-    "whole target, such as TOSA-1.0+INT+int16+8k, which also demands that version.",
-)
-@click.option(
-    "--extension",
-    "extensions",
-    multiple=True,
-    metavar="NAME",
-    callback=_names,
-    help="Allow only these extensions of 1.0, such as EXT-INT16, or none.",
-)
+@options.level
+@options.profiles
+@options.extensions
 @click.option(
     "--ignore",
     multiple=True,
