@@ -147,7 +147,32 @@ def converts(name):
             yield np.array_equal(result(call, whole), whole[0])
 
 
+def commutes(name):
+    """Also in the sign of a zero."""
+    integers_only = declarations()[name].commutes == "integers"
+    for extreme in (False, True):
+        for call, (a, b, *rest) in trials(name, extreme=extreme):
+            if not (integers_only and a.dtype.kind == "f"):
+                with suppress(ts.UnpredictableError):
+                    one, other = result(call, [a, b, *rest]), result(call, [b, a, *rest])
+                    yield repr(one.tolist()) == repr(other.tolist())
+
+
+def reduces(name):
+    """New elements in the first line along the axis change the first result at most."""
+    rng = np.random.default_rng(1)
+    for call, (x,) in trials(name, extreme=False):
+        line = tuple(slice(None) if axis == call.params["axis"] else 0 for axis in range(x.ndim))
+        changed = x.copy()
+        changed[line] = drawn(rng, call.data_inputs[0], extreme=False)[line]
+        with suppress(ts.UnpredictableError):
+            one, other = (result(call, [operand]).ravel() for operand in (x, changed))
+            yield one.size * x[line].size == x.size and np.array_equal(one[1:], other[1:], True)
+
+
 CLAIMS = {
+    commutes: lambda op: op.commutes,
+    reduces: lambda op: op.reduces,
     moves_data: lambda op: (
         op.moves_data
         and op.reads_elements
@@ -180,6 +205,8 @@ def test_a_kernel_does_what_its_declaration_claims(check, name):
         (makes_no_nan, "SUB"),
         (moves_data, "NEGATE"),
         (converts, "NEGATE"),
+        (commutes, "SUB"),
+        (reduces, "REVERSE"),
     ],
 )
 def test_a_false_claim_would_be_found(check, name):
