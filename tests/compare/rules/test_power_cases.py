@@ -9,7 +9,7 @@ import pytest
 import tosa_schema as ts
 from tests.powers import assert_close, power_of
 from tosa_schema.compare.rules import power_cases as cases
-from tosa_schema.compare.rules.power_cases import KINDS, Number, Step
+from tosa_schema.compare.rules.power_cases import KINDS, Estimate, Instruction
 
 _MEMBERS = {0.5: [6e-8, 0.25, 0.9995], 1.5: [1.001, 2.5, 1023.5], 2: [4, 6, 65504], 3: [5, 2047]}
 _STEPS = {
@@ -63,9 +63,9 @@ def holds(claim, got, *operands):
 
 _NUMBERS = [
     *(cases.operand("x", kind) for kind in range(len(KINDS))),
-    *(Number(value) for value in (0.5, -0.5, 2.0, 0.25)),
-    *(Number(sign * 2.0, size) for sign in (1, -1) for size in _SIZES),
-    *(Number(value, "half") for value in (1.0, -1.5)),
+    *(Estimate(value) for value in (0.5, -0.5, 2.0, 0.25)),
+    *(Estimate(sign * 2.0, size) for sign in (1, -1) for size in _SIZES),
+    *(Estimate(value, "half") for value in (1.0, -1.5)),
 ]
 
 
@@ -111,17 +111,17 @@ def test_the_domain_is_the_executors():
         assert cases.is_in_domain(cases.operand("x", x), cases.operand("y", y)) == defined
 
 
-@pytest.mark.parametrize("vague", [Number(2.0, "any"), Number(2.0, "finite"), Number(2.0)])
+@pytest.mark.parametrize("vague", [Estimate(2.0, "any"), Estimate(2.0, "finite"), Estimate(2.0)])
 def test_only_a_kind_is_raised_to_a_power(vague):
-    for operands in ((vague, Number(2.0, "y")), (Number(2.0, "x"), vague)):
+    for operands in ((vague, Estimate(2.0, "y")), (Estimate(2.0, "x"), vague)):
         assert cases.power(*operands, 1) is None
         assert not cases.is_in_domain(*operands)
-    assert not cases.is_in_domain(None, Number(1.0))
-    assert not cases.is_in_domain(Number(1.0), None)
+    assert not cases.is_in_domain(None, Estimate(1.0))
+    assert not cases.is_in_domain(Estimate(1.0), None)
 
 
 def test_the_operands_of_a_power_are_told_apart():
-    x, y = Number(2.0, "x"), Number(2.0, "y")
+    x, y = Estimate(2.0, "x"), Estimate(2.0, "y")
     assert cases.equal(cases.power(x, y, 1), cases.power(x, y, 1))
     for other in ((y, x), (x, x), (y, y)):
         assert not cases.equal(cases.power(x, y, 1), cases.power(*other, 1))
@@ -129,9 +129,14 @@ def test_the_operands_of_a_power_are_told_apart():
 
 
 def test_what_is_unknown_spreads_unless_it_makes_no_difference():
-    tests = [Step("GREATER", (0, 1)), Step("CONST"), Step("GREATER", (0, 3)), Step("EQUAL", (0, 3))]
+    tests = [
+        Instruction("GREATER", (0, 1)),
+        Instruction("CONST"),
+        Instruction("GREATER", (0, 3)),
+        Instruction("EQUAL", (0, 3)),
+    ]
     unknown, true, false = 2, 4, 5
-    x, y = Number(2.0, "x"), Number(2.0, "y")
+    x, y = Estimate(2.0, "x"), Estimate(2.0, "y")
     for op, operands, want in [
         ("LOGICAL_AND", (unknown, true), None),
         ("LOGICAL_AND", (unknown, false), False),
@@ -141,4 +146,4 @@ def test_what_is_unknown_spreads_unless_it_makes_no_difference():
         ("SELECT", (false, unknown, 1), y),
         ("ADD", (0, unknown), None),
     ]:
-        assert cases.results([*tests, Step(op, operands)], x, y)[-1] == want
+        assert cases.results([*tests, Instruction(op, operands)], x, y)[-1] == want

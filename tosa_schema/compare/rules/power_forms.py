@@ -11,7 +11,7 @@ import numpy as np
 
 from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.rules import power_cases as cases
-from tosa_schema.compare.rules.power_cases import Step
+from tosa_schema.compare.rules.power_cases import Instruction
 from tosa_schema.compare.rules.powers import fixed_numbers
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
@@ -54,7 +54,7 @@ class _Expression:
     def __init__(self, x: Term, y: Term, older: str) -> None:
         self.older = older
         self.places = {y: 1, x: 0}
-        self.steps: list[Step] = []
+        self.steps: list[Instruction] = []
         self.visited = 0
 
     def add(self, term: Term) -> bool:
@@ -68,11 +68,11 @@ class _Expression:
         self.steps.append(step)
         return True
 
-    def _step(self, term: Term) -> Step | None:
+    def _step(self, term: Term) -> Instruction | None:
         op, operands = term.op, term.operands
         if term.kind == "constant":
             numbers = term.numbers() if term.value.size == 1 and term.form[0] in FLOATS else None
-            return None if numbers is None else Step(op, number=numbers.item())
+            return None if numbers is None else Instruction(op, number=numbers.item())
         if op in cases.COMPARISONS and _is_floor(operands[1], operands[0]):
             op, operands = f"{op} FLOOR", operands[:1]
         # A MUL has a further operand if its shift is not a constant.
@@ -81,14 +81,14 @@ class _Expression:
         if not all(map(self.add, operands)):
             return None
         at_zero = _AT_ZERO[_zero_to_zero(term, self.older)] if op == "POW" else 0
-        return Step(op, tuple(self.places[operand] for operand in operands), at_zero)
+        return Instruction(op, tuple(self.places[operand] for operand in operands), at_zero)
 
 
 def _is_floor(term: Term, of: Term) -> bool:
     return term.op == "FLOOR" and term.operands[0].key == of.key
 
 
-def _cases(x: Term, y: Term) -> Iterator[tuple[cases.Number, cases.Number]]:
+def _cases(x: Term, y: Term) -> Iterator[tuple[cases.Estimate, cases.Estimate]]:
     """The kinds of base and exponent that can meet."""
     bases = [cases.operand("x", kind) for kind in _kinds(x)]
     if x is y:
@@ -214,7 +214,7 @@ def unsigned_power(term: Term, new: Build) -> Term | None:
     return new.like(term, new.op("ABS", x.form, x), y)
 
 
-def _ignores_sign(x: cases.Number, y: cases.Number) -> bool:
+def _ignores_sign(x: cases.Estimate, y: cases.Estimate) -> bool:
     return cases.equal(cases.power(x, y, 1), cases.power(x._replace(value=-x.value), y, 1))
 
 
