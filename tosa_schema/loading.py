@@ -75,6 +75,11 @@ class Source:
         """The file's text, if it may be JSON."""
         return self._content if isinstance(self._content, str) else None
 
+    @property
+    def program(self) -> bytes | memoryview | None:
+        """The file's bytes, if it is an ExecuTorch program with a TOSA partition."""
+        return self._content if self._binaries and not isinstance(self._content, str) else None
+
     def name_of(self, partition: Partition | None) -> str:
         """What messages call a graph of this file."""
         return ", ".join(str(part) for part in (self.name, partition) if part)

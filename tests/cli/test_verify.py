@@ -96,13 +96,22 @@ def test_other_dialects_are_never_proved(cli):
     assert "not TOSA: math.sin" in cli("verify c.mlir c.mlir", 1).stdout
 
 
+def test_equal_partitions_do_not_make_two_programs_the_same(cli):
+    part = ("TOSABackend", ts.dumps(graph(Builder.abs)))
+    Path("a.pte").write_bytes(program(part, ("XnnpackBackend", b"one")))
+    Path("b.pte").write_bytes(program(part, ("XnnpackBackend", b"two")))
+    assert "the rest of the programs: unverified" in cli("verify a.pte b.pte", 1).stdout
+    assert cli("verify a.pte b.pte --partition 0").stdout.startswith("same")
+
+
 def test_programs_are_compared_in_each_partition(cli):
     kept, old, new = (ts.dumps(graph(op)) for op in (Builder.abs, Builder.exp, Builder.tanh))
     Path("a.pte").write_bytes(program(("TOSABackend", kept), ("TOSABackend", old)))
     Path("b.pte").write_bytes(program(("TOSABackend", kept), ("TOSABackend", new)))
     Path("kept.tosa").write_bytes(kept)
     verdicts = json.loads(cli("verify a.pte b.pte --json", 1).stdout)
-    assert [v["status"] for v in verdicts] == ["same", "different"]
+    assert [v["status"] for v in verdicts] == ["same", "different", "unverified"]
+    cli("verify a.pte a.pte")
     assert cli("diff a.pte b.pte", 1).stdout.endswith(f"in {verdicts[1]['graph']}\n")
     number = verdicts[0]["graph"].split()[-1]
     cli(f"verify a.pte kept.tosa --partition {number}")

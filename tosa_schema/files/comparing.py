@@ -64,6 +64,11 @@ class FilePair:
         ours, theirs = (set(text.other_functions()) for text in (self.this.mlir, self.that.mlir))
         return sorted({f"@{printable(name)}" for name, _ in ours ^ theirs})
 
+    def are_other_programs(self) -> bool:
+        """Whether two whole programs may differ outside their TOSA, which alone can be read."""
+        ours, theirs = self.this.program, self.that.program
+        return self.is_whole and ours is not None and theirs is not None and ours != theirs
+
     def _all_graphs(self) -> Iterator[GraphPair]:
         ours, theirs = _by_name(self.this), _by_name(self.that)
         for key, either in (ours | theirs).items():

@@ -69,9 +69,12 @@ def verify_files(
             verdicts.append(Verified(pair.name, result, {}, {}))
             if folder and pair.first and result.inputs is not None:
                 _save(verdicts[-1], pair.first, folder, (str(number),) if pair.name else ())
+    if files.are_other_programs():
+        reason = "only TOSA is compared; to ask about one partition alone, pass --partition"
+        verdicts.append(
+            Verified("the rest of the programs", Verification("unverified", reason), {}, {})
+        )
     unread = Verification("unverified", "its text is not the same, and it has no TOSA operator")
-    if any(opened.partitions and not opened.mlir for opened in (files.this, files.that)):
-        warn("only the TOSA partitions of an ExecuTorch program are compared")
     return verdicts + [Verified(name, unread, {}, {}) for name in files.changed_other_functions()]
 
 
