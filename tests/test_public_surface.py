@@ -64,6 +64,8 @@ COMMANDS = {
     "--partition --limit",
     "specialize": "--shape --batch --keep-constants -o --output --format --llvm --force --from "
     "--partition --limit",
+    "legalize": "--level --profile --extension --allow --input --seed -o --output --format --llvm "
+    "--force --from --partition --limit",
     "diff": "--json --from --second-from --partition --second-partition --limit",
     "verify": "--input --seed -o --output --force --json --from --second-from --partition "
     "--second-partition --limit",

@@ -25,6 +25,7 @@ from tosa_schema.report import FINDING_ERRORS, describe
 from tosa_schema.spec.releases import (
     DEFAULT_RELEASE,
     describe as describe_releases,
+    holds,
     release_traits,
     releases_with,
 )
@@ -138,7 +139,7 @@ def _check_flags_for_mlir(settings: MigrateSettings) -> None:
         raise UsageError("--input is not for an output of MLIR")
     if settings.to:
         version, held = parse_version(settings.to)[0], release_traits(settings.release)
-        if version != held.version and not (held.holds_draft and version == VERSIONS[-1]):
+        if not holds(settings.release, version):
             raise UsageError(
                 f"MLIR is written for a release of LLVM, and {settings.release} has TOSA "
                 f"{held.version}, not {version}; give --llvm in place of --to"

@@ -7,6 +7,9 @@ operator is in `mlir/spellings/table.py`, whose rows carry a `span`.
 from functools import cache
 from typing import NamedTuple
 
+from tosa_schema.errors import UsageError
+from tosa_schema.spec.versions import NEWEST
+
 
 class ReleaseTraits(NamedTuple):
     """The defaults are those of the oldest release."""
@@ -97,6 +100,20 @@ def span(since: int = FIRST, until: int = LAST) -> frozenset[int]:
 def releases_with(trait: str, value: object = True) -> frozenset[int]:
     """The releases whose trait of that name has a value."""
     return frozenset(release for release in RELEASES if getattr(_TRAITS[release], trait) == value)
+
+
+def holds(release: int, version: str) -> bool:
+    """Whether it is the release's version, or the draft of which the release has operators."""
+    traits = release_traits(release)
+    return version == traits.version or (traits.holds_draft and version == NEWEST)
+
+
+def release_for(version: str | None, own: frozenset[int] = frozenset()) -> int:
+    """A release that has the version, if possible one of a text's `own`."""
+    fitting = {release for release in RELEASES if version is None or holds(release, version)}
+    if not (choices := (fitting & own) or fitting.intersection(WRITABLE)):
+        raise UsageError(f"no release of LLVM has TOSA {version}; write another format than MLIR")
+    return DEFAULT_RELEASE if DEFAULT_RELEASE in choices else max(choices)
 
 
 def describe(releases: frozenset[int]) -> str:

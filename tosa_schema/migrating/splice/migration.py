@@ -38,6 +38,11 @@ class MlirMigration:
     verifications: tuple[tuple[str, Verification], ...] = ()
     """The name and the proof of each valid function, if anything changed and was verified."""
 
+    @classmethod
+    def unchanged(cls, data: bytes) -> "MlirMigration":
+        """A text as it stands, of releases that are not yet known."""
+        return cls(*_decoded(data), False, frozenset(), {}, ())
+
     @property
     def data(self) -> bytes:
         """The new file. Equal to the old one if nothing had to change."""

@@ -1,7 +1,7 @@
 """The operators of a block as lines of text. Each branch is written in the place of its call."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, TypeAlias
 
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.ir import Block, Node, Value
@@ -10,7 +10,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.mlir.elements import first_release, type_text
 from tosa_schema.mlir.literals import elided_literal, literal
 from tosa_schema.mlir.printing import Body, operator_text
-from tosa_schema.mlir.spellings import Ref, Spelled, encode
+from tosa_schema.mlir.spellings import Ref, Spelled, Written, encode
 from tosa_schema.mlir.syntax import value_name
 from tosa_schema.mlir.write.locations import location_text
 from tosa_schema.mlir.write.reach import lacks
@@ -24,18 +24,21 @@ INDENT = "  "
 _LONGEST_NAME = 40
 _COPIES = ("IDENTITY", "VARIABLE_READ", "VARIABLE_WRITE")
 
+Line: TypeAlias = str | tuple[Ref, Node | None, Array | None]
+"""A constant waits as a tuple until it is known whether an operator reads it."""
+
 
 class ModuleState:
     """What the blocks of one module share."""
 
-    def __init__(self, release: int, limits: Limits) -> None:
+    def __init__(self, release: int, limits: Limits, taken: Collection[str] = ()) -> None:
         self.release, self.limits = release, limits
         self.obstacles: dict[Obstacle, None] = {}
         self.constants: dict[str, Value] = {}
         self.used: set[str] = set()
         """The names that are operands. A constant that went into an attribute is left out."""
-        self._fresh = FreshNames(())
-        self._numbers: set[str] = set()
+        self._fresh = FreshNames(taken)
+        self._numbers = set(taken)
         self._operators = self._bytes = 0
 
     def ref(self, hint: str, type: str, shape: Shape | None) -> Ref:
@@ -61,8 +64,7 @@ class BlockWriter:
     def __init__(self, module: ModuleState, block: Block, indent: str) -> None:
         self._module, self._block, self._new_line = module, block, f"\n{indent}"
         self._refs: dict[Value, Ref] = {}
-        self._lines: list[str | tuple[Ref, Node | None, Array | None]] = []
-        """A constant waits here until it is known whether an operator reads it."""
+        self._lines: list[Line] = []
         self._made: dict[tuple[str, Shape, bytes], Ref] = {}
 
     def declare(self, variable: Value) -> None:
@@ -208,11 +210,13 @@ class BlockWriter:
             return ""
         module.used.update(ref.name for ref in written.operands)
         results = ", ".join(ref.name for ref in spelled.results) + " = " * bool(spelled.results)
-        text = operator_text(written, module.release, bodies=bodies, new_line=self._new_line)
-        location = f" {location_text(node.location)}" if node and node.location else ""
-        line = f"{self._new_line}{results}{text}{location}"
+        line = f"{self._new_line}{results}{self._printed(written, node, bodies)}"
         module.count(line)
         return line
+
+    def _printed(self, written: Written, node: Node | None, bodies: Sequence[Body]) -> str:
+        text = operator_text(written, self._module.release, bodies=bodies, new_line=self._new_line)
+        return f"{text} {location_text(node.location)}" if node and node.location else text
 
 
 def _has_variable(node: Node) -> bool:
