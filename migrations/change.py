@@ -25,7 +25,7 @@ class Change:
         return title, " ".join(body.split())
 
 
-class Step(NamedTuple):
+class VersionStep(NamedTuple):
     """The changes between adjacent versions. Going down, they run in reverse."""
 
     older: str

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.limits import Limits
-from tosa_schema.migrations.change import Step
+from tosa_schema.migrations.change import VersionStep
 from tosa_schema.migrations.conversion import freeze, thaw
 from tosa_schema.migrations.draft import Draft
 from tosa_schema.migrations.rewrites.argmax import keep_first_nan, keep_own_way
@@ -36,18 +36,18 @@ class Unchecked(NamedTuple):
     """What the user may have to act on."""
 
 
-def steps_between(source: str, target: str) -> tuple[Step, ...]:
+def steps_between(source: str, target: str) -> tuple[VersionStep, ...]:
     """The steps from one version to another, in the order in which they are taken."""
     first, last = position(source), position(target)
     steps = tuple(map(_step_to, VERSIONS[min(first, last) + 1 : max(first, last) + 1]))
     return steps if first <= last else steps[::-1]
 
 
-def _step_to(newer: str) -> Step:
+def _step_to(newer: str) -> VersionStep:
     """The step up to a version, from the file that is named after both its ends."""
     older = VERSIONS[position(newer) - 1]
     name = f"v{older}_to_{newer}".replace(".", "_")
-    return Step(older, newer, import_module(f"tosa_schema.migrations.steps.{name}").CHANGES)
+    return VersionStep(older, newer, import_module(f"tosa_schema.migrations.steps.{name}").CHANGES)
 
 
 def migrate_unchecked(
@@ -108,7 +108,7 @@ def start(graph: Graph, limits: Limits) -> Draft:
     return draft
 
 
-def take(step: Step, draft: Draft, *, up: bool) -> None:
+def take(step: VersionStep, draft: Draft, *, up: bool) -> None:
     """Run a step's changes on the draft, in reverse on the way down."""
     if not up:  # on the way up, the steps that drop or add a dependency begin by sorting
         fix_order_of_accesses(draft)

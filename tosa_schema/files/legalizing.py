@@ -12,7 +12,7 @@ from tosa_schema.files.input import Input, Warn, warn_about
 from tosa_schema.files.output import Output
 from tosa_schema.ir import normalize
 from tosa_schema.legalizing.driver import Legalization, described, fitted
-from tosa_schema.legalizing.search import Request, Search
+from tosa_schema.legalizing.search import FitRequest, StepSearch
 from tosa_schema.loading import Source, opened_content
 from tosa_schema.models import Graph
 from tosa_schema.spec.releases import holds, release_for, release_traits
@@ -37,7 +37,7 @@ class LegalizedFile(NamedTuple):
 
 
 def legalize_file(
-    file: Input, target: Output, request: Request, samples: Samples, warn: Warn
+    file: Input, target: Output, request: FitRequest, samples: Samples, warn: Warn
 ) -> LegalizedFile:
     """Write what fits the target, or raise and write nothing."""
     target.check()
@@ -54,7 +54,7 @@ def legalize_file(
 
 
 def _edit_text(
-    opened: Source, target: Output, request: Request, seed: int, warn: Warn
+    opened: Source, target: Output, request: FitRequest, seed: int, warn: Warn
 ) -> LegalizedFile:
     from tosa_schema.legalizing.text.functions import legalize_text
 
@@ -69,7 +69,7 @@ def _edit_text(
 
 
 def _write_graph(
-    file: Input, opened: Source, target: Output, request: Request, samples: Samples, warn: Warn
+    file: Input, opened: Source, target: Output, request: FitRequest, samples: Samples, warn: Warn
 ) -> LegalizedFile:
     reading = warn_about(opened.read(file.version, file.partition), opened, warn)
     target.check(reading)
@@ -95,18 +95,18 @@ def _write_graph(
     return LegalizedFile([("", result)], llvm)
 
 
-def _for_release(request: Request, graph: Graph, llvm: int) -> Request:
+def _for_release(request: FitRequest, graph: Graph, llvm: int) -> FitRequest:
     """MLIR has the version of its release, so that is the version to fit."""
     if request.choice.version or holds(llvm, graph.VERSION):
         return request
     return request._replace(choice=request.choice._replace(version=release_traits(llvm).version))
 
 
-def _as_text(graph: Graph, request: Request, llvm: int, warn: Warn) -> bytes:
+def _as_text(graph: Graph, request: FitRequest, llvm: int, warn: Warn) -> bytes:
     """Writing may add operators, so what the text reads back as must fit too."""
     text = migrating.to_mlir(graph, llvm, limits=request.limits)
     written = opened_content(text.data, request.limits).read().graph
-    if errors := Search(written, request).errors:
+    if errors := StepSearch(written, request).errors:
         raise MigrationError(f"as MLIR for LLVM {llvm} the graph does not fit: {errors[0]}")
     for warning in text.warnings:
         warn(warning)

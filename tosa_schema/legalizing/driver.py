@@ -10,9 +10,9 @@ from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import UsageError
 from tosa_schema.executor.sampling import check_seed
 from tosa_schema.legalizing import table
-from tosa_schema.legalizing.measuring import Change, largest_change
+from tosa_schema.legalizing.measuring import OutputChange, largest_change
 from tosa_schema.legalizing.refusal import refusal
-from tosa_schema.legalizing.search import Request, Search
+from tosa_schema.legalizing.search import FitRequest, StepSearch
 from tosa_schema.legalizing.step import Step
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.checks import Migration
@@ -35,7 +35,7 @@ class Legalization:
     """What `validate` says of the new graph."""
     migration: Migration | None = None
     """Its notes, warnings and proof, if the version has changed."""
-    change: Change | None = None
+    change: OutputChange | None = None
     """What the allowed steps do to the outputs, if any was taken."""
 
 
@@ -80,24 +80,24 @@ def legalize_with_notes(
 
 def read_request(
     level: str | None, profile: Names, extensions: Names, allow: Names, limits: Limits
-) -> Request:
+) -> FitRequest:
     names = [word.lower() for word in words(allow)]
     for name in names:
         if name not in table.ALLOWABLE:
             choices = ", ".join(table.ALLOWABLE)
             raise UsageError(f"{name!r} is no step that can be allowed; choose from {choices}")
-    return Request(read_choice(level, profile, extensions), names, limits)
+    return FitRequest(read_choice(level, profile, extensions), names, limits)
 
 
 def fitted(
     graph: Graph,
-    request: Request,
+    request: FitRequest,
     locate: Callable[[Location], Location] = lambda location: location,
     *,
     open_shapes: bool = False,
-) -> Search:
+) -> StepSearch:
     """A search that has arrived. `open_shapes` is for MLIR, where unknown sizes are no fault."""
-    search = Search(graph, request)
+    search = StepSearch(graph, request)
     search.run()
     errors = search.errors if open_shapes else search.report.errors
     if errors or not search.is_at_version:
@@ -105,7 +105,7 @@ def fitted(
     return search
 
 
-def described(search: Search, inputs: Mapping[str, Any], seed: int) -> Legalization:
+def described(search: StepSearch, inputs: Mapping[str, Any], seed: int) -> Legalization:
     check_seed(seed)
     graph, request = search.graph, search.request
     steps, notes = Counter[str](), Counter[str]()

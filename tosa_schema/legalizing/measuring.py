@@ -20,7 +20,7 @@ from tosa_schema.text import quoted
 from tosa_schema.validator.unknown_sizes import is_dynamic
 
 
-class Change(NamedTuple):
+class OutputChange(NamedTuple):
     """The largest difference in an element of an output. It is no bound for other inputs."""
 
     largest: float | None
@@ -33,7 +33,7 @@ class Change(NamedTuple):
 
 def largest_change(
     old: Graph, new: Graph, given: Mapping[str, Any], seed: int, limits: Limits
-) -> Change:
+) -> OutputChange:
     """`given` inputs are in the types of `old`. The others are drawn from `seed`."""
     try:
         before = _static(old, given, limits)
@@ -53,8 +53,8 @@ def largest_change(
     return _compared(*outputs, "the given inputs" if given else "sample inputs")
 
 
-def _unmeasured(error: TosaError) -> Change:
-    return Change(None, f"the change was not measured: {error}")
+def _unmeasured(error: TosaError) -> OutputChange:
+    return OutputChange(None, f"the change was not measured: {error}")
 
 
 def _static(graph: Graph, given: Mapping[str, Any], limits: Limits) -> NormalizedGraph:
@@ -105,15 +105,15 @@ def _as_bits(array: Array, dtype: np.dtype[Any]) -> Array:
     return array.view(dtype) if is_twin else array
 
 
-def _compared(before: Mapping[str, Array], after: Mapping[str, Array], inputs: str) -> Change:
+def _compared(before: Mapping[str, Array], after: Mapping[str, Array], inputs: str) -> OutputChange:
     gaps = {name: _gap(old, _as_bits(after[name], old.dtype)) for name, old in before.items()}
     if not any(gaps.values()):
-        return Change(0.0, f"no output changes on {inputs}")
+        return OutputChange(0.0, f"no output changes on {inputs}")
     name = max(gaps, key=gaps.__getitem__)
     values = np.abs(before[name].astype(np.float64))
     scale = f"whose values reach {values.max(initial=0, where=np.isfinite(values)):g}"
     message = f"the largest change on {inputs} is {gaps[name]:g}, in {quoted(name)}, {scale}"
-    return Change(gaps[name], message)
+    return OutputChange(gaps[name], message)
 
 
 def _gap(old: Array, new: Array) -> float:

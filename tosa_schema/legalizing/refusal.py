@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from tosa_schema.errors import MigrationError, Obstacle
-from tosa_schema.legalizing.search import Search
+from tosa_schema.legalizing.search import StepSearch
 from tosa_schema.legalizing.survey import Key, by_allowing, keys_of
 from tosa_schema.models import Graph
 from tosa_schema.report import Diagnostic, Location
@@ -15,7 +15,7 @@ _THE_MIGRATION: Key = (VERSION_MISMATCH.name, None, None, None)
 
 
 def refusal(
-    search: Search,
+    search: StepSearch,
     errors: Sequence[Diagnostic],
     source: Graph,
     locate: Callable[[Location], Location],
@@ -29,7 +29,9 @@ def refusal(
         one._replace(versions=_allow(allowing.get(_THE_MIGRATION)) or one.versions)
         for one in search.migration_obstacles
     ]
-    for error, key in zip(errors, keys, strict=True):
+    for error, key in sorted(
+        zip(errors, keys, strict=True), key=lambda pair: pair[1] not in places
+    ):
         place = locate(places[key]) if key in places else _unnumbered(error.location, key)
         remedy = _allow(allowing.get(key)) or (error.hint or error.code).removesuffix(".")
         obstacles.append(Obstacle(str(place), error.message, remedy))
@@ -42,8 +44,10 @@ def _allow(names: Sequence[str] | None) -> str | None:
     return f"--allow {','.join(names)} removes this" if names else None
 
 
-def _places(search: Search, source: Graph) -> dict[Key, Location]:
-    errors = (search if search.graph is source else Search(source, search.request)).report.errors
+def _places(search: StepSearch, source: Graph) -> dict[Key, Location]:
+    errors = (
+        search if search.graph is source else StepSearch(source, search.request)
+    ).report.errors
     return {key: e.location for key, e in zip(keys_of(errors, source), errors, strict=True)}
 
 

@@ -32,7 +32,7 @@ _OF_TARGET = {
 }
 
 
-class Request(NamedTuple):
+class FitRequest(NamedTuple):
     choice: Choice
     allow: Collection[str]
     limits: Limits
@@ -40,10 +40,10 @@ class Request(NamedTuple):
     """False for a dry run, whose graph is thrown away."""
 
 
-class Search:
+class StepSearch:
     """A graph on its way to the target. Unknown sizes count as no error here."""
 
-    def __init__(self, graph: Graph, request: Request) -> None:
+    def __init__(self, graph: Graph, request: FitRequest) -> None:
         self.request = request
         self.counts: Counter[Step] = Counter()
         self.baseline: Graph | None = None

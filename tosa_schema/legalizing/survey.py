@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from tosa_schema.ir import normalize
 from tosa_schema.legalizing import table
-from tosa_schema.legalizing.search import Request, Search
+from tosa_schema.legalizing.search import FitRequest, StepSearch
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.report import Diagnostic
@@ -18,7 +18,7 @@ Key: TypeAlias = tuple[str, str | None, str | None, str | None]
 
 def remedies(graph: Graph, choice: Choice, limits: Limits) -> dict[Diagnostic, tuple[str, ...]]:
     """Each error that `legalize` removes, with the names that must be allowed for that."""
-    safe = Search(graph, Request(choice, (), limits, proves=False))
+    safe = StepSearch(graph, FitRequest(choice, (), limits, proves=False))
     errors = safe.errors
     if not errors:
         return {}
@@ -30,12 +30,12 @@ def remedies(graph: Graph, choice: Choice, limits: Limits) -> dict[Diagnostic, t
     return {error: found[key] for error, key in zip(errors, keys, strict=True) if key in found}
 
 
-def by_allowing(keys: Sequence[Key], stuck: Search) -> dict[Key, tuple[str, ...]]:
+def by_allowing(keys: Sequence[Key], stuck: StepSearch) -> dict[Key, tuple[str, ...]]:
     """The errors that go if the search is allowed more, each with the further names."""
 
-    def going_on(names: Collection[str]) -> Search:
+    def going_on(names: Collection[str]) -> StepSearch:
         allow = {*stuck.request.allow, *names}
-        search = Search(stuck.graph, stuck.request._replace(allow=allow, proves=False))
+        search = StepSearch(stuck.graph, stuck.request._replace(allow=allow, proves=False))
         search.run()
         return search
 
@@ -71,7 +71,7 @@ def keys_of(errors: Sequence[Diagnostic], graph: Graph) -> list[Key]:
     return list(map(key, errors))
 
 
-def _removed(keys: Sequence[Key], search: Search) -> set[Key]:
+def _removed(keys: Sequence[Key], search: StepSearch) -> set[Key]:
     """An error at a new place may be any old one with its code, so none of those count as gone."""
     left = set(keys_of(search.errors, search.graph)) if search.errors else set()
     kinds = {(code, operator) for code, _, operator, _ in keys}

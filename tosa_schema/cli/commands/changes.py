@@ -6,7 +6,7 @@ import click
 
 from tosa_schema.cli import options
 from tosa_schema.cli.console import say
-from tosa_schema.migrations.change import Step
+from tosa_schema.migrations.change import VersionStep
 from tosa_schema.migrations.rewrites.stamps import TWO_LAYOUTS
 from tosa_schema.migrations.route import steps_between
 from tosa_schema.migrations.steps.v0_70_to_0_80 import AddLocalBound
@@ -21,7 +21,7 @@ def changes(first: str, second: str) -> None:
     (start, one), (end, other) = parse_version(first), parse_version(second)
     steps = steps_between(start, end)
     if start == end == TWO_LAYOUTS and one and other and one.patch != other.patch:
-        steps = (Step("0.80.0", "0.80.1", (AddLocalBound(),)),)
+        steps = (VersionStep("0.80.0", "0.80.1", (AddLocalBound(),)),)
     paragraphs = []
     for step in steps:
         paragraphs.append(f"Between {step.older} and {step.newer}")

@@ -8,7 +8,7 @@ from tosa_schema.compare.differences import diff
 from tosa_schema.compare.verifying import verify
 from tosa_schema.errors import MigrationError, Obstacle
 from tosa_schema.legalizing.driver import fitted
-from tosa_schema.legalizing.search import Request, Search
+from tosa_schema.legalizing.search import FitRequest, StepSearch
 from tosa_schema.legalizing.text.matching import Matching
 from tosa_schema.legalizing.text.writing import Splicer
 from tosa_schema.migrating.splice.edits import Edits
@@ -27,11 +27,11 @@ class LegalText(NamedTuple):
     respelled: MlirMigration
     """The new text, and what it took to bring the old one to `release`."""
     release: int
-    searches: Sequence[tuple[str, Search]]
+    searches: Sequence[tuple[str, StepSearch]]
     """For each function, with its name."""
 
 
-def legalize_text(data: bytes, request: Request, llvm: int | None, name: str) -> LegalText:
+def legalize_text(data: bytes, request: FitRequest, llvm: int | None, name: str) -> LegalText:
     """The text stays with its release unless `llvm` or the target's version asks for another."""
     text = MlirMigration.unchanged(data)
     found = entries(parse(text.text, request.limits))
@@ -45,6 +45,9 @@ def legalize_text(data: bytes, request: Request, llvm: int | None, name: str) ->
     rounds = _Rounds(found, request, release, name)
     while rounds.pending:
         rounds.take_one()
+    if refused := rounds.refused:
+        message = "\n".join(f"{label}: {error}" for label, error in refused)
+        raise MigrationError(message, [one for _, error in refused for one in error.obstacles])
     searches = [(symbol_name(found[n].name), search) for n, search in sorted(rounds.done.items())]
     return LegalText(replace(text, text=rounds.text or text.text), release, searches)
 
@@ -52,27 +55,28 @@ def legalize_text(data: bytes, request: Request, llvm: int | None, name: str) ->
 class _Rounds:
     """A graph has its calls inlined, so a function waits for those that it calls."""
 
-    def __init__(self, found: Sequence[Entry], request: Request, release: int, name: str) -> None:
+    def __init__(
+        self, found: Sequence[Entry], request: FitRequest, release: int, name: str
+    ) -> None:
         self._entries, self._request, self._release, self._name = found, request, release, name
         self.pending = set(range(len(found)))
-        self.done: dict[int, Search] = {}
+        self.done: dict[int, StepSearch] = {}
+        self.refused: list[tuple[str, MigrationError]] = []
         self.text = ""
         """Empty until a function changes."""
 
     def take_one(self) -> None:
-        edits, errors, edited = Edits(self._entries[0].module.document.text), [], []
-        surveys = {entry.module: Survey(entry.module, self._release) for entry in self._entries}
+        edits, edited = Edits(self._entries[0].module.document.text), []
+        modules = {entry.module for entry in self._entries}
+        surveys = {module: Survey(module, self._release) for module in modules}
         for number in self._ready():
             entry = self._entries[number]
             try:
                 if self._legalize(number, surveys[entry.module], edits):
                     edited.append(number)
             except MigrationError as error:
-                errors.append((symbol_name(entry.name), error))
-        if errors:
-            message = "\n".join(f"{label}: {error}" for label, error in errors)
-            raise MigrationError(message, [one for _, error in errors for one in error.obstacles])
-        if edited:
+                self.refused.append((symbol_name(entry.name), error))
+        if edited and not self.refused:
             self.text = edits.take(Span(0, len(edits.text)))
             self._read_back(edited)
 
@@ -95,7 +99,7 @@ class _Rounds:
             return replace(location, file=self._name, line=line, column=column)
 
         search = self.done[number] = fitted(function.graph, self._request, locate, open_shapes=True)
-        if search.graph is function.graph:
+        if search.graph is function.graph or self.refused:
             return False
         match = Matching(function, search.graph)
         splicer = Splicer(function, match, survey, edits, self._request.limits)
@@ -117,7 +121,7 @@ class _Rounds:
             raise _not_in_place(f"the new text cannot be read back: {error}") from None
         for number, graph in graphs.items():
             meant, label = self.done[number].graph, symbol_name(self._entries[number].name)
-            if errors := Search(graph, self._request).errors:
+            if errors := StepSearch(graph, self._request).errors:
                 raise _not_in_place(f"{label} would not fit as it is read back: {errors[0]}")
             if (found := diff(meant, graph, limits=limits)) and not verify(
                 meant, graph, limits=limits

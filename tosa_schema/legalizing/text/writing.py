@@ -15,7 +15,7 @@ from tosa_schema.mlir.elements import is_quantized
 from tosa_schema.mlir.printing import Body, operator_text
 from tosa_schema.mlir.read import FunctionGraph
 from tosa_schema.mlir.spellings import Ref, Spelled, Written
-from tosa_schema.mlir.syntax import Operation, Span
+from tosa_schema.mlir.syntax import Operation, Span, Type
 from tosa_schema.mlir.write.blocks import BlockWriter, Line, ModuleState
 from tosa_schema.mlir.write.module import refusal
 from tosa_schema.ops.registry import declaration
@@ -63,11 +63,13 @@ class Splicer(BlockWriter):
     def _old_refs(self) -> dict[Value, Ref]:
         """The name and type that the text gives each old value."""
         types = {(one.start, one.name): one.type for one in self._own.arguments}
+        as_read: dict[str, Type] = {}  # for the results of a form that the parser skips
         for op in self._own.operation.walk():
+            as_read |= zip(op.operands, op.operand_types, strict=False)
             pairs = zip(op.results, op.result_types, strict=False)
             types |= {(op.start, name): type for name, type in pairs}
         places = {v: self._function.values.get(name) for name, v in self._match.old.values.items()}
-        found = {v: (at[1], types.get(at)) for v, at in places.items() if at}
+        found = {v: (at[1], types.get(at) or as_read.get(at[1])) for v, at in places.items() if at}
         return {value: ref_of(name, type) for value, (name, type) in found.items() if type}
 
     def _check(self) -> None:
