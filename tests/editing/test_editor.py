@@ -254,3 +254,12 @@ def test_locations_are_inherited_and_weights_stay_mapped(tmp_path):
     assert lines == {"SUB": "model.py:1", "NEGATE": "model.py:2", "MAXIMUM": "model.py:2"}
     assert after.value("w").data is mapped
     assert not isinstance(mapped, bytes)
+
+
+def test_one_operand_can_be_changed_and_the_old_one_goes():
+    e = ts.Editor(scaled())
+    e.set_input(e.nodes("MUL")[0], 1, e.const([5.0, -1.0]))
+    assert y(e, x=[1, 2]) == [5, 2]
+    assert "w" not in e.graph.entry.values
+    with pytest.raises(ts.UsageError, match="has 1 input"):
+        e.set_input(e.nodes("ABS")[0], 1, e.value("x"))

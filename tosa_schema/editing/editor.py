@@ -137,6 +137,14 @@ class Editor(Inserter):
         node.replace_input(node.signature.inputs.index(name), self._local(given, block))
         self._suspects.update(producers([old]))
 
+    def set_input(self, node: Node, index: int, value: Value) -> None:
+        """Give one operator another operand. What is then unused goes."""
+        block = self._block_of(node)
+        if not 0 <= index < len(node.inputs):
+            raise UsageError(f"this {node.op} has {counted(len(node.inputs), 'input')}")
+        self._suspects.update(producers([node.inputs[index]]))
+        node.replace_input(index, self._local(value, block))
+
     def replace(self, old: Value, new: Value) -> None:
         """Make all that reads `old` read `new`, but for the new operators that lead to `new`.
 
