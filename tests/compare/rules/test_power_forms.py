@@ -252,3 +252,31 @@ def test_the_output_may_be_larger_than_both_operands(exponent):
         f"input x FP32[1]; const n FP32[1] {exponent}; z FP32[3] = POW x n; output z", "0.60"
     )
     assert rules_that_prove(old, ts.migrate(old, verify=False))
+
+
+@pytest.mark.parametrize(
+    ("text", "proved"),
+    [
+        ("const b FP32[256] 2 3; const n FP32[1] -0.5", True),
+        ("const b FP32[256] 0 3; const n FP32[256] 0.5 8", True),
+        ("const b FP32[256] 0 3; const n FP32[256] -0.5 8", False),
+        ("const b FP32[256] 0 3; const n FP32[256] 0 8", False),
+        ("const b FP32[256] -0.5 3; const n FP32[1] 8", False),
+        ("const b FP32[256] 2 inf; const n FP32[1] 8", False),
+        ("const b FP32[256] 2 3; const n FP32[256] 8 inf", False),
+        ("const c FP32[256] -2 3; b = ABS c; const n FP32[1] 0.5", True),
+        ("const c FP32[256] -2 3; b = IDENTITY c; const n FP32[1] 0.5", False),
+        ("const c FP32[256] 0.5 3; b = FLOOR c; const n FP32[1] -0.5", False),
+        ("b = ABS x; const n FP32[1] 0.5", False),
+        ("const c FP32[256] 0.25 3; i INT8[256] = CAST c; b = CAST i; const n FP32[1] -7", False),
+        (
+            "const c INT8[256] 0 3; t BOOL[256] = CAST c; i INT8[256] = CAST t; b = CAST i; "
+            "const n FP32[1] -7",
+            False,
+        ),
+    ],
+)
+def test_constants_can_keep_a_plain_pow_in_its_domain(text, proved):
+    old, new = (floats(version, f"{text}; z = POW b n") for version in ("0.80", "1.0"))
+    assert ts.verify(old, new).ok == proved
+    assert runs_differ(old, new) != proved
