@@ -119,17 +119,24 @@ def draw(mutants: Iterable[Mutant], count: int, seed: int) -> list[Mutant]:
     return sorted(mutants, key=lambda m: sha256(f"{seed} {m.name}".encode()).digest())[:count]
 
 
+def _switch(name: str) -> ast.expr:
+    return ast.Call(ast.Name(_SWITCH, ast.Load()), [ast.Constant(name)], [])
+
+
 class _Switches(ast.NodeTransformer):
-    def __init__(self, sites: dict[str, tuple[ast.AST, ast.AST]]) -> None:
+    def __init__(self, path: Path, sites: dict[str, tuple[ast.AST, ast.AST]]) -> None:
+        self.path = path
         self.others: dict[ast.AST, dict[str, ast.AST]] = {}
         for name, (node, other) in sites.items():
             self.others.setdefault(node, {})[name] = copy.deepcopy(other)
 
     def visit(self, node: ast.AST) -> ast.AST:
         result = self.generic_visit(node)
+        if isinstance(node, ast.FunctionDef):
+            start = ast.get_docstring(node) is not None
+            node.body.insert(start, ast.Expr(_switch(str(self.path))))
         for name, other in self.others.get(node, {}).items():
-            test = ast.Call(ast.Name(_SWITCH, ast.Load()), [ast.Constant(name)], [])
-            is_statement = isinstance(node, ast.stmt)
+            test, is_statement = _switch(name), isinstance(node, ast.stmt)
             result = (
                 ast.If(test, [other], [result]) if is_statement else ast.IfExp(test, other, result)
             )
@@ -138,13 +145,16 @@ class _Switches(ast.NodeTransformer):
 
 
 def plant(mutants: Iterable[Mutant], is_on: Callable[[str], bool]) -> None:
-    """From now on, modules are imported with these mutants, each behind a call of `is_on`."""
+    """From now on, modules are imported with these mutants, each behind a call of `is_on`.
+
+    Their functions also call it with the path of their file, to tell that they run.
+    """
     names, paths = {m.name for m in mutants}, {m.path for m in mutants}
 
     class Loader(SourceFileLoader):
         def exec_module(self, module):
-            tree, sites = _sites(Path(self.path).resolve())
-            tree = _Switches({name: sites[name] for name in sites if name in names}).visit(tree)
+            tree, sites = _sites(path := Path(self.path).resolve())
+            tree = _Switches(path, {n: sites[n] for n in sites if n in names}).visit(tree)
             vars(module)[_SWITCH] = is_on
             exec(compile(ast.fix_missing_locations(tree), self.path, "exec"), vars(module))
 

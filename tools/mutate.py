@@ -2,7 +2,8 @@
 
 The tests first run once as they are, to find those that reach each mutant. Then a forked process
 switches one mutant on and runs those tests, quickest first, until one fails or takes far too long.
-A mutant in code that runs on import gets a new process and all tests. No file is changed.
+A mutant in code that runs on import gets a new process and all tests, first those that run a
+function of its file. No file is changed.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -84,8 +86,8 @@ class Survey:
     current: "Survey"
     """How forked workers find it."""
 
-    def __init__(self, mutants: list[Mutant], jobs: int) -> None:
-        self.mutants, self.jobs = mutants, jobs
+    def __init__(self, mutants: list[Mutant], jobs: int, patience: float) -> None:
+        self.mutants, self.jobs, self.patience = mutants, jobs, patience
         self.switched_on: str | None = None
         self.running = _IMPORT
         self.reached_by: dict[str, set[str]] = defaultdict(set)
@@ -94,8 +96,8 @@ class Survey:
         self.killed: int | None = None
 
     def is_on(self, name: str) -> bool:
-        frame = sys._getframe(1)
         if self.running not in self.reached_by[name]:
+            frame = sys._getframe(1)
             while frame and frame.f_code.co_name != "exec_module":  # a test may import lazily
                 frame = frame.f_back
             self.reached_by[name] |= {self.running, _IMPORT} if frame else {self.running}
@@ -134,16 +136,23 @@ class Survey:
 
     def _print(self, mutant: Mutant, killer: str | None) -> None:
         fate = "survived" if self.reached_by[mutant.name] else "unreached"
+        if len(self.tests_for(mutant)) < len(self._candidates(mutant)):
+            fate = "undecided"
         words = f"{mutant.name} {os.path.relpath(mutant.path)}:{mutant.line}: {mutant.change}"
         print(f"killed {words}  by {killer}" if killer else f"{fate} {words}", flush=True)
 
+    def _candidates(self, mutant: Mutant) -> list[str]:
+        """The tests that could notice, likeliest first."""
+        tests, near = self.reached_by[mutant.name], self.reached_by[str(mutant.path)]
+        tests = set(self.seconds) if _IMPORT in tests else tests
+        return sorted(tests - self.failed, key=lambda test: (test not in near, self.seconds[test]))
+
     def tests_for(self, mutant: Mutant) -> dict[str, float]:
-        tests = near = self.reached_by[mutant.name]
-        if _IMPORT in tests:
-            neighbours = (self.reached_by[m.name] for m in self.mutants if m.path == mutant.path)
-            tests, near = set(self.seconds), set().union(*neighbours)
-        ordered = sorted(tests - self.failed, key=lambda t: (t not in near, self.seconds[t]))
-        return {test: self.seconds[test] for test in ordered}
+        tests = self._candidates(mutant)
+        starts = accumulate(map(self.seconds.get, tests), initial=0)
+        return {
+            t: self.seconds[t] for t, at in zip(tests, starts, strict=False) if at < self.patience
+        }
 
     def first_failure(self, mutant: Mutant | None, tests: dict[str, float]) -> str | None:
         trial = Trial(mutant, tests)
@@ -179,6 +188,7 @@ def main() -> int:
     parser.add_argument("count", type=int, nargs="?", default=300, help="mutants to draw")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--seconds", type=float, default=15, help="of tests for each mutant")
     parser.add_argument("--sources", type=Path, nargs="+", default=SOURCES)
     parser.add_argument("--tests", nargs="+", default=TESTS)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="mutants of an earlier run")
@@ -187,7 +197,7 @@ def main() -> int:
     if unknown := set(options.only or ()) - {mutant.name for mutant in mutants}:
         parser.error(f"the source has no mutant {', '.join(sorted(unknown))}")
     chosen = [mutant for mutant in mutants if not options.only or mutant.name in options.only]
-    survey = Survey(draw(chosen, options.count, options.seed), options.jobs)
+    survey = Survey(draw(chosen, options.count, options.seed), options.jobs, options.seconds)
     plant(survey.mutants, survey.is_on)
     pytest.main([*_PYTEST, *options.tests], plugins=[survey])
     if survey.killed is None:
