@@ -6,9 +6,9 @@ import tosa_schema as ts
 from tests.compare.rules.judging import assert_unproved, graph, rules_that_prove, runs_differ
 
 
-def negation(type, zero_point):
+def negation(type, zero_point, name="zp"):
     ends = f"input x {type}[4]; const zero {type}[1] 0; output y"
-    return graph(f"{ends}; {zero_point}; y {type}[4] = NEGATE x zp zero | Negate")
+    return graph(f"{ends}; {zero_point}; y {type}[4] = NEGATE x {name} zero | Negate")
 
 
 def cast_from(number, type="INT8"):
@@ -43,3 +43,9 @@ def test_a_narrowing_cast_of_a_constant_folds_if_nothing_is_rounded(number, is_e
     cast = graph(f"const wide FP32[1] {number}; y FP16[1] = CAST wide | Cast; output y")
     proof = rules_that_prove(cast, graph(f"const y FP16[1] {number}; output y"))
     assert (proof is not None) == is_exact
+
+
+def test_a_constant_that_was_written_to_a_variable_is_a_parameter():
+    stored = negation("INT8", "variable zp INT8[1] 3; zp = CONST | Const")
+    plain = negation("INT8", "variable zp INT8[1] 3; zp = CONST | Const; const k INT8[1] 3", "k")
+    assert rules_that_prove(stored, plain) is not None

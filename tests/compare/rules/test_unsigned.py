@@ -11,6 +11,7 @@ from tosa_schema.spec.dtypes import RANGES
 ONE = "multiplier=[1073741824] shift=[30] scale32=True"
 SCALE_32 = "multiplier=[1288490189] shift=[32] scale32=True double_round=True"
 SCALE_16 = "multiplier=[4] shift=[2]"
+FLAGS = "scale32=True rounding_mode=SINGLE_ROUND input_unsigned=True"
 EDGES = [-(2**31), -(2**31) + 127, 2**31 - 1, 2**31 - 40000, -32769, 32768]
 
 
@@ -128,3 +129,16 @@ def test_the_split_holds_at_any_size():
     call = f"RESCALE x | Rescale {SCALE_32} input_zp=3 output_zp=9"
     whole = graph(f"input x UINT8[-1]; y UINT8[-1] = {call}; output y", "0.90")
     assert "at all sizes" in ts.verify(whole, ts.migrate(whole, verify=False)).message
+
+
+def test_a_zero_point_that_is_known_only_at_run_time_counts():
+    first, second = (
+        graph(
+            f"""input x INT8[4]; input p INT8[1]; input q INT8[1]; const zero INT8[1] 0
+            const m INT32[1] 1073741824; const s INT8[1] 30; output y
+            y INT8[4] = RESCALE x m s {zero_point} zero | Rescale {FLAGS}"""
+        )
+        for zero_point in "pq"
+    )
+    assert runs_differ(first, second)
+    assert_unproved(first, second)

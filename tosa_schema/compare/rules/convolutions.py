@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
@@ -71,9 +69,6 @@ def repeated_bias(term: Term, new: Build) -> Term | None:
     bias, channels = term.operands[2], term.value.shape[-1:]
     if bias.form[1] != (1,) or channels[0] <= 1:
         return None
-    if bias.kind == "constant" and (array := bias.value.array()) is not None:
-        bias = new.constant(bias.form[0], np.broadcast_to(array, channels))
-    else:
-        bias = new.op("TILE", (bias.form[0], channels), bias, multiples=channels)
+    bias = new.op("TILE", (bias.form[0], channels), bias, multiples=channels)
     new.covers(term)
     return new.like(term, *term.operands[:2], bias, *term.operands[3:])

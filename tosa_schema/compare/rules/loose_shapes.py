@@ -11,10 +11,7 @@ _ELEMENTWISE = [name for name, op in declarations().items() if op.elementwise]
 @rule("a PAD of rank 0", "PAD")
 def scalar_pad(term: Term, new: Build) -> Term | None:
     """There is no axis to pad."""
-    if term.form[1]:
-        return None
-    new.covers(term)
-    return term.operands[0]
+    return None if term.form[1] else term.operands[0]
 
 
 @rule("a CONCAT of rank 0", "CONCAT")
@@ -24,7 +21,6 @@ def scalar_concat(term: Term, new: Build) -> Term | None:
         return None
     form = term.form[0], (1,)
     items = (x if x.form[1] else new.op("RESHAPE", form, x, shape=(1,)) for x in term.operands)
-    new.covers(term)
     return new.like(term, *items)
 
 
