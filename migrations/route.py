@@ -17,6 +17,7 @@ from tosa_schema.migrations.rewrites.shared_branches import separate_branches
 from tosa_schema.migrations.rewrites.stamps import (
     TWO_LAYOUTS,
     apply_stamp,
+    hand_over_captures,
     isolate_branches,
 )
 from tosa_schema.migrations.steps.v0_80_to_0_90 import FillEmptyShapes
@@ -83,6 +84,11 @@ def with_first_nan(graph: Graph, limits: Limits) -> Graph:
 def with_keys_for_nan(graph: Graph, limits: Limits) -> Graph:
     """A graph of 0.80 or later in which no ARGMAX meets NaN, for tools that rank it otherwise."""
     return _changed(graph, keep_own_way, limits)
+
+
+def with_captures_passed(graph: Graph, limits: Limits) -> Graph:
+    """A graph whose branches receive what they take from their callers against its version."""
+    return _changed(graph, hand_over_captures, limits)
 
 
 def _changed(graph: Graph, change: Callable[[Draft], None], limits: Limits) -> Graph:

@@ -54,6 +54,15 @@ def isolate_branches(draft: Draft) -> None:
     spread_blocks(draft)
 
 
+def hand_over_captures(draft: Draft) -> None:
+    """Mend branches that use their callers' tensors, in any version that forbids that."""
+    if traits(draft.source).regions:
+        isolate_branches(draft)
+    else:
+        separate_branches(draft)
+        pass_captures(draft)
+
+
 def add_rfft_tables(draft: Draft) -> None:
     for op in draft.operators("RFFT2D"):
         if op.table == "NONE":

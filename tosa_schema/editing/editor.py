@@ -205,6 +205,11 @@ class Editor(Inserter):
         clean_up(self.graph, self._suspects)
         return counts
 
+    def restart(self, graph: Graph) -> None:
+        """Go on with another graph, such as what a function of whole graphs made of `build()`."""
+        self._require_main("restart")
+        Editor.__init__(self, graph)
+
     def build(self, *, verify: bool = True) -> Graph:
         """The edited graph, with the version and stamp that it had. Editing can go on.
 

@@ -1,10 +1,24 @@
 """Every step. The first one that applies is taken, and the search starts again from the top."""
 
 from tosa_schema.legalizing.step import Step
-from tosa_schema.legalizing.steps import integers, ranks
+from tosa_schema.legalizing.steps import (
+    captures,
+    int64,
+    integers,
+    ranks,
+    rounding,
+    strides,
+    surplus,
+    wide_clamps,
+    widen,
+)
 
 _MEANINGS: list[Step] = [
+    captures.PASS_CAPTURES,
+    surplus.CUT_SURPLUS,
     ranks.EQUAL_RANKS,
+    strides.DROP_REMAINDER,
+    wide_clamps.EXPAND_CLAMP,
 ]
 
 _EXACT: list[Step] = [
@@ -13,7 +27,7 @@ _EXACT: list[Step] = [
     integers.INT16_OPERATORS,
 ]
 
-_ALLOWED: list[Step] = []
+_ALLOWED: list[Step] = [int64.NARROW, rounding.ROUND_ONCE, widen.WIDEN]
 
 STEPS = (*_MEANINGS, *_EXACT, *_ALLOWED)
 ALLOWABLE = tuple(sorted({step.name for step in _ALLOWED}))

@@ -3,9 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from tosa_schema.ops.registry import declarations
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
+from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.tensors import Shape
+from tosa_schema.spec.versions import NEWEST
 
+BROADCASTING = frozenset(
+    name
+    for name, operator in declarations().items()
+    if operator.elementwise and "input2" in signature(name, NEWEST).operands
+)
 _KERNEL_AXES = {"CONV2D": slice(1, 3), "CONV3D": slice(1, 4), "DEPTHWISE_CONV2D": slice(0, 2)}
 STRIDED = frozenset({*_KERNEL_AXES, "AVG_POOL2D", "MAX_POOL2D"})
 """The operators whose stride must divide the distance that their window travels."""

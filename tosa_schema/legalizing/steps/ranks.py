@@ -4,20 +4,28 @@ from tosa_schema.editing.editor import Editor
 from tosa_schema.ir import Node, Value
 from tosa_schema.legalizing.goal import Goal
 from tosa_schema.legalizing.step import Step, each_operator
-from tosa_schema.ops.fitting import equal_ranks
-from tosa_schema.ops.registry import declarations
+from tosa_schema.legalizing.steps.mending import has_only, where_possible
+from tosa_schema.ops.fitting import BROADCASTING, equal_ranks
+from tosa_schema.ops.unknown_size import broadcast, for_file, for_rules, may_be_equal
 
 
+@where_possible
 def _equalize_ranks(node: Node, e: Editor, goal: Goal) -> tuple[Value, ...] | None:
-    if "RankMismatch" not in goal.codes(node) or not declarations()[node.op].elementwise:
+    if node.op not in BROADCASTING or not has_only(node, goal, "RankMismatch"):
         return None
-    operands = node.inputs[: len(node.inputs) - len(node.signature.parameters)]
+    operands = node.inputs[: len(node.signature.operands)]
+    if len({len(value.shape) for value in operands}) < 2:
+        return None
     shapes = equal_ranks([value.shape for value in operands])
-    if shapes == [value.shape for value in operands]:
+    result, (output,) = broadcast(zip(*map(for_rules, shapes), strict=True)), node.outputs
+    # With another output, the axes may have been meant to line up in another way.
+    if result is None or (output.has_shape and not may_be_equal(for_file(result), output.shape)):
         return None
-    for index, (value, shape) in enumerate(zip(operands, shapes, strict=True)):
-        if shape != value.shape:
-            node.replace_input(index, e.reshape(value, shape))
+    if not all(value.has_shape for value in operands):
+        return None
+    pairs = zip(operands, shapes, strict=True)
+    reshaped = [x if x.shape == shape else e.reshape(x, shape) for x, shape in pairs]
+    node.set_inputs([*reshaped, *node.inputs[len(operands) :]])
     return node.outputs
 
 

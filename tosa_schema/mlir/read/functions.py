@@ -10,13 +10,14 @@ from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.mlir.elements import first_release
 from tosa_schema.mlir.read.interface import has_tensor_names
 from tosa_schema.mlir.read.lowering import Lowering
-from tosa_schema.mlir.read.meanings import BROADCASTING, SKIPS_NAN_UNTIL, Guards, Setting, is_old
+from tosa_schema.mlir.read.meanings import SKIPS_NAN_UNTIL, Guards, Setting, is_old
 from tosa_schema.mlir.read.modules import Module
 from tosa_schema.mlir.read.parameters import UnheldError
 from tosa_schema.mlir.read.program import Routine, Statement
 from tosa_schema.mlir.read.walking import Walker
 from tosa_schema.mlir.syntax import Document, Function, Operation, Position, Split, TextError
 from tosa_schema.models import Graph
+from tosa_schema.ops.fitting import BROADCASTING
 from tosa_schema.report import Location
 from tosa_schema.spec.dtypes import ALL_FLOATS
 from tosa_schema.spec.releases import FIRST, release_traits, releases_with, span

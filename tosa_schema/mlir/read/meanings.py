@@ -8,23 +8,17 @@ import numpy as np
 
 from tosa_schema.mlir.read.apply_scale import apply_scale
 from tosa_schema.mlir.read.program import Statement, Tensor
-from tosa_schema.ops.fitting import STRIDED, equal_ranks, exact_stride
-from tosa_schema.ops.registry import declarations, exists
+from tosa_schema.ops.fitting import BROADCASTING, STRIDED, equal_ranks, exact_stride
+from tosa_schema.ops.registry import exists
 from tosa_schema.ops.tables import attribute_names
 from tosa_schema.ops.unknown_size import UNKNOWN_IN_FILE
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, dtype_of
 from tosa_schema.spec.releases import release_traits, releases_with
-from tosa_schema.spec.signatures import signature
 from tosa_schema.spec.tensors import Shape, resolve_shape
-from tosa_schema.spec.versions import LATEST, NEWEST, between
+from tosa_schema.spec.versions import LATEST, between
 
 SKIPS_NAN_UNTIL = "0.70"
 """The last version whose ARGMAX skips NaN, as that of every release before `nan_mode` worked."""
-BROADCASTING = frozenset(
-    name
-    for name, operator in declarations().items()
-    if operator.elementwise and "input2" in signature(name, NEWEST).operands
-)
 
 
 def is_old(era: frozenset[int]) -> bool:
