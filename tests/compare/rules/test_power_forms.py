@@ -280,3 +280,9 @@ def test_constants_can_keep_a_plain_pow_in_its_domain(text, proved):
     old, new = (floats(version, f"{text}; z = POW b n") for version in ("0.80", "1.0"))
     assert ts.verify(old, new).ok == proved
     assert runs_differ(old, new) != proved
+
+
+def test_a_folded_base_rules_out_zero_to_the_power_zero():
+    old = floats("0.80", "a FP32[1] = ABS one; z = POW a y")
+    guarded = ts.migrate(floats("0.90", "a FP32[1] = ABS one; z = POW a y"), verify=False)
+    assert_proves(guarded_power, old, guarded, [dict.fromkeys("xy", np.zeros(256, "f"))])

@@ -12,7 +12,7 @@ import numpy as np
 from tosa_schema.compare.meaning import is_unsized
 from tosa_schema.compare.rules import power_cases as cases
 from tosa_schema.compare.rules.power_cases import Instruction
-from tosa_schema.compare.rules.powers import fixed_numbers
+from tosa_schema.compare.rules.powers import can_hold_zero, fixed_numbers
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
 from tosa_schema.compare.version_gaps import zero_to_zero_of
@@ -130,7 +130,8 @@ def _as_power(term: Term, x: Term, y: Term, older: str, new: Build) -> Term | No
             if not cases.is_in_domain(*(found[expression.places[a]] for a in power.operands)):
                 defined.remove(power)
     new.covers(*defined)
-    if zero_to_zero_of(older) in meanings:
+    meets_zeros = all(can_hold_zero(new.restated(operand)) for operand in (x, y))
+    if zero_to_zero_of(older) in meanings or not meets_zeros:
         return new.op("POW", term.form, x, y, version=older)
     return new.op("POW", term.form, x, y, version=older, zero_to_zero=meanings[0])
 

@@ -16,7 +16,11 @@ def can_leave_domain(power: Term) -> bool:
 
 def can_meet_zeros(power: Term) -> bool:
     """Whether it can raise 0 to the power 0."""
-    return not any(_possible_numbers(operand).all() for operand in power.operands)
+    return all(map(can_hold_zero, power.operands))
+
+
+def can_hold_zero(term: Term) -> bool:
+    return not _possible_numbers(term).all()
 
 
 def _possible_numbers(term: Term) -> Array:
