@@ -263,3 +263,33 @@ def test_one_operand_can_be_changed_and_the_old_one_goes():
     assert "w" not in e.graph.entry.values
     with pytest.raises(ts.UsageError, match="has 1 input"):
         e.set_input(e.nodes("ABS")[0], 1, e.value("x"))
+
+
+@pytest.mark.parametrize("version", ["0.80", "1.0", "1.1"])
+def test_a_new_variable_keeps_state_from_a_branch(version):
+    e = ts.Editor(branching(version))
+    last, (node,) = e.variable("last", "FP32", [2], 7), e.nodes("ABS")
+    with e.before(node):
+        previous = e.variable_read(last)
+        e.variable_write(last, node.inputs[0])
+    e.set_input(node, 0, previous)
+    graph, state = e.build(), {}
+    runs = [ts.run(graph, {"x": [x, -2], "c": False}, state=state)["y"].tolist() for x in (1, 3)]
+    assert runs == [[7, 7], [1, 2]]
+    with pytest.raises(ts.UsageError, match="still in use"):
+        e.remove_variable(last)
+
+
+def test_variables_are_checked():
+    e = ts.Editor(scaled())
+    v = e.variable("v", "INT8", [2])
+    with pytest.raises(ts.UsageError, match="cannot hold"):
+        e.variable_write(v, e.value("x"))
+    with pytest.raises(ts.UsageError, match="is not a variable"):
+        e.variable_read(e.value("x"))
+    with pytest.raises(ts.UsageError, match="is taken"):
+        e.variable("x", "INT8", [2])
+    with pytest.raises(ts.UsageError, match="has no variables"):
+        ts.Editor(scaled("0.70")).variable("v", "INT8", [2])
+    e.remove_variable(v)
+    assert e.build() == scaled()

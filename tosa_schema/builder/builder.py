@@ -1,6 +1,5 @@
 """The builder: a new graph, with its inputs, outputs and variables."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tosa_schema.builder import arguments
@@ -9,12 +8,11 @@ from tosa_schema.builder.assembly import assemble
 from tosa_schema.builder.checking import Request, judging_versions
 from tosa_schema.builder.control_flow import Operators
 from tosa_schema.builder.scope import Handle, alias, unnamed
-from tosa_schema.errors import InputError, UsageError
-from tosa_schema.executor.inputs import as_array
+from tosa_schema.errors import UsageError
 from tosa_schema.ir import Node, Value
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import operator
-from tosa_schema.text import listed, quoted
+from tosa_schema.text import quoted
 from tosa_schema.validator import validate
 
 
@@ -88,15 +86,7 @@ class Builder(Operators):
         1.0 gets VARIABLE, VARIABLE_READ and VARIABLE_WRITE.
         """
         self._require_main("variable")
-        tensor = self._declared("the variable", type, shape)
-        if initial is not None:
-            array = as_array("the initial value", initial)
-            if array.ndim and array.shape != tensor.shape:
-                sizes = f"{listed(array.shape)}, expected {listed(tensor.shape)}"
-                raise InputError(f"the initial value has shape {sizes}")
-            filled = np.broadcast_to(array, tensor.shape)
-            first = arguments.constant("the initial value", filled, tensor.type)
-            tensor.data, tensor.scale_data = first.data, first.scale_data
+        tensor = self._new_variable(type, shape, initial)
         self._give_name(tensor, name)
         tensor.variable = tensor.name
         declaration = Node("VARIABLE", judging_versions("VARIABLE")[0], (), (tensor,), {})

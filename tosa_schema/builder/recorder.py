@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tosa_schema.builder import arguments
@@ -14,6 +15,7 @@ from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir import Node, Value
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST
+from tosa_schema.text import listed
 
 UNCOPYABLE = (
     "INT4", "INT48", "UINT8", "UINT16", "FP6E2M3", "FP6E3M2", "FP4E2M1", "MXINT8", "FP8UE8M0",
@@ -61,6 +63,18 @@ class Recorder(ABC):
     def _declared(self, what: str, type: str, shape: Integers) -> Value:
         sizes = arguments.integers("the shape", shape)
         return self._checked(unnamed(arguments.tensor_type(type), sizes), what)
+
+    def _new_variable(self, type: str, shape: Integers, initial: ArrayLike | None) -> Value:
+        tensor = self._declared("the variable", type, shape)
+        if initial is not None:
+            array = as_array("the initial value", initial)
+            if array.ndim and array.shape != tensor.shape:
+                sizes = f"{listed(array.shape)}, expected {listed(tensor.shape)}"
+                raise InputError(f"the initial value has shape {sizes}")
+            filled = np.broadcast_to(array, tensor.shape)
+            first = arguments.constant("the initial value", filled, tensor.type)
+            tensor.data, tensor.scale_data = first.data, first.scale_data
+        return tensor
 
     def _constant(self, what: str, array: Array, type: str) -> Value:
         return self._checked(arguments.constant(what, array, type), what)

@@ -139,7 +139,7 @@ def _variable_change(a: Value, b: Value) -> str | None:
     return None
 
 
-def _variables(graph: NormalizedGraph) -> list[Value]:
+def declared_variables(graph: NormalizedGraph) -> list[Value]:
     """The first declaration of each variable, or the first that has an initial value."""
     found: dict[str, Value] = {}
     for value in (value for block in graph.blocks for value in block.values.values()):
@@ -159,7 +159,7 @@ def _pair_variables(first: NormalizedGraph, second: NormalizedGraph) -> _Pairs[V
     """A variable that has no name of its own, as in 0.80.0, may be any other."""
     found: _Pairs[Value] = []
     labels = attrgetter("variable"), attrgetter("name"), form_of
-    for a, b in pair_up(_variables(first), _variables(second), *labels):
+    for a, b in pair_up(declared_variables(first), declared_variables(second), *labels):
         renamed = len({v.variable for v in (a, b) if v and v.variable != v.name}) > 1
         found += [(a, None), (None, b)] if renamed else [(a, b)]
     return found

@@ -10,6 +10,7 @@ from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.interface import Flows, Interfaces
 from tosa_schema.compare.restating import Restating
 from tosa_schema.compare.sides import Examined, Trial, as_meant, examined
+from tosa_schema.compare.stored_variables import with_whole_variables
 from tosa_schema.compare.terms import ancestors
 from tosa_schema.compare.trial_sizes import Shapes, static_form_at, trial_sizes
 from tosa_schema.compare.verification import Verification, proof_flows, verify_normalized
@@ -48,6 +49,8 @@ def verify(
     """
     first, second = (as_meant(graph, examined(graph, limits), limits) for graph in (a, b))
     trial = Trial(inputs or {}, seed, False, limits, custom)
+    if (result := _verify_with_whole_variables(a, b, first, second, trial)) is not None:
+        return result
     if _lacks_only_sizes(first):
         if (result := verify_at_any_sizes(a, b, first.graph, second.graph, trial)) is not None:
             return result
@@ -55,6 +58,23 @@ def verify(
         for found in Interfaces(first.graph, second.graph).differences(output_forms=True):
             return Verification("different", found.message)
     return verify_static(first, second, trial)
+
+
+def _verify_with_whole_variables(
+    a: Graph, b: Graph, first: Examined, second: Examined, trial: Trial
+) -> Verification | None:
+    """The agreement of graphs of which one stores a variable of the other in parts, or None."""
+    if not all(side.report.ok or _lacks_only_sizes(side) for side in (first, second)):
+        return None
+    these = with_whole_variables(a, first.graph, second.graph)
+    those = with_whole_variables(b, second.graph, first.graph)
+    if these is None and those is None:
+        return None
+    a, b, (inputs, seed, _, limits, custom) = these or a, those or b, trial
+    result = verify(a, b, inputs=inputs, seed=seed, custom=custom, limits=limits)
+    if result.status not in ("same", "tested"):
+        return None  # its places and its state would be those of other graphs
+    return replace(result, message=f"with each stored variable taken whole, {result.message}")
 
 
 def _lacks_only_sizes(side: Examined) -> bool:

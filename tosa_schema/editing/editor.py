@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import UNSIGNED, Integers
 from tosa_schema.editing.cleanup import clean_up, delete
-from tosa_schema.editing.insertion import Inserter, NodeSet
+from tosa_schema.editing.insertion import NodeSet
+from tosa_schema.editing.variables import VariableInserter
 from tosa_schema.errors import UsageError
 from tosa_schema.executor.inputs import as_array
 from tosa_schema.ir import Block, Node, Value, normalize
@@ -27,7 +28,7 @@ Pass: TypeAlias = Callable[[Node, "Editor"], Value | Sequence[Value] | None]
 """Returns the values that replace an operator's results, or None to leave it alone."""
 
 
-class Editor(Inserter):
+class Editor(VariableInserter):
     """Changes a copy of a graph, valid or not. Each operator is a method, as in the `Builder`.
 
     Its values and nodes are those of `graph`, which is what `normalize` returns.

@@ -105,10 +105,11 @@ class StepSearch:
         codes = {error.code for error in self.errors}
         if self.migration_obstacles:
             codes.add(target.VERSION_MISMATCH.name)
+        found = codes | {warning.code for warning in self.report.warnings}
         return [
             step
             for step in table.STEPS
-            if step.kind in kinds and codes.intersection(step.codes) and step not in self.failures
+            if step.kind in kinds and found.intersection(step.codes) and step not in self.failures
             if step.kind != "exact" or codes <= _OF_TARGET  # a proof starts from a valid graph
             if step.kind != "allowed" or step.name in self.request.allow
         ]

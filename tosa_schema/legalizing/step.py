@@ -23,7 +23,7 @@ class Step:
     summary: str
     """What the report says, before the count."""
     codes: tuple[str, ...]
-    """The step is tried only on a graph that has an error with one of these codes."""
+    """The step is tried only on a graph that has an error or a warning with one of these codes."""
     apply: Apply
 
 

@@ -9,6 +9,7 @@ from tosa_schema.legalizing.steps import (
     rounding,
     strides,
     surplus,
+    variables,
     wide_clamps,
     widen,
 )
@@ -25,6 +26,7 @@ _EXACT: list[Step] = [
     integers.IDLE_DOUBLE_ROUND,
     integers.INT4_WEIGHTS,
     integers.INT16_OPERATORS,
+    variables.STORED_VARIABLES,
 ]
 
 _ALLOWED: list[Step] = [int64.NARROW, rounding.ROUND_ONCE, widen.WIDEN]

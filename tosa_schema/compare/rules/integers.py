@@ -4,6 +4,7 @@ from tosa_schema.compare.rules.patterns import (
     Pattern,
     match,
     named,
+    number,
     op,
     typed,
     unordered,
@@ -11,7 +12,7 @@ from tosa_schema.compare.rules.patterns import (
 )
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Term
-from tosa_schema.spec.dtypes import RANGES
+from tosa_schema.spec.dtypes import DTYPES, RANGES
 
 _WIDENED = typed("INT32", op("CAST", named("x", typed("INT16"))))
 
@@ -72,3 +73,23 @@ def masked_search(term: Term, new: Build) -> Term | None:
             new.covers(term, *found.operators)
             return new.op(search, term.form, found["x"], axis=axis)
     return None
+
+
+@rule("an integer joined from its bytes", "BITWISE_OR", as_written=True, any_sizes=True)
+def joined_bytes(term: Term, new: Build) -> Term | None:
+    """A CAST to INT8 keeps the lowest byte, and the CAST back fills the others with its sign."""
+    type = term.form[0]
+    if type not in ("INT16", "INT32"):
+        return None
+    x = named("x", where(lambda x: x.form == term.form))
+    shifted = (
+        op("ARITHMETIC_RIGHT_SHIFT", x, number(bits)) for bits in range(8, DTYPES[type].bits, 8)
+    )
+    *lower, whole = (op("CAST", typed("INT8", op("CAST", part))) for part in (x, *shifted))
+    for byte in reversed(lower):
+        higher = op("LOGICAL_LEFT_SHIFT", whole, number(8))
+        whole = op("BITWISE_OR", higher, op("BITWISE_AND", byte, number(0xFF)))
+    if (found := match(whole, term)) is None:
+        return None
+    new.covers(*found.operators)
+    return found["x"]

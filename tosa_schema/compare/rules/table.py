@@ -37,6 +37,7 @@ RULES: tuple[ProofRule, ...] = (
     integers.wide_clamp,
     integers.wide_concat,
     integers.idle_double_round,
+    integers.joined_bytes,
     loose_shapes.scalar_pad,
     loose_shapes.scalar_concat,
     loose_shapes.stretched_output,
