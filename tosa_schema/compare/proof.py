@@ -12,6 +12,7 @@ from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
 from tosa_schema.compare.restating import Restating
+from tosa_schema.compare.rules.worked_out import Wanted, wanted_for
 from tosa_schema.compare.terms import BlockWork, Flow, Term, ancestors
 from tosa_schema.compare.version_gaps import SEARCHES, can_show, operands_that_show, separates
 from tosa_schema.limits import Limits
@@ -33,6 +34,20 @@ def _named(operators: list[Term]) -> str:
     if len(operators) > _MOST_NAMED:
         return f"{len(operators)} operators"
     return " + ".join(term.op for term in operators) or "no operator"
+
+
+def proof_by_rules(flows: Flows, versions: tuple[str, str], limits: Limits) -> list[str] | None:
+    """The names of the rules by which two whole graphs agree, or None."""
+
+    def attempt(wanted: Wanted) -> list[str] | None:
+        restating = Restating(flows.keys, flows.rules.implied(), versions, limits)
+        restating.memories[Wanted] = wanted
+        return restating.proof(flows.first, flows.second, flows.roots)
+
+    rules = attempt(Wanted())
+    if rules is None and (wanted := wanted_for(flows.first, flows.second)).values:
+        return attempt(wanted)
+    return rules
 
 
 class Proof:
@@ -86,8 +101,7 @@ class Proof:
         """Whether the keys agree once both graphs are restated."""
         if self.plain_operators:  # then the keys leave out what the rules depend on
             return False
-        flows = self.flows
-        return self._accept(self._restating().proof(flows.first, flows.second, flows.roots))
+        return self._accept(proof_by_rules(self.flows, self.versions, self.limits))
 
     def _part_follows_from_rules(self, test: LocalTest) -> bool:
         """The same for one part, so that rules and tests can share a proof."""

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from tosa_schema.compare.binding import bound
 from tosa_schema.compare.definedness import Definedness
 from tosa_schema.compare.meaning import Form, is_unsized, meant_parameters
+from tosa_schema.compare.rules.choices import taken_branch
 from tosa_schema.compare.rules.rule import ProofRule, T
 from tosa_schema.compare.rules.table import BY_OPERATOR
 from tosa_schema.compare.terms import BlockWork, Flow, Keys, Term
@@ -108,7 +109,7 @@ class Restating:
         if is_dynamic := any(x in self.dynamic or is_unsized(x.value) for x in sources):
             self.dynamic.update(forms)
         rules = BY_OPERATOR.get(term.op, ()) if depth <= _DEEPEST else ()
-        if not rules or term.kind == "opaque" or _lacks_rank(term):
+        if not rules or (term.op != "COND_IF" and (term.kind == "opaque" or _lacks_rank(term))):
             return term
         for rule in rules:
             given = written if rule.as_written else term
@@ -133,14 +134,20 @@ class Restating:
     def _flow(self, flow: Flow, *, with_implied: bool) -> Flow:
         """A graph's restated flow. The first graph also vouches for all that its work implies."""
         scopes = {scope: BlockWork() for scope in flow.scopes}
-        for old, new in scopes.items():
+        for old, new in reversed(scopes.items()):  # a branch before its caller
             for term in old.terms:
                 self.value(term)
             new.terms = [self.rebuilt[term] for term in old.terms]
             if with_implied:
                 new.terms = self._with_implied(new.terms)
             new.unset_reads = [self.value(term) for term in old.unset_reads]
-            new.branches = [(self.value(x), role, scopes[to]) for x, role, to in old.branches]
+            for guard, role, branch in old.branches:
+                taken = taken_branch(self.value(guard))
+                if taken is None:
+                    new.branches.append((self.value(guard), role, scopes[branch]))
+                elif taken == role:
+                    new.absorb(scopes[branch])
+            new.drop_repeats()
         state = {label: self.value(term) for label, term in flow.state.items()}
         return Flow(list(map(self.value, flow.outputs)), state, list(scopes.values()))
 

@@ -130,6 +130,18 @@ class BlockWork:
         self.branches: list[tuple[Term, str, BlockWork]] = []
         """The condition or loop that decides whether a branch runs, its role, and its scope."""
 
+    def absorb(self, branch: BlockWork) -> None:
+        """Count the work of a branch that always runs as the block's own."""
+        self.terms += branch.terms
+        self.unset_reads += branch.unset_reads
+        self.branches += branch.branches
+
+    def drop_repeats(self) -> None:
+        """Without this, branches that share their callees would double the lists at each level."""
+        self.terms = list(dict.fromkeys(self.terms))
+        self.unset_reads = list(dict.fromkeys(self.unset_reads))
+        self.branches = list(dict.fromkeys(self.branches))
+
 
 class Flow(NamedTuple):
     """A whole graph as terms."""

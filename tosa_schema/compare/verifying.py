@@ -8,7 +8,7 @@ import numpy as np
 
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.interface import Flows, Interfaces
-from tosa_schema.compare.restating import Restating
+from tosa_schema.compare.proof import proof_by_rules
 from tosa_schema.compare.sides import Examined, Trial, as_meant, examined
 from tosa_schema.compare.stored_variables import with_whole_variables
 from tosa_schema.compare.terms import ancestors
@@ -137,8 +137,7 @@ def _rules_at_any_sizes(
         flows, versions = proof_flows(interfaces, limits), (first.version, second.version)
         if _has_new_unused_work(flows):  # which may rule out sizes
             return None
-        restating = Restating(flows.keys, flows.rules.implied(), versions, limits)
-        return restating.proof(flows.first, flows.second, flows.roots)
+        return proof_by_rules(flows, versions, limits)
     except LimitError:
         return None
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import UNSIGNED, Integers
 from tosa_schema.editing.cleanup import clean_up, delete
+from tosa_schema.editing.inlining import can_move, copy_into_caller
 from tosa_schema.editing.insertion import NodeSet
 from tosa_schema.editing.variables import VariableInserter
 from tosa_schema.errors import UsageError
@@ -182,6 +183,23 @@ class Editor(VariableInserter):
                 is_variable = alike[0].variable is not None
                 self.replace(used[0], self._copy_of(alike[0]) if is_variable else alike[0])
         delete(node, self._suspects)
+
+    def inline(self, node: Node, branch: str) -> tuple[Value, ...] | None:
+        """Copy the "then_graph" or "else_graph" of a COND_IF in front of it, and give its results.
+
+        None if control flow within the branch finds its blocks or tensors only from there.
+        """
+        if node.op != "COND_IF" or branch not in node.branches:
+            raise UsageError(f"this {node.op} is no COND_IF with a branch {branch!r}")
+        if not can_move(node.branches[branch], self._block_of(node)):
+            return None
+
+        def settled(values: Sequence[Value]) -> list[Value]:
+            return [v if v.variable is None else self._copy_of(v) for v in values]
+
+        with self.before(node):
+            results = copy_into_caller(node, node.branches[branch], settled(node.inputs[1:]))
+            return tuple(settled(results))
 
     def rewrite(self, *passes: Pass) -> dict[str, int]:
         """Offer each operator to the passes in turn, and count by name what each replaced.

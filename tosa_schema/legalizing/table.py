@@ -2,7 +2,9 @@
 
 from tosa_schema.legalizing.step import Step
 from tosa_schema.legalizing.steps import (
+    axes,
     captures,
+    constants,
     int64,
     integers,
     ranks,
@@ -23,6 +25,10 @@ _MEANINGS: list[Step] = [
 ]
 
 _EXACT: list[Step] = [
+    constants.UNUSED_OPERATORS,
+    constants.INLINED_CONDITIONS,
+    axes.MERGED_AXES,  # before folding, which would write out what a TILE repeats
+    constants.FOLDED_CONSTANTS,
     integers.IDLE_DOUBLE_ROUND,
     integers.INT4_WEIGHTS,
     integers.INT16_OPERATORS,

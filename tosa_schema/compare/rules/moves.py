@@ -19,7 +19,7 @@ from tosa_schema.compare.terms import Term
 from tosa_schema.ops.registry import declarations
 from tosa_schema.spec.dtypes import ALL_FLOATS, dtype_of
 
-_MOVES = ("CONCAT", "PAD", "RESHAPE", "REVERSE", "SLICE", "TILE", "TRANSPOSE")
+MOVES = ("CONCAT", "PAD", "RESHAPE", "REVERSE", "SLICE", "TILE", "TRANSPOSE")
 _ELEMENTWISE = [name for name, op in declarations().items() if op.elementwise]
 _REDUCTIONS = [name for name, op in declarations().items() if op.reduces]
 _LARGEST = 1 << 48  # elements; positions must fit 64 bits
@@ -51,7 +51,7 @@ class _Elements:
         if term.kind == "constant" and term.form not in self.wanted:
             self.unread[term.form].append(term)
             return term
-        if term.fixed and term.op in _MOVES:
+        if term.fixed and term.op in MOVES:
             self.wanted.add(term.form)
             for constant in self.unread.pop(term.form, ()):
                 self.view(constant)
@@ -80,7 +80,7 @@ class _Elements:
             return self.views.joined(operands, prod(term.value.shape[: term.parameters["axis"]]))
         if term.op == "PAD":
             return self._padded(term, operands[0])
-        if term.op in _MOVES:
+        if term.op in MOVES:
             return self.views.walked(operands[0], _walk(term))
         if term.declaration.reduces:
             return self._reduced(term, operands[0])
@@ -156,7 +156,7 @@ def _on_operands_of(origin: Term, term: Term, new: Build) -> Term:
     return new.like(term, *origin.operands, form=origin.form)
 
 
-@rule("the same elements", "CONST", *_MOVES, *_ELEMENTWISE, *_REDUCTIONS)
+@rule("the same elements", "CONST", *MOVES, *_ELEMENTWISE, *_REDUCTIONS)
 def same_elements(term: Term, new: Build) -> Term | None:
     """Work on the same elements gives the same results, and fails alike, wherever they lie."""
     if not is_plain(term):

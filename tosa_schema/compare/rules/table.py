@@ -2,6 +2,7 @@
 
 from tosa_schema.compare.rules import (
     casts,
+    choices,
     clamps,
     convolutions,
     draft_operators,
@@ -16,6 +17,7 @@ from tosa_schema.compare.rules import (
     searches,
     shifts,
     unsigned,
+    worked_out,
 )
 from tosa_schema.compare.rules.rule import ProofRule
 
@@ -54,7 +56,9 @@ RULES: tuple[ProofRule, ...] = (
     casts.cast_through_wider,
     casts.widened_lookup,
     casts.widened_factors,
+    choices.constant_condition,
     folding.folded,
+    worked_out.worked_out,
     clamps.merged_clamps,
     clamps.idle_clamp,
     neutral.neutral_element,
