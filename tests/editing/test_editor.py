@@ -293,3 +293,16 @@ def test_variables_are_checked():
         ts.Editor(scaled("0.70")).variable("v", "INT8", [2])
     e.remove_variable(v)
     assert e.build() == scaled()
+
+
+def test_editing_goes_on_with_another_graph():
+    b = Builder()
+    b.output("y", b.abs(b.input("x", "FP32", [1])))
+    e = ts.Editor(b.build("0.80"))
+    earlier = e.value("x")
+    e.restart(ts.migrate(e.build(), "1.0"))
+    with pytest.raises(ts.UsageError, match="not in this editor's graph"):
+        e.rename(earlier, "z")
+    e.rename(e.value("x"), "z")
+    assert e.build().VERSION == "1.0"
+    assert ts.run(e.build(), {"z": [-2]})["y"].tolist() == [2]

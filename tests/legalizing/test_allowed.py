@@ -152,6 +152,7 @@ TOO_WIDE = {
     "shifted sign": lambda b, x: b.logical_right_shift(x, 1),
     "leading zeros": lambda b, x: b.clz(x),
     "sum for room": lambda b, x: b.reduce_sum(wide(b, b.cast(x, "INT32")), 1),
+    "sum of rows": lambda b, x: b.reduce_sum(b.gather(b.const([[[2**30]]], "INT64"), x), 1),
     "unsigned": lambda b, x: b.cast(b.cast(x, "INT32"), "INT64", input_unsigned=True),
 }
 

@@ -61,6 +61,12 @@ def test_ranks_that_numpy_would_not_give_are_refused(x, z, y):
     refused(difference("1.0", x, z, y))
 
 
+def test_two_unknown_sizes_are_more_than_a_reshape_can_keep():
+    graph = difference("1.0", (2, -1, -1), (-1, -1), (2, -1, -1))
+    with pytest.raises(ts.MigrationError, match="has rank 2"):
+        ts.legalize(graph)
+
+
 def pool(version, size, result, pad=(0, 0, 0, 0), average=False):
     b = Builder()
     apply = b.avg_pool2d if average else b.max_pool2d
@@ -159,6 +165,22 @@ def test_a_branch_receives_its_callers_tensors(version):
 @pytest.mark.parametrize("version", ["0.50", "0.80", "1.0"])
 def test_a_name_that_no_caller_has_is_refused(version):
     refused(branching(version, outer="nowhere"))
+
+
+def test_nested_branches_receive_tensors_and_keep_their_constants():
+    graph = graph_of(
+        "1.0",
+        """n INT32[1]; x INT32[1]; const s INT8[1] 0; const one INT32[1] 1; const z INT32[1] 0
+        i INT32[1], y INT32[1] = WHILE_LOOP z one | WhileLoop cond_graph=c body_graph=b; output y
+        region c; j INT32[1]; p INT32[1]; more BOOL[1] = GREATER n j | Greater; output more
+        region b; j INT32[1]; p INT32[1]; k INT32[1] = ADD j one | Add
+        t BOOL[1] = GREATER k one | Greater
+        q INT32[1] = COND_IF t p | CondIf then_graph=u else_graph=v; output k q
+        region u; a INT32[1]; m INT32[1] = MUL a x s | Mul; output m
+        region v; a INT32[1]; m INT32[1] = ADD a x | Add; output m""",
+    )
+    graph = ts.legalize(graph, profile="TOSA-1.0+INT+controlflow")  # so the shift is a constant
+    assert ts.run(graph, {"n": [3], "x": [3]})["y"].tolist() == [(1 + 3) * 3 * 3]
 
 
 def test_captures_stay_in_a_version_that_has_them():

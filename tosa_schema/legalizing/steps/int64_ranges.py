@@ -30,7 +30,7 @@ def first_too_wide(graph: NormalizedGraph) -> Value | None:
     vouched = {value for value in graph.inputs if value.type == "INT64"}
     for block in graph.blocks:
         for value in block.values.values():
-            if value.type == "INT64" and (array := value.array()) is not None:
+            if value.type == "INT64" and (array := value.array()) is not None and array.size:
                 if not _within(found := (int(array.min()), int(array.max())), _NARROW):
                     return value
                 if value.constant:
@@ -49,7 +49,8 @@ def _follow(node: Node, ranges: dict[Value, Range], vouched: set[Value]) -> Valu
         # Any other INT64 tensor, as of a loop or a variable, is checked where it is computed.
         known = [ranges.get(x) or _whole(x.type) for x in node.inputs]
         found = _range(node, known)
-        if value.type == "INT64" and not vouched.isdisjoint(node.inputs):
+        data = (x for x in node.inputs if x is not node.operands.get("indices"))
+        if value.type == "INT64" and not vouched.isdisjoint(data):
             vouched.add(value)
             if node.op in _SUMS and found[0] <= _NARROW[1] and found[1] >= _NARROW[0]:
                 found = max(found[0], _NARROW[0]), min(found[1], _NARROW[1])
@@ -113,7 +114,7 @@ _MONOTONIC: dict[str, Callable[[int, int], int]] = {
 
 
 def _hull(numbers: Iterable[int]) -> Range:
-    ordered = sorted(numbers)
+    ordered = sorted(numbers) or _WIDE  # a faulty graph may give none
     return ordered[0], ordered[-1]
 
 

@@ -6,7 +6,13 @@ from tosa_schema.legalizing.goal import Goal
 from tosa_schema.legalizing.step import Step, each_operator
 from tosa_schema.legalizing.steps.mending import has_only, where_possible
 from tosa_schema.ops.fitting import BROADCASTING, equal_ranks
-from tosa_schema.ops.unknown_size import broadcast, for_file, for_rules, may_be_equal
+from tosa_schema.ops.unknown_size import (
+    UNKNOWN_IN_FILE,
+    broadcast,
+    for_file,
+    for_rules,
+    may_be_equal,
+)
 
 
 @where_possible
@@ -21,12 +27,17 @@ def _equalize_ranks(node: Node, e: Editor, goal: Goal) -> tuple[Value, ...] | No
     # With another output, the axes may have been meant to line up in another way.
     if result is None or (output.has_shape and not may_be_equal(for_file(result), output.shape)):
         return None
-    if not all(value.has_shape for value in operands):
+    pairs = list(zip(operands, shapes, strict=True))
+    if not all(x.shape == shape or _can_reshape(x) for x, shape in pairs):
         return None
-    pairs = zip(operands, shapes, strict=True)
     reshaped = [x if x.shape == shape else e.reshape(x, shape) for x, shape in pairs]
     node.set_inputs([*reshaped, *node.inputs[len(operands) :]])
     return node.outputs
+
+
+def _can_reshape(x: Value) -> bool:
+    """RESHAPE can work out one unknown size, and no more."""
+    return x.has_shape and x.shape.count(UNKNOWN_IN_FILE) < 2
 
 
 EQUAL_RANKS = Step(

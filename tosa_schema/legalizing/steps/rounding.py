@@ -22,7 +22,7 @@ def _round_once(node: Node, e: Editor, goal: Goal) -> tuple[Value, ...] | None:
 ROUND_ONCE = Step(
     "rounding",
     "allowed",
-    "DOUBLE_ROUND or INEXACT_ROUND became SINGLE_ROUND, which can change a RESCALE's result by 1",
+    "DOUBLE_ROUND or INEXACT_ROUND became SINGLE_ROUND, since the target lacks it",
     ("ExtensionRequired",),
     each_operator(_round_once),
 )
