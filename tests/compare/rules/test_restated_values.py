@@ -59,11 +59,11 @@ class Run(dict):
         return not isinstance(self[term], str)
 
 
-def broken_claims(model, seed, used, rules=BY_OPERATOR):
+def broken_claims(model, seed, used):
     """Where a run refutes the value of a restated term, or what is said of its failures."""
     flows = proof_flows(Interfaces(ts.normalize(model), ts.normalize(model)), ts.Limits())
     versions = model.VERSION, model.VERSION
-    restating = Restating(flows.keys, flows.rules.implied(), versions, ts.Limits(), rules)
+    restating = Restating(flows.keys, flows.rules.implied(), versions, ts.Limits())
     values = {term: restating.value(term) for term in flows.first.terms()}
     used.update(name for names in restating.used.values() for name in names)
     random = Random(seed)
@@ -96,13 +96,14 @@ def test_no_run_refutes_a_rule(version):
         ("what was built fails", lambda term, new: new.op("NEGATE", term.form, *term.operands)),
     ],
 )
-def test_a_false_rule_is_refuted(claim, restate):
+def test_a_false_rule_is_refuted(claim, restate, monkeypatch):
     b = Builder()
     x = b.input("x", "INT32", [16])
     b.output("y", b.bitwise_not(x))
     b.output("z", b.abs(x))
-    rules = {op: [rule("false", op)(restate)] for op in ("ABS", "BITWISE_NOT")}
-    assert claim in dict(broken_claims(b.build(), 0, Counter(), rules))
+    for op in ("ABS", "BITWISE_NOT"):
+        monkeypatch.setitem(BY_OPERATOR, op, (rule("false", op)(restate),))
+    assert claim in dict(broken_claims(b.build(), 0, Counter()))
 
 
 def test_a_built_operator_is_folded_like_a_written_one():
