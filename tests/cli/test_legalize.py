@@ -25,13 +25,18 @@ module attributes {{my.attribute}} {{
     %3 = math.exp %2 : tensor<2x3xf32>
     return %3 : tensor<2x3xf32>
   }}
+  func.func @since_21() -> !tosa.shape<1> {{
+    %0 = tosa.const_shape {{values = dense<1> : tensor<1xindex>}} : () -> !tosa.shape<1>
+    return %0 : !tosa.shape<1>
+  }}
   func.func @other(%i: i32) -> i32 {{ return %i : i32 }}
 }}
 """
 QUANTIZED = "tensor<4x!quant.uniform<i8:f32, 0.5>>"
 OLD = f"""func.func @main(%x: tensor<4xi32>) -> {QUANTIZED} {{
-  %0 = tosa.rescale %x {{double_round = true, input_zp = 0 : i32, multiplier = array<i32: 1073741824>,
-    output_zp = 0 : i32, per_channel = false, scale32 = true, shift = array<i8: 32>}}
+  %0 = tosa.rescale %x {{double_round = true, input_zp = 0 : i32, output_zp = 0 : i32,
+    multiplier = array<i32: 1073741824>, shift = array<i8: 32>,
+    per_channel = false, scale32 = true}}
     : (tensor<4xi32>) -> {QUANTIZED}
   return %0 : {QUANTIZED}
 }}
@@ -39,9 +44,15 @@ OLD = f"""func.func @main(%x: tensor<4xi32>) -> {QUANTIZED} {{
 HALF = "tensor<2xbf16>"
 EXP = f'%0 = "tosa.exp"(%x) : ({HALF}) -> {HALF}'
 HEADS = [
-    f"func.func @f(%x: {HALF} {{my.name}}) -> ({HALF} {{my.name}}) {{\n{EXP}\nreturn %0 : {HALF} }}",
-    f'"func.func"() <{{function_type = ({HALF}) -> {HALF}, sym_name = "f"}}> ({{\n^bb0(%x: {HALF}):\n'
-    f'{EXP}\n"func.return"(%0) : ({HALF}) -> ()\n}}) : () -> ()',
+    f"""func.func @f(%x: {HALF} {{my.name}}) -> ({HALF} {{my.name}}) {{
+      {EXP}
+      return %0 : {HALF}
+    }}""",
+    f""""func.func"() <{{function_type = ({HALF}) -> {HALF}, sym_name = "f"}}> ({{
+    ^bb0(%x: {HALF}):
+      {EXP}
+      "func.return"(%0) : ({HALF}) -> ()
+    }}) : () -> ()""",
 ]
 
 
@@ -55,7 +66,7 @@ def legalized(cli, text, flags=""):
 @pytest.mark.parametrize("output", ["out.tosa", "out.json", "out.mlir"])
 def test_every_format_to_every_format(cli, source, output):
     ts.save(sketch("1.0", RANKS), source)
-    assert "mended: " in cli(f"legalize {source} --profile {INT} -o {output}").stdout
+    assert "valid TOSA 1.0" in cli(f"legalize {source} --profile {INT} -o {output}").stdout
     outputs = ts.run(ts.load(output), {"a": [[0] * 3, [10] * 3], "b": [1, 2, 3]})
     assert outputs["y"].tolist() == [[1, 2, 3], [11, 12, 13]]
 
