@@ -25,9 +25,9 @@ module attributes {{my.attribute}} {{
     %3 = math.exp %2 : tensor<2x3xf32>
     return %3 : tensor<2x3xf32>
   }}
-  func.func @since_21() -> !tosa.shape<1> {{
-    %0 = tosa.const_shape {{values = dense<1> : tensor<1xindex>}} : () -> !tosa.shape<1>
-    return %0 : !tosa.shape<1>
+  func.func @since_21() -> tensor<1xi8> {{
+    %0 = "tosa.const"() <{{values = dense<1> : tensor<1xi8>}}> : () -> tensor<1xi8>
+    return %0 : tensor<1xi8>
   }}
   func.func @other(%i: i32) -> i32 {{ return %i : i32 }}
 }}
