@@ -115,6 +115,7 @@ def test_each_function_s_obstacles_have_their_lines(cli):
 
 def test_an_old_text_keeps_its_quantized_types(cli):
     assert legalized(cli, OLD, "--profile INT") == OLD
+    assert "in.mlir:2:3" in cli(f"legalize in.mlir --profile {INT} -o -", 1).stderr
     new = legalized(cli, OLD, f"--profile {INT} --allow rounding --force")
     assert (new.count(QUANTIZED), new.count("SINGLE_ROUND")) == (3, 1)
 

@@ -120,6 +120,13 @@ def test_the_change_on_samples_is_seeded():
     assert 0 < first.largest <= 2**-8  # one step of BF16 below 1
 
 
+def test_samples_that_saturate_hide_no_change():
+    b = Builder()
+    x = b.input("x", "INT32", [64])
+    b.output("y", b.rescale(x, "INT8", 1 << 30, 33, rounding_mode="DOUBLE_ROUND"))
+    assert ts.legalize_with_notes(b.build(), profile=INT, allow="rounding").change.largest == 1
+
+
 def test_a_dry_run_tells_the_errors_apart():
     found = remedies(rescaling(with_floats=True), read_choice(None, INT, None), DEFAULT_LIMITS)
     assert {e.location.operator: names for e, names in found.items()} == {"RESCALE": ("rounding",)}

@@ -45,12 +45,11 @@ def largest_change(
     try:
         shaped = {value.name: np.broadcast_to(0, value.shape) for value in before.inputs}
         after = prepare(new, limits, lambda _: shaped)
-        outputs = _first_outputs(before, after, given, seed, limits)
+        return _first_change(before, after, given, seed, limits)
     except ReadError:
         raise
     except TosaError as error:
         return _unmeasured(error)
-    return _compared(*outputs, "the given inputs" if given else "sample inputs")
 
 
 def _unmeasured(error: TosaError) -> OutputChange:
@@ -66,22 +65,27 @@ def _static(graph: Graph, given: Mapping[str, Any], limits: Limits) -> Normalize
     raise UsageError("no sizes were found that the graph can have")
 
 
-def _first_outputs(
+def _first_change(
     old: NormalizedGraph,
     new: NormalizedGraph,
     given: Mapping[str, Array],
     seed: int,
     limits: Limits,
-) -> tuple[dict[str, Array], dict[str, Array]]:
-    """Both results for the first inputs on which both graphs are defined."""
+) -> OutputChange:
+    """Bold inputs may be undefined, or saturate every output. Tamer ones are then tried."""
+    change, source = None, "the given inputs" if given else "sample inputs"
     for inputs in _shared_inputs(old, new, given, seed, limits):
+        passed = {v.name: _as_bits(inputs[v.name], dtype_of(v.type)) for v in new.inputs}
         try:
             before = execute(old, inputs, None, None, None, for_trial(limits))
-            passed = {v.name: _as_bits(inputs[v.name], dtype_of(v.type)) for v in new.inputs}
-            return before, execute(new, passed, None, None, None, for_trial(limits))
+            after = execute(new, passed, None, None, None, for_trial(limits))
         except UnpredictableError as error:
-            failure = error
-    raise failure
+            change = change or _unmeasured(error)
+            continue
+        if (change := _compared(before, after, source)).largest:
+            break
+    assert change
+    return change
 
 
 def _shared_inputs(

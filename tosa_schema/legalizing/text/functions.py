@@ -42,10 +42,10 @@ def legalize_text(data: bytes, request: FitRequest, llvm: int | None, name: str)
     release = llvm or release_for(request.choice.version, own)
     if llvm or release not in own:
         text = migrate_mlir(data, release, limits=request.limits)
-    if text.changed:
-        found, name = _Functions(text.text, request.limits), f"{name} as LLVM {release} spells it"
     names = [symbol_name(entry.name) for entry in found.entries]
     rounds = _Rounds(found, request, release, name)
+    if text.changed:
+        rounds.functions = _Functions(text.text, request.limits)
     while rounds.pending:
         rounds.take_one()
     if refused := rounds.refused:
@@ -68,6 +68,8 @@ class _Rounds:
 
     def __init__(self, functions: _Functions, request: FitRequest, release: int, name: str) -> None:
         self.functions, self._request, self._release, self._name = functions, request, release, name
+        self._given = functions.entries
+        """The functions in the user's file, whose lines the obstacles name."""
         self.pending = set(range(len(functions.entries)))
         self.done: dict[int, StepSearch] = {}
         self.refused: list[tuple[str, MigrationError]] = []
@@ -100,8 +102,14 @@ class _Rounds:
         return ready
 
     def _fit(self, number: int, function: FunctionGraph) -> Graph:
+        given = self._given[number]
+        offsets = cache(partial(_earlier_offsets, function.entry, given))
+
         def locate(location: Location) -> Location:
-            line, column = function.position(location)
+            offset = function.offset(location)
+            if function.entry is not given:
+                offset = offsets().get(offset, given.function.operation.start)
+            line, column = given.split.source.position(offset)
             return replace(location, file=self._name, line=line, column=column)
 
         self.done[number] = fitted(function.graph, self._request, locate, open_shapes=True)
@@ -131,6 +139,22 @@ def _splice(
         splicer.retype()
     except MigrationError as error:
         raise (error if error.obstacles else _not_in_place(str(error))) from None
+
+
+def _earlier_offsets(now: Entry, before: Entry) -> dict[int, int]:
+    """Where each operation of a split stood before the edits, by its function and its results."""
+
+    def starts(entry: Entry) -> dict[tuple[str, ...], int]:
+        functions = entry.module.all_functions
+        return {
+            (f.name, *op.results): op.start
+            for f in functions
+            for op in f.operation.walk()
+            if op.results
+        }
+
+    earlier = starts(before)
+    return {start: earlier[key] for key, start in starts(now).items() if key in earlier}
 
 
 def _callees(entry: Entry) -> Iterator[object]:

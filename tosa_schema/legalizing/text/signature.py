@@ -30,7 +30,8 @@ def retype_function(
     if function.operation.form in ("generic", "properties"):
         entries = function.operation.entries
         span = (entries.get("function_type") or entries["type"]).value_span
-        edits.replace(span, f"({', '.join(inputs)}) -> ({', '.join(results)})")
+        returned = results[0] if len(results) == 1 else f"({', '.join(results)})"
+        edits.replace(span, f"({', '.join(inputs)}) -> {returned}")
         return
     at = text.find("->", at)
     for old, new in zip(old_results, results, strict=True):
