@@ -126,6 +126,12 @@ def test_a_new_interface_changes_only_the_types_of_a_function(cli, text):
     assert new.split() == text.replace("bf16", "f32").split()
 
 
+def test_unknown_sizes_are_no_obstacle_in_mlir(cli):
+    text = HEADS[0].replace("tosa.exp", "tosa.abs").replace("2xbf16", "?xi64")
+    assert "i64" not in legalized(cli, text, f"--profile {INT} --allow int64")
+    cli(f"validate out.mlir --profile {INT}")
+
+
 def test_a_function_that_another_calls_keeps_its_types(cli):
     call = f"%0 = call @f(%x) : ({HALF}) -> {HALF}\nreturn %0 : {HALF}"
     Path("in.mlir").write_text(f"{HEADS[0]}\nfunc.func @main(%x: {HALF}) -> {HALF} {{\n{call} }}")

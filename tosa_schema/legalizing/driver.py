@@ -100,7 +100,8 @@ def fitted(
     search = StepSearch(graph, request)
     search.run()
     errors = search.errors if open_shapes else search.report.errors
-    if errors or not search.is_at_version:
+    # No migration takes unknown sizes down to 1.0. MLIR needs none, as it states no version.
+    if errors or not (search.is_at_version or open_shapes):
         raise refusal(search, errors, graph, locate)
     return search
 

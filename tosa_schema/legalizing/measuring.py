@@ -17,7 +17,8 @@ from tosa_schema.models import Graph
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import quoted
-from tosa_schema.validator.unknown_sizes import is_dynamic
+from tosa_schema.validator.unknown_sizes import allowing_open_shapes, is_dynamic
+from tosa_schema.validator.validation import examine
 
 
 class OutputChange(NamedTuple):
@@ -57,7 +58,10 @@ def _unmeasured(error: TosaError) -> OutputChange:
 
 
 def _static(graph: Graph, given: Mapping[str, Any], limits: Limits) -> NormalizedGraph:
-    if not is_dynamic(normalized := normalize(graph)):
+    normalized = normalize(graph)
+    if errors := allowing_open_shapes(examine(normalized, limits), normalized).errors:
+        raise UsageError(f"before the step the graph is invalid: {errors[0]}")
+    if not is_dynamic(normalized):
         return prepare(graph, limits)
     shapes = {name: np.shape(array) for name, array in given.items()}
     for _, static in trial_sizes(graph, normalized, shapes, limits):

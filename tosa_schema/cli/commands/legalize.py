@@ -61,7 +61,8 @@ def legalize(
     for name, done in result.graphs:
         place = f"{target}, {name}" if len(result.graphs) > 1 else str(target)
         release = f" (LLVM {result.llvm})" if result.llvm else ""
-        tell(f"{place}: valid TOSA {done.graph.VERSION}{release}; needs {done.report.needs}")
+        version = request.choice.version or done.graph.VERSION
+        tell(f"{place}: valid TOSA {version}{release}; needs {done.report.needs}")
         _print(done, tell)
 
 
