@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 import tosa_schema as ts
 from tests.compare.rules.judging import graph
@@ -113,6 +114,65 @@ def test_an_int16_search_finds_the_first_extreme(op, version, shape, axis):
     model = legal(model, "int16", profile=f"TOSA-{version}+INT+8k")
     x = np.random.default_rng(0).choice([-32768, -256, 0, 255, 256, 32767], shape)
     assert np.array_equal(ts.run(model, {"x": x})["y"], getattr(np, op)(x, axis))
+
+
+def test_an_int16_table_is_interpolated_in_int32():
+    entries = np.random.default_rng(0).integers(-16000, 16000, 513)
+    entries[:4] = 32767, -1, -32768, -1  # the steepest slopes
+    model = legal(single(lambda b, x: b.table(x, entries), "INT16", [256, 256]), "int16")
+    want = 128 * np.interp(EVERY_INT16, np.arange(-32768, 32769, 128), entries)
+    assert np.array_equal(ts.run(model, {"x": EVERY_INT16.reshape(256, 256)})["y"].ravel(), want)
+
+
+@pytest.mark.parametrize("start", [[-1, 32767], [1, -32768]])
+def test_a_table_that_is_too_steep_is_refused(start):
+    assert_refused(single(lambda b, x: b.table(x, start + [0] * 511), "INT16", [2]), "EXT-INT16")
+
+
+IMAGES = np.random.default_rng(0).integers(-32768, 32768, (2, 5, 6, 3))
+
+
+@pytest.mark.parametrize("version", ["0.60", "1.0"])
+@pytest.mark.parametrize("op", ["max_pool2d", "avg_pool2d"])
+@pytest.mark.parametrize(
+    ("kernel", "stride", "pad"),
+    [
+        ((3, 2), (2, 1), (2, 0, 0, 1)),
+        ((5, 6), (1, 1), (0,) * 4),
+        ((1, 3), (2, 3), (0, 0, 1, 2)),
+    ],
+)
+def test_an_int16_pool_gathers_its_windows(op, kernel, stride, pad, version):
+    def call(b, x):
+        return getattr(b, op)(x, kernel, stride=stride, pad=pad)
+
+    model = single(call, "INT16", IMAGES.shape, version)
+    got = ts.run(legal(model, "int16"), {"x": IMAGES})["y"]
+    padded = np.pad(IMAGES * 1.0, [(0, 0), pad[:2], pad[2:], (0, 0)], constant_values=np.nan)
+    windows = sliding_window_view(padded, kernel, (1, 2))[:, :: stride[0], :: stride[1]]
+    want = (np.nanmax if op == "max_pool2d" else np.nanmean)(windows, (4, 5))
+    assert np.abs(got - want).max() <= 0.5
+    assert np.array_equal(got, ts.run(model, {"x": IMAGES})["y"])
+
+
+def test_an_int16_resize_gathers_the_nearest_pixels():
+    def call(b, x):
+        return b.resize(x, [4, 2, 2, 3], offset=[-3, 1], border=[3, 0])
+
+    got = ts.run(legal(single(call, "INT16", IMAGES.shape), "int16"), {"x": IMAGES})["y"]
+    rows, columns = [0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 4], [1, 2, 4, 5]
+    assert np.array_equal(got, IMAGES[:, rows][:, :, columns])
+
+
+def test_a_bilinear_int16_resize_is_refused():
+    model = single(lambda b, x: b.resize(x, [2, 1, 2, 1], mode="BILINEAR"), "INT16", IMAGES.shape)
+    assert_refused(model, "EXT-INT16")
+
+
+def test_the_index_of_a_pool_counts_against_the_limit():
+    model = single(lambda b, x: b.max_pool2d(x, 50), "INT16", [1, 99, 99, 1])
+    with pytest.raises(ts.MigrationError, match="memory_bytes"):
+        ts.legalize(model, profile=TARGET, limits=ts.Limits(memory_bytes=1 << 20))
 
 
 def test_steps_follow_each_other_inside_a_branch():

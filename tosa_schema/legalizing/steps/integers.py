@@ -6,6 +6,7 @@ from tosa_schema.editing.editor import Editor
 from tosa_schema.ir import Node, Value
 from tosa_schema.legalizing.goal import Goal
 from tosa_schema.legalizing.step import Step, each_operator
+from tosa_schema.legalizing.steps import int16_lookups
 
 _NEEDS_EXTENSION = "ExtensionRequired"
 _LAST_IDLE_SHIFT = 31  # only above it does DOUBLE_ROUND add its second term
@@ -90,12 +91,25 @@ _INT16_FORMS: dict[str, Callable[[Node, Editor], Value]] = {
 }
 
 
+_STATIC_INT16_FORMS = {
+    "AVG_POOL2D": int16_lookups.average_pool,
+    "MAX_POOL2D": int16_lookups.max_pool,
+    "RESIZE": int16_lookups.resize,
+    "TABLE": int16_lookups.table,
+}
+
+
 def _through_int32(node: Node, e: Editor, goal: Goal) -> Value | None:
-    if node.op not in _INT16_FORMS or not _lacks("EXT-INT16", node, goal):
+    if not _lacks("EXT-INT16", node, goal) or not node.inputs or node.unbound():
         return None
-    if not all(value.type == "INT16" and value.has_shape for value in node.inputs):
+    values = (*node.inputs, *node.outputs)
+    if node.inputs[0].type != "INT16" or not all(value.has_shape for value in values):
         return None
-    return _INT16_FORMS[node.op](node, e) if node.outputs[0].type != "INT64" else None
+    if node.op in _INT16_FORMS and node.outputs[0].type != "INT64":
+        return _INT16_FORMS[node.op](node, e)
+    if node.op in _STATIC_INT16_FORMS and all(-1 not in value.shape for value in values):
+        return _STATIC_INT16_FORMS[node.op](node, e, goal.limits)
+    return None
 
 
 IDLE_DOUBLE_ROUND = Step(
@@ -111,7 +125,7 @@ INT4_WEIGHTS = Step(
 INT16_OPERATORS = Step(
     "int16",
     "exact",
-    "an INT16 operator of EXT-INT16 was worked out in INT32",
+    "an operator of EXT-INT16 was worked out in INT32 or by GATHER",
     (_NEEDS_EXTENSION,),
     each_operator(_through_int32),
 )
