@@ -95,9 +95,14 @@ def _random_step(b, x, a, random):
     return steps[random.integers(len(steps))]()
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", [*range(14), 123, 211])
 def test_chains(seed):
     _check(*random_chain(seed, ("INT32", "FP32")[seed % 2]))
+
+
+def test_a_form_that_another_rule_knows_is_proved_in_parts():
+    floats = X.astype(np.float32)
+    _check(_graph(lambda b, x: b.argmax(x, 3), floats, "FP32", "0.80"), floats, X.argmax(3))
 
 
 def test_a_chain_is_reshaped_only_at_its_ends():

@@ -30,6 +30,8 @@ def _added(constant, size=2, version="1.0"):
         (lambda b: b.mul(b.const([0.7, 0.9]), 100.1), [70, 90]),
         (lambda b: b.sub(b.const([2.5, 3.5], "BF16"), 1), [2, 2]),
         (lambda b: b.add(b.const([2.0**24, 1]), 0.75), [2**24, 2]),
+        (lambda b: b.add(b.const([1 + 2.0**-23, 1]), 1), [2, 2]),  # a tie that does not matter
+        (lambda b: b.mul(b.const([7.0, -0.0]), b.reciprocal(b.const([3.0]))), [2, 0]),
         (lambda b: b.cast(b.const([3.0, 0.5]), "FP16"), [3, 0]),
         (lambda b: b.greater(b.const([1.0, 3.0]), 2), [0, 1]),
         (lambda b: b.reverse(b.const([1, 2], "FP16"), 0), [2, 1]),
@@ -46,6 +48,8 @@ def test_floats_that_only_work_out_a_constant(constant, want):
     [
         lambda b: b.exp(b.const([1.0, 2.0])),
         lambda b: b.add(b.const([2.0**24, 1]), 1),  # a tie
+        lambda b: b.floor(b.reciprocal(b.const([0.5, 0.3]))),  # 2, or just under
+        lambda b: b.equal(b.reciprocal(b.const([0.5, 0.3])), 2),
         lambda b: b.ceil(b.const([1e-40, 1])),  # 1, or 0 if it is flushed
         lambda b: b.ceil(b.mul(b.const([1e-20, 1]), 1e-20)),
         lambda b: b.const([np.nan, 1]),

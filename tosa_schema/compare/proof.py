@@ -1,6 +1,7 @@
 """Matches two valid graphs, tests the parts that do not match, and notes all that is left open."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from tosa_schema.compare.interface import Difference, Flows
 from tosa_schema.compare.known_differences import is_rewritten
 from tosa_schema.compare.local_tests import LocalTest, PartResult
 from tosa_schema.compare.restating import Restating
+from tosa_schema.compare.rules.rule import ProofRule
+from tosa_schema.compare.rules.table import BY_OPERATOR, MOVES_ALONE
 from tosa_schema.compare.rules.worked_out import Wanted, wanted_for
 from tosa_schema.compare.terms import BlockWork, Flow, Term, ancestors
 from tosa_schema.compare.version_gaps import SEARCHES, can_show, operands_that_show, separates
@@ -39,15 +42,21 @@ def _named(operators: list[Term]) -> str:
 def proof_by_rules(flows: Flows, versions: tuple[str, str], limits: Limits) -> list[str] | None:
     """The names of the rules by which two whole graphs agree, or None."""
 
-    def attempt(wanted: Wanted) -> list[str] | None:
-        restating = Restating(flows.keys, flows.rules.implied(), versions, limits)
+    def attempt(wanted: Wanted, rules: Mapping[str, Sequence[ProofRule]]) -> list[str] | None:
+        restating = Restating(flows.keys, flows.rules.implied(), versions, limits, rules)
         restating.memories[Wanted] = wanted
         return restating.proof(flows.first, flows.second, flows.roots)
 
-    rules = attempt(Wanted())
-    if rules is None and (wanted := wanted_for(flows.first, flows.second)).values:
-        return attempt(wanted)
-    return rules
+    names = attempt(Wanted(), BY_OPERATOR)
+    if names is None and _ranks(flows.first) != _ranks(flows.second):
+        names = attempt(Wanted(), MOVES_ALONE)
+    if names is None and (wanted := wanted_for(flows.first, flows.second)).values:
+        names = attempt(wanted, BY_OPERATOR)
+    return names
+
+
+def _ranks(flow: Flow) -> set[int]:
+    return {len(term.value.shape) for term in flow.terms() if term.op != "RESHAPE"}
 
 
 class Proof:

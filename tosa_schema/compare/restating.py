@@ -1,6 +1,6 @@
 """Brings the terms of two graphs to one form by the rules, so that keys can decide again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, cast
 
@@ -41,8 +41,14 @@ class Restating:
     """
 
     def __init__(
-        self, keys: Keys, implied: Implied, versions: tuple[str, str], limits: Limits
+        self,
+        keys: Keys,
+        implied: Implied,
+        versions: tuple[str, str],
+        limits: Limits,
+        rules: Mapping[str, Sequence[ProofRule]] = BY_OPERATOR,
     ) -> None:
+        self.rules = rules
         self.keys, self.implied, self.versions, self.limits = keys, implied, versions, limits
         self.rebuilt: dict[Term, Term] = {}
         self.values: dict[Term, Term] = {}
@@ -108,7 +114,7 @@ class Restating:
         sources = [x for form in forms for x in (form, *form.operands)]
         if is_dynamic := any(x in self.dynamic or is_unsized(x.value) for x in sources):
             self.dynamic.update(forms)
-        rules = BY_OPERATOR.get(term.op, ()) if depth <= _DEEPEST else ()
+        rules = self.rules.get(term.op, ()) if depth <= _DEEPEST else ()
         if not rules or (term.op != "COND_IF" and (term.kind == "opaque" or _lacks_rank(term))):
             return term
         for rule in rules:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from tosa_schema.builder import arguments
 from tosa_schema.builder.arguments import UNSIGNED, Integers
 from tosa_schema.editing.cleanup import clean_up, delete
-from tosa_schema.editing.inlining import can_move, copy_into_caller
+from tosa_schema.editing.inlining import Inliner
 from tosa_schema.editing.insertion import NodeSet
 from tosa_schema.editing.variables import VariableInserter
 from tosa_schema.errors import UsageError
@@ -29,7 +29,7 @@ Pass: TypeAlias = Callable[[Node, "Editor"], Value | Sequence[Value] | None]
 """Returns the values that replace an operator's results, or None to leave it alone."""
 
 
-class Editor(VariableInserter):
+class Editor(Inliner, VariableInserter):
     """Changes a copy of a graph, valid or not. Each operator is a method, as in the `Builder`.
 
     Its values and nodes are those of `graph`, which is what `normalize` returns.
@@ -184,23 +184,6 @@ class Editor(VariableInserter):
                 self.replace(used[0], self._copy_of(alike[0]) if is_variable else alike[0])
         delete(node, self._suspects)
 
-    def inline(self, node: Node, branch: str) -> tuple[Value, ...] | None:
-        """Copy the "then_graph" or "else_graph" of a COND_IF in front of it, and give its results.
-
-        None if control flow within the branch finds its blocks or tensors only from there.
-        """
-        if node.op != "COND_IF" or branch not in node.branches:
-            raise UsageError(f"this {node.op} is no COND_IF with a branch {branch!r}")
-        if not can_move(node.branches[branch], self._block_of(node)):
-            return None
-
-        def settled(values: Sequence[Value]) -> list[Value]:
-            return [v if v.variable is None else self._copy_of(v) for v in values]
-
-        with self.before(node):
-            results = copy_into_caller(node, node.branches[branch], settled(node.inputs[1:]))
-            return tuple(settled(results))
-
     def rewrite(self, *passes: Pass) -> dict[str, int]:
         """Offer each operator to the passes in turn, and count by name what each replaced.
 
@@ -280,11 +263,6 @@ class Editor(VariableInserter):
         """The value, or a copy if its name is part of an interface."""
         is_fixed = value.is_input or value.captured or value.variable is not None
         return self._copy_of(value) if is_fixed or value in self._block_of(value).outputs else value
-
-    def _copy_of(self, value: Value) -> Value:
-        node = self._copy(self._owned(value))
-        self._record(node)
-        return self._value(node.outputs[0])
 
 
 def _is_used(value: Value) -> bool:

@@ -1,25 +1,47 @@
 """Copying the operators of a branch into its caller."""
 
+from collections.abc import Sequence
 from copy import copy
 
+from tosa_schema.editing.insertion import Inserter
+from tosa_schema.errors import UsageError
 from tosa_schema.ir import Block, Node, Value
 from tosa_schema.ir.edit import callees
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.versions import traits
 
 
-def can_move(branch: Block, caller: Block) -> bool:
+class Inliner(Inserter):
+    def inline(self, node: Node, branch: str) -> tuple[Value, ...] | None:
+        """Copy the "then_graph" or "else_graph" of a COND_IF in front of it, and give its results.
+
+        None if control flow within the branch finds its blocks or tensors only from there.
+        """
+        if node.op != "COND_IF" or branch not in node.branches:
+            raise UsageError(f"this {node.op} is no COND_IF with a branch {branch!r}")
+        if not _can_move(node.branches[branch], self._block_of(node)):
+            return None
+
+        def settled(values: Sequence[Value]) -> list[Value]:
+            return [v if v.variable is None else self._copy_of(v) for v in values]
+
+        with self.before(node):
+            results = _copy_into_caller(node, node.branches[branch], settled(node.inputs[1:]))
+            return tuple(settled(results))
+
+
+def _can_move(branch: Block, caller: Block) -> bool:
     """Whether the branch's own control flow would still find its blocks and tensors by name."""
-    has_regions = traits(branch.graph.version).branch_regions if branch.graph else False
-    return not any(
-        node.captures or not (in_reach or block.region == caller.region)
-        for node in branch.nodes
-        for role, block in node.branches.items()
-        for in_reach in [has_regions and block.region == node.attributes[role]]
-    )
+
+    def is_in_reach(node: Node, role: str) -> bool:
+        region = node.branches[role].region
+        is_region = traits(node.version).branch_regions and region == node.attributes[role]
+        return not node.captures and (is_region or region == caller.region)
+
+    return all(is_in_reach(node, role) for node in branch.nodes for role in node.branches)
 
 
-def copy_into_caller(node: Node, branch: Block, operands: list[Value]) -> list[Value]:
+def _copy_into_caller(node: Node, branch: Block, operands: list[Value]) -> list[Value]:
     """Put a copy of the branch's work in front of the node, and return its outputs."""
     caller = node.block
     assert caller and caller.graph

@@ -102,6 +102,11 @@ class Inserter(Operators):
             raise UsageError(f"{value!r} is not in the block {quoted(block.name)}")
         return self._place(alias(value), block)
 
+    def _copy_of(self, value: Value) -> Value:
+        node = self._copy(self._owned(value))
+        self._record(node)
+        return self._value(node.outputs[0])
+
     def _record(self, *nodes: Node) -> None:
         if len(self._open) > 1 or not nodes:
             super()._record(*nodes)

@@ -275,7 +275,12 @@ def _binary(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
 
 def _extremum(name: str, keeps_first: np.ufunc) -> Operator:
     return _binary(name, _ORDERED, _choose(keeps_first))._replace(
-        can_overflow=False, makes_nan=False, exact=True, precision=NO_ERROR, commutes="integers"
+        can_overflow=False,
+        makes_nan=False,
+        exact=True,
+        monotone=True,
+        precision=NO_ERROR,
+        commutes="integers",
     )
 
 
@@ -336,10 +341,10 @@ _SHIFTED = rows(*INTS, "INT64", any_profile=True)
 _SCALAR_SHAPES = (_shapes_are_scalars,)
 OPERATORS = (
     _binary("ADD", _INDICES + rows(*FLOATS), _add)._replace(
-        rules=_SCALAR_SHAPES, precision=_ROUNDED, commutes="always"
+        rules=_SCALAR_SHAPES, precision=_ROUNDED, commutes="always", monotone=True
     ),
     _binary("SUB", _INDICES + rows(*FLOATS), _subtract)._replace(
-        rules=_SCALAR_SHAPES, precision=_ROUNDED
+        rules=_SCALAR_SHAPES, precision=_ROUNDED, monotone=True
     ),
     _binary(
         "MUL",
@@ -355,6 +360,7 @@ OPERATORS = (
         rules=(_shift_only_for_int32, _shapes_are_scalars),
         requires=(_product_shift_in_range,),
         commutes="always",
+        monotone=True,
         precision=_ROUNDED,
         domains={"shift": lambda call: Domain(0, 31 if call.types["input1"] == "INT32" else 0)},
     ),
@@ -395,8 +401,8 @@ OPERATORS = (
     _logical("LOGICAL_OR", np.logical_or),
     _logical("LOGICAL_XOR", np.logical_xor),
     _comparison("EQUAL", np.equal)._replace(commutes="always"),
-    _comparison("GREATER", np.greater),
-    _comparison("GREATER_EQUAL", np.greater_equal),
+    _comparison("GREATER", np.greater)._replace(monotone=True),
+    _comparison("GREATER_EQUAL", np.greater_equal)._replace(monotone=True),
     _binary(
         "SELECT",
         _BOOL + rows(*INTS, "INT64", *FLOATS),

@@ -101,6 +101,7 @@ OPERATORS = (
         columns=("input", "output"),
         rules=(_only_integers_unsigned,),
         converts=True,
+        monotone=True,
         can_overflow=False,
         makes_nan=False,
         precision={**HALF_ULP, "1.0": _precision},

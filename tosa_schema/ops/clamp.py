@@ -74,6 +74,7 @@ OPERATORS = (
         requires=(_bounds_are_predictable,),
         can_overflow=False,
         exact=True,
+        monotone=True,
         precision=NO_ERROR,
         canonicalize=in_own_type("min_val", "max_val"),
         chapter="activation_funcs",

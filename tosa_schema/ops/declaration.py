@@ -238,6 +238,8 @@ class Operator(NamedTuple):
     """False if a result of 16 bits or more is NaN only where an operand has one."""
     exact: bool = False
     """Whether no float result needs rounding. `moves_data` implies it."""
+    monotone: bool = False
+    """Whether a result only rises or only falls with a float operand, while that keeps its sign."""
     precision: Precisions = _NOTHING
     """What the specification allows a float result, unless that is a copy or a dot product."""
     error_growth: tuple[Callable[..., Array], ...] = ()

@@ -113,24 +113,24 @@ OPERATORS = (
         error_growth=(lambda x: 4 * (1 + np.abs(x)), lambda x: 8 * np.abs(x)),
         chapter="activation_funcs",
     ),
-    _function("CEIL", np.ceil, HALF_ULP)._replace(exact=True),
+    _function("CEIL", np.ceil, HALF_ULP)._replace(exact=True, monotone=True),
     _function("COS", np.cos, {"1.0": _COSINE})._replace(
         error_growth=(lambda x: 1 + np.abs(x),), since="1.0"
     ),
     _function("EXP", np.exp, {"0.60": ulps(5), "0.90": ABS_ERROR, "1.0": _exp_error})._replace(
         error_growth=(lambda x: 1 + np.abs(x), lambda x: 2 * np.abs(x))
     ),
-    _function("FLOOR", np.floor, HALF_ULP)._replace(exact=True),
+    _function("FLOOR", np.floor, HALF_ULP)._replace(exact=True, monotone=True),
     _function("LOG", np.log, {"0.60": ulps(5), "1.0": _AT_LEAST_HALF})._replace(
         error_growth=(lambda x: np.full_like(x, 5),), domains={"input": positive}
     ),
-    _function("RECIPROCAL", np.reciprocal, {"0.60": ulps(1)}),
+    _function("RECIPROCAL", np.reciprocal, {"0.60": ulps(1)})._replace(monotone=True),
     _function("RSQRT", lambda x: 1 / np.sqrt(x), {"0.60": ulps(1), "0.90": ulps(2)})._replace(
-        domains={"input": positive}
+        monotone=True, domains={"input": positive}
     ),
     _function("SIN", np.sin, {"1.0": _sine_error})._replace(error_growth=(np.abs,), since="1.0"),
     unary("ABS", rows("INT32", "INT64", *FLOATS), _absolute)._replace(
-        exact=True, makes_nan=False, precision=NO_ERROR
+        exact=True, monotone=True, makes_nan=False, precision=NO_ERROR
     ),
     unary("BITWISE_NOT", rows(*INTS, "INT64"), lambda call, x: ~x)._replace(can_overflow=False),
     unary("CLZ", rows("INT32", "INT64"), _leading_zeros)._replace(can_overflow=False),
@@ -139,6 +139,7 @@ OPERATORS = (
         columns=("input output input_zp output_zp",),
         rules=(*rules.zero_point("input"), *rules.zero_point("output")),
         exact=True,
+        monotone=True,
         makes_nan=False,
         precision=NO_ERROR,
     ),

@@ -24,6 +24,7 @@ from tosa_schema.compare.rules.rule import ProofRule
 
 RULES: tuple[ProofRule, ...] = (
     # The first that applies wins, so a rule for a whole form comes before those for its operators.
+    worked_out.worked_out,
     draft_types.plain_operands,
     draft_types.separate_scales,
     draft_operators.argmin,
@@ -62,7 +63,6 @@ RULES: tuple[ProofRule, ...] = (
     casts.widened_factors,
     choices.constant_condition,
     folding.folded,
-    worked_out.worked_out,
     clamps.merged_clamps,
     clamps.idle_clamp,
     neutral.neutral_element,
@@ -73,3 +73,5 @@ RULES: tuple[ProofRule, ...] = (
 BY_OPERATOR = {
     op: tuple(rule for rule in RULES if op in rule.ops) for rule in RULES for op in rule.ops
 }
+MOVES_ALONE = dict.fromkeys(moves.same_elements.ops, (moves.same_elements,))
+"""For merged axes, where a RESHAPE can hide a form from the other rules in one graph only."""

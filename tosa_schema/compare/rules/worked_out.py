@@ -10,8 +10,8 @@ from tosa_schema.compare.rules.moves import MOVES, is_plain
 from tosa_schema.compare.rules.rule import Build, rule
 from tosa_schema.compare.terms import Flow, Term, ancestors
 from tosa_schema.ir import Value
+from tosa_schema.ops.bounds import Bounds, bytes_to_bound, result_bounds
 from tosa_schema.ops.declaration import UnknownError
-from tosa_schema.ops.determined import only_result
 from tosa_schema.ops.evaluate import call_of
 from tosa_schema.ops.registry import declarations
 
@@ -21,6 +21,12 @@ class Wanted:
 
     def __init__(self, values: Iterable[Value] = ()) -> None:
         self.values, self.held = set(values), 0
+        self.bounds: dict[Term, Bounds] = {}
+        """Of the floats that have a choice."""
+
+    def bounds_of(self, term: Term, declared: Value) -> Bounds | None:
+        array = term.value.array() if term.kind == "constant" else None
+        return self.bounds.get(term) if array is None else Bounds.of(fitted_to(declared, array))
 
 
 def wanted_for(first: Flow, second: Flow) -> Wanted:
@@ -38,21 +44,23 @@ def worked_out(term: Term, new: Build) -> Term | None:
     wanted = new.memory(Wanted)
     if term.value not in wanted.values or term.node is None or len(term.node.outputs) != 1:
         return None
-    if not is_plain(term) or any(operand.kind != "constant" for operand in term.operands):
+    if not is_plain(term):
         return None
     call = call_of(term.node)
-    if (
-        wanted.held + max(call.operator.scratch(call), 8 * term.value.size)
-        > new.limits.memory_bytes
-    ):
+    operands = list(filter(None, map(wanted.bounds_of, term.operands, call.node.inputs)))
+    if len(operands) < len(term.operands):
         return None
-    arrays = [array for x in term.operands if (array := x.value.array()) is not None]
+    if wanted.held + bytes_to_bound(call) > new.limits.memory_bytes:
+        return None
     try:
-        result = only_result(call, list(map(fitted_to, call.node.inputs, arrays)))
+        bounds = result_bounds(call, operands)
     except UnknownError:
         return None
-    if result is None:
+    if bounds is None:
         return None
-    wanted.held += result.nbytes
+    wanted.held += 2 * bounds.low.nbytes
+    if bounds.only is None:
+        wanted.bounds[term] = bounds
+        return None
     new.covers(term)
-    return new.constant(term.form[0], result)
+    return new.constant(term.form[0], bounds.only)

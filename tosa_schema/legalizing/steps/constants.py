@@ -10,9 +10,9 @@ from tosa_schema.ir.graph import producers
 from tosa_schema.legalizing.goal import Goal
 from tosa_schema.legalizing.step import Step
 from tosa_schema.limits import Limits
+from tosa_schema.ops.bounds import Bounds, bytes_to_bound, result_bounds
 from tosa_schema.ops.checks import check
-from tosa_schema.ops.determined import only_result
-from tosa_schema.ops.evaluate import call_of, known_array
+from tosa_schema.ops.evaluate import call_of
 from tosa_schema.ops.registry import operator
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.tensors import Array
@@ -34,9 +34,7 @@ class _Constants:
         self.block, self.limits = block, limits
         self.nodes: dict[Node, None] = {}
         """The operators that give them, in order."""
-        self.open: dict[Node, None] = {}
-        """Those that turned out to have no result, or more than one."""
-        self._arrays: dict[Value, Array] = {}
+        self._bounds: dict[Value, Bounds] = {}
         self._tried: set[Node] = set()
         self._held = 0
         for node in block.nodes:
@@ -53,21 +51,24 @@ class _Constants:
         for node in dependencies_first(untried([value]), lambda node: untried(node.inputs))[0]:
             self._tried.add(node)
             self._work_out(node)
-        return known_array(value, self._arrays)
+        return bounds.only if (bounds := self._bounds_of(value)) else None
+
+    def _bounds_of(self, value: Value) -> Bounds | None:
+        array = value.array() if value.constant else None
+        return self._bounds.get(value) if array is None else Bounds.of(array)
 
     def _work_out(self, node: Node) -> None:
-        arrays = [x for value in node.inputs if (x := known_array(value, self._arrays)) is not None]
-        if len(arrays) < len(node.inputs):
+        given = {x: bounds for x in node.inputs if (bounds := self._bounds_of(x))}
+        if len(given) < len(set(node.inputs)):
             return
-        call = call_of(node, self._arrays)
-        needed = self._held + max(call.operator.scratch(call), 8 * node.outputs[0].size)
+        call = call_of(node, {x: ends.low for x, ends in given.items() if ends.only is not None})
+        if node.unbound() and check(call):  # the validator has not seen those parameters
+            return
+        needed = self._held + bytes_to_bound(call)
         self.limits.check("memory_bytes", needed, f"folding {locate(self.block, node)}")
-        is_faulty = node.unbound() and check(call)  # the validator has not seen those parameters
-        if is_faulty or (result := only_result(call, arrays[: len(call.data_inputs)])) is None:
-            self.open[node] = None
-        else:
-            self._arrays[node.outputs[0]] = result
-            self._held += result.nbytes
+        if bounds := result_bounds(call, [given[x] for x in call.data_inputs]):
+            self._bounds[node.outputs[0]] = bounds
+            self._held += 2 * bounds.low.nbytes
 
 
 def _can_hold(value: Value, goal: Goal) -> bool:
@@ -94,10 +95,11 @@ def _fold(editor: Editor, goal: Goal) -> int:
         constants = _Constants(block, goal.limits)
         for node in constants.nodes:
             result = node.outputs[0]
-            wanted = result.type != "SHAPE" and _is_lacking(node, goal) and _can_hold(result, goal)
-            if wanted and (array := constants.array(result)) is not None:
-                results[node] = array
-        obstacles += [_obstacle(block, node) for node in constants.open]
+            if result.type != "SHAPE" and _is_lacking(node, goal) and _can_hold(result, goal):
+                if (array := constants.array(result)) is None:
+                    obstacles.append(_obstacle(block, node))
+                else:
+                    results[node] = array
     if obstacles and not results:
         raise MigrationError("some constants have no single value", obstacles)
 
@@ -110,7 +112,7 @@ def _fold(editor: Editor, goal: Goal) -> int:
 def _obstacle(block: Block, node: Node) -> Obstacle:
     return Obstacle(
         str(locate(block, node, node.outputs[0])),
-        "it reads only constants, but the specification does not fix its result to the bit",
+        "constants alone decide it, but the specification does not fix its result to the bit",
         "put the value that you want in a constant",
     )
 
