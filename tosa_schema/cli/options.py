@@ -138,6 +138,35 @@ llvm = click.option(
 )
 
 
+def backend(
+    *, required: bool = False, timeout: float = 60
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command --backend, --format, --llvm and --timeout, as `open_backend` takes them."""
+    flags = [
+        click.option(
+            "--backend",
+            required=required,
+            metavar="'CMD {desc}'",
+            help="The back end's command. It runs the test {desc}, or only takes the file {graph}. "
+            "{dir} is their scratch folder. No shell is involved.",
+        ),
+        click.option(
+            "--format",
+            type=click.Choice([*SUFFIXES], case_sensitive=False),
+            help="The format of the graph that the command gets. Default: binary.",
+        ),
+        llvm,
+        click.option(
+            "--timeout",
+            type=click.FloatRange(min=0, max=86400, min_open=True),
+            default=timeout,
+            metavar="SECONDS",
+            help=f"The time limit for each run of the command. Default: {timeout:g}.",
+        ),
+    ]
+    return lambda command: functools.reduce(lambda it, flag: flag(it), reversed(flags), command)
+
+
 def input_file(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command its FILE, --from, --partition and --limit as one `Input`."""
 

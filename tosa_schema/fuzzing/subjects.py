@@ -3,16 +3,14 @@
 import contextlib
 import hashlib
 import os
-import shlex
 import shutil
-import signal
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
+from tosa_schema.backends.process import Command, Failure, printed
 from tosa_schema.codec.reading import Format, read_bytes, read_content
 from tosa_schema.codec.writing import FORMATS, SUFFIXES, dumps, write_atomically
 from tosa_schema.compare.verifying import verify
@@ -24,7 +22,6 @@ from tosa_schema.migrating.mlir_writing import to_mlir
 from tosa_schema.models import Graph
 
 _LIMITS = Limits(file_bytes=64 << 20)  # cases are a few kilobytes
-_SHOWN_OUTPUT = 400
 
 
 class Finding(NamedTuple):
@@ -123,15 +120,11 @@ def _changed_meaning(text: bytes, sent: Graph, output: bytes) -> list[Finding]:
 
 class _Command:
     def __init__(self, command: str, format: Format, timeout: float, scratch: Path) -> None:
-        try:
-            self.words = shlex.split(command)
-        except ValueError as error:
-            raise UsageError(f"--command cannot be split into arguments: {error}") from None
-        if not any("{input}" in word for word in self.words):
+        self.command = Command(command, timeout, "--command")
+        if not self.command.has("input"):
             raise UsageError("--command needs {input}, as in 'tool {input} {output}'")
-        if shutil.which(self.words[0]) is None:
-            raise UsageError(f"--command: there is no program {self.words[0]!r} that can be run")
-        self.format, self.timeout, self.folder = format, timeout, scratch / "run"
+        self.command.check()
+        self.format, self.folder = format, scratch / "run"
         # Shrinking comes back to many cases, and a tool that varies would derail it.
         self._known: dict[bytes, list[Finding]] = {}
 
@@ -156,54 +149,19 @@ class _Command:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(exist_ok=True)
         source, result = (self.folder / (stem + SUFFIXES[self.format]) for stem in ("in", "out"))
-        out, err = self.folder / "1", self.folder / "2"
         source.write_bytes(content)
-        words = [
-            w.replace("{input}", str(source)).replace("{output}", str(result)) for w in self.words
-        ]
-        status = self._wait_for(words, out, err)
-        if status is None:
-            raise _FailedError("timeout", f"the command did not end within {self.timeout:g} s")
-        if status:
-            how = f"exited with {status}" if status > 0 else f"was killed by signal {-status}"
-            raise _FailedError("crash", f"the command {how}{_last_words(err) or _last_words(out)}")
-        if not any("{output}" in word for word in self.words):
-            result = out
-        written = sorted(_files(result))
+        if failure := self.command.run({"input": source, "output": result}, self.folder):
+            kind = "timeout" if failure.kind == "timeout" else "crash"  # no case may be refused
+            raise _FailedError(kind, f"the command {failure}")
+        written = sorted(_files(result if self.command.has("output") else self.folder / "stdout"))
         if len(written) != 1:
             what = f"{len(written)} files into {{output}}" if written else "no {output}"
-            raise _FailedError("no output", f"the command wrote {what}{_last_words(err)}")
+            failure = Failure("no output", f"wrote {what}", 0, printed(self.folder))
+            raise _FailedError(failure.kind, f"the command {failure}")
         try:
             return read_bytes(written[0], _LIMITS)
         except LimitError:
             raise _FailedError("unreadable", "the output is over 64 MiB") from None
-
-    def _wait_for(self, words: list[str], out: Path, err: Path) -> int | None:
-        """The exit status, or None if the time ran out. Files, unlike pipes, cannot block it."""
-        with out.open("wb") as stdout, err.open("wb") as stderr:
-            process = subprocess.Popen(
-                words,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
-        try:
-            return process.wait(self.timeout)
-        except subprocess.TimeoutExpired:
-            return None
-        finally:
-            if process.returncode is None:  # not yet reaped, so the group's id is still its own
-                _kill_group(process)
-                process.wait()
-
-
-def _kill_group(process: "subprocess.Popen[bytes]") -> None:
-    if not hasattr(os, "killpg"):
-        process.kill()
-        return
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
 
 
 class _FailedError(Exception):
@@ -212,13 +170,6 @@ class _FailedError(Exception):
 
 def _files(path: Path) -> Iterator[Path]:
     return (file for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file())
-
-
-def _last_words(path: Path) -> str:
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _SHOWN_OUTPUT))
-        lines = file.read(_SHOWN_OUTPUT).decode(errors="replace").strip().splitlines()[-3:]
-    return "".join(f"\n  | {line}" for line in lines)
 
 
 def _read_back(content: bytes, sent: Graph) -> Graph:

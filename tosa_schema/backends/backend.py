@@ -1,0 +1,163 @@
+"""A back end under test, which is a command or a function, and what it makes of a graph."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tosa_schema.backends.process import Command, Failure, printed
+from tosa_schema.codec.reading import Format
+from tosa_schema.codec.writing import SUFFIXES, encode
+from tosa_schema.errors import InputError, ReadError, TosaError, UsageError
+from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.migrating.mlir_writing import to_mlir
+from tosa_schema.models import Graph
+from tosa_schema.spec.tensors import Array
+from tosa_schema.suites.finding import DESCRIPTOR
+from tosa_schema.suites.judging import ResultFiles
+from tosa_schema.suites.tensor_files import npy_files, stored_file
+from tosa_schema.text import quoted
+
+DEFAULT_TIMEOUT = 60.0
+Function: TypeAlias = Callable[[Graph, dict[str, Array]], Mapping[str, ArrayLike] | None]
+"""A back end in Python, called like `run`. A compiler returns None."""
+
+_REFUSALS = (TosaError, ValueError, NotImplementedError)
+
+
+class Outcome(NamedTuple):
+    outputs: dict[str, Array] | None = None
+    """Every output by name. None after a failure, and from a back end that only compiles."""
+    failure: Failure | None = None
+
+
+class Backend(Protocol):
+    @property
+    def takes_inputs(self) -> bool:
+        """False for a command that is given the graph alone."""
+
+    def run(
+        self, graph: Graph, inputs: Mapping[str, Array], limits: Limits = DEFAULT_LIMITS
+    ) -> Outcome:
+        """Raises only if the graph cannot be written in the back end's format."""
+
+
+def open_backend(
+    backend: str | Function,
+    format: Format | None = None,
+    llvm: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Backend:
+    """The back end that a user names. The other arguments are for a command."""
+    if llvm is not None and format != "mlir":
+        raise UsageError("--llvm goes with --format mlir")
+    if callable(backend):
+        return _FunctionBackend(backend)
+    command = Command(backend, timeout, "--backend")
+    if not (command.has("desc") or command.has("graph")):
+        raise UsageError("--backend needs {desc} or {graph}, as in 'model --test_desc {desc}'")
+    command.check()
+    return _CommandBackend(command, format or "binary", llvm)
+
+
+class _CommandBackend(NamedTuple):
+    command: Command
+    format: Format
+    llvm: int | None
+
+    @property
+    def takes_inputs(self) -> bool:
+        return self.command.has("desc")
+
+    def run(
+        self, graph: Graph, inputs: Mapping[str, Array], limits: Limits = DEFAULT_LIMITS
+    ) -> Outcome:
+        # A new folder for each run holds neither an old result nor an expected one.
+        with TemporaryDirectory(prefix="tosa-backend-", ignore_cleanup_errors=True) as name:
+            scratch = Path(name)
+            (folder := scratch / "test").mkdir()
+            file = folder / f"test{SUFFIXES[self.format]}"
+            self._write_graph(graph, file, limits)
+            places = {"desc": folder / DESCRIPTOR, "graph": file, "dir": folder}
+            if not self.takes_inputs:
+                return Outcome(None, self.command.run(places, scratch))
+            normalized = normalize(graph)
+            results = _write_test(normalized, inputs, file)
+            if failure := self.command.run(places, scratch):
+                return Outcome(None, failure)
+            try:
+                return Outcome(_read_results(normalized, results, limits))
+            except (InputError, ReadError, OSError) as error:
+                problem = str(error).replace(f"{folder}{os.sep}", "")
+                how = f"exited with 0, but {problem}"
+                return Outcome(None, Failure("no output", how, 0, printed(scratch)))
+
+    def _write_graph(self, graph: Graph, path: Path, limits: Limits) -> None:
+        with path.open("wb") as file:
+            if self.format == "mlir":
+                file.write(to_mlir(graph, self.llvm, limits=limits).data)
+            else:
+                file.writelines(encode(graph, self.format))
+
+
+def _write_test(graph: NormalizedGraph, inputs: Mapping[str, Array], file: Path) -> dict[str, Path]:
+    """Put the inputs and a descriptor beside the graph's file. Returns where the results go."""
+    types = {value.name: value.type for value in graph.inputs}
+    stems = {name: f"input-{index}" for index, name in enumerate(types) if name in inputs}
+    for name, stem in stems.items():
+        for suffix, content in npy_files(inputs[name], types[name], graph.stamp).items():
+            file.with_name(stem + suffix).write_bytes(content)
+    names = dict.fromkeys(value.name for value in graph.outputs)
+    results = {name: file.with_name(f"result-{index}.npy") for index, name in enumerate(names)}
+    fields = {
+        "tosa_file": file.name,
+        "ifm_name": list(stems),
+        "ifm_file": [f"{stem}.npy" for stem in stems.values()],
+        "ofm_name": list(results),
+        "ofm_file": [path.name for path in results.values()],
+        "expected_failure": False,
+    }
+    file.with_name(DESCRIPTOR).write_text(f"{json.dumps(fields, indent=2)}\n")
+    return results
+
+
+def _read_results(
+    graph: NormalizedGraph, results: Mapping[str, Path], limits: Limits
+) -> dict[str, Array]:
+    files, outputs = ResultFiles(graph, limits), {}
+    for name, path in results.items():
+        if not stored_file(path).exists():
+            raise InputError(f"wrote no {path.name} for {quoted(name)}")
+        outputs[name] = files.read(name, stored_file(path))
+    return outputs
+
+
+class _FunctionBackend(NamedTuple):
+    function: Function
+    takes_inputs: bool = True
+
+    def run(
+        self, graph: Graph, inputs: Mapping[str, Array], limits: Limits = DEFAULT_LIMITS
+    ) -> Outcome:
+        copies = {name: np.array(array) for name, array in inputs.items()}  # it may work in place
+        try:
+            returned = self.function(graph, copies)
+        except Exception as error:  # whatever it is, it is the back end's
+            how, is_refusal = f"raised {type(error).__name__}", isinstance(error, _REFUSALS)
+            return Outcome(
+                None, Failure("refusal" if is_refusal else "crash", how, None, str(error))
+            )
+        if returned is None:
+            return Outcome()
+        outputs = {}
+        for value in normalize(graph).outputs:
+            if value.name not in returned:
+                return Outcome(None, Failure("no output", f"returned no {quoted(value.name)}"))
+            outputs[value.name] = np.array(returned[value.name])
+        return Outcome(outputs)
