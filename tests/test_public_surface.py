@@ -30,7 +30,7 @@ FUNCTIONS = {
     "save": "graph path format llvm verify limits",
     "show": "graph format around steps block numbers limits",
     "specialize": "graph shapes batch keep_constants limits",
-    "validate": "graph level profile extensions ignore limits",
+    "validate": "graph level profile extensions ignore fixes limits",
     "verify": "a b inputs seed custom limits",
     "version_of": "graph",
 }
@@ -41,7 +41,7 @@ ERRORS = (
 OTHERS = (
     "VERSIONS CarriedTest Diagnostic Difference Editor Graph JudgedTest Limits Report TosaWarning "
     "Verification Block Location Migration MigrationWarning Needs Node NormalizedGraph Obstacle "
-    "Legalization Value __version__"
+    "Fix Legalization Value __version__"
 )
 STRATEGIES = {
     "documents": "version",
@@ -52,12 +52,12 @@ STRATEGIES = {
 COMMANDS = {
     "migrate": "--to --llvm --from --partition -o --output --format --in-place --force --verify "
     "--plain-operators --input --seed --strict --tests --allow-outside -j --jobs --limit",
-    "validate": "--level --profile --extension --ignore --from --partition --strict --json "
-    "-j --jobs --limit",
+    "validate": "--level --profile --extension --ignore --from --partition --strict --all --fixes "
+    "--json --github --skip-others -j --jobs --limit",
     "run": "--input --random --seed -o --output --dump --force --allow-outside --from "
     "--partition --limit",
     "test": "--results --json --junit --force --allow-outside --from -j --jobs --limit",
-    "info": "--from --partition --limit",
+    "info": "--json --from --partition --limit",
     "show": "--around --steps --block -n --numbers --format -o --output --force --from --partition "
     "--limit",
     "extract": "--input --output --operator --block -o --format --llvm --force --from "

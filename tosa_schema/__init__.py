@@ -15,7 +15,7 @@ from tosa_schema.errors import (
 )
 from tosa_schema.lazy import exports
 from tosa_schema.limits import Limits
-from tosa_schema.report import Diagnostic, InvalidGraphError, Location, Needs, Report
+from tosa_schema.report import Diagnostic, Fix, InvalidGraphError, Location, Needs, Report
 
 __version__ = "0.1.0"
 
@@ -26,6 +26,7 @@ __all__ = [
     "Diagnostic",
     "Difference",
     "Editor",
+    "Fix",
     "Graph",
     "InputError",
     "InvalidGraphError",
@@ -80,6 +81,7 @@ if TYPE_CHECKING:
     from tosa_schema.executor import run
     from tosa_schema.ir import Block, Node, NormalizedGraph, Value, normalize
     from tosa_schema.legalizing.driver import Legalization, legalize, legalize_with_notes
+    from tosa_schema.legalizing.marking import validate
     from tosa_schema.loading import load, loads
     from tosa_schema.migrating.checks import Migration, migrate, migrate_with_notes
     from tosa_schema.migrations import MigrationWarning
@@ -90,7 +92,6 @@ if TYPE_CHECKING:
     from tosa_schema.saving import dumps, save
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
     from tosa_schema.suites.running import JudgedTest, run_tests
-    from tosa_schema.validator import validate
 else:
     __getattr__, __dir__ = exports(
         __name__,
@@ -104,6 +105,7 @@ else:
             "executor": "run",
             "ir": "Block Node NormalizedGraph Value normalize",
             "legalizing.driver": "Legalization legalize legalize_with_notes",
+            "legalizing.marking": "validate",
             "loading": "load loads",
             "migrating.checks": "Migration migrate migrate_with_notes",
             "migrations": "MigrationWarning",
@@ -113,6 +115,5 @@ else:
             "suites.carrying": "CarriedTest migrate_tests",
             "suites.running": "JudgedTest run_tests",
             "rewrite.extract": "extract",
-            "validator": "validate",
         },
     )

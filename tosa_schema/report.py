@@ -55,6 +55,17 @@ def json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class Fix:
+    """Says that `legalize` mends something, for the target that was validated against."""
+
+    allow: tuple[str, ...] = ()
+    """The steps that must be allowed by name. Empty for a safe fix."""
+
+    def __str__(self) -> str:
+        return f"fixable with --allow {','.join(self.allow)}" if self.allow else "fixable"
+
+
+@dataclass(frozen=True)
 class Diagnostic:
     """One fault. Its `code` is stable, and `tosa-schema explain` describes it."""
 
@@ -63,6 +74,8 @@ class Diagnostic:
     location: Location
     message: str
     hint: str | None = None
+    fix: Fix | None = None
+    """None unless `legalize` mends it."""
 
     def __str__(self) -> str:
         return f"{self.severity} {self.code}: {self.location}: {self.message}"
@@ -91,6 +104,8 @@ class Report:
     """The faults that `ignore` named. They are not in `diagnostics`."""
     unchecked: tuple[str, ...] = ()
     """The parts of the caller's target that the verdict does not cover, such as "+u55"."""
+    fix: Fix | None = None
+    """What `legalize` needs to mend the whole graph. None if it cannot, or has no need to."""
 
     @property
     def ok(self) -> bool:

@@ -30,9 +30,11 @@ def test_validate_for_machines(cli):
         "diagnostics",
         "needs",
         "unchecked",
+        "fix",
+        "command",
     ]
     (diagnostic,) = invalid["diagnostics"]
-    assert list(diagnostic) == ["code", "severity", "location", "message", "hint"]
+    assert list(diagnostic) == ["code", "severity", "location", "message", "hint", "fix"]
     assert diagnostic["location"] == {
         "region": "main", "block": "main", "operator_index": 0, "operator": "ADD", "tensor": "x",
     }  # fmt: skip

@@ -19,7 +19,7 @@ def summary(tally: Counter[str], others: int) -> str:
     """The last line of a batch, from the number of graphs that ended in each way."""
     counts = ", ".join(f"{count:,} {status}" for status, count in tally.most_common())
     passed = f"; passed over {counted(others, 'other file')}" if others else ""
-    return f"{counted(tally.total(), 'graph')}: {counts}{passed}"
+    return f"{counted(tally.total(), 'graph')}{counts and ': '}{counts}{passed}"
 
 
 def work_through(

@@ -67,6 +67,13 @@ def find_graphs(
     return _told_apart(list(found.values())), others
 
 
+def sift(paths: Sequence[Path], kinds: Collection[Kind]) -> tuple[list[Found], int]:
+    """As `find_graphs`, but a named file is taken only if that of a folder would be."""
+    kept = [path for path in paths if path.is_dir() or _may_be_graph(path, kinds)]
+    found, others = find_graphs(kept, kinds) if kept else ([], 0)
+    return [one._replace(named=False) for one in found], others + len(paths) - len(kept)
+
+
 def _told_apart(found: list[Found]) -> list[Found]:
     """As in `suite/*/test.json`, names may repeat. Then the folders that differ belong to them."""
     if len({item.relative for item in found}) == len(found):

@@ -7,11 +7,14 @@ from typing import NamedTuple
 from tosa_schema.errors import NoTosaError, TosaError, UsageError
 from tosa_schema.files.finding import Found
 from tosa_schema.files.input import Input
+from tosa_schema.files.repairing import Repair, repair
 from tosa_schema.ir import normalize
+from tosa_schema.legalizing.marking import with_fixes
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Partition, Reading, Source
 from tosa_schema.report import Report, describe
 from tosa_schema.validator import validate
+from tosa_schema.validator.choices import read_choice
 from tosa_schema.validator.unknown_sizes import allowing_open_shapes
 
 
@@ -23,7 +26,18 @@ class ValidateSettings(NamedTuple):
     extensions: list[str] | None
     ignore: set[str]
     strict: bool
+    fixes: bool
     limits: Limits
+
+    @property
+    def target_flags(self) -> list[str]:
+        """The target, as the command line spells it."""
+        given = {
+            "--profile": ",".join(self.profiles or ()),
+            "--extension": self.extensions is not None and (",".join(self.extensions) or "none"),
+            "--level": self.level,
+        }
+        return [word for flag, value in given.items() if value for word in (flag, value)]
 
 
 class ValidatedFile(NamedTuple):
@@ -37,6 +51,8 @@ class ValidatedFile(NamedTuple):
     partition: Partition | None = None
     passed_over: bool = False
     """Whether a folder's file turned out to hold no TOSA."""
+    repair: Repair | None = None
+    """The functions of MLIR text share one."""
 
     @property
     def status(self) -> str:
@@ -55,7 +71,17 @@ def validate_file(settings: ValidateSettings, file: Found) -> list[ValidatedFile
     except (TosaError, OSError, MemoryError) as error:
         passed_over = isinstance(error, NoTosaError) and not file.named
         return [ValidatedFile(file.path, error=describe(error), passed_over=passed_over)]
-    return [_validate_graph(settings, file.path, source, part) for part in parts]
+    verdicts = [_validate_graph(settings, file.path, source, part) for part in parts]
+    suffix = ".mlir" if source.mlir else ".tosa" if source.text is None else ".json"
+
+    def advised(these: list[ValidatedFile], part: int | str | None) -> list[ValidatedFile]:
+        reports = [verdict.report for verdict in these]
+        found = repair(input._replace(partition=part), settings.target_flags, reports, suffix)
+        return [verdict._replace(repair=found) for verdict in these]
+
+    if source.mlir and settings.source is None:  # `legalize` edits the whole text
+        return advised(verdicts, settings.partition)
+    return [advised([one], part)[0] for one, part in zip(verdicts, parts, strict=True)]
 
 
 def report_on_file(reading: Reading, report: Report) -> Report:
@@ -82,6 +108,10 @@ def _validate_graph(
             ignore=settings.ignore,
             limits=settings.limits,
         )
+        if settings.fixes and report_on_file(reading, report).diagnostics:
+            choice = read_choice(settings.level, settings.profiles, settings.extensions)
+            is_text = reading.mlir is not None
+            report = with_fixes(report, reading.graph, choice, settings.limits, open_shapes=is_text)
         reading.check_unchanged()
     except UsageError:
         raise  # it would be the same for every file

@@ -36,8 +36,6 @@ class FitRequest(NamedTuple):
     choice: Choice
     allow: Collection[str]
     limits: Limits
-    proves: bool = True
-    """False for a dry run, whose graph is thrown away."""
 
 
 class StepSearch:
@@ -83,10 +81,7 @@ class StepSearch:
             return
         try:
             self.migration = migrate_with_notes(
-                self.graph,
-                self._goal.version,
-                verify=self.request.proves,
-                limits=self.request.limits,
+                self.graph, self._goal.version, limits=self.request.limits
             )
         except MigrationError as error:
             self.migration_obstacles = _obstacles(error, "the migration")
@@ -121,7 +116,7 @@ class StepSearch:
             if not (count := step.apply(self._editor, self._goal)):
                 return False
             after = self._editor.build(verify=False)
-            if step.kind == "exact" and self.request.proves:
+            if step.kind == "exact":
                 _prove(before, after, self.request.limits)
         except ReadError:
             raise  # a mapped file has changed

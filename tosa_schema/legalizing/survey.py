@@ -1,14 +1,14 @@
-"""Which errors `legalize` would remove, found by dry runs."""
+"""Which faults `legalize` would remove, found by dry runs."""
 
-from collections.abc import Collection, Sequence
-from typing import TypeAlias
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple, TypeAlias
 
 from tosa_schema.ir import normalize
 from tosa_schema.legalizing import table
 from tosa_schema.legalizing.search import FitRequest, StepSearch
 from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
-from tosa_schema.report import Diagnostic
+from tosa_schema.report import Diagnostic, Fix
 from tosa_schema.validator.choices import Choice
 from tosa_schema.validator.target import VERSION_MISMATCH
 
@@ -16,40 +16,73 @@ Key: TypeAlias = tuple[str, str | None, str | None, str | None]
 """What an error keeps through edits elsewhere: its code, block, operator and tensor."""
 
 
-def remedies(graph: Graph, choice: Choice, limits: Limits) -> dict[Diagnostic, tuple[str, ...]]:
-    """Each error that `legalize` removes, with the names that must be allowed for that."""
-    safe = StepSearch(graph, FitRequest(choice, (), limits, proves=False))
-    errors = safe.errors
-    if not errors:
-        return {}
-    keys = keys_of(errors, graph)
+class Outlook(NamedTuple):
+    faults: dict[Hashable, Fix]
+    """For each fault that `legalize` removes, by its `identity`."""
+    whole: Fix | None
+    """None if the graph would be refused, or stay as it is."""
+
+
+def identity(fault: Diagnostic) -> Hashable:
+    """All but the hint, which `validate` may improve."""
+    return fault.code, fault.location, fault.message
+
+
+def survey(graph: Graph, choice: Choice, limits: Limits, *, open_shapes: bool) -> Outlook:
+    """What `legalize` would do with the faults of a graph."""
+    safe = StepSearch(graph, FitRequest(choice, (), limits))
+    errors, faults = safe.errors, _faults(safe)
     safe.run()
-    found = dict.fromkeys(_removed(keys, safe), tuple[str, ...]())
-    if not safe.fits:
-        found = by_allowing(keys, safe) | found
-    return {error: found[key] for error, key in zip(errors, keys, strict=True) if key in found}
+    best = _with_all_allowed(safe, {error.code for error in errors})
+    if best.graph is graph:
+        return Outlook({}, None)
+    keys = keys_of(faults, graph)
+    found = _names_needed(keys, safe, best) | dict.fromkeys(_removed(keys, safe), ())
+    fixes = {identity(f): Fix(found[k]) for f, k in zip(faults, keys, strict=True) if k in found}
+    if not (best.fits and (open_shapes or best.report.ok)):
+        return Outlook(fixes, None)
+    whole = Fix(_names_taken(safe, best))  # with those for errors that a step brought to light
+    return Outlook(dict.fromkeys(map(identity, errors), whole) | fixes, whole)
+
+
+def _faults(search: StepSearch) -> tuple[Diagnostic, ...]:
+    return (*search.errors, *search.report.warnings)
 
 
 def by_allowing(keys: Sequence[Key], stuck: StepSearch) -> dict[Key, tuple[str, ...]]:
     """The errors that go if the search is allowed more, each with the further names."""
+    return _names_needed(keys, stuck, _with_all_allowed(stuck, {code for code, *_ in keys}))
 
-    def going_on(names: Collection[str]) -> StepSearch:
-        allow = {*stuck.request.allow, *names}
-        search = StepSearch(stuck.graph, stuck.request._replace(allow=allow, proves=False))
-        search.run()
-        return search
 
-    codes = {code for code, *_ in keys} | {error.code for error in stuck.errors}
+def _going_on(stuck: StepSearch, names: Collection[str]) -> StepSearch:
+    allow = {*stuck.request.allow, *names}
+    search = StepSearch(stuck.graph, stuck.request._replace(allow=allow))
+    search.run()
+    return search
+
+
+def _with_all_allowed(stuck: StepSearch, codes: set[str]) -> StepSearch:
+    codes = codes | {error.code for error in stuck.errors}
     useful = [s for s in table.STEPS if s.kind == "allowed" and codes.intersection(s.codes)]
-    if all(step.name in stuck.request.allow for step in useful):
-        return {}
-    best = going_on(table.ALLOWABLE)
-    taken = sorted({s.name for s in best.counts if s.kind == "allowed"} - {*stuck.request.allow})
+    if stuck.fits or all(step.name in stuck.request.allow for step in useful):
+        return stuck
+    return _going_on(stuck, table.ALLOWABLE)
+
+
+def _names_taken(stuck: StepSearch, best: StepSearch) -> tuple[str, ...]:
+    names = {step.name for step in best.counts if step.kind == "allowed"}
+    return tuple(sorted(names.difference(stuck.request.allow)))
+
+
+def _names_needed(
+    keys: Sequence[Key], stuck: StepSearch, best: StepSearch
+) -> dict[Key, tuple[str, ...]]:
+    taken = _names_taken(stuck, best)
     if len(taken) < 2:
-        return dict.fromkeys(_removed(keys, best) if taken else (), tuple(taken))
-    without = {name: _removed(keys, going_on({*taken} - {name})) for name in taken}
+        return dict.fromkeys(_removed(keys, best) if taken else (), taken)
+    without = {name: _removed(keys, _going_on(stuck, {*taken} - {name})) for name in taken}
     return {
-        key: tuple(name for name in taken if key not in without[name]) or tuple(taken)
+        key: tuple(name for name in taken if key not in without[name]) or taken
         for key in _removed(keys, best)
     }
 
@@ -73,7 +106,7 @@ def keys_of(errors: Sequence[Diagnostic], graph: Graph) -> list[Key]:
 
 def _removed(keys: Sequence[Key], search: StepSearch) -> set[Key]:
     """An error at a new place may be any old one with its code, so none of those count as gone."""
-    left = set(keys_of(search.errors, search.graph)) if search.errors else set()
+    left = set(keys_of(faults, search.graph)) if (faults := _faults(search)) else set()
     kinds = {(code, operator) for code, _, operator, _ in keys}
     moved = {(code, operator) for code, _, operator, _ in left.difference(keys)}
     strange = {code for code, _ in moved - kinds}

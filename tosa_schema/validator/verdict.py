@@ -21,13 +21,7 @@ def validate(
     ignore: Names = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Report:
-    """Every fault of a graph under the rules of its own version. A bad graph never raises.
-
-    By default no level, profile or extension restricts the graph. With a profile, only the
-    extensions that are named are allowed. A whole target, such as TOSA-1.0+INT, also demands its
-    version, and the report's `unchecked` has the parts that could not be checked. Faults with a
-    code in `ignore` are moved to `waived`; `run` still refuses a graph with such an error.
-    """
+    """What `tosa_schema.validate` reports, but for the fixes, which take the layers above."""
     codes = code_names(ignore)
     choice = read_choice(level, profile, extensions)
     normalized = normalize(graph)
