@@ -126,6 +126,14 @@ def test_a_new_interface_changes_only_the_types_of_a_function(cli, text):
     assert new.split() == text.replace("bf16", "f32").split()
 
 
+def test_a_constant_that_is_returned_gets_a_new_type(cli):
+    b = Builder()
+    b.output("y", b.const([1.5, -2], "BF16"))
+    legalized(cli, ts.dumps(b.build(), "mlir").decode(), "--profile FP --allow widen")
+    (array,) = ts.run(ts.load("out.mlir"), {}).values()
+    assert (array.dtype, array.tolist()) == (np.float32, [1.5, -2])
+
+
 def test_unknown_sizes_are_no_obstacle_in_mlir(cli):
     text = HEADS[0].replace("tosa.exp", "tosa.abs").replace("2xbf16", "?xi64")
     assert "i64" not in legalized(cli, text, f"--profile {INT} --allow int64")

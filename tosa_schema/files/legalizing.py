@@ -49,13 +49,11 @@ def legalize_file(
     if opened.mlir and format in (None, "mlir") and file.partition is None:
         if file.version or samples.inputs:
             raise UsageError("--from and --input are for one function; name it with --partition")
-        return _edit_text(opened, target, request, samples.seed, warn)
+        return _edit_text(opened, target, request, samples.seed)
     return _write_graph(file, opened, target, request, samples, warn)
 
 
-def _edit_text(
-    opened: Source, target: Output, request: FitRequest, seed: int, warn: Warn
-) -> LegalizedFile:
+def _edit_text(opened: Source, target: Output, request: FitRequest, seed: int) -> LegalizedFile:
     from tosa_schema.legalizing.text.functions import legalize_text
 
     assert opened.mlir and opened.mlir.data is not None and opened.partitions
@@ -63,8 +61,6 @@ def _edit_text(
         result = legalize_text(opened.mlir.data, request, target.llvm, opened.name)
     graphs = [(name, described(search, {}, seed)) for name, search in result.searches]
     target.write(result.respelled.pieces())
-    for warning in result.respelled.warnings:
-        warn(warning)
     return LegalizedFile(graphs, result.release, result.respelled.changed)
 
 

@@ -34,6 +34,8 @@ class Splicer(BlockWriter):
         self._return = self._own.body.blocks[0].operations[-1]
         self._removed = [op for op in match.removed if op is not self._return]
         self._removed.sort(key=lambda operation: operation.start)
+        twins = set(match.twins.values())
+        self._changed = [node for node in match.new.nodes if node not in twins]
         self._current = self._return
         self._spelled = self._old_refs()
         self._reserved: dict[Value, Ref] = {}
@@ -46,7 +48,7 @@ class Splicer(BlockWriter):
         self._module.used |= (wanted := self._still_read())
         chunks = {operation: self._replacement(operation, wanted) for operation in self._removed}
         self._begin(self._return)
-        self._write(self._block.nodes, but_for_idle=True)
+        self._write(node for node in self._changed if node.op not in CONSTANTS)
         if self._has_new_return():
             self._write(producers(self._block.outputs))
             self._rewrite_return([self._refs[value] for value in self._block.outputs])
@@ -74,9 +76,7 @@ class Splicer(BlockWriter):
 
     def _check(self) -> None:
         span = self._own.operation.span
-        twins = set(self._match.twins.values())
-        changed = [node for node in self._block.nodes if node not in twins]
-        changed += [node for op in self._removed for node in self._match.nodes[op]]
+        changed = self._changed + [node for op in self._removed for node in self._match.nodes[op]]
         if any(v.variable is not None for node in changed for v in node.inputs + node.outputs):
             raise MigrationError("an access to a variable changes")
         for operation in self._removed:
@@ -134,11 +134,8 @@ class Splicer(BlockWriter):
             self._made = {}
         self._current, self._new_line, self._lines = operation, separator, []
 
-    def _write(self, nodes: Iterable[Node], *, but_for_idle: bool = False) -> None:
+    def _write(self, nodes: Iterable[Node]) -> None:
         """Write operators that have no text yet, and those that they need."""
-        if but_for_idle:
-            twins = set(self._match.twins.values())
-            nodes = (node for node in nodes if node not in twins and node.op not in CONSTANTS)
         pending, found = list(nodes), []
         while pending:
             if (node := pending.pop()) not in self._written:
@@ -195,7 +192,8 @@ class Splicer(BlockWriter):
     def _rewrite_return(self, results: Sequence[Ref]) -> None:
         old = self._return
         if self._function.foreign or len(results) != len(old.operands):
-            raise MigrationError("a value that another dialect reads would change its type")
+            raise MigrationError("a result changes its type, in a function with other dialects")
+        self._module.used.update(ref.name for ref in results)
         names, types = (", ".join(part) for part in zip(*(ref[:2] for ref in results), strict=True))
         is_custom = old.form == "custom"
         text = f" {names} : {types}" if is_custom else f"({names}) : ({types}) -> ()"
