@@ -8,6 +8,7 @@ import tosa_schema as ts
 from tests.compare.rules.judging import graph
 from tests.sketch import kinds
 from tosa_schema.builder import Builder
+from tosa_schema.legalizing.driver import fitted, read_request
 
 TARGET = "TOSA-1.0+INT+8k"
 EVERY_INT16 = np.arange(-32768, 32768, dtype=np.int16)
@@ -209,3 +210,18 @@ def test_an_int8_concat_beside_an_int16_one_stays():
 )
 def test_a_target_with_the_extension_gets_the_graph_as_it_is(model, extension):
     assert ts.legalize(model, profile=f"{TARGET}+{extension}") == model
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "y INT16[5,4] = CLAMP x | Clamp min_val=INT16(0) max_val=INT16(6) nan_mode=PROPAGATE",
+        "y INT16[-1,8] = CONCAT x x | Concat axis=1",
+        "y INT32[5] = ARGMAX x | ArgMax axis=1 nan_mode=PROPAGATE",
+    ],
+)
+def test_int16_operators_keep_the_sizes_that_they_declare(call):
+    model = graph(f"input x INT16[-1,4]; {call}; output y")
+    search = fitted(model, read_request(None, TARGET, None, None, ts.Limits()), open_shapes=True)
+    assert ts.verify(model, search.graph).proved
+    assert "CAST" in kinds(search.graph)

@@ -40,7 +40,7 @@ def idle_double_round(term: Term, new: Build) -> Term | None:
 def wide_clamp(term: Term, new: Build) -> Term | None:
     """With bounds that INT16 holds, the last CAST cuts nothing off."""
     found = match(op("CAST", _CLAMPED), term)
-    if found is None or found["x"].form != term.form:
+    if found is None or term.form[0] != "INT16":
         return None
     (low,), (high,) = (found[name].value.items() or () for name in ("low", "high"))
     least, greatest = RANGES["INT16"]

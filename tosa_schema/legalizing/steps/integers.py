@@ -106,7 +106,9 @@ def _through_int32(node: Node, e: Editor, goal: Goal) -> Value | None:
     if node.inputs[0].type != "INT16" or not all(value.has_shape for value in values):
         return None
     if node.op in _INT16_FORMS and node.outputs[0].type != "INT64":
-        return _INT16_FORMS[node.op](node, e)
+        result = _INT16_FORMS[node.op](node, e)
+        result.set_shape(node.outputs[0].shape)  # it may know sizes that the inputs leave open
+        return result
     if node.op in _STATIC_INT16_FORMS and all(-1 not in value.shape for value in values):
         return _STATIC_INT16_FORMS[node.op](node, e, goal.limits)
     return None
