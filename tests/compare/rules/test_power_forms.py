@@ -241,9 +241,9 @@ def test_a_form_is_proved_at_all_sizes(exponent, shapes):
 
 
 def test_an_exponent_stretches_a_base_of_unknown_size():
-    text = "input x FP32[-1]; const n FP32[2] 2; z FP32[-1] = {}; output z"
+    text = "input x FP32[-1,3]; const n FP32[2,1] 2; z FP32[-1,3] = {}; output z"
     old, new = graph(text.format("POW x n"), "0.80"), graph(text.format("MUL x x | Mul"), "0.80")
-    assert not ts.verify(old, ts.migrate(new, verify=False)).ok
+    assert_unproved(old, ts.migrate(new, verify=False))
 
 
 @pytest.mark.parametrize("exponent", ["0", "3", "7"])
