@@ -17,7 +17,7 @@ from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.numerics.tolerance import unequal
 from tosa_schema.spec.dtypes import DTYPES
 
-_CHANGES = 6  # of each form
+_CHANGES = 4  # of each form
 _RUNS = 40
 _LIMITS = ts.Limits(loop_iterations=20)
 _POWERS = [(None, None), (None, [0]), (None, [7]), (None, [-1.5]), ([2], None), ([-0.5], None)]

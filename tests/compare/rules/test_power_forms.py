@@ -243,7 +243,7 @@ def test_a_form_is_proved_at_all_sizes(exponent, shapes):
 def test_an_exponent_stretches_a_base_of_unknown_size():
     text = "input x FP32[-1,3]; const n FP32[2,1] 2; z FP32[-1,3] = {}; output z"
     old, new = graph(text.format("POW x n"), "0.80"), graph(text.format("MUL x x | Mul"), "0.80")
-    assert_unproved(old, ts.migrate(new, verify=False))
+    assert not ts.verify(old, ts.migrate(new, verify=False)).ok
 
 
 @pytest.mark.parametrize("exponent", ["0", "3", "7"])
