@@ -101,6 +101,9 @@ class Judge:
         self, stored: Mapping[str, Array], theirs: Mapping[str, Array] | None = None
     ) -> list[str]:
         """What is wrong with the stored results or with a back end's, which are ours by default."""
+        names = [output.name for output in self._outputs]
+        if theirs is not None and (missing := [name for name in names if name not in theirs]):
+            return [f"{quoted(name)}: the result is missing" for name in missing]
         given = {"the result": theirs or {}, "the stored result": stored}
         found = [
             f"{quoted(name)}: the shape of {what} is {listed(array.shape)}, "

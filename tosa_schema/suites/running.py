@@ -189,7 +189,8 @@ def judge(
         stored, theirs = _read_results(test, files, results)
     except (InputError, ReadError, OSError) as error:
         return Verdict("fail", describe(error))
-    if problems := Judge(test, graph, inputs, ours, limits).problems(stored, theirs):
+    judging = Judge(test, graph, inputs, ours, limits)
+    if problems := judging.problems(stored, theirs if results else None):
         return Verdict("fail", "; ".join(problems))
     unstored = [one for one in test.outputs if not (results or one.name in stored)]
     unjudged = [quoted(one.name) for one in unstored if not one.precision]
