@@ -1,5 +1,6 @@
 """Conditions of rewrites that ordinary graphs meet from one side only."""
 
+import struct
 from contextlib import nullcontext
 
 import pytest
@@ -8,7 +9,7 @@ import tosa_schema as ts
 from tests.migrations.cases import REWRITES, unary
 from tests.migrations.test_unknown_sizes import dynamic
 from tests.powers import EDGES, assert_close, demanded, power_of
-from tests.sketch import blocks_of, operator, sketch
+from tests.sketch import blocks_of, kinds, operator, sketch
 from tosa_schema.migrations.draft import DraftTensor
 from tosa_schema.migrations.rewrites.powers import fits_power
 
@@ -94,3 +95,64 @@ def test_a_constant_on_the_border_of_a_shorter_form_of_pow(version, bases, expon
     old, inputs = power_of(version, "FP32", bases, exponents)
     got = ts.run(ts.migrate(old, verify=False), inputs)["z"]
     assert_close(got, demanded(version, "FP32", bases or EDGES, exponents or EDGES))
+
+
+def test_the_condition_of_a_loop_becomes_a_scalar():
+    text = """
+        input n INT32[1]
+        y INT32[1] = WHILE_LOOP n | WhileLoop cond_graph=test body_graph=body\noutput y
+        region test\ninput i INT32[1]\nconst nine INT32[1] 9\ngo BOOL[1] = GREATER nine i\noutput go
+        region body\ninput i INT32[1]\nj INT32[1] = ADD i i\noutput j
+    """
+    migrated = ts.migrate(sketch("1.0", text), "0.80", verify=False)
+    assert kinds(migrated) == ["WHILE_LOOP", "GREATER", "RESHAPE", "ADD"]
+    assert ts.validate(migrated).ok
+    assert ts.run(migrated, {"n": [3]})["y"].tolist() == [12]
+
+
+@pytest.mark.parametrize(("type", "value"), [("FP32", 2.5), ("INT8", -3)])
+def test_the_padding_value_becomes_the_attribute_for_its_type(type, value):
+    text = f"const p SHAPE[2] 1 0\nconst v {type}[1] {value}\n"
+    graph = sketch("1.0", text + unary(f"{type}[1]", "PAD x p v | Pad", f"{type}[2]"))
+    migrated = ts.migrate(graph, "0.90", verify=False)
+    assert ts.run(migrated, {"x": [7]})["y"].tolist() == [value, 7]
+    table = operator(migrated, "PAD").attribute
+    stored = table.pad_const_int, *struct.unpack("<f", table.pad_const_fp)
+    assert stored == ((0, value) if type == "FP32" else (value, 0))
+
+
+def test_a_shape_is_declared_before_the_result_that_follows_it():
+    text = "const s SHAPE[1] 2\n" + unary("INT8[1]", "TILE x s | Tile", "INT8[2]")
+    (block,) = blocks_of(ts.migrate(sketch("1.0", text), "0.90"))
+    assert [tensor.name for tensor in block.tensors] == ["x", "s", "y"]
+
+
+@pytest.mark.parametrize(("start", "is_aligned"), [(0, True), (32, True), (16, False)])
+def test_a_block_scaled_constant_is_sliced_only_between_blocks(start, is_aligned):
+    type = "BS32_FP8UE8M0_FP4E2M1"
+    text = f"""
+        const c {type}[1,64] 1 2\nconst start SHAPE[2] 0 {start}\nconst size SHAPE[2] 1 32
+        s {type}[1,32] = SLICE c start size | Slice\ny FP32[1,32] = CAST s | Cast\noutput y
+    """
+    with nullcontext() if is_aligned else pytest.raises(ts.MigrationError, match="SLICE"):
+        assert ts.validate(ts.migrate(sketch("1.1", text))).ok
+
+
+@pytest.mark.parametrize(("names", "fits"), [("a b", True), ("a a", False)])
+def test_two_tensors_of_one_variable_need_the_second_layout_of_0_80(names, fits):
+    text = "variable v FP32[1] 1\nvariable w FP32[1] 1\ny FP32[1] = ADD v w\noutput y"
+    fields = (graph := sketch("0.90", text)).model_dump()
+    tensors = fields["regions"][0]["blocks"][0]["tensors"]
+    for tensor, name in zip(tensors, names.split(), strict=False):
+        tensor["variable_name"] = name
+    with nullcontext() if fits else pytest.raises(ts.MigrationError, match="cannot stand in"):
+        ts.migrate(type(graph).model_validate(fields), "0.80.0", verify=False)
+
+
+@pytest.mark.parametrize(("written", "meant"), [(-128, 128), (-1, 255), (0, 0), (127, 127)])
+def test_the_zero_point_of_an_unsigned_type_is_no_bit_pattern(written, meant):
+    text = f"const m INT32[1] 1073741824\nconst s INT8[1] 30\nconst zp INT8[1] {written}\n"
+    call = "RESCALE x m s zp zero | Rescale scale32=True rounding_mode=SINGLE_ROUND"
+    text += "const zero INT8[1] 0\n" + unary("INT8[1]", call + " input_unsigned=True")
+    migrated = ts.migrate(sketch("1.0", text), "0.80", verify=False)
+    assert operator(migrated, "RESCALE").attribute.input_zp == meant
