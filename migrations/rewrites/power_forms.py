@@ -16,8 +16,8 @@ from tosa_schema.spec.tensors import Array
 ANY_NUMBER = np.array([nan, *(sign * size for sign in (1.0, -1.0) for size in (0, 0.5, 1, 2, inf))])
 """One number of each kind that the forms tell apart. They stand for any operand."""
 
-# POW was allowed 5 ulp of error. Each further factor adds up to 1, and a reciprocal 2 more.
-_MULTIPLIED_OUT = range(-2, 7)
+# For a base near 1, 0.90 allows POW one ulp of error, which two products or a reciprocal use up.
+_MULTIPLIED_OUT = range(-1, 4)
 
 
 class Power(NamedTuple):
@@ -122,19 +122,14 @@ def _one_or_nan(size: Term, one: Term, at_zero: float) -> Term:
 
 
 def _multiplied_out(power: Power, exponent: int, zero_to_zero: float) -> Term:
-    """The reciprocal comes first, so no step overflows unless the result does."""
     x = power.x
     ones = scalar(x, 1)._replace(dims=power.y.dims)
     if exponent == 0:
         return _one_or_nan(apply("ABS", x), ones, zero_to_zero)
-    factor = x if exponent in (-1, 1, 2) else cast(x, "FP32")  # so that a half rounds only once
-    if exponent < 0:
-        factor = apply("RECIPROCAL", factor)
-    product = factor
-    for bit in f"{abs(exponent):b}"[1:]:
-        product = apply("MUL", product, product)
-        if bit == "1":
-            product = apply("MUL", product, factor)
+    factor = cast(x, "FP32") if exponent == 3 else x  # so that a half rounds only once
+    product = apply("RECIPROCAL", x) if exponent == -1 else factor
+    for _ in range(1, exponent):
+        product = apply("MUL", product, factor)
     product = cast(product, x.type)
     stretched = apply("MUL", product, ones)
     return product if stretched.dims == x.dims else stretched

@@ -41,7 +41,7 @@ class DefineZeroToThePowerZero(Change):
 class NarrowPowDomain(Change):
     """POW is undefined for a negative base, NaN, infinity, and 0 to a power of 0 or less.
 
-    Up, a constant whole exponent from -2 to 6 gives MULs, after a RECIPROCAL if it is negative.
+    Up, a constant whole exponent from -1 to 3 gives MULs or a RECIPROCAL.
     Any other POW gets harmless operands in those places, and SELECTs put in the old results. Only
     the cases that constants leave open are guarded. Down, such a form becomes one POW again.
     """

@@ -163,7 +163,7 @@ def test_a_deep_operand_is_not_searched():
     assert_unproved(floats("0.80", "z = POW x y"), floats("0.90", f"a0 = ABS y; {chain}; {form}"))
 
 
-@pytest.mark.parametrize("exponent", range(-2, 7))
+@pytest.mark.parametrize("exponent", range(-1, 4))
 @pytest.mark.parametrize(("version", "type"), [("0.80", "FP32"), ("0.90", "BF16")])
 @pytest.mark.parametrize("copies", [1, 2])
 def test_a_whole_power_is_its_own_product_and_no_other(version, type, exponent, copies):

@@ -24,7 +24,7 @@ _AT_ZERO = {"1": 1.0, "NaN": nan}
 _OPERATORS = ("POW", "SELECT", "LOGICAL_AND", *cases.ARITHMETIC)
 _MOST_STEPS = 80
 _MOST_SELECTS = 3  # between a POW and the end of its form
-_WHOLE_EXPONENTS = range(-2, 7)  # whose products keep within the 5 ulp that POW had up to 0.80
+_WHOLE_EXPONENTS = range(-1, 4)  # whose products keep within every version's error bound for POW
 
 
 def _is_total(version: str) -> bool:
@@ -187,19 +187,13 @@ def _ones(like: Term, new: Build) -> Term:
 
 
 def _product(x: Term, exponent: int, new: Build) -> Term:
-    """By squaring, and in FP32 if more than one step rounds."""
-    form = x.form if exponent in (-1, 1, 2) else ("FP32", x.form[1])
-    factor = x if form == x.form else new.op("CAST", form, x)
-    if exponent < 0:
-        factor = new.op("RECIPROCAL", form, factor)
-
-    def raised(n: int) -> Term:
-        if n == 1:
-            return factor
-        root = raised(n - 1 if n % 2 else n // 2)
-        return new.op("MUL", form, root, factor if n % 2 else root, shift=0)
-
-    result = raised(abs(exponent))
+    """In FP32 if more than one step rounds."""
+    if exponent == -1:
+        return new.op("RECIPROCAL", x.form, x)
+    form = ("FP32", x.form[1]) if exponent == 3 else x.form
+    result = factor = x if form == x.form else new.op("CAST", form, x)
+    for _ in range(1, exponent):
+        result = new.op("MUL", form, result, factor, shift=0)
     return result if form == x.form else new.op("CAST", x.form, result)
 
 
