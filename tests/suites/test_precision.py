@@ -104,13 +104,6 @@ def test_a_stored_result_is_held_to_the_rule_too(cli):
     assert "0.5 ulp" in cli("run a/desc.json", 1).stdout
 
 
-def test_a_network_has_the_bound_for_networks():
-    text = "input a FP16[1]\nt FP16[1] = ADD a a | Add\ny FP16[1] = ABS t | Abs\noutput y"
-    write_test("a", "1.0", text, {"a": np.float16([0.5])})
-    assert passes("1.0", "FP16", [1 + 5 * HALF])
-    assert not passes("1.0", "FP16", [1 + 6 * HALF])
-
-
 def matmul(version, input, output, first=1):
     """16 sums of 4 ones. The unit of the error is half an ulp of 4."""
     text = f"""input a {input}[1,16,4]

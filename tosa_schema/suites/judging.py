@@ -11,10 +11,11 @@ from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.tolerance import difference
 from tosa_schema.ops.precision import EXACT, Precision
-from tosa_schema.spec.dtypes import RANGES, SCALED, dtype_of
+from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, SCALED, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.checks import Standard, scale_outputs
 from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
+from tosa_schema.suites.network_bound import NetworkBound
 from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Reference, is_network
 from tosa_schema.suites.tensor_files import as_bits, load_array, saved_dtypes
@@ -73,6 +74,14 @@ class ResultFiles:
         raise InputError(f"{shown} does not hold {value.type} values, but finer ones")
 
 
+def _says_nothing(standard: Standard) -> bool:
+    """Whether a rule that the test did not ask for would pass all zeros for a real result."""
+    if standard.given or standard.type not in ALL_FLOATS:
+        return False
+    is_real = np.isfinite(standard.exact) & (standard.exact != 0)
+    return bool(is_real.any()) and not standard.problem(np.where(is_real, 0.0, standard.exact))
+
+
 class Judge:
     """Judges the outputs of one valid graph on inputs for which it is predictable."""
 
@@ -90,6 +99,7 @@ class Judge:
         self._origin = test.origin or graph.version
         self._declared = {value.name: value for value in graph.outputs}
         self._references: dict[bool, Reference] = {}
+        self._network = NetworkBound(graph, inputs, ours, limits, self._joined)
         self._is_exact = not any(
             node.parameters.get("rounding_mode") == "INEXACT_ROUND"
             or any(value.type not in RANGES for value in (*node.inputs, *node.outputs))
@@ -146,7 +156,7 @@ class Judge:
         self, output: ExpectedOutput, got: Array, stored: Array | None, is_theirs: bool
     ) -> str | None:
         name, rule, version = output.name, output.precision, self._graph.version
-        if self._standard(name, rule, version) is None:
+        if self._is_exact and rule in (None, EXACT):
             return self._difference(name, got, stored)
         # A stored result is one more implementation's: near the reference, and not it.
         if stored is not None:
@@ -163,20 +173,26 @@ class Judge:
         model = leeway(self._origin)
         rule = rule if self._origin == self._graph.version else None
         standard = self._standard(name, rule, self._origin)
-        if standard is None or (standard.step and standard.step.node.op in model.imprecise):
+        if standard is None:
+            return not self._as_network(name, stored)
+        if standard.step and standard.step.node.op in model.imprecise:
             return not self._difference(name, stored)
         cut_off = standard.type in model.truncated
-        return not standard.problem(standard.untruncated(stored) if cut_off else stored)
+        found = standard.problem(standard.untruncated(stored) if cut_off else stored)
+        return not (found or (_says_nothing(standard) and self._as_network(name, stored)))
+
+    def _as_network(self, name: str, got: Array) -> str | None:
+        return self._network.problem(self._declared[name], got)
 
     def _breach(self, name: str, got: Array, rule: Precision | None, version: str) -> str | None:
         standard = self._standard(name, rule, version)
         if standard is None:
-            return self._difference(name, got)
+            return self._as_network(name, got)
         found = standard.problem(got)
         if found and leeway(version).flushed_inputs:
             flushed = self._standard(name, rule, version, flush=True)
             return found if flushed is None or flushed.problem(got) else None
-        return found
+        return found or (self._as_network(name, got) if _says_nothing(standard) else None)
 
     def _standard(
         self, name: str, rule: Precision | None, version: str, *, flush: bool = False
@@ -196,3 +212,16 @@ class Judge:
             return None
         exact = self._joined(reference.outputs)[name]
         return Standard(rule, exact, self._type(name), step, version, given, self._limits)
+
+
+def output_problems(
+    graph: NormalizedGraph,
+    inputs: Mapping[str, Array],
+    ours: Mapping[str, Array],
+    theirs: Mapping[str, Array],
+    limits: Limits,
+) -> list[str]:
+    """What is wrong with the outputs in `theirs`, where no test says what they are held to."""
+    outputs = tuple(ExpectedOutput(name, "", None, None) for name in theirs)
+    plain = Descriptor(Path(), None, {}, outputs, False, None, frozenset(), False, None, {})
+    return Judge(plain, graph, inputs, ours, limits).problems({}, theirs)

@@ -1,7 +1,7 @@
 """A graph's results as the specification defines them: in FP64, with nothing rounded."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -47,6 +47,10 @@ class Evaluated(NamedTuple):
         return self.operands[operand + 1].repeat(BLOCK, -1)
 
 
+Rounding: TypeAlias = Callable[[Evaluated], Array]
+"""Gives a result in its own type, for an operator in which back ends may differ."""
+
+
 def in_blocks(values: Sequence[Value]) -> bool:
     """Whether the inputs or outputs of a conversion have scales: in one tensor, or in a second."""
     return len(values) == 2 or values[0].type in BLOCK_SCALED
@@ -82,10 +86,17 @@ class Reference:
     """One run of a graph that is known to be valid and predictable."""
 
     def __init__(
-        self, graph: NormalizedGraph, inputs: Mapping[str, Array], limits: Limits, *, flush: bool
+        self,
+        graph: NormalizedGraph,
+        inputs: Mapping[str, Array],
+        limits: Limits,
+        *,
+        flush: bool,
+        rounding: Rounding | None = None,
     ) -> None:
         """Run the graph. With `flush`, subnormal operands are taken for zero."""
         self._limits, self._flush, self._wanted = limits, flush, set(graph.outputs)
+        self._rounding = rounding
         self._makers: dict[Value, Evaluated] = {}
         self._last: Evaluated | None = None
         self.operators = 0
@@ -131,6 +142,9 @@ class Reference:
         if _counts(node):
             self._last = evaluated
             self.operators += 1
+        is_inexact = node.parameters.get("rounding_mode") == "INEXACT_ROUND"
+        if self._rounding and (is_inexact or (to_float and not only_picks)):
+            return [self._rounding(evaluated._replace(position=n)) for n in range(len(results))]
         return results
 
     def _exactly(self, call: Call, operands: list[Array]) -> list[Array]:

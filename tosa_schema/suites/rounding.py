@@ -1,0 +1,96 @@
+"""Rounding an operator's exact results as some honest back end might."""
+
+import numpy as np
+
+from tosa_schema.limits import Limits
+from tosa_schema.numerics.reals import ulp
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, DType, dtype_of
+from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import NEWEST, OLDEST
+from tosa_schema.suites.bounds import allowed_error, magnitudes, rescale_range
+from tosa_schema.suites.precision_rules import leeway, specified
+from tosa_schema.suites.reference import Evaluated
+
+_EXAGGERATION = 3
+"""So that a few runs take every step, such as that of a FLOOR, which one back end could take."""
+
+
+class RandomRounding:
+    """Moves each result at random, by more than rounding would, and rounds it to its type."""
+
+    def __init__(self, seed: int, limits: Limits) -> None:
+        self._random, self._limits = np.random.default_rng(seed), limits
+
+    def __call__(self, step: Evaluated) -> Array:
+        exact = step.results[step.position]
+        if step.type not in ALL_FLOATS:
+            least, greatest = (end.reshape(exact.shape) for end in rescale_range(step))
+            return self._random.integers(least, greatest, endpoint=True).astype(exact.dtype)
+        reach = np.maximum(_EXAGGERATION * self._rounding_error(step), _approximation_error(step))
+        return _moved(step, reach * self._random.uniform(-1, 1, exact.shape))
+
+    def _rounding_error(self, step: Evaluated) -> Array | float:
+        exact, dtype = step.results[step.position], DTYPES[step.type]
+        operator, rule = step.call.operator, specified(step, NEWEST)
+        if operator.converts or operator.exact or operator.moves_data:
+            return 0.0
+        if operator.dot_product:
+            return _error_of_sums(step, operator.dot_product.terms(step.call), self._limits)
+        if rule and rule.mode == "MAX_RELATIVE":
+            return rule.max * dtype.epsilon / 2
+        roundings = rule.n**0.5 if rule and rule.mode == "REDUCE_PRODUCT" else 1
+        is_rounded = (roundings > 1) | (exact != _rounded(exact, step.type))
+        return np.where(is_rounded, roundings * ulp(exact, dtype) / 2, 0.0)
+
+
+def cut_off(step: Evaluated) -> Array:
+    """Errors that add up: towards zero, wherever the version lets a result lean that way."""
+    exact, dtype = step.results[step.position], DTYPES[step.type]
+    if step.type not in ALL_FLOATS:
+        return rescale_range(step)[0].reshape(exact.shape).astype(exact.dtype)
+    rule, version = specified(step, step.node.version), step.node.version
+    if (rule and rule.ulp_lower) or step.type in leeway(version).truncated:
+        lost = np.nan_to_num(np.fmod(exact, ulp(exact, dtype)))
+        return _moved(step, -lost)
+    return _moved(step, -np.sign(exact) * _approximation_error(step))
+
+
+def _rounded(numbers: Array, type: str) -> Array:
+    return np.asarray(numbers).astype(dtype_of(type))
+
+
+def _moved(step: Evaluated, error: Array) -> Array:
+    """The error makes no infinity: from the mask -3.4e38, one would turn a softmax into NaN."""
+    exact = step.results[step.position]
+    nearest, moved = _rounded(exact, step.type), _rounded(exact + error, step.type)
+    return np.where(np.isfinite(nearest) & np.isfinite(moved) & (error != 0), moved, nearest)
+
+
+def _approximation_error(step: Evaluated) -> Array | float:
+    """What the specification allows a function such as EXP in FP32.
+
+    What it allows in narrower types is several percent, and would hide a wrong function.
+    """
+    rule = specified(step, NEWEST)
+    if rule and (rule.mode in ("ABS_ERROR", "PRECOMPUTED") or rule.ulp > 0.5):
+        return allowed_error(rule, step.results[step.position], "FP32", step)
+    return 0.0
+
+
+def _error_of_sums(step: Evaluated, terms: int, limits: Limits) -> Array:
+    """The error of adding the terms one by one. Each partial sum is rounded, and those errors
+    add up like a random walk. The partial sums stray about as far as the terms' own walk."""
+    exact, dtype = step.results[step.position], DTYPES[step.type]
+    sizes = magnitudes(step, OLDEST, limits)  # where each term counts with its own size
+    stated = step.node.parameters.get("acc_type")
+    accumulator = DTYPES[stated] if stated in ALL_FLOATS else dtype
+    error = (sizes + terms**0.5 * np.abs(exact)) * accumulator.epsilon / 4
+    if _sums_whole_numbers(step, sizes, accumulator):
+        error = np.zeros_like(exact)
+    return error + np.where(exact != _rounded(exact, step.type), ulp(exact, dtype) / 2, 0.0)
+
+
+def _sums_whole_numbers(step: Evaluated, sizes: Array, accumulator: DType) -> bool:
+    """Whether every partial sum is exact, in any order."""
+    arrays = (*step.operands, *step.results)
+    return bool(sizes.max() <= 2**accumulator.precision and all((x % 1 == 0).all() for x in arrays))
