@@ -61,7 +61,7 @@ def test_expected_results_are_converted_and_not_computed():
 
 def test_results_keep_the_precision_of_the_version_that_made_them():
     text, near = "input x FP32[1]\ny FP32[1] = EXP x\noutput y", np.float32([1 + 5 * 2.0**-23])
-    write_test("old", "0.80", text, {"x": np.float32([0])}, {"y": near})
+    write_test("old", "0.80", text, {"x": np.float32([2**-60])}, {"y": near})
     assert carried("old", "new") == ("migrated", "")
     assert verdict("new") == ("pass", "")
     assert descriptor("new")["tag"] == ["results-from-tosa-0.80"]

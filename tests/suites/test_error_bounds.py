@@ -47,7 +47,7 @@ def power(unit, exact, x, y):
 
 
 BOUNDS = [
-    *[(v, op, [(1.5, 0.3)], ulps(0.5)) for v in ("0.80", "1.0") for op in ("ADD", "SUB", "MUL")],
+    *[(v, op, [(1.5, 0.3)], ulps(0.5)) for v in ("0.90", "1.0") for op in ("ADD", "SUB", "MUL")],
     *[("1.0", op, [(1.5, 0.3)], ulps(0)) for op in ("MAXIMUM", "MINIMUM")],
     ("1.0", "ABS", [-1.5], ulps(0)),
     *[("1.0", op, [5.5], ulps(0.5)) for op in ("CEIL", "FLOOR")],

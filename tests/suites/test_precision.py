@@ -43,9 +43,9 @@ def elementwise(version, op, type, *operands, **options):
         ("1.0", "ABS", "FP32", (-1,), 1, 1 + SINGLE),
         ("0.80", "RSQRT", "FP32", (1,), 1 + SINGLE, 1 + 2 * SINGLE),
         ("1.0", "RSQRT", "FP32", (1,), 1 + 2 * SINGLE, 1 + 3 * SINGLE),
-        ("0.80", "EXP", "FP32", (0,), 1 + 5 * SINGLE, 1 + 6 * SINGLE),
-        ("1.0", "EXP", "FP32", (0,), 1 + 3 * SINGLE, 1 + 4 * SINGLE),
-        ("1.0", "COS", "FP16", (0,), 1 + 2**-5, 1 + 2**-5 + HALF),
+        ("0.80", "EXP", "FP32", (2**-60,), 1 + 5 * SINGLE, 1 + 6 * SINGLE),
+        ("1.0", "EXP", "FP32", (2**-60,), 1 + 3 * SINGLE, 1 + 4 * SINGLE),
+        ("1.0", "COS", "FP16", (2**-14,), 1 + 2**-5, 1 + 2**-5 + HALF),
         ("1.0", "POW", "FP32", (2, 0), 1, 1 + SINGLE),
         ("1.0", "ADD", "FP16", (2**-20, 2**-20), 0, 2**-18),  # a subnormal may be flushed
         ("1.0", "ADD", "FP16", (65504, 65504), np.inf, 65504),
@@ -124,8 +124,7 @@ def sums(*errors):
     ("version", "input", "inside", "outside"),
     [
         ("1.0", "FP32", [8], [10]),  # 2 * KS
-        ("1.0", "FP32", [8, 6], [8, 6, 2]),  # the squares, against 1.6 * KS * 16
-        ("1.1", "FP32", [10], [12]),
+        ("1.1", "FP32", [24], [26]),
         ("1.1", "BF16", [8], [10]),
         ("1.1", "FP8E4M3", [8192], [8194]),
     ],
@@ -134,6 +133,15 @@ def test_dot_products(version, input, inside, outside):
     matmul(version, input, "FP32")
     assert passes(version, "FP32", sums(*inside))
     assert not passes(version, "FP32", sums(*outside))
+
+
+def test_the_variance_is_bounded_only_by_a_rule_of_the_test():
+    matmul("1.0", "FP32", "FP32")
+    assert passes("1.0", "FP32", sums(*[8] * 16))
+    rule = {"mode": "DOT_PRODUCT", "dot_product_info": {"s": 0, "ksb": 4}}
+    change("a", meta={"compliance": {"tensors": {"y": rule}}})
+    assert passes("1.0", "FP32", sums(8, 6))  # the squares, against 1.6 * KS * 16
+    assert not passes("1.0", "FP32", sums(8, 6, 2))
 
 
 def test_the_errors_of_some_data_sets_may_not_lean_one_way():

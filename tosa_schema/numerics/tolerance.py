@@ -27,8 +27,9 @@ def absolute_error(
     dtype: DType, magnitude: Array, factor: Array | float, least: Array | float, divisor: float = 1
 ) -> Array:
     """The specification's `calcAbsErrorBound`."""
-    error = np.maximum(relative_error(magnitude, dtype, factor), least)
-    error = error * 2 ** ((1 - dtype.precision) / divisor)
+    # The unit comes first, or a bound near the top of FP64 would overflow and allow anything.
+    unit = 2 ** ((1 - dtype.precision) / divisor)
+    error = np.maximum(relative_error(magnitude, dtype, unit) * factor, least * unit)
     return np.where(np.isfinite(factor) | (magnitude != 0), error, 0.0)
 
 

@@ -26,7 +26,15 @@ from tosa_schema.ops.declaration import (
     elementwise_scratch,
     rows,
 )
-from tosa_schema.ops.precision import ABS_ERROR, HALF_ULP, NO_ERROR, Precision, Precisions, ulps
+from tosa_schema.ops.precision import (
+    ABS_ERROR,
+    HALF_ULP,
+    NO_ERROR,
+    Precision,
+    Precisions,
+    by_sign_of_zero,
+    ulps,
+)
 from tosa_schema.ops.unary import positive
 from tosa_schema.ops.unknown_size import broadcast
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
@@ -293,7 +301,10 @@ def _logical(name: str, operation: np.ufunc) -> Operator:
 
 
 def _comparison(name: str, operation: np.ufunc) -> Operator:
-    return _binary(name, _COMPARED, _plain(operation))._replace(chapter="comparison")
+    plain = _binary(name, _COMPARED, _plain(operation))
+    return plain._replace(
+        chapter="comparison", changes={**plain.changes, "1.1": {"latitude": by_sign_of_zero}}
+    )
 
 
 def _shift_amounts(call: Call) -> Domain:

@@ -78,6 +78,14 @@ _TIE = Gap(
 )
 
 
+def _latitude(call: Call, got: Array, input: Array) -> Array:
+    """NaN may become any integer. An early tie may go either way."""
+    if call.types["input"] not in ALL_FLOATS or call.types["output"] == "BOOL":
+        return np.zeros(got.shape, bool)
+    is_neighbour = np.abs(got - input) == 0.5
+    return np.asarray(np.isnan(input) | is_neighbour & _TIE.covers(call.node.version))
+
+
 def _both_ways(these: tuple[str, ...], those: tuple[str, ...]) -> list[str]:
     return [text for a, b in product(these, those) for text in (f"{a} {b}", f"{b} {a}")]
 
@@ -105,6 +113,7 @@ OPERATORS = (
         can_overflow=False,
         makes_nan=False,
         precision={**HALF_ULP, "1.0": _precision},
+        latitude=_latitude,
         freedoms=(_TIE,),
         canonicalize=_canonicalize,
         chapter="type_conversion",

@@ -12,7 +12,7 @@ from tosa_schema.ir import Value
 from tosa_schema.numerics.samples import Domain
 from tosa_schema.ops.call import Call as Call
 from tosa_schema.ops.facts import UnknownError as UnknownError
-from tosa_schema.ops.precision import DotProduct, Precisions
+from tosa_schema.ops.precision import DotProduct, Latitude, Precisions
 from tosa_schema.report import Severity
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, SCALE_TYPE, SCALED, zero_point_type
 from tosa_schema.spec.signatures import Flag, Parameter, Signature, Slot, signature
@@ -193,6 +193,7 @@ class Revision(TypedDict, total=False):
     lengths: Lengths
     stretches: bool
     table_optional: bool
+    latitude: Latitude
 
 
 class Operator(NamedTuple):
@@ -244,6 +245,10 @@ class Operator(NamedTuple):
     """What the specification allows a float result, unless that is a copy or a dot product."""
     error_growth: tuple[Callable[..., Array], ...] = ()
     """What the operands add to an ABS_ERROR bound: without a `base_bound`, and with one."""
+    tabled_since: str | None = None
+    """The version from which a table fixes the result at both zeros and both infinities."""
+    latitude: Latitude | None = None
+    """The other results that are allowed, where the result is an integer or a BOOL."""
     dot_product: DotProduct | None = None
     domains: Mapping[Slot, Callable[[Call], Domain]] = _NOTHING
     """For inputs on which the operator is not always defined, values on which it is."""

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from tosa_schema.ops.call import Call
 from tosa_schema.spec.tensors import Array
 
@@ -25,6 +27,8 @@ class Precision(NamedTuple):
     bound_as_magnitude: bool = False
     max_compare: float = 0
     n: float = 0
+    any_order: bool = False
+    """Whether a partial product may overflow or underflow. `bounds_file_required` says so."""
     max: float = 0
     scale: float = 0
     ulp_bound: float = 0
@@ -43,6 +47,20 @@ EXACT, ABS_ERROR = Precision("EXACT"), Precision("ABS_ERROR")
 # Versions before 0.60 ask for no precision.
 NO_ERROR: Precisions = {"0.60": EXACT}
 HALF_ULP: Precisions = {"0.60": ulps(0.5)}
+
+Latitude: TypeAlias = Callable[..., Array]
+"""Takes the call, a result and the operands; says where that result is allowed too."""
+
+
+def by_sign_of_zero(call: Call, got: Array, *operands: Array) -> Array:
+    """The latitude to take -0 for less than +0."""
+    assert call.operator.kernel
+    below_zero = -np.finfo(np.float64).smallest_subnormal
+    ordered = [
+        np.where((x == 0) & np.signbit(x), below_zero, x) if x.dtype.kind == "f" else x
+        for x in operands
+    ]
+    return np.asarray(got == call.operator.kernel(call, *ordered))
 
 
 class DotProduct(NamedTuple):

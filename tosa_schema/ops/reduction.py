@@ -5,7 +5,7 @@ import numpy as np
 from tosa_schema.ops import rules
 from tosa_schema.ops.arithmetic import extremum, fitted, ignores_nan, require_no_wrap
 from tosa_schema.ops.declaration import Call, Code, Gap, Kernel, Operator, Row, Rule, any_of, rows
-from tosa_schema.ops.precision import NO_ERROR, DotProduct, Precision
+from tosa_schema.ops.precision import NO_ERROR, DotProduct, Precision, by_sign_of_zero
 from tosa_schema.spec.dtypes import ALL_FLOATS, FLOATS, FP8, INTS
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
@@ -122,6 +122,10 @@ def _axis_size(call: Call) -> int:
     return call.shapes["input"][call.params["axis"]]
 
 
+def _product_error(call: Call) -> Precision:
+    return Precision("REDUCE_PRODUCT", n=_axis_size(call))
+
+
 _NAN = Gap("nan", "on NaN, which the two versions rank differently")
 _BF16_SUM = Gap("bf16", "in its rounding, as BF16 is summed in FP32 only from 0.90", until="0.80")
 _ARGMAX = Operator(
@@ -146,6 +150,7 @@ _ARGMAX = Operator(
         "0.70": {"ranks": {"input": rules.NOT_SCALAR}},
         "0.80": {"kernel": _argmax_restarting_at_nan},
         "1.0": {"kernel": _argmax},
+        "1.1": {"latitude": by_sign_of_zero},
     },
 )
 OPERATORS = (
@@ -153,6 +158,7 @@ OPERATORS = (
     _ARGMAX._replace(
         name="ARGMIN",
         kernel=_argmin,
+        latitude=by_sign_of_zero,
         ranks={"input": rules.NOT_SCALAR},
         size_rules=_index_shape_rules("Argmin"),
         extension="EXT-ARGMIN",
@@ -166,7 +172,12 @@ OPERATORS = (
     _extremum("MIN", lambda call, x: _reduced(call, *extremum(call, x, largest=False))),
     _reduction(
         "PRODUCT", rows(*FLOATS), lambda call, x: _reduced(call, np.multiply, x.astype(np.float64))
-    )._replace(precision={"0.60": lambda call: Precision("REDUCE_PRODUCT", n=_axis_size(call))}),
+    )._replace(
+        precision={
+            "0.60": _product_error,
+            "1.1": lambda call: _product_error(call)._replace(any_order=True),
+        }
+    ),
     _reduction("SUM", rows("INT32", "INT64", *FLOATS), _sum)._replace(
         dot_product=DotProduct(_axis_size), freedoms=(_BF16_SUM,)
     ),

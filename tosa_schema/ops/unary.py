@@ -12,6 +12,7 @@ from tosa_schema.ops.declaration import Call, Kernel, Operator, Row, UnknownErro
 from tosa_schema.ops.precision import ABS_ERROR, HALF_ULP, NO_ERROR, Precision, Precisions, ulps
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, INTS
 from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import OLDEST
 
 
 def _erf(x: Array) -> Array:
@@ -80,7 +81,7 @@ def unary(name: str, types: tuple[Row, ...], kernel: Kernel) -> Operator:
 def _function(name: str, function: Callable[[Array], Array], precision: Precisions) -> Operator:
     """A function of floats, worked out in FP64 so that only the final rounding shows."""
     plain = unary(name, rows(*FLOATS), lambda call, x: function(x.astype(np.float64)))
-    return plain._replace(precision=precision)
+    return plain._replace(precision=precision, tabled_since=OLDEST)
 
 
 def _exp_error(call: Call) -> Precision:
@@ -103,14 +104,21 @@ def positive(call: Call) -> Domain:
 _AT_LEAST_HALF = ABS_ERROR._replace(lower_bound=0.5)
 _COSINE = ABS_ERROR._replace(base_bound=1, normal_divisor=2, bound_as_magnitude=True)
 OPERATORS = (
-    _function("ERF", _erf, {"0.60": ulps(5)})._replace(since="0.80", chapter="activation_funcs"),
+    _function("ERF", _erf, {"0.60": ulps(5)})._replace(
+        since="0.80", tabled_since=None, chapter="activation_funcs"
+    ),
     _function(
         "SIGMOID", lambda x: 1 / (1 + np.exp(-x)), {"0.60": ulps(5), "0.90": ABS_ERROR}
-    )._replace(error_growth=(lambda x: 2 * (1 + np.abs(x)),), chapter="activation_funcs"),
+    )._replace(
+        error_growth=(lambda x: 2 * (1 + np.abs(x)),),
+        tabled_since="1.0",
+        chapter="activation_funcs",
+    ),
     _function(
         "TANH", np.tanh, {"0.60": ulps(5), "0.90": _AT_LEAST_HALF, "1.0": _tanh_error}
     )._replace(
         error_growth=(lambda x: 4 * (1 + np.abs(x)), lambda x: 8 * np.abs(x)),
+        tabled_since="1.0",
         chapter="activation_funcs",
     ),
     _function("CEIL", np.ceil, HALF_ULP)._replace(exact=True, monotone=True),
@@ -130,7 +138,7 @@ OPERATORS = (
     ),
     _function("SIN", np.sin, {"1.0": _sine_error})._replace(error_growth=(np.abs,), since="1.0"),
     unary("ABS", rows("INT32", "INT64", *FLOATS), _absolute)._replace(
-        exact=True, monotone=True, makes_nan=False, precision=NO_ERROR
+        exact=True, monotone=True, makes_nan=False, precision=NO_ERROR, tabled_since=OLDEST
     ),
     unary("BITWISE_NOT", rows(*INTS, "INT64"), lambda call, x: ~x)._replace(can_overflow=False),
     unary("CLZ", rows("INT32", "INT64"), _leading_zeros)._replace(can_overflow=False),
@@ -142,6 +150,7 @@ OPERATORS = (
         monotone=True,
         makes_nan=False,
         precision=NO_ERROR,
+        tabled_since=OLDEST,
     ),
     unary(
         "TABLE", rows("INT8 INT8") + rows("INT16 INT32", extension="EXT-INT16"), _look_up

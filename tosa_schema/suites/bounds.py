@@ -5,7 +5,7 @@ import numpy as np
 from tosa_schema.errors import ReadError
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import ulp, unit_of
-from tosa_schema.numerics.tolerance import absolute_error, relative_error
+from tosa_schema.numerics.tolerance import absolute_error
 from tosa_schema.ops.declaration import Operator
 from tosa_schema.ops.evaluate import evaluate
 from tosa_schema.ops.precision import Precision
@@ -14,10 +14,13 @@ from tosa_schema.ops.rescale import is_unsigned, scales, value_range, zero_point
 from tosa_schema.spec.dtypes import BLOCK_SCALED, DTYPES, DType
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
+from tosa_schema.suites.products import product_error
 from tosa_schema.suites.reference import Evaluated, in_blocks
 
 _LOCAL_BOUND_SINCE = "0.80"
 _NORMAL_OPERANDS_SINCE = "1.0"
+_PADDING_MULTIPLIED_SINCE = "1.0"
+_BY_OPERATOR = ("ABS_ERROR", "PRECOMPUTED", "RESCALE_INEXACT", "DOT_PRODUCT", "FP_SPECIAL")
 
 
 def _growing_error(rule: Precision, step: Evaluated, dtype: DType) -> Array:
@@ -56,16 +59,21 @@ def _can_have(operator: Operator, mode: str) -> bool:
     return operator.dot_product is not None
 
 
+def applies(rule: Precision, step: Evaluated | None) -> bool:
+    """Whether a rule can bound an output that this operator made."""
+    if rule.mode == "FROM_BLOCK":
+        return bool(step and step.call.operator.converts and in_blocks(step.node.inputs))
+    return rule.mode not in _BY_OPERATOR or bool(step and _can_have(step.call.operator, rule.mode))
+
+
 def operator_for(rule: Precision, step: Evaluated | None) -> Evaluated:
     """The operator that made an output, if the rule is one for it."""
+    if step and applies(rule, step):
+        return step
     if rule.mode == "FROM_BLOCK":
-        if step and step.call.operator.converts and in_blocks(step.node.inputs):
-            return step
         raise ReadError("the mode FROM_BLOCK is for the result of a cast from blocks")
-    if step is None or not _can_have(step.call.operator, rule.mode):
-        names = sorted(name for name, op in declarations().items() if _can_have(op, rule.mode))
-        raise ReadError(f"the mode {rule.mode} is for a result of {', '.join(names)}")
-    return step
+    names = sorted(name for name, op in declarations().items() if _can_have(op, rule.mode))
+    raise ReadError(f"the mode {rule.mode} is for a result of {', '.join(names)}")
 
 
 def allowed_error(rule: Precision, exact: Array, type: str, step: Evaluated | None) -> Array:
@@ -80,8 +88,7 @@ def allowed_error(rule: Precision, exact: Array, type: str, step: Evaluated | No
     elif rule.mode == "FROM_BLOCK":
         error = _unscaling_error(operator_for(rule, step), dtype)
     elif rule.mode == "REDUCE_PRODUCT":
-        share = np.power(1 + dtype.epsilon / 2, float(rule.n)) - 1
-        error = relative_error(exact, dtype, share)
+        error = product_error(rule, exact, dtype, step)
     elif rule.mode == "MAX_RELATIVE":
         in_ulps = absolute_error(dtype, np.array(float(rule.max)), float(rule.ulp_bound), 0)
         error = np.full_like(exact, max(float(rule.max) * rule.scale, float(in_ulps)))
@@ -111,7 +118,8 @@ def magnitudes(step: Evaluated, version: str, limits: Limits) -> Array:
     if product.by_terms:
         return product.by_terms(step.call, operands, limits, absolute=True)[step.position]
     (sums,) = evaluate(step.call, operands, requires=False)
-    if product.filter_axes and (infinite := ~np.isfinite(operands[1])).any():
+    meets_padding = product.filter_axes and between(version, _PADDING_MULTIPLIED_SINCE)
+    if meets_padding and (infinite := ~np.isfinite(operands[1])).any():
         # An implementation may multiply the padding too, and so make NaN of an infinite weight.
         counting = (np.ones_like(operands[0]), infinite * 1.0, np.zeros(1))
         (met,) = evaluate(step.call, counting, requires=False)

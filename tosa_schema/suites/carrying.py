@@ -35,6 +35,7 @@ from tosa_schema.spec.dtypes import DTYPES, dtype_of
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import VERSIONS, position, traits
+from tosa_schema.suites.bounds import applies
 from tosa_schema.suites.confinement import suite_folder
 from tosa_schema.suites.descriptor import Descriptor, require_descriptor
 from tosa_schema.suites.finding import FoundTest, PathName, as_paths, find_tests
@@ -252,11 +253,24 @@ def _valid(
         problem = None
     except UsageError:
         return Contents(carried, inputs, stored), "not run, since it has a CUSTOM operator"
-    if problem and not _fails(Contents(test, old_inputs, old_stored), old, limits):
+    lost = _lost_rules(test, carried, new.version)
+    # The old test also runs if it loses a rule, so that one which never applied is an error.
+    failed = bool(problem or lost) and _fails(Contents(test, old_inputs, old_stored), old, limits)
+    if problem and not failed:
         kind: Refusal = "its fault is gone" if test.expected_failure else "another result"
         raise _RefusedError(kind, f"in {new.version}, {problem}")
+    if failed and not problem:
+        raise _RefusedError("its fault is gone", f"it failed, but {lost}")
     warning = f"it fails, as it did before: {problem}" if problem else ""
-    return Contents(carried, inputs, stored), warning
+    return Contents(carried, inputs, stored), "; ".join(filter(None, (warning, lost)))
+
+
+def _lost_rules(test: Descriptor, carried: Descriptor, version: str) -> str:
+    return "; ".join(
+        f"{quoted(old.name)} loses its rule, as {old.precision.mode} does not apply in {version}"
+        for old, new in zip(test.outputs, carried.outputs, strict=True)
+        if old.precision and not new.precision
+    )
 
 
 def _with_rules(
@@ -269,9 +283,10 @@ def _with_rules(
     declared, outputs = {value.name: value for value in new.outputs}, []
     for output in test.outputs:
         step, rule = reference.maker(declared[output.name]), output.precision
-        if rule and step and reference.operators <= 1:
-            rule = carried_rule(rule, step, source, new.version)
-        outputs.append(output._replace(precision=rule))
+        if rule:
+            lone = step if reference.operators <= 1 else None
+            rule = carried_rule(rule, lone, source, new.version)
+        outputs.append(output._replace(precision=rule if rule and applies(rule, step) else None))
     return test._replace(outputs=tuple(outputs))
 
 

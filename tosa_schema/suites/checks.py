@@ -11,10 +11,12 @@ from tosa_schema.numerics.reals import bits_of, numbers_of, rounding_limit, ulp
 from tosa_schema.numerics.tolerance import difference, first_difference, in_range
 from tosa_schema.ops.precision import Precision
 from tosa_schema.ops.rescale import is_unsigned
-from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, MXINT8_UNIT
+from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, MXINT8_UNIT, RANGES
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.bounds import allowed_error, magnitudes, operator_for, rescale_range
-from tosa_schema.suites.precision_rules import leeway
+from tosa_schema.suites.fixed_results import broken_demand
+from tosa_schema.suites.precision_rules import bounds_variance, leeway
+from tosa_schema.suites.products import left_the_range
 from tosa_schema.suites.reference import Evaluated, quantizes
 
 # MXINT8 as a float that has a single exponent.
@@ -52,15 +54,28 @@ class Standard(NamedTuple):
         if self.type not in ALL_FLOATS:
             if mode != "EXACT":
                 raise ReadError(f"the mode {mode} is for floats, not for {self.type}")
-            return difference(got, self.exact, self.type)
+            return difference(got, self._closest_allowed(got), self.type)
+        got = got.astype(np.float64)
         check = {"DOT_PRODUCT": self._dot_product, "FP_SPECIAL": self._special_values}
-        return check.get(mode, self._within_bounds)(got.astype(np.float64))
+        found = check.get(mode, self._within_bounds)(got)
+        if found or self.given or not self.step:
+            return found
+        return broken_demand(self.rule, got, self.exact, self.step, self.version)
 
     def untruncated(self, got: Array) -> Array:
         """The reference in place of each element that is the reference cut off."""
         got = got.astype(np.float64)
         lost = (self.exact - got) * np.sign(self.exact)
         return np.where((lost >= 0) & (lost < ulp(self.exact, DTYPES[self.type])), self.exact, got)
+
+    def _closest_allowed(self, got: Array) -> Array:
+        """The reference, but `got` where the operator has the latitude to give that."""
+        step = self.step
+        if not (step and step.call.operator.latitude and self.type in RANGES):
+            return self.exact
+        made = got.reshape(step.results[0].shape)
+        allowed = step.call.operator.latitude(step.call, made, *step.operands)
+        return np.where(allowed.reshape(got.shape), got, self.exact)
 
     def _first(
         self, wrong: Array, got: Array, exact: Array, bound: Array, scales: Array | None = None
@@ -96,9 +111,9 @@ class Standard(NamedTuple):
     def _within_bounds(self, got: Array) -> str | None:
         dtype, size = DTYPES[self.type], np.abs(self.exact)
         outward = allowed_error(self.rule, self.exact, self.type, self.step)
-        if self.rule.mode == "ABS_ERROR" and not self.given:
-            # The formulas give no bound at infinities, where tables fix the result.
-            outward = np.where(np.isfinite(outward), outward, 0.0)
+        # The formulas give no bound at infinities. Arm's verifier then passes any result.
+        is_open = self.given & np.isfinite(self.exact)
+        outward = np.where(np.isfinite(outward) | is_open, outward, 0.0)
         inward = ulp(self.exact, dtype) * self.rule.ulp_lower if self.rule.ulp_lower else outward
         value, normal = np.where(self.exact < 0, -got, got), dtype.least_normal
         least, greatest = size - inward, size + outward
@@ -106,7 +121,9 @@ class Standard(NamedTuple):
             least = np.where(least < normal, np.minimum(least, 0), least)
             greatest = np.maximum(greatest, normal)
         right = in_range(got, self.exact, least, greatest, dtype)
-        right |= ~np.isfinite(outward) & ~np.isnan(self.exact)
+        right |= ~np.isfinite(outward)
+        if self.rule.mode == "REDUCE_PRODUCT":
+            right |= left_the_range(self.rule, got, self.exact, dtype, self.step, self.version)
         return self._first(~right, got, self.exact, np.where(value < size, inward, outward))
 
     def _magnitudes(self) -> Array:
@@ -121,8 +138,11 @@ class Standard(NamedTuple):
         free = ~(sums * (1 + rule.abs_bound * half_ulp) < overflow) | np.isnan(self.exact)
         errors = np.where(free | (got == self.exact), 0.0, (got - self.exact) / unit)
         wrong = ~(np.abs(errors) <= rule.abs_bound) | (np.isnan(self.exact) & ~np.isnan(got))
+        wrong |= np.isinf(self.exact) & np.isfinite(got)  # no order of the sum loses an infinity
         if wrong.any():
-            return self._first(wrong, got, self.exact, unit * rule.abs_bound)
+            return self._first(wrong, got, self.exact, np.where(free, 0, unit * rule.abs_bound))
+        if not (self.given or bounds_variance(self.exact, self.version)):
+            return None
         squares = float(rule.variance_error_bound) * errors.size
         totals = [("squared errors", float((errors**2).sum()), squares)]
         if 3 <= rule.s <= 5:  # the data sets whose errors have no reason to lean one way

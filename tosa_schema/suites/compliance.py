@@ -40,6 +40,18 @@ _FORMS = {
 }
 _LAST_WITH_KS = "0.90"
 """Until this version a dot product has `ks`, which fixes both bounds, and no entry has a shape."""
+_FIRST_WITH_RULES = "0.80"
+"""The tools of earlier versions do not read `meta`, so there any rule can stay, for our judge."""
+_EARLY_MODES = ("EXACT", "ULP", "DOT_PRODUCT", "REDUCE_PRODUCT", "ABS_ERROR")
+_LATER_FIELDS = ("base_bound", "normal_divisor", "bound_as_magnitude", "max_compare", "any_order")
+
+
+def can_state(rule: Precision, version: str) -> bool:
+    """Whether the tools of a version take a descriptor with this rule."""
+    if not between(version, _FIRST_WITH_RULES, _LAST_WITH_KS):
+        return True
+    early = rule._replace(**{key: Precision._field_defaults[key] for key in _LATER_FIELDS})
+    return rule.mode in _EARLY_MODES and rule == early
 
 
 def early_dot_product(ks: float) -> Precision:
@@ -50,7 +62,7 @@ def dot_product(ksb: float) -> Precision:
     return Precision("DOT_PRODUCT", ksb=ksb, abs_bound=2 * ksb, variance_error_bound=1.6 * ksb)
 
 
-def read_precision(name: str, entry: dict[str, Any]) -> Precision:
+def read_precision(name: str, entry: dict[str, Any], *, bounds_file: bool) -> Precision:
     """The rule in an output's entry, as any release writes it."""
     where, mode = f"meta.compliance for {quoted(name)}", entry.get("mode")
     if mode == "RELATIVE" and isinstance(early := entry.get("relative_info"), dict):
@@ -74,7 +86,7 @@ def read_precision(name: str, entry: dict[str, Any]) -> Precision:
     if mode == "DOT_PRODUCT":
         bounds = dot_product if "ksb" in info else early_dot_product
         return bounds(numbers["ksb"])._replace(**numbers)
-    return Precision(mode, **numbers)
+    return Precision(mode, any_order=bounds_file and mode == "REDUCE_PRODUCT", **numbers)
 
 
 def entry_for(precision: Precision, type: str, shape: Shape, version: str) -> dict[str, Any]:

@@ -141,7 +141,10 @@ def _outputs(root: dict[str, Any], folder: Path) -> tuple[ExpectedOutput, ...]:
     outputs = []
     for index, (name, file) in enumerate(zip(names, files, strict=True)):
         named = stored_file(folder / expected[index]) if expected else None
-        precision = read_precision(name, _table(rules, name)) if name in rules else None
+        precision = None
+        if name in rules:
+            bounds_file = bool(_table(root, "test_requirements").get("bounds_file_required"))
+            precision = read_precision(name, _table(rules, name), bounds_file=bounds_file)
         outputs.append(ExpectedOutput(name, file, named or _unnamed(folder, name, file), precision))
     return tuple(outputs)
 

@@ -121,8 +121,10 @@ def _add_requirements(
         fields["meta"] = {"compliance": {"version": number, "tensors": entries}}
     if is_numbered:
         profiles = needs.profiles or ("PRO-FP", "PRO-INT")
+        any_order = any(output.precision and output.precision.any_order for output in test.outputs)
         fields["test_requirements"] = {
             "profiles_supported": [f"tosa-{name.lower()}" for name in profiles],
             "extensions_required": [f"tosa-{name.lower()}" for name in needs.extensions],
-            "bounds_file_required": any(e["mode"] in _NEED_BOUNDS_FILE for e in entries.values()),
+            "bounds_file_required": any_order
+            or any(e["mode"] in _NEED_BOUNDS_FILE for e in entries.values()),
         }

@@ -9,8 +9,9 @@ import numpy as np
 from tosa_schema.ops.precision import EXACT, NO_ERROR, Precision, ulps
 from tosa_schema.ops.rescale import is_unsigned
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, SCALED
+from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import OLDEST, between
-from tosa_schema.suites.compliance import dot_product, early_dot_product
+from tosa_schema.suites.compliance import can_state, dot_product, early_dot_product
 from tosa_schema.suites.reference import Evaluated, quantizes
 
 _MIN_DOT_PRODUCTS = 1000
@@ -32,8 +33,8 @@ class Leeway(NamedTuple):
 
 _FOURIER = ("FFT2D", "RFFT2D")
 _LEEWAY = {
-    OLDEST: Leeway(False, True, ("BF16",), (*_FOURIER, "RSQRT")),
-    "0.90": Leeway(False, True, ("BF16",), _FOURIER),
+    OLDEST: Leeway(True, False, ("BF16",), (*_FOURIER, "RSQRT")),
+    "0.90": Leeway(True, True, ("BF16",), _FOURIER),
     "1.0": Leeway(True, False, (), ()),
 }
 
@@ -48,13 +49,23 @@ def leeway(version: str) -> Leeway:
     return _in_force(_LEEWAY, version) or _LEEWAY[OLDEST]
 
 
+def bounds_variance(exact: Array, version: str) -> bool:
+    """Whether the variance of a dot product is bounded on data that is not the specification's."""
+    return between(version, "0.80", "0.90") and np.unique(exact).size >= _MIN_DOT_PRODUCTS
+
+
+def _factor_types(step: Evaluated) -> set[str]:
+    """The types of the elements that a dot product multiplies."""
+    operands = zip(step.node.signature.operands, step.node.inputs, strict=False)
+    types = [value.type for name, value in operands if not name.endswith(("bias", "_scale"))]
+    return {DTYPES[type].element or type for type in types}
+
+
 def _dot_product(step: Evaluated, terms: int, version: str) -> Precision:
     """Versions before 0.60 get the first rule too, as the bound for networks is too tight here."""
     if between(version, until="0.90"):
         has_bias = len(step.operands) == 3 and bool(step.operands[2].any())
-        rule = early_dot_product(terms + has_bias)
-        few = step.results[0].size < _MIN_DOT_PRODUCTS  # the variance is bounded only over many
-        return rule._replace(variance_error_bound=rule.abs_bound**2) if few else rule
+        return early_dot_product(terms + has_bias)
     stated = step.node.parameters.get("acc_type")
     accumulator = stated if stated in ALL_FLOATS else step.type
     spare_bits = DTYPES[accumulator].precision - DTYPES[step.type].precision
@@ -63,11 +74,11 @@ def _dot_product(step: Evaluated, terms: int, version: str) -> Precision:
     if between(version, until="1.0"):
         return rule
     # From 1.1, FP32 may be worked out in BF16 pieces, and small floats summed in less than FP32.
-    input = DTYPES[step.node.inputs[0].type]
-    if (input.element or input.name) in SCALED and accumulator == "FP32":
+    factors = _factor_types(step)
+    if factors <= SCALED.keys() and accumulator == "FP32":
         absolute, variance = (max(rule.ksb, min(rule.ksb, 64) * 2**bits) for bits in (10, 20))
         return rule._replace(abs_bound=2 * absolute, variance_error_bound=1.6 * variance)
-    return rule._replace(abs_bound=3 * rule.abs_bound) if input.name == "FP32" else rule
+    return rule._replace(abs_bound=3 * rule.abs_bound) if factors == {"FP32"} else rule
 
 
 def specified(step: Evaluated, version: str) -> Precision | None:
@@ -89,9 +100,14 @@ def specified(step: Evaluated, version: str) -> Precision | None:
     return rule
 
 
-def carried_rule(rule: Precision, step: Evaluated, source: str, target: str) -> Precision:
-    """A descriptor's rule in another version: the same, unless the specification's has changed."""
-    new = specified(step, target)
-    if new is None or new == specified(step, source) or rule.mode == "FP_SPECIAL":
-        return rule
-    return new._replace(s=rule.s)
+def carried_rule(
+    rule: Precision, step: Evaluated | None, source: str, target: str
+) -> Precision | None:
+    """A descriptor's rule in another version: the same, unless the specification's has changed.
+
+    `step` is the graph's only operator, if it has but one. None if the target's tools have no rule.
+    """
+    new = specified(step, target) if step and rule.mode != "FP_SPECIAL" else None
+    if step and new and (new != specified(step, source) or not can_state(rule, target)):
+        rule = new._replace(s=rule.s)
+    return rule if can_state(rule, target) else None
