@@ -51,8 +51,9 @@ def with_fixes(
     from tosa_schema.legalizing.survey import identity, survey
     from tosa_schema.legalizing.table import STEPS
 
-    codes = {warning.code for warning in report.warnings}
-    if report.ok and not any(codes.intersection(step.codes) for step in STEPS):
+    codes = {fault.code for fault in (*report.diagnostics, *report.waived)}
+    migrates = choice.version not in (None, graph.VERSION)
+    if not (migrates or any(codes.intersection(step.codes) for step in STEPS)):
         return report
     try:
         found = survey(graph, choice, limits, open_shapes=open_shapes)
