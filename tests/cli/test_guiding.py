@@ -90,12 +90,25 @@ def test_the_functions_of_a_text_share_a_command(cli):
     assert len(call("validate", follow(lines[-1]), "--profile", "TOSA-1.0+INT+FP")) == 2
 
 
+def test_text_that_cannot_be_edited_is_announced(cli):
+    Path("a.mlir").write_text(
+        """func.func @f(%a: tensor<2xf32>) {
+          %0 = tosa.cast %a : (tensor<2xf32>) -> tensor<2xbf16>
+          "other.use"(%0) : (tensor<2xbf16>) -> ()
+          return
+        }"""
+    )
+    *_, outcome, command = call("validate", "a.mlir", "--profile", "FP", code=1)
+    assert "writes nothing because of other obstacles" in outcome
+    follow(command, code=1)
+
+
 def test_the_fixes_in_json(cli):
     ts.save(graph_of(BRAIN), "a.tosa")
     ts.save(graph_of(WRONG_SHAPE), "b.tosa")
     a, b = json.loads(cli("validate a.tosa b.tosa --profile INT+FP --json", 1).stdout)
     assert a["fix"] == a["diagnostics"][0]["fix"] == {"allow": ["widen"]}
-    assert follow(a["command"]) == "a-legal.tosa"
+    assert follow(a["command"]) == "a-legal.tosa" and a["command_succeeds"]
     assert b["fix"] is b["diagnostics"][0]["fix"] is b["command"] is None
 
 

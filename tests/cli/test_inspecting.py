@@ -32,6 +32,7 @@ def test_validate_for_machines(cli):
         "unchecked",
         "fix",
         "command",
+        "command_succeeds",
     ]
     (diagnostic,) = invalid["diagnostics"]
     assert list(diagnostic) == ["code", "severity", "location", "message", "hint", "fix"]

@@ -6,15 +6,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tosa_schema.errors import TosaError
 from tosa_schema.files.input import STANDARD_INPUT, Input
-from tosa_schema.limits import DEFAULT_LIMITS
+from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.loading import Source
 from tosa_schema.report import Report
+from tosa_schema.validator.choices import Choice
 
 
 class Repair(NamedTuple):
     """A command, and how far it gets."""
 
     command: str
+    allow: tuple[str, ...]
     mended: int
     unmended: int
     """Errors only, since a warning is no obstacle."""
@@ -42,7 +46,24 @@ def repair(
         words += ["--allow", ",".join(allow)]
     words += ["-o", _as_argument(_output(file, suffix))]
     unmended = sum(not error.fix for report in read for error in report.errors)
-    return Repair(shlex.join(words), len(fixes), unmended, all(map(_will_fit, reports)))
+    return Repair(
+        shlex.join(words), tuple(allow), len(fixes), unmended, all(map(_will_fit, reports))
+    )
+
+
+def text_can_be_edited(
+    source: Source, choice: Choice, allow: Sequence[str], limits: Limits
+) -> bool:
+    """Graphs that `legalize` mends may still have no spelling in their MLIR text."""
+    from tosa_schema.legalizing.search import FitRequest
+    from tosa_schema.legalizing.text.functions import legalize_text
+
+    assert source.mlir and source.mlir.data is not None
+    try:
+        legalize_text(source.mlir.data, FitRequest(choice, allow, limits), None, source.name)
+    except (TosaError, MemoryError):
+        return False
+    return True
 
 
 def _will_fit(report: Report | None) -> bool:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from tosa_schema.errors import NoTosaError, TosaError, UsageError
 from tosa_schema.files.finding import Found
 from tosa_schema.files.input import Input
-from tosa_schema.files.repairing import Repair, repair
+from tosa_schema.files.repairing import Repair, repair, text_can_be_edited
 from tosa_schema.ir import normalize
 from tosa_schema.legalizing.marking import with_fixes
 from tosa_schema.limits import Limits
 from tosa_schema.loading import Partition, Reading, Source
 from tosa_schema.report import Report, describe
 from tosa_schema.validator import validate
-from tosa_schema.validator.choices import read_choice
+from tosa_schema.validator.choices import Choice, read_choice
 from tosa_schema.validator.unknown_sizes import allowing_open_shapes
 
 
@@ -28,6 +28,10 @@ class ValidateSettings(NamedTuple):
     strict: bool
     fixes: bool
     limits: Limits
+
+    @property
+    def choice(self) -> Choice:
+        return read_choice(self.level, self.profiles, self.extensions)
 
     @property
     def target_flags(self) -> list[str]:
@@ -72,16 +76,25 @@ def validate_file(settings: ValidateSettings, file: Found) -> list[ValidatedFile
         passed_over = isinstance(error, NoTosaError) and not file.named
         return [ValidatedFile(file.path, error=describe(error), passed_over=passed_over)]
     verdicts = [_validate_graph(settings, file.path, source, part) for part in parts]
+    if source.mlir and settings.source is None and settings.partition is None:
+        return _with_one_repair(verdicts, settings, input, source)
     suffix = ".mlir" if source.mlir else ".tosa" if source.text is None else ".json"
+    flags = settings.target_flags
+    return [
+        one._replace(repair=repair(input._replace(partition=part), flags, [one.report], suffix))
+        for one, part in zip(verdicts, parts, strict=True)
+    ]
 
-    def advised(these: list[ValidatedFile], part: int | str | None) -> list[ValidatedFile]:
-        reports = [verdict.report for verdict in these]
-        found = repair(input._replace(partition=part), settings.target_flags, reports, suffix)
-        return [verdict._replace(repair=found) for verdict in these]
 
-    if source.mlir and settings.source is None:  # `legalize` edits the whole text
-        return advised(verdicts, settings.partition)
-    return [advised([one], part)[0] for one, part in zip(verdicts, parts, strict=True)]
+def _with_one_repair(
+    verdicts: list[ValidatedFile], settings: ValidateSettings, input: Input, source: Source
+) -> list[ValidatedFile]:
+    """`legalize` edits all functions of MLIR text at once."""
+    found = repair(input, settings.target_flags, [one.report for one in verdicts], ".mlir")
+    if found and found.is_complete:
+        is_complete = text_can_be_edited(source, settings.choice, found.allow, settings.limits)
+        found = found._replace(is_complete=is_complete)
+    return [one._replace(repair=found) for one in verdicts]
 
 
 def report_on_file(reading: Reading, report: Report) -> Report:
@@ -109,8 +122,7 @@ def _validate_graph(
             limits=settings.limits,
         )
         if settings.fixes and report_on_file(reading, report).diagnostics:
-            choice = read_choice(settings.level, settings.profiles, settings.extensions)
-            is_text = reading.mlir is not None
+            choice, is_text = settings.choice, reading.mlir is not None
             report = with_fixes(report, reading.graph, choice, settings.limits, open_shapes=is_text)
         reading.check_unchanged()
     except UsageError:

@@ -203,6 +203,7 @@ def _record(verdict: ValidatedFile, *, with_waived: bool) -> dict[str, Any]:
         "unchecked": () if report is None else report.unchecked,
         "fix": None if report is None or report.fix is None else dataclasses.asdict(report.fix),
         "command": verdict.repair and verdict.repair.command,
+        "command_succeeds": verdict.repair and verdict.repair.is_complete,
     }
     if verdict.partition is not None:
         record["partition"] = verdict.partition.number
