@@ -8,9 +8,6 @@ from tests.sketch import sketch
 from tosa_schema.builder import Builder
 from tosa_schema.legalizing import table
 from tosa_schema.legalizing.step import Step, each_operator
-from tosa_schema.legalizing.survey import remedies
-from tosa_schema.limits import DEFAULT_LIMITS
-from tosa_schema.validator.choices import read_choice
 
 INT = "TOSA-1.0+INT+8k"
 RANKS = """
@@ -128,8 +125,11 @@ def test_samples_that_saturate_hide_no_change():
 
 
 def test_a_dry_run_tells_the_errors_apart():
-    found = remedies(rescaling(with_floats=True), read_choice(None, INT, None), DEFAULT_LIMITS)
-    assert {e.location.operator: names for e, names in found.items()} == {"RESCALE": ("rounding",)}
+    errors = ts.validate(rescaling(with_floats=True), profile=INT).errors
+    assert {e.location.operator: e.fix and e.fix.allow for e in errors} == {
+        "RESCALE": ("rounding",),
+        "EXP": None,
+    }
 
 
 def test_weights_that_no_step_touches_stay_mapped(tmp_path):
