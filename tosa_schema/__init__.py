@@ -73,6 +73,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from tosa_schema.backends.testing import run_tests
     from tosa_schema.compare.differences import diff
     from tosa_schema.compare.interface import Difference
     from tosa_schema.compare.verification import Verification
@@ -91,7 +92,7 @@ if TYPE_CHECKING:
     from tosa_schema.rewrite.specialize import specialize
     from tosa_schema.saving import dumps, save
     from tosa_schema.suites.carrying import CarriedTest, migrate_tests
-    from tosa_schema.suites.running import JudgedTest, run_tests
+    from tosa_schema.suites.running import JudgedTest
 else:
     __getattr__, __dir__ = exports(
         __name__,
@@ -113,7 +114,8 @@ else:
             "models": "VERSIONS Graph version_of",
             "rewrite.specialize": "specialize",
             "suites.carrying": "CarriedTest migrate_tests",
-            "suites.running": "JudgedTest run_tests",
+            "suites.running": "JudgedTest",
+            "backends.testing": "run_tests",
             "rewrite.extract": "extract",
         },
     )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +20,7 @@ from tosa_schema.limits import DEFAULT_LIMITS, Limits
 from tosa_schema.migrating.mlir_writing import to_mlir
 from tosa_schema.models import Graph
 from tosa_schema.spec.tensors import Array
+from tosa_schema.suites.expecting import in_type_of
 from tosa_schema.suites.finding import DESCRIPTOR
 from tosa_schema.suites.judging import ResultFiles
 from tosa_schema.suites.tensor_files import npy_files, stored_file
@@ -43,9 +45,16 @@ class Backend(Protocol):
         """False for a command that is given the graph alone."""
 
     def run(
-        self, graph: Graph, inputs: Mapping[str, Array], limits: Limits = DEFAULT_LIMITS
+        self,
+        graph: Graph,
+        inputs: Mapping[str, Array],
+        limits: Limits = DEFAULT_LIMITS,
+        binary: Path | None = None,
     ) -> Outcome:
-        """Raises only if the graph cannot be written in the back end's format."""
+        """Raises only if the graph cannot be written in the back end's format.
+
+        `binary` is the graph's file, if it has one in that format. A command gets those very bytes.
+        """
 
 
 def open_backend(
@@ -76,14 +85,21 @@ class _CommandBackend(NamedTuple):
         return self.command.has("desc")
 
     def run(
-        self, graph: Graph, inputs: Mapping[str, Array], limits: Limits = DEFAULT_LIMITS
+        self,
+        graph: Graph,
+        inputs: Mapping[str, Array],
+        limits: Limits = DEFAULT_LIMITS,
+        binary: Path | None = None,
     ) -> Outcome:
         # A new folder for each run holds neither an old result nor an expected one.
         with TemporaryDirectory(prefix="tosa-backend-", ignore_cleanup_errors=True) as name:
             scratch = Path(name)
             (folder := scratch / "test").mkdir()
             file = folder / f"test{SUFFIXES[self.format]}"
-            self._write_graph(graph, file, limits)
+            if binary and self.format == "binary":
+                shutil.copyfile(binary, file)
+            else:
+                self._write_graph(graph, file, limits)
             places = {"desc": folder / DESCRIPTOR, "graph": file, "dir": folder}
             if not self.takes_inputs:
                 return Outcome(None, self.command.run(places, scratch))
@@ -143,7 +159,11 @@ class _FunctionBackend(NamedTuple):
     takes_inputs: bool = True
 
     def run(
-        self, graph: Graph, inputs: Mapping[str, Array], limits: Limits = DEFAULT_LIMITS
+        self,
+        graph: Graph,
+        inputs: Mapping[str, Array],
+        limits: Limits = DEFAULT_LIMITS,
+        binary: Path | None = None,
     ) -> Outcome:
         copies = {name: np.array(array) for name, array in inputs.items()}  # it may work in place
         try:
@@ -155,9 +175,15 @@ class _FunctionBackend(NamedTuple):
             )
         if returned is None:
             return Outcome()
+        if not isinstance(returned, Mapping):
+            how = f"returned a {type(returned).__name__}, expected a dict by name"
+            return Outcome(None, Failure("no output", how))
         outputs = {}
         for value in normalize(graph).outputs:
             if value.name not in returned:
                 return Outcome(None, Failure("no output", f"returned no {quoted(value.name)}"))
-            outputs[value.name] = np.array(returned[value.name])
+            try:
+                outputs[value.name] = in_type_of(value, returned[value.name])
+            except InputError as error:
+                return Outcome(None, Failure("no output", f"returned the wrong type: {error}"))
         return Outcome(outputs)

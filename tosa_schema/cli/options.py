@@ -48,7 +48,7 @@ def _parse_inputs(_: click.Context, __: click.Parameter, given: tuple[str, ...])
     for setting in given:
         name, equals, file = setting.rpartition("=")
         if not equals or name in files:
-            raise click.BadParameter(f"give each input once, as NAME=FILE.npy, not {setting!r}")
+            raise click.BadParameter(f"give each name once, as NAME=FILE.npy, not {setting!r}")
         # After "=", shells leave a tilde alone. Unlike pathlib, this keeps an unknown user's.
         files[name] = Path(os.path.expanduser(file))  # noqa: PTH111
     return files
@@ -99,6 +99,13 @@ inputs = click.option(
     multiple=True,
     callback=_parse_inputs,
     help="The value of a graph input. May be repeated.",
+)
+expect = click.option(
+    "--expect",
+    metavar="NAME=FILE.npy",
+    multiple=True,
+    callback=_parse_inputs,
+    help="Judge an output against a framework's. May be repeated.",
 )
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed for random inputs."

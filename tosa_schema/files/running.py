@@ -18,7 +18,15 @@ from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.array_folder import ArrayFolder
 from tosa_schema.suites.confinement import suite_of
 from tosa_schema.suites.descriptor import Descriptor, read_descriptor
-from tosa_schema.suites.running import Verdict, judge, judge_failure, missing_data, prepare_test
+from tosa_schema.suites.expecting import judge_expected, load_expected
+from tosa_schema.suites.running import (
+    OwnRun,
+    Verdict,
+    judge,
+    judge_failure,
+    missing_data,
+    prepare_test,
+)
 from tosa_schema.suites.tensor_files import load_inputs, scale_file
 from tosa_schema.text import counted, shown_path
 
@@ -27,6 +35,7 @@ _Arrays = dict[str, Array]
 
 class RunSettings(NamedTuple):
     inputs: dict[str, Path]
+    expect: dict[str, Path]
     random: bool
     seed: int
     output: Path | None
@@ -44,7 +53,7 @@ class Result(NamedTuple):
 class Run(NamedTuple):
     results: list[Result]
     verdict: Verdict | None
-    """None unless the file is a test."""
+    """None unless the file is a test or outputs are expected."""
     failure: str | None = None
     """How the graph failed, in a test that expects it to."""
 
@@ -55,6 +64,8 @@ def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
     test, reading = _read(file, settings.allow_outside, warn)
     refuse_incomplete(reading.graph)
     files = {**(test.inputs if test else {}), **settings.inputs}
+    expected = load_expected(reading.graph, settings.expect, limits)
+    spared = [*files.values(), *settings.expect.values()]
 
     def arrays_for(graph: NormalizedGraph) -> _Arrays:
         given = load_inputs(graph, files, limits)
@@ -62,7 +73,7 @@ def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
             return random_inputs(reading.graph, seed=settings.seed, given=given, limits=limits)
         return given
 
-    with reading.locating_faults(), _folders(settings, [*files.values()], test) as (folder, dump):
+    with reading.locating_faults(), _folders(settings, spared, test) as (folder, dump):
         try:
             if test is None:
                 graph = prepare(reading.graph, limits, arrays_for)
@@ -74,7 +85,7 @@ def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
             _reserve(graph, folder, dump)
             arrays = _execute(graph, inputs, dump, limits, tell)
         except (InvalidGraphError, UnpredictableError) as error:
-            if not (test and test.expected_failure):
+            if expected or not (test and test.expected_failure):
                 raise
             return Run([], judge_failure(test, error), str(error))
         except InputError as error:
@@ -86,6 +97,8 @@ def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
             array = arrays[value.name]
             path = folder.save((value.name,), array, value.type) if folder else None
             results.append(Result(value, array, path))
+    if expected:
+        return Run(results, judge_expected(expected, test, OwnRun(graph, inputs, arrays), limits))
     return Run(results, test and judge(test, graph, inputs, arrays, limits))
 
 

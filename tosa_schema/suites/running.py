@@ -1,8 +1,8 @@
-"""Running one test, or all under some paths."""
+"""Running one test, and the verdict on its results."""
 
 import os
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,14 +10,14 @@ from typing import Literal, NamedTuple
 from tosa_schema.errors import InputError, ReadError, UnpredictableError, UsageError
 from tosa_schema.executor.execution import execute, prepare, refuse_incomplete
 from tosa_schema.ir import NormalizedGraph
-from tosa_schema.limits import DEFAULT_LIMITS, Limits
+from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.report import InvalidGraphError, Report, describe
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import traits
 from tosa_schema.suites.confinement import require_inside
-from tosa_schema.suites.descriptor import Descriptor, require_descriptor
-from tosa_schema.suites.finding import DESCRIPTOR, FoundTest, PathName, as_paths, find_tests
+from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
+from tosa_schema.suites.finding import FoundTest
 from tosa_schema.suites.judging import Judge, ResultFiles
 from tosa_schema.suites.tensor_files import load_inputs, scale_file, stored_file
 from tosa_schema.text import printable, quoted, shown_path
@@ -47,55 +47,16 @@ class Verdict(NamedTuple):
     """Whether it passed with the one remark that no result is stored."""
     outputs: int = 0
     """How many outputs were found right."""
+    accepted: bool = False
+    """Whether it is a valid test that passed."""
+    beyond_target: bool = False
+    """Whether it was skipped because the target need not pass it."""
 
 
-class Settings(NamedTuple):
-    results: Path | None
-    source: str | None
-    allow_outside: bool
-    limits: Limits
-    mapped: bool = False
-
-
-def run_tests(
-    paths: PathName | Iterable[PathName],
-    *,
-    results: PathName | None = None,
-    version: str | None = None,
-    allow_outside: bool = False,
-    limits: Limits = DEFAULT_LIMITS,
-) -> list[JudgedTest]:
-    """Run and judge every test under the paths. A broken test fails, and never raises.
-
-    `results` is a folder of the same shape with another back end's outputs, which are judged in
-    place of ours. `version` overrides the graphs' stamps. A test that names a file outside the
-    folder that was given fails, unless `allow_outside` is set.
-    """
-    settings = Settings(None if results is None else Path(results), version, allow_outside, limits)
-    return [JudgedTest(t.name, *run_test(settings, t)[:2]) for t in tests_to_run(paths, settings)]
-
-
-def tests_to_run(paths: PathName | Iterable[PathName], settings: Settings) -> list[FoundTest]:
-    if settings.results is not None and not settings.results.is_dir():
-        raise UsageError(f"{shown_path(settings.results)} is not a folder of results")
-    return find_tests(as_paths(paths), settings.results, settings.allow_outside)
-
-
-def run_test(settings: Settings, found: FoundTest) -> Verdict:
-    results, source, _, limits, mapped = settings
-    try:
-        test = require_descriptor(found.descriptor, found.suite, limits)
-        folder = results and _results_folder(results, found)
-        if results and folder and found.suite:
-            theirs = [_result_file(folder, output.file) for output in test.outputs]
-            require_inside([*theirs, *map(scale_file, theirs)], results.resolve(), found.suite)
-        reading = test.read_graph(source, limits, mapped=mapped)
-        with reading.locating_faults():
-            verdict = _verdict(test, reading.graph, found, folder, limits)
-        reading.check_unchanged()
-        return verdict
-    except Exception as error:  # one test never stops the rest
-        return Verdict("fail", describe(error))
+class OwnRun(NamedTuple):
+    graph: NormalizedGraph
+    inputs: dict[str, Array]
+    ours: dict[str, Array]
 
 
 def missing_data(descriptor: Path) -> str:
@@ -141,9 +102,8 @@ def other_faults(test: Descriptor, fault: Report | InvalidGraphError | Unpredict
     return f"the test names {printable(test.fault)}, but we found only: {found}"
 
 
-def _verdict(
-    test: Descriptor, loaded: Graph, found: FoundTest, results: Path | None, limits: Limits
-) -> Verdict:
+def run_ours(test: Descriptor, loaded: Graph, found: FoundTest, limits: Limits) -> OwnRun | Verdict:
+    """Our run of a test, or the verdict on one that we cannot run. Raises if its graph fails."""
     try:
         graph = prepare_test(test, loaded, limits, lambda it: load_inputs(it, test.inputs, limits))
         if test.lacks_data():
@@ -151,14 +111,33 @@ def _verdict(
         if test.expected_failure and graph.inputs and not test.inputs:
             return Verdict("fail", "the test expects a failure, but the graph is valid")
         inputs = load_inputs(graph, test.inputs, limits)
-        ours = execute(graph, inputs, None, None, None, limits)
+        return OwnRun(graph, inputs, execute(graph, inputs, None, None, None, limits))
+    except UsageError:
+        return Verdict("skip", "it has a CUSTOM operator, which only its maker can run")
+
+
+def require_own_results(test: Descriptor, found: FoundTest, tree: Path) -> None:
+    """No link leads a back end's result out of its tree and the suite."""
+    if found.results and found.suite:
+        theirs = [_result_file(found.results, output.file) for output in test.outputs]
+        require_inside([*theirs, *map(scale_file, theirs)], tree.resolve(), found.suite)
+
+
+def verdict_on_files(test: Descriptor, loaded: Graph, found: FoundTest, limits: Limits) -> Verdict:
+    """The verdict on the results that a back end has saved, or else on ours."""
+    try:
+        own = run_ours(test, loaded, found, limits)
     except (InvalidGraphError, UnpredictableError) as error:
         if not test.expected_failure:
             raise
-        return judge_failure(test, error, results)
-    except UsageError:
-        return Verdict("skip", "it has a CUSTOM operator, which only its maker can run")
-    return judge(test, graph, inputs, ours, limits, results)
+        return judge_failure(test, error, found.results)
+    if isinstance(own, OwnRun):
+        return judge(test, *own, limits, found.results)
+    if found.results and not test.expected_failure:
+        missing = (_missing_result(found.results, output) for output in test.outputs)
+        if problem := next(filter(None, missing), None):
+            return Verdict("fail", f"{problem}; {own.reason}")
+    return own
 
 
 def judge_failure(
@@ -179,9 +158,9 @@ def judge(
     inputs: dict[str, Array],
     ours: dict[str, Array],
     limits: Limits,
-    results: Path | None = None,
+    results: Path | Mapping[str, Array] | None = None,
 ) -> Verdict:
-    """The verdict on a test whose graph ran: on `ours`, or on the files in the folder `results`."""
+    """The verdict on a test whose graph ran: on `ours`, or on a back end's arrays or folder."""
     if test.expected_failure:
         return Verdict("fail", NO_FAILURE)
     files = ResultFiles(graph, limits)
@@ -198,35 +177,34 @@ def judge(
         what = ", ".join(unjudged) or "any output"
         return Verdict("skip", f"there is no expected result and no rule for {what}")
     remarks = [BY_RULE_ALONE, *files.notes] if unstored else files.notes
-    return Verdict(
-        "pass", "; ".join(remarks), bool(unstored and not files.notes), len(test.outputs)
-    )
+    by_rule_alone = bool(unstored and not files.notes)
+    return Verdict("pass", "; ".join(remarks), by_rule_alone, len(test.outputs), accepted=True)
 
 
 def _read_results(
-    test: Descriptor, files: ResultFiles, results: Path | None
+    test: Descriptor, files: ResultFiles, results: Path | Mapping[str, Array] | None
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """The stored results, and those of the back end."""
     stored, theirs = {}, {}
     for output in test.outputs:
         if (array := files.stored(output)) is not None:
             stored[output.name] = array
-        if results:
-            if not os.path.lexists(path := _result_file(results, output.file)):
-                name = quoted(output.name)
-                raise InputError(f"the result {shown_path(path)} for {name} is missing")
+        if isinstance(results, Mapping):
+            theirs[output.name] = results[output.name]
+        elif results:
+            if problem := _missing_result(results, output):
+                raise InputError(problem)
+            path = _result_file(results, output.file)
             theirs[output.name] = files.read(output.name, path)
             if output.stored and path.samefile(output.stored):
                 del stored[output.name]  # or it would be compared with itself
     return stored, theirs
 
 
-def _results_folder(results: Path, found: FoundTest) -> Path:
-    if found.descriptor.name != DESCRIPTOR:
-        return results / found.relative.parent
-    # For one test alone, the folder may be the test's or the whole suite's.
-    own = results / found.descriptor.parent.absolute().name
-    return own if not found.relative.parts and own.is_dir() else results / found.relative
+def _missing_result(folder: Path, output: ExpectedOutput) -> str | None:
+    if os.path.lexists(path := _result_file(folder, output.file)):
+        return None
+    return f"the result {shown_path(path)} for {quoted(output.name)} is missing"
 
 
 def _result_file(folder: Path, file: str) -> Path:

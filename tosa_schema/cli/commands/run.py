@@ -20,6 +20,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 @click.command()
 @options.inputs
+@options.expect
 @click.option("--random", is_flag=True, help="Draw the inputs that are not given.")
 @options.seed
 @click.option("-o", "--output", type=_FOLDER, metavar="DIR", help="Save the outputs as .npy files.")
