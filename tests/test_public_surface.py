@@ -26,7 +26,8 @@ FUNCTIONS = {
     "migrate_tests": "paths output to version force allow_outside limits",
     "normalize": "graph",
     "run": "graph inputs state custom on_tensor limits",
-    "run_tests": "paths results version allow_outside limits",
+    "run_tests": "paths backend format llvm timeout results level profile extensions version "
+    "allow_outside limits",
     "save": "graph path format llvm verify limits",
     "show": "graph format around steps block numbers limits",
     "specialize": "graph shapes batch keep_constants limits",
