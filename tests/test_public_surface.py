@@ -55,9 +55,10 @@ COMMANDS = {
     "--plain-operators --input --seed --strict --tests --allow-outside -j --jobs --limit",
     "validate": "--level --profile --extension --ignore --from --partition --strict --all --fixes "
     "--json --github --skip-others -j --jobs --limit",
-    "run": "--input --random --seed -o --output --dump --force --allow-outside --from "
+    "run": "--input --expect --random --seed -o --output --dump --force --allow-outside --from "
     "--partition --limit",
-    "test": "--results --json --junit --force --allow-outside --from -j --jobs --limit",
+    "test": "--backend --format --llvm --timeout --results --profile --extension --level "
+    "--json --junit --force --allow-outside --from -j --jobs --limit",
     "info": "--json --from --partition --limit",
     "show": "--around --steps --block -n --numbers --format -o --output --force --from --partition "
     "--limit",

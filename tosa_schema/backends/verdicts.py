@@ -29,7 +29,7 @@ from tosa_schema.suites.tensor_files import load_inputs
 _Run: TypeAlias = Callable[[dict[str, Array]], Outcome]
 
 
-class Trial(NamedTuple):
+class Attempt(NamedTuple):
     """What a back end made of a valid graph."""
 
     ours: dict[str, Array]
@@ -50,14 +50,14 @@ class Trial(NamedTuple):
 
 def try_graph(
     backend: Backend, graph: Graph, inputs: Mapping[str, Array], limits: Limits = DEFAULT_LIMITS
-) -> Trial:
+) -> Attempt:
     """Raises as `run` does if the graph is invalid, or unpredictable on these inputs."""
     prepared = prepare(graph, limits, lambda _: inputs)
     taken = take_inputs(prepared, inputs)
     ours = execute(prepared, taken, None, None, None, limits)
     theirs, failure = backend.run(graph, taken, limits)
     problems = [] if theirs is None else output_problems(prepared, taken, ours, theirs, limits)
-    return Trial(ours, theirs, failure, problems)
+    return Attempt(ours, theirs, failure, problems)
 
 
 def verdict_on_backend(
