@@ -25,6 +25,7 @@ FUNCTIONS = {
     "migrate_with_notes": "graph to verify plain_operators inputs seed limits",
     "migrate_tests": "paths output to version force allow_outside limits",
     "normalize": "graph",
+    "reduce": "graph backend inputs output force match format llvm timeout seed progress limits",
     "run": "graph inputs state custom on_tensor limits",
     "run_tests": "paths backend format llvm timeout results level profile extensions version "
     "allow_outside limits",
@@ -42,7 +43,7 @@ ERRORS = (
 OTHERS = (
     "VERSIONS CarriedTest Diagnostic Difference Editor Graph JudgedTest Limits Report TosaWarning "
     "Verification Block Location Migration MigrationWarning Needs Node NormalizedGraph Obstacle "
-    "Fix Legalization Value __version__"
+    "Fix Legalization Reduction Value __version__"
 )
 STRATEGIES = {
     "documents": "version",
@@ -59,6 +60,8 @@ COMMANDS = {
     "--partition --limit",
     "test": "--backend --format --llvm --timeout --results --profile --extension --level "
     "--json --junit --force --allow-outside --from -j --jobs --limit",
+    "reduce": "--backend --format --llvm --timeout -o --output --match --input --seed --force "
+    "--allow-outside --from --partition --limit",
     "info": "--json --from --partition --limit",
     "show": "--around --steps --block -n --numbers --format -o --output --force --from --partition "
     "--limit",

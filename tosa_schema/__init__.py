@@ -43,6 +43,7 @@ __all__ = [
     "NormalizedGraph",
     "Obstacle",
     "ReadError",
+    "Reduction",
     "Report",
     "TosaError",
     "TosaWarning",
@@ -62,6 +63,7 @@ __all__ = [
     "migrate_tests",
     "migrate_with_notes",
     "normalize",
+    "reduce",
     "run",
     "run_tests",
     "save",
@@ -73,6 +75,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from tosa_schema.backends.reducing.driver import Reduction, reduce
     from tosa_schema.backends.testing import run_tests
     from tosa_schema.compare.differences import diff
     from tosa_schema.compare.interface import Difference
@@ -97,6 +100,7 @@ else:
     __getattr__, __dir__ = exports(
         __name__,
         {
+            "backends.reducing.driver": "Reduction reduce",
             "saving": "dumps save",
             "compare.differences": "diff",
             "compare.interface": "Difference",

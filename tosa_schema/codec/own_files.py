@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,8 +28,7 @@ class OwnFiles:
         path = self._folder / name
         if name in self._replaceable or not would_overwrite(path):
             return
-        is_known = name in self._earlier and _is_plain(path)
-        if not (self._force or (is_known and _digest(path) == self._earlier[name])):
+        if not (self._force or self._is_earlier(name)):
             raise OutputExistsError(path)
         self._replaceable.add(name)
 
@@ -39,11 +39,24 @@ class OwnFiles:
         self._replaceable.add(name)
         self._written[name] = hashlib.sha256(content).hexdigest()
 
+    def remove(self, name: str) -> None:
+        """Delete a file if this run or an earlier one wrote it, whatever `force` says."""
+        if name in self._written or self._is_earlier(name):
+            (self._folder / name).unlink(missing_ok=True)
+            self._replaceable.discard(name)
+            self._written.pop(name, None)
+
     def record(self) -> None:
         """Let later runs replace what was written."""
         if self._written:
-            text = json.dumps({"sha256": self._recorded() | self._written}, indent=2)
+            known = self._recorded() | self._written
+            present = {name: known[name] for name in known if os.path.lexists(self._folder / name)}
+            text = json.dumps({"sha256": present}, indent=2)
             write_atomically(self._folder / RECORD, [f"{text}\n".encode()])
+
+    def _is_earlier(self, name: str) -> bool:
+        path = self._folder / name
+        return name in self._earlier and _is_plain(path) and _digest(path) == self._earlier[name]
 
     def _recorded(self) -> dict[str, str]:
         path = self._folder / RECORD

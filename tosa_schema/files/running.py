@@ -61,7 +61,7 @@ class Run(NamedTuple):
 def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
     """Run a graph or a test. `tell` hears how many tensors were dumped, also if it fails."""
     limits, gives_inputs = file.limits, bool(settings.inputs or settings.random)
-    test, reading = _read(file, settings.allow_outside, warn)
+    test, reading = read_graph_or_test(file, settings.allow_outside, warn)
     refuse_incomplete(reading.graph)
     files = {**(test.inputs if test else {}), **settings.inputs}
     expected = load_expected(reading.graph, settings.expect, limits)
@@ -102,7 +102,9 @@ def run_file(file: Input, settings: RunSettings, warn: Warn, tell: Warn) -> Run:
     return Run(results, test and judge(test, graph, inputs, arrays, limits))
 
 
-def _read(file: Input, allow_outside: bool, warn: Warn) -> tuple[Descriptor | None, Reading]:
+def read_graph_or_test(
+    file: Input, allow_outside: bool, warn: Warn
+) -> tuple[Descriptor | None, Reading]:
     suite = None if allow_outside else suite_of(file.path)
     test = None if file.path == STANDARD_INPUT else read_descriptor(file.path, suite, file.limits)
     if test is None:

@@ -1,0 +1,1 @@
+"""`reduce`: shrinking a test while a back end fails on it in the same way."""

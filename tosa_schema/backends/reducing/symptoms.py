@@ -1,0 +1,53 @@
+"""Whether two failures of a back end are the same one, though sizes and names differ."""
+
+import re
+import tempfile
+from collections.abc import Collection
+
+from tosa_schema.backends.process import Failure
+
+_LAST_LINES = 3
+_TELLING = r"(?i)error|assert|fatal|exception|panic|fail|abort|unsupported|invalid|\b(can)?not\b"
+# Warnings, notes, frames of a stack, and the lines of the graph that a diagnostic quotes.
+_NOISE = r"(?i)\W*warning|.*\bnote:|\s*(#?\d+ +\S+ +0x|#\d+ |File \"|%|[\^~ ]*$)"
+_NUMBER = r"""(?x)
+    (?P<kept> \.(c|cc|cpp|h|hpp|inc|py|rs)[:(]\d+ | (?i:code|errno|error|status)\ \d+ )
+    | 0x[0-9a-f]{6,} | %\w+
+    | (?<![A-Za-z\d]) -? \d+ ( (x|\.|,\ ?|e[-+]?) -?\d+ )* x?"""
+
+
+def same_failure(first: Failure, second: Failure, names: Collection[str] = ()) -> bool:
+    """Whether `second` ends as `first` does, with its first complaint and no new one.
+
+    `names` are those of the tensors in both graphs.
+    """
+    if not same_ending(first, second):
+        return False
+    if first.kind == "timeout":  # it stopped at no particular line
+        return True
+    old, new = _lines(first.output, names), _lines(second.output, names)
+    complaints = _complaints(old)[:1] or old[-1:]
+    return {*complaints} <= {*new} and {*_complaints(new), *new[-_LAST_LINES:]} <= {*old}
+
+
+def same_ending(first: Failure, second: Failure) -> bool:
+    if (first.kind, first.status) != (second.kind, second.status):
+        return False
+    return first.kind == "no output" or first.how == second.how  # that one names the output
+
+
+def _complaints(lines: list[str]) -> list[str]:
+    return [line for line in lines if re.search(_TELLING, line)]
+
+
+def _lines(output: str, names: Collection[str]) -> list[str]:
+    """What a run printed, without what changes as its graph shrinks."""
+    text = "\n".join(line for line in output.splitlines() if not re.match(_NOISE, line))
+    text = re.sub(rf"{re.escape(tempfile.gettempdir())}[/\\]\w*tmp[\w.-]+", "#", text)
+    used = [name for name in names if name.strip() and name in text and not name.isdecimal()]
+    if used:
+        longest_first = "|".join(map(re.escape, sorted(used, key=len, reverse=True)))
+        text = re.sub(rf"(?<![\w.])({longest_first})(?!\w)", "#", text)
+    text = re.sub(_NUMBER, lambda found: found["kept"] or "#", text)
+    text = re.sub(r"#( \w+?)s\b", r"#\1", text)  # "1 operator" and "2 operators"
+    return [" ".join(line.split()) for line in text.splitlines()]
