@@ -138,6 +138,13 @@ def test_unknown_sizes_are_no_obstacle_in_mlir(cli):
     text = HEADS[0].replace("tosa.exp", "tosa.abs").replace("2xbf16", "?xi64")
     assert "i64" not in legalized(cli, text, f"--profile {INT} --allow int64")
     cli(f"validate out.mlir --profile {INT}")
+    advice = cli(f"validate in.mlir --profile {INT}", 1).stdout
+    assert "--allow int64 -o" in advice
+    assert "cannot mend" not in advice
+    _, *obstacles = cli(f"legalize in.mlir --profile {INT} -o other.mlir", 1).stderr.splitlines()
+    assert obstacles
+    assert all(line.endswith("(--allow int64 removes this)") for line in obstacles)
+    assert "unknown size" not in "".join(obstacles)
 
 
 def test_a_function_that_another_calls_keeps_its_types(cli):

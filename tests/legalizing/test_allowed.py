@@ -102,15 +102,23 @@ def test_widen_reaches_branches_and_variables():
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "reason"),
     [
-        "x BF16[2]; a BF16[2] = ABS x | Abs; y BF16[2] = CUSTOM a | Custom operator_name=f",
-        "x BF16[2]; y FP32[2] = ABS x | Abs",
+        ("x T[2]; a T[2] = ABS x | Abs; y T[2] = CUSTOM a | Custom operator_name=f", "own code"),
+        ("x T[2]; y T[3] = ABS x | Abs", "hide the fault"),
     ],
 )
-def test_widen_hides_no_fault_and_changes_no_custom_operator(text):
-    with pytest.raises(ts.MigrationError):
-        ts.legalize(graph_of("1.0", f"{text}; output y"), profile=BARE, allow="widen")
+@pytest.mark.parametrize(("type", "step"), [("BF16", "widen"), ("INT64", "int64")])
+def test_no_fault_is_hidden_and_no_custom_operator_changed(text, reason, type, step):
+    graph = graph_of("1.1", f"{text.replace('T[', f'{type}[')}; output y")
+    with pytest.raises(ts.MigrationError, match=f"--allow {step} leaves {type}, as .*{reason}"):
+        ts.legalize(graph, profile=BARE, allow=step)
+
+
+def test_widen_does_not_make_wrong_types_agree():
+    graph = graph_of("1.0", "x BF16[2]; y FP32[2] = ABS x | Abs; output y")
+    with pytest.raises(ts.MigrationError, match="output is FP32, expected BF16"):
+        ts.legalize(graph, profile=BARE, allow="widen")
 
 
 def test_widen_does_not_settle_what_surplus_bytes_mean():

@@ -222,6 +222,7 @@ def test_a_target_with_the_extension_gets_the_graph_as_it_is(model, extension):
 )
 def test_int16_operators_keep_the_sizes_that_they_declare(call):
     model = graph(f"input x INT16[-1,4]; {call}; output y")
-    search = fitted(model, read_request(None, TARGET, None, None, ts.Limits()), open_shapes=True)
+    request = read_request(None, TARGET, None, None, ts.Limits())
+    search = fitted(model, request._replace(open_shapes=True))
     assert ts.verify(model, search.graph).proved
     assert "CAST" in kinds(search.graph)

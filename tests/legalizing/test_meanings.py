@@ -256,7 +256,7 @@ def test_faults_are_mended_at_unknown_sizes(tmp_path, call, operands, result, sh
       return %0 : tensor<{result}>
     }}""")
     request = read_request(None, None, None, None, ts.Limits())
-    graph = fitted(ts.load(old), request, open_shapes=True).graph
+    graph = fitted(ts.load(old), request._replace(open_shapes=True)).graph
     inputs = [numbers(*shape) for shape in shapes]
     names = [value.name for value in ts.normalize(graph).inputs]
     (got,) = ts.run(graph, dict(zip(names, inputs, strict=True))).values()

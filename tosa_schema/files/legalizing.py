@@ -77,7 +77,7 @@ def _write_graph(
         refuse_stand_ins(interface_names(graph), "be written as a binary or as JSON")
     inputs = load_inputs(normalize(graph), samples.inputs, file.limits) if samples.inputs else {}
     try:
-        search = fitted(graph, request, reading.locate, open_shapes=llvm is not None)
+        search = fitted(graph, request._replace(open_shapes=llvm is not None), reading.locate)
         result = described(search, inputs, samples.seed)
         text = _as_text(result.graph, request, llvm, warn) if llvm else None
     finally:

@@ -93,16 +93,12 @@ def fitted(
     graph: Graph,
     request: FitRequest,
     locate: Callable[[Location], Location] = lambda location: location,
-    *,
-    open_shapes: bool = False,
 ) -> StepSearch:
-    """A search that has arrived. `open_shapes` is for MLIR, where unknown sizes are no fault."""
+    """A search that has arrived."""
     search = StepSearch(graph, request)
     search.run()
-    errors = search.errors if open_shapes else search.report.errors
-    # No migration takes unknown sizes down to 1.0. MLIR needs none, as it states no version.
-    if errors or not (search.is_at_version or open_shapes):
-        raise refusal(search, errors, graph, locate)
+    if search.left or not search.is_at_version:
+        raise refusal(search, graph, locate)
     return search
 
 

@@ -36,6 +36,8 @@ class FitRequest(NamedTuple):
     choice: Choice
     allow: Collection[str]
     limits: Limits
+    open_shapes: bool = False
+    """For MLIR, where unknown sizes are no fault."""
 
 
 class StepSearch:
@@ -54,7 +56,20 @@ class StepSearch:
 
     @property
     def is_at_version(self) -> bool:
+        """No migration takes unknown sizes to 1.0. MLIR needs none, as it states no version."""
+        return self._is_migrated or (
+            self.request.open_shapes
+            and all(error.code != target.VERSION_MISMATCH.name for error in self.errors)
+        )
+
+    @property
+    def _is_migrated(self) -> bool:
         return self.request.choice.version in (None, self.graph.VERSION)
+
+    @property
+    def left(self) -> tuple[Diagnostic, ...]:
+        """The errors that keep the graph from being written."""
+        return self.errors if self.request.open_shapes else self.report.errors
 
     @property
     def fits(self) -> bool:
@@ -77,7 +92,7 @@ class StepSearch:
         self._goal = Goal(self._editor.graph, choice, self.errors, limits)
 
     def _migrate(self) -> None:
-        if self.is_at_version:
+        if self._is_migrated:
             return
         try:
             self.migration = migrate_with_notes(

@@ -30,7 +30,7 @@ def identity(fault: Diagnostic) -> Hashable:
 
 def survey(graph: Graph, choice: Choice, limits: Limits, *, open_shapes: bool) -> Outlook:
     """What `legalize` would do with the faults of a graph."""
-    safe = StepSearch(graph, FitRequest(choice, (), limits))
+    safe = StepSearch(graph, FitRequest(choice, (), limits, open_shapes))
     errors, faults = safe.errors, _faults(safe)
     safe.run()
     best = _with_all_allowed(safe, {error.code for error in errors})
@@ -39,7 +39,7 @@ def survey(graph: Graph, choice: Choice, limits: Limits, *, open_shapes: bool) -
     keys = keys_of(faults, graph)
     found = _names_needed(keys, safe, best) | dict.fromkeys(_removed(keys, safe), ())
     fixes = {identity(f): Fix(found[k]) for f, k in zip(faults, keys, strict=True) if k in found}
-    if not (best.fits and (open_shapes or best.report.ok)):
+    if best.left or not best.is_at_version:
         return Outlook(fixes, None)
     whole = Fix(_names_taken(safe, best))  # with those for errors that a step brought to light
     return Outlook(dict.fromkeys(map(identity, errors), whole) | fixes, whole)

@@ -10,7 +10,7 @@ from tosa_schema.legalizing.step import Step
 from tosa_schema.legalizing.steps.int64_ranges import first_too_wide
 from tosa_schema.legalizing.steps.mending import LACKING, where_possible
 from tosa_schema.legalizing.steps.retyping import (
-    can_retype,
+    keeping,
     lacks,
     operators_on,
     retype,
@@ -23,8 +23,8 @@ from tosa_schema.validator.locating import locate
 def _narrow(e: Editor, goal: Goal) -> int:
     if not lacks(goal, "INT64") or not (values := tensors_of(e, ["INT64"])):
         return 0
-    if not can_retype(e, goal, "INT64"):
-        return 0
+    if obstacle := keeping(e, goal, "INT64", "int64"):
+        raise MigrationError(str(obstacle), [obstacle])
     if wide := first_too_wide(e.graph):
         raise _refusal(wide)
     touched = set(operators_on(e, ["INT64"]))

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterable
 
 from tosa_schema.editing.editor import Editor
+from tosa_schema.errors import Obstacle
 from tosa_schema.ir import Node, Value
 from tosa_schema.legalizing.goal import Goal
 from tosa_schema.legalizing.steps.mending import faults_of, where_possible
 from tosa_schema.spec.dtypes import DTYPES, dtype_of
 from tosa_schema.spec.versions import between
+from tosa_schema.validator.locating import locate
 
 _OF_TYPES = {"WrongInputType", "WrongOutputType"}
 
@@ -27,16 +29,25 @@ def operators_on(e: Editor, types: Collection[str]) -> list[Node]:
     return [n for n in e.nodes() if any(x.type in types for x in (*n.inputs, *n.outputs))]
 
 
-def can_retype(e: Editor, goal: Goal, type: str) -> bool:
-    """Not if that could hide a fault, or if a CUSTOM operator's own code expects the type.
+def keeping(e: Editor, goal: Goal, type: str, step: str) -> Obstacle | None:
+    """Why the type must stay: a change could hide a fault, or a CUSTOM operator's code expects it.
 
     A CAST between types that TOSA does not pair leaves no doubt about either.
     """
+    not_taken = f"--allow {step} leaves {type}"
+    fault = f"{not_taken}, as a change of type could hide the fault here", "mend that first"
     for node in operators_on(e, [type]):
+        assert node.block
+        if node.op == "CUSTOM":
+            reason = f"{not_taken}, as this operator's own code expects it"
+            return Obstacle(str(locate(node.block, node)), reason, "give the operator another type")
         harmless = _OF_TYPES if node.op == "CAST" else set()
-        if node.op == "CUSTOM" or faults_of(node, goal) - harmless:
-            return False
-    return not any(faults_of(x, goal) - _OF_TYPES for x in tensors_of(e, [type]))
+        if faults_of(node, goal) - harmless:
+            return Obstacle(str(locate(node.block, node)), *fault)
+    for x in tensors_of(e, [type]):
+        if faults_of(x, goal) - _OF_TYPES:
+            return Obstacle(str(locate(x.block, None, x)), *fault)
+    return None
 
 
 def retype(values: Iterable[Value], type: str) -> None:

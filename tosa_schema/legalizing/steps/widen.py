@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from tosa_schema.editing.editor import Editor
+from tosa_schema.errors import MigrationError
 from tosa_schema.ir import Node, Value
 from tosa_schema.legalizing.goal import Goal
 from tosa_schema.legalizing.step import Step
 from tosa_schema.legalizing.steps.mending import LACKING
 from tosa_schema.legalizing.steps.retyping import (
-    can_retype,
+    keeping,
     lacks,
     operators_on,
     retype,
@@ -26,8 +27,14 @@ _HALVES_SINCE = "0.50"
 
 
 def _widen(e: Editor, goal: Goal) -> int:
-    types = [type for type in _NARROW if _lacks(goal, type) and _can_widen(e, goal, type)]
-    if not goal.has("PRO-FP") or not (values := tensors_of(e, types)):
+    if not goal.has("PRO-FP"):
+        return 0
+    lacking = [type for type in _NARROW if _lacks(goal, type) and not _has_scales(e, type)]
+    kept = {type: why for type in lacking if (why := keeping(e, goal, type, "widen"))}
+    types = [type for type in lacking if type not in kept]
+    if not (values := tensors_of(e, types)):
+        if obstacles := list(kept.values()):
+            raise MigrationError(str(obstacles[0]), obstacles)
         return 0
     touched = set(operators_on(e, types))
     retype(values, "FP32")
@@ -39,10 +46,10 @@ def _lacks(goal: Goal, type: str) -> bool:
     return lacks(goal, type) or not between(goal.version, _HALVES_SINCE)
 
 
-def _can_widen(e: Editor, goal: Goal, type: str) -> bool:
+def _has_scales(e: Editor, type: str) -> bool:
     """FP8 values that come with block scales have no form in FP32."""
     sizes = (node.parameters.get("block_size") for node in operators_on(e, [type]))
-    return can_retype(e, goal, type) and not (type in FP8 and "BLOCK_SIZE_32" in sizes)
+    return type in FP8 and "BLOCK_SIZE_32" in sizes
 
 
 def _adapt(node: Node, e: Editor, goal: Goal) -> Value | Sequence[Value] | None:

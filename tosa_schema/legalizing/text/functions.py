@@ -112,7 +112,8 @@ class _Rounds:
             line, column = given.split.source.position(offset)
             return replace(location, file=self._name, line=line, column=column)
 
-        self.done[number] = fitted(function.graph, self._request, locate, open_shapes=True)
+        request = self._request._replace(open_shapes=True)
+        self.done[number] = fitted(function.graph, request, locate)
         return self.done[number].graph
 
     def _read_back(self, text: str, edited: Sequence[int]) -> None:
