@@ -30,6 +30,13 @@ def test_an_overflow_must_be_infinite(op, operands, rule, given):
     assert [y for y in (INF, 0, -1, LARGEST, -INF, NAN) if passes("1.0", "FP32", [y])] == [INF]
 
 
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize("op", ["SIGMOID", "TANH"])
+def test_an_infinite_operand_does_not_lift_the_bound(op, given):
+    elementwise("1.0", op, "FP32", INF, rules={"y": {"mode": "ABS_ERROR"}} if given else None)
+    assert [y for y in (1, 0, -1, INF, NAN) if passes("1.0", "FP32", [y])] == [1]
+
+
 @pytest.mark.parametrize(
     ("version", "op", "operands", "right", "wrong"),
     [
@@ -119,6 +126,13 @@ def test_a_partial_product_may_leave_the_range(version, factors, allowed):
     assert [y for y in special if passes(version, "FP32", [float(y)])] == allowed
 
 
+def test_a_long_product_whose_bound_overflows_need_not_be_exact():
+    factors = np.float32([1e-30, 1e-30, 1e30, 1e30] + [1.0001] * 2000)
+    text = "input x FP32[2004]\ny FP32[1] = REDUCE_PRODUCT x | ReduceProduct axis=0\noutput y"
+    write_test("a", "1.1", text, {"x": factors})
+    assert passes("1.1", "FP32", [factors.astype(np.float64).prod()])
+
+
 @pytest.mark.parametrize("bounds_file", [False, True])
 def test_a_bounds_file_selects_the_newer_rule_for_products(bounds_file):
     needs = {"bounds_file_required": bounds_file}
@@ -140,6 +154,12 @@ def test_padding_may_be_multiplied_from_1_0(version):
     convolution(version, "FP32", [INF, 1, 1])
     results = np.reshape([[3, INF], [NAN, INF], [3, 0]], (3, 1, 2, 1, 1))
     assert [passes(version, "FP32", y) for y in results] == [True, version == "1.0", False]
+
+
+def test_a_sum_keeps_an_infinite_term():
+    convolution("1.0", "FP32", [1, INF, 1])
+    assert passes("1.0", "FP32", np.full((1, 2, 1, 1), INF))
+    assert not passes("1.0", "FP32", np.zeros((1, 2, 1, 1)))
 
 
 @pytest.mark.parametrize(("second", "allowed"), [("FP32", 8), ("FP8E5M2", 8192)])

@@ -29,7 +29,8 @@ def _growing_error(rule: Precision, step: Evaluated, dtype: DType) -> Array:
     if rule.bound_as_magnitude:
         magnitude, factor = growth, np.array(rule.base_bound or 1.0)
     error = absolute_error(dtype, magnitude, factor, rule.lower_bound, rule.normal_divisor)
-    return np.asarray(np.maximum(error, rule.max_compare))
+    # At an infinite operand the formula would allow anything, even NaN for TANH.
+    return np.where(np.isfinite(growth), np.maximum(error, rule.max_compare), 0.0)
 
 
 def _power_error(step: Evaluated, dtype: DType) -> Array:

@@ -111,8 +111,8 @@ class Standard(NamedTuple):
     def _within_bounds(self, got: Array) -> str | None:
         dtype, size = DTYPES[self.type], np.abs(self.exact)
         outward = allowed_error(self.rule, self.exact, self.type, self.step)
-        # The formulas give no bound at infinities. Arm's verifier then passes any result.
-        is_open = self.given & np.isfinite(self.exact)
+        # An infinite bound sets no limit on a finite result. To Arm's verifier, nor does NaN.
+        is_open = np.isfinite(self.exact) & (np.isinf(outward) | self.given)
         outward = np.where(np.isfinite(outward) | is_open, outward, 0.0)
         inward = ulp(self.exact, dtype) * self.rule.ulp_lower if self.rule.ulp_lower else outward
         value, normal = np.where(self.exact < 0, -got, got), dtype.least_normal
