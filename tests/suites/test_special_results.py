@@ -109,7 +109,8 @@ def product(version, factors, **options):
 @pytest.mark.parametrize(
     ("version", "factors", "allowed"),
     [
-        ("0.80", (1e30, 1e30, 1e-30, 1), ["inf", "-inf", "nan", "0"]),
+        ("0.80", (1e30, 1e30, 1e-30, 1), ["inf"]),
+        ("0.80", (1e-30, 1e-30, 1e30, 1e30), ["inf", "nan", "0"]),
         ("0.80", (1e30, 1e30, 1, 1), ["inf"]),
         ("0.80", (0, 2, 1, 1), ["0"]),
         ("1.0", (1e30, 1e30, 1e-30, 1), []),

@@ -16,7 +16,7 @@ from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.bounds import allowed_error, magnitudes, operator_for, rescale_range
 from tosa_schema.suites.fixed_results import broken_demand
 from tosa_schema.suites.precision_rules import bounds_variance, leeway
-from tosa_schema.suites.products import left_the_range
+from tosa_schema.suites.products import by_another_order, left_the_range
 from tosa_schema.suites.reference import Evaluated, quantizes
 
 # MXINT8 as a float that has a single exponent.
@@ -67,6 +67,15 @@ class Standard(NamedTuple):
         got = got.astype(np.float64)
         lost = (self.exact - got) * np.sign(self.exact)
         return np.where((lost >= 0) & (lost < ulp(self.exact, DTYPES[self.type])), self.exact, got)
+
+    def explained(self, got: Array) -> Array:
+        """Where a result that meets the rule is far off for a cause other than rounding."""
+        got = got.astype(np.float64)
+        if self.rule.mode == "REDUCE_PRODUCT":
+            return by_another_order(got, self.exact, DTYPES[self.type], self.step)
+        if self.rule.mode == "DOT_PRODUCT":
+            return np.asarray(np.isnan(got) & np.isnan(self._magnitudes()))
+        return np.zeros(got.shape, bool)
 
     def _closest_allowed(self, got: Array) -> Array:
         """The reference, but `got` where the operator has the latitude to give that."""

@@ -192,7 +192,9 @@ class Judge:
         if found and leeway(version).flushed_inputs:
             flushed = self._standard(name, rule, version, flush=True)
             return found if flushed is None or flushed.problem(got) else None
-        return found or (self._as_network(name, got) if _says_nothing(standard) else None)
+        if found or not _says_nothing(standard):
+            return found
+        return self._as_network(name, np.where(standard.explained(got), self._ours[name], got))
 
     def _standard(
         self, name: str, rule: Precision | None, version: str, *, flush: bool = False

@@ -43,6 +43,14 @@ def product_error(rule: Precision, exact: Array, dtype: DType, step: Evaluated |
     return np.where(exact == 0, 0.0, np.abs(exact) * share)
 
 
+def by_another_order(got: Array, exact: Array, dtype: DType, step: Evaluated | None) -> Array:
+    """Where some order of the factors gives this zero, infinity or NaN."""
+    parts = _parts(exact, step)
+    under, over = parts.least < dtype.least_normal, parts.greatest > dtype.greatest
+    is_infinite = got == np.copysign(np.inf, exact)
+    return np.asarray(under & (got == 0) | over & is_infinite | under & over & np.isnan(got))
+
+
 def left_the_range(
     rule: Precision, got: Array, exact: Array, dtype: DType, step: Evaluated | None, version: str
 ) -> Array:
