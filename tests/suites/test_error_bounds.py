@@ -9,6 +9,7 @@ from tests.suites.cases import typed, write_test
 from tests.suites.test_precision import elementwise, passes
 
 FRACTION_BITS = {"FP32": 23, "FP16": 10}
+ARITHMETIC = ("ADD", "SUB", "MUL")
 FUNCTIONS = {
     "ADD": lambda x, y: x + y,
     "SUB": lambda x, y: x - y,
@@ -47,7 +48,7 @@ def power(unit, exact, x, y):
 
 
 BOUNDS = [
-    *[(v, op, [(1.5, 0.3)], ulps(0.5)) for v in ("0.90", "1.0") for op in ("ADD", "SUB", "MUL")],
+    *[(v, op, [(1.5, 0.3)], ulps(0.5)) for v in ("0.90", "1.0", "1.1") for op in ARITHMETIC],
     *[("1.0", op, [(1.5, 0.3)], ulps(0)) for op in ("MAXIMUM", "MINIMUM")],
     ("1.0", "ABS", [-1.5], ulps(0)),
     *[("1.0", op, [5.5], ulps(0.5)) for op in ("CEIL", "FLOOR")],
@@ -94,6 +95,38 @@ def test_a_function(version, op, operands, bound, type):
     check_ends(version, type, exact, bound(2.0 ** -FRACTION_BITS[type], exact, *operands))
 
 
+@pytest.mark.parametrize("op", ARITHMETIC)
+@pytest.mark.parametrize(("version", "count"), [("1.0", 0.5), ("1.1", 1)])
+def test_arithmetic_on_bf16_may_cut_off_from_1_1(version, count, op):
+    operands = 1.5, 77 / 256
+    elementwise(version, op, "BF16", *operands)
+    exact = FUNCTIONS[op](*operands)
+    check_ends(version, "BF16", exact, ulps(count)(2**-7, exact))
+
+
+POOL = "kernel=[1,2] stride=[1,1] pad=[0,0,0,0] nan_mode=PROPAGATE"
+
+
+@pytest.mark.parametrize(
+    ("version", "operator", "results"),
+    [
+        ("0.80", "NEGATE x | Negate", [8, -2]),
+        ("0.80", "CLAMP x | Clamp min_fp=FP32(-4) max_fp=FP32(4)", [-4, 2]),
+        ("0.80", "REDUCE_MAX x | Axis axis=2", [2]),
+        ("0.80", "REDUCE_MIN x | Axis axis=2", [-8]),
+        ("1.0", f"MAX_POOL2D x | MaxPool2d {POOL}", [2]),
+        ("1.1", "MAX_POOL2D_ADAPTIVE x k s p | MaxPool2dAdaptive nan_mode=PROPAGATE", [2]),
+    ],
+)
+def test_choosing_or_negating_allows_no_error(version, operator, results):
+    shapes = "const k SHAPE[2] 1 2\nconst s SHAPE[2] 1\nconst p SHAPE[4] 0\n" * (version == "1.1")
+    text = f"input x FP32[1,1,2,1]\n{shapes}y FP32[1,1,{len(results)},1] = {operator}\noutput y"
+    write_test("a", version, text, {"x": np.float32([-8, 2]).reshape(1, 1, 2, 1)})
+    exact = np.float32(results).reshape(1, 1, -1, 1)
+    near = [np.nextafter(exact, np.float32(away)) for away in (-np.inf, np.inf)]
+    assert [passes(version, "FP32", y) for y in (exact, *near)] == [True, False, False]
+
+
 @pytest.mark.parametrize("type", FRACTION_BITS)
 def test_a_product_may_round_once_for_each_factor(type):
     text = f"input x {type}[7]\ny {type}[1] = REDUCE_PRODUCT x | ReduceProduct axis=0\noutput y"
@@ -101,13 +134,22 @@ def test_a_product_may_round_once_for_each_factor(type):
     check_ends("1.0", type, 6, 6 * ((1 + 2.0 ** (-FRACTION_BITS[type] - 1)) ** 7 - 1))
 
 
-@pytest.mark.parametrize(("type", "share"), [("FP32", 0.006), ("FP16", 20 * 2**-10)])
-def test_an_interpolation_is_bound_by_the_largest_input(type, share):
+@pytest.mark.parametrize(
+    ("version", "mode", "type", "exact", "share"),
+    [
+        ("1.0", "BILINEAR", "FP32", -3, 0.006),
+        ("1.0", "BILINEAR", "FP16", -3, 20 * 2**-10),
+        ("1.1", "BILINEAR", "FP32", -3, 0.006),
+        ("1.0", "NEAREST", "FP32", 2, 0.006),
+        ("1.1", "NEAREST", "FP32", 2, 0),
+    ],
+)
+def test_an_interpolation_is_bound_by_the_largest_input(version, mode, type, exact, share):
     text = f"""input x {type}[1,1,2,1]
         const scale SHAPE[4] 1 1 2 2\nconst offset SHAPE[2] 0 1\nconst border SHAPE[2] 0 -1
-        y {type}[1,1,1,1] = RESIZE x scale offset border | Resize mode=BILINEAR\noutput y"""
-    write_test("a", "1.0", text, {"x": typed(type, [-8, 2]).reshape(1, 1, 2, 1)})
-    check_ends("1.0", type, -3, 8 * share, (1, 1, 1, 1))
+        y {type}[1,1,1,1] = RESIZE x scale offset border | Resize mode={mode}\noutput y"""
+    write_test("a", version, text, {"x": typed(type, [-8, 2]).reshape(1, 1, 2, 1)})
+    check_ends(version, type, exact, 8 * share, (1, 1, 1, 1))
 
 
 @pytest.mark.parametrize(
