@@ -145,7 +145,8 @@ def _pruned(block: Block, kept: list[Node], arrays: dict[str, Array]) -> Candida
 
 def _branch(case: Case, node: Node, branch: Block, limits: Limits) -> Candidate:
     passed = zip(branch.inputs, node.inputs[len(node.operands) :], strict=True)
-    outer = {inner.name: value.name for inner, value in (*passed, *node.branch_captures[branch])}
+    captured = node.branch_captures.get(branch, ())
+    outer = {inner.name: value.name for inner, value in (*passed, *captured)}
     arrays = case.tensors(set(outer.values()), limits)
     graph = extract(case.graph, block=block_title(branch))
     names = [value.name for value in normalize(graph).inputs]

@@ -7,7 +7,8 @@ from collections.abc import Collection
 from tosa_schema.backends.process import Failure
 
 _LAST_LINES = 3
-_TELLING = r"(?i)error|assert|fatal|exception|panic|fail|abort|unsupported|invalid|\b(can)?not\b"
+_TELLING = r"""(?ix) error | assert | fatal | exception | panic | fail | abort | unsupported
+    | invalid | illegal | \b(bad|too|not|cannot)\b"""
 # Warnings, notes, frames of a stack, and the lines of the graph that a diagnostic quotes.
 _NOISE = r"(?i)\W*warning|.*\bnote:|\s*(#?\d+ +\S+ +0x|#\d+ |File \"|%|[\^~ ]*$)"
 _NUMBER = r"""(?x)
