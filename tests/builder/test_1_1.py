@@ -126,3 +126,35 @@ def test_a_row_count_cannot_come_at_run_time_since_it_decides_the_shape():
     b = Builder()
     with pytest.raises(ts.UsageError, match="row_count"):
         b.row_gather(b.input("x", "INT8", [1, 4, 1]), [[0]], b.input("n", "INT32", [1]))
+
+
+def beside_an_old_rescale():
+    """No version after 0.90 has this RESCALE."""
+    b = Builder()
+    x = b.input("x", "INT32", [1])
+    b.output("y", b.rescale(x, "INT8", multiplier=1 << 30, shift=30, input_unsigned=True))
+    return b, b.input("f", "FP32", [4])
+
+
+@pytest.mark.parametrize("version", ["0.80", "0.90"])
+def test_new_calls_go_down_to_one_that_cannot_come_up(version):
+    b, f = beside_an_old_rescale()
+    b.output("flags", b.cast(f, "BOOL"))
+    b.output("first_nan", b.argmax(f, 0))
+    b.output("greatest", b.argmax(f, 0, nan_mode="IGNORE"))
+    outputs = ts.run(b.build(version), {"x": [5], "f": [0, np.nan, 2, np.nan]})
+    assert {name: array.tolist() for name, array in outputs.items()} == {
+        "y": [5],
+        "flags": [False, True, True, True],
+        "first_nan": 1,
+        "greatest": 2,
+    }
+
+
+@pytest.mark.parametrize(("version", "blamed"), [("0.90", "SIN"), ("1.0", "RESCALE")])
+def test_of_an_old_call_and_a_new_the_one_that_the_version_lacks_is_blamed(version, blamed):
+    b, f = beside_an_old_rescale()
+    b.output("sine", b.sin(f))
+    with pytest.raises(ts.MigrationError) as caught:
+        b.build(version)
+    assert [obstacle.where.split()[0] for obstacle in caught.value.obstacles] == [blamed]

@@ -32,7 +32,12 @@ def assemble(main: Scope, names: Mapping[str, Value], to: str, *, plain_operator
     """`names` are those that the user gave."""
     target, _ = parse_version(to)
     try:
-        version, forms = _choose_version(dependencies_first([main], Scope.callees)[0], target)
+        scopes = dependencies_first([main], Scope.callees)[0]
+        version, forms = _choose_version(scopes, target)
+        if forms is None:
+            version, forms, plain_operators = _mixed(
+                scopes, version, target, plain_operators=plain_operators
+            )
         shapes = [f"output {quoted(t.name)}" for t in main.outputs if t.type == "SHAPE"]
         if shapes and (traits(version).shape_list or traits(target).shape_list):
             feature, versions = "a shape as an output", "only 0.80 and 0.90 can hold it"
@@ -52,8 +57,11 @@ def _taken_to(written: Graph, to: str, *, plain_operators: bool) -> Graph:
     return _taken_to(with_first_nan(written, DEFAULT_LIMITS), to, plain_operators=True)
 
 
-def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
-    """The version nearest to the target that holds every call, or the newest that one needs."""
+def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms | None]:
+    """The version nearest to the target that holds every call, or the newest that one needs.
+
+    The latter comes without forms.
+    """
     nodes = [node for scope in scopes for node in scope.recorded if node.op != _ASSERTION]
     holders: list[Block | Node] = [*scopes, *nodes]
     types = {t.type for holder in holders for t in (*holder.inputs, *holder.outputs)}
@@ -69,17 +77,36 @@ def _choose_version(scopes: list[Scope], target: str) -> tuple[str, _Forms]:
             forms[node] = [form]
         else:
             return version, forms
-    return needed, dict(pair for scope in scopes for pair in _mixed_forms(scope, needed))
+    return needed, None
 
 
-def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[Node]]]:
-    """The calls that only an older version takes are migrated, each as a graph of its own."""
+def _mixed(
+    scopes: list[Scope], needed: str, target: str, *, plain_operators: bool
+) -> tuple[str, _Forms, bool]:
+    """For calls that no one version holds. The flag says whether ARGMAX needs no further guard."""
+
+    def forms(version: str, *, plain: bool) -> _Forms:
+        return dict(pair for scope in scopes for pair in _mixed_forms(scope, version, plain=plain))
+
+    try:
+        return needed, forms(needed, plain=True), plain_operators
+    except MigrationError:
+        if position(target) > position(WRITTEN[0]):
+            raise
+    # An old call has no newer form, and the target asks for none. So the new calls go down.
+    return WRITTEN[0], forms(WRITTEN[0], plain=plain_operators), True
+
+
+def _mixed_forms(
+    scope: Scope, version: str, *, plain: bool
+) -> Iterator[tuple[Node, Sequence[Node]]]:
+    """The calls that only another version takes are migrated, each as a graph of its own."""
     uses = UseIndex(scope.recorded).uses
     done: _Forms = {}
     for node in (node for node in scope.recorded if node.op != _ASSERTION):
         if node in done:
             yield node, ()
-        elif form := restated(node, version):
+        elif (plain or node.op != "ARGMAX") and (form := restated(node, version)):
             yield node, [form]
         else:
             # No RESHAPE takes INT48, so the RESCALEs of such a result must migrate with it.
@@ -101,7 +128,7 @@ def _mixed_forms(scope: Scope, version: str) -> Iterator[tuple[Node, Sequence[No
                 if t in scope.outputs or not all(user in forms for user, _ in uses[t])
             )
             written = _Assembly(node.version, forms, {}, version).graph(part)
-            yield node, _nodes_of(_taken_to(written, version, plain_operators=True), part)
+            yield node, _nodes_of(_taken_to(written, version, plain_operators=plain), part)
 
 
 def _nodes_of(migrated: Graph, part: Scope) -> list[Node]:
