@@ -6,6 +6,7 @@ from tosa_schema.errors import MigrationError
 from tosa_schema.ir import Node, Value
 from tosa_schema.ir.graph import CONSTANTS, producers
 from tosa_schema.legalizing.text.matching import Matching
+from tosa_schema.legalizing.text.quantized import quantized_elements, with_element
 from tosa_schema.legalizing.text.signature import retype_function
 from tosa_schema.limits import Limits
 from tosa_schema.migrating.splice.edits import Edits
@@ -18,7 +19,6 @@ from tosa_schema.mlir.spellings import Ref, Spelled, Written
 from tosa_schema.mlir.syntax import Operation, Span, Type
 from tosa_schema.mlir.write.blocks import BlockWriter, Line, ModuleState
 from tosa_schema.mlir.write.module import refusal
-from tosa_schema.ops.registry import declaration
 
 
 class Splicer(BlockWriter):
@@ -39,12 +39,14 @@ class Splicer(BlockWriter):
         self._current = self._return
         self._spelled = self._old_refs()
         self._reserved: dict[Value, Ref] = {}
+        self._quantized: dict[Value, str] = {}
         self._written: set[Node] = set()
 
     def splice(self) -> None:
         """Raises `MigrationError` for an edit that cannot be made in place."""
         self._check()
         self._bind_what_stays()
+        self._quantized = quantized_elements(self._changed, self._kept_types())
         self._module.used |= (wanted := self._still_read())
         chunks = {operation: self._replacement(operation, wanted) for operation in self._removed}
         self._begin(self._return)
@@ -98,6 +100,18 @@ class Splicer(BlockWriter):
             if refs and refs[0] and node.op in CONSTANTS:
                 self._module.constants[refs[0].name] = node.outputs[0]
 
+    def _kept_types(self) -> dict[Value, Ref]:
+        """The new values whose type the old text decides."""
+        pairs = (pair for operation in self._removed for pair in self._successors(operation))
+        kept = {new: self._spelled[old] for old, new in pairs if _is_alike(old, new)}
+        return kept | self._refs
+
+    def _successors(self, operation: Operation) -> list[tuple[Value, Value]]:
+        """Each result that the text names, with the value that takes its place."""
+        results = [value for node in self._match.nodes[operation] for value in node.outputs]
+        pairs = [(old, new) for old in results if (new := self._match.successors.get(old))]
+        return [(old, new) for old, new in pairs if old in self._spelled]
+
     def _still_read(self) -> set[str]:
         """The names that the operations which stay have as operands."""
         gone = {inner for operation in self._removed for inner in operation.walk()}
@@ -114,9 +128,7 @@ class Splicer(BlockWriter):
     def _replacement(self, operation: Operation, wanted: set[str]) -> list[Line]:
         """The lines that give the successors of its results."""
         self._begin(operation)
-        results = [value for node in self._match.nodes[operation] for value in node.outputs]
-        pairs = [(old, new) for old in results if (new := self._match.successors.get(old))]
-        pairs = [(old, new) for old, new in pairs if old in self._spelled]
+        pairs = self._successors(operation)
         for old, new in pairs:
             ref = self._spelled[old]
             if len(operation.results) == 1:
@@ -152,16 +164,7 @@ class Splicer(BlockWriter):
 
     def _new(self, value: Value, hint: str | None = None) -> Ref:
         ref = self._reserved.get(value) or super()._new(value, hint)
-        node = value.producer
-        if not (node and node.inputs and declaration(node.op).moves_data):
-            return ref
-        # LLVM wants the same quantized type on both sides.
-        ours, theirs = (_element(one) for one in (ref, self._refs[node.inputs[0]]))
-        if ours == theirs or "!" not in ours + theirs or value.type != node.inputs[0].type:
-            return ref
-        if value in self._reserved:
-            raise MigrationError(f"a new {node.op} would have to change a quantized type")
-        return ref._replace(text=ref.text.removesuffix(f"{ours}>") + f"{theirs}>")
+        return with_element(ref, self._quantized[value]) if value in self._quantized else ref
 
     def _plain(self, value: Value, name: str) -> Ref:
         return super()._new(value)._replace(name=name)
@@ -213,8 +216,3 @@ class Splicer(BlockWriter):
 
 def _is_alike(old: Value, new: Value) -> bool:
     return (old.type, old.shape) == (new.type, new.shape)
-
-
-def _element(ref: Ref) -> str:
-    """What a tensor's type has after its sizes."""
-    return ref.text.removeprefix("tensor<").lstrip("0123456789?*x").removesuffix(">")
