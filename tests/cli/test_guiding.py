@@ -181,3 +181,15 @@ def test_info_has_an_object_for_each_function(cli):
     f, g = json.loads(cli("info a.mlir --json").stdout)
     assert (f["function"], g["function"], g["partition"]) == ("f", "g", 1)
     assert f["inputs"][0]["shape"] == [-1, 3] and 22 in g["llvm"]
+
+
+def test_legalize_tells_what_respelling_did(cli):
+    Path("old.mlir").write_text(
+        """func.func @main(%a: tensor<2x3xi32>, %b: tensor<3xi32>) -> tensor<2x3xi32> {
+          %0 = tosa.add %a, %b : (tensor<2x3xi32>, tensor<3xi32>) -> tensor<2x3xi32>
+          return %0 : tensor<2x3xi32>
+        }"""
+    )
+    told = cli("legalize old.mlir --profile TOSA-1.0+INT -o new.mlir").stdout
+    assert "tosa.add became RESHAPE, ADD" in told
+    assert "no further step was needed" in told

@@ -32,8 +32,8 @@ class LegalizedFile(NamedTuple):
     """Each function of MLIR text with its name, or one graph without."""
     llvm: int | None = None
     """The release for which MLIR was written."""
-    respelled: bool = False
-    """Whether the text was of another release."""
+    respelled: Mapping[str, int] | None = None
+    """What that took, if the text was of another release."""
 
 
 def legalize_file(
@@ -49,19 +49,24 @@ def legalize_file(
     if opened.mlir and format in (None, "mlir") and file.partition is None:
         if file.version or samples.inputs:
             raise UsageError("--from and --input are for one function; name it with --partition")
-        return _edit_text(opened, target, request, samples.seed)
+        return _edit_text(opened, target, request, samples.seed, warn)
     return _write_graph(file, opened, target, request, samples, warn)
 
 
-def _edit_text(opened: Source, target: Output, request: FitRequest, seed: int) -> LegalizedFile:
+def _edit_text(
+    opened: Source, target: Output, request: FitRequest, seed: int, warn: Warn
+) -> LegalizedFile:
     from tosa_schema.legalizing.text.functions import legalize_text
 
     assert opened.mlir and opened.mlir.data is not None and opened.partitions
     with naming_the_file(opened.name):
         result = legalize_text(opened.mlir.data, request, target.llvm, opened.name)
     graphs = [(name, described(search, {}, seed)) for name, search in result.searches]
-    target.write(result.respelled.pieces())
-    return LegalizedFile(graphs, result.release, result.respelled.changed)
+    text = result.respelled
+    target.write(text.pieces())
+    for warning in text.warnings:
+        warn(warning)
+    return LegalizedFile(graphs, result.release, text.notes if text.changed else None)
 
 
 def _write_graph(

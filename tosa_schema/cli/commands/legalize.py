@@ -56,24 +56,25 @@ def legalize(
     target = Output.for_graph(output, force, format, llvm)
     result = legalize_file(file, target, request, Samples(inputs, seed), warn)
     tell = say if target.path else log
-    if result.respelled:
+    if result.respelled is not None:
         tell(f"{target}: respelled for LLVM {result.llvm}")
+        _print_counts(result.respelled, "  ", tell)
     for name, done in result.graphs:
         place = f"{target}, {name}" if len(result.graphs) > 1 else str(target)
         release = f" (LLVM {result.llvm})" if result.llvm else ""
         version = request.choice.version or done.graph.VERSION
         tell(f"{place}: valid TOSA {version}{release}; needs {done.report.needs}")
-        _print(done, tell)
+        _print(done, tell, respelled=result.respelled is not None)
 
 
-def _print(done: Legalization, tell: Callable[[str], None]) -> None:
+def _print(done: Legalization, tell: Callable[[str], None], *, respelled: bool) -> None:
     if migration := done.migration:
         check = migration.verification
         verdict = "" if check is None else ": proved" if check.proved else f": tested ({check})"
         tell(f"  migrated to {done.graph.VERSION}{verdict}")
         _print_counts(migration.notes, "    ", tell)
     elif not done.steps:
-        tell("  no step was needed")
+        tell(f"  no {'further ' * respelled}step was needed")
     _print_counts(done.notes, "  ", tell)
     if done.change:
         tell(f"  {done.change}")
