@@ -38,6 +38,10 @@ def known_difference(first: Cutout, second: Cutout, limits: Limits) -> str | Non
         changes = [_parameter_change(a, b, rewritten) for b in others if b.op == a.op]
         if changes and all(changes):
             return f"{a.op}'s {changes[0]}"
+    return _constant_change(first, second, rewritten, limits)
+
+
+def _constant_change(first: Cutout, second: Cutout, rewritten: bool, limits: Limits) -> str | None:
     these, those = first.constants(), second.constants()
     contents = {term: (term.form[0], digest(term.value)) for term in these + those}
     changed: Iterable[Term]

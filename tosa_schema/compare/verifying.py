@@ -9,8 +9,8 @@ import numpy as np
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.compare.interface import Flows, Interfaces
 from tosa_schema.compare.proof import proof_by_rules
+from tosa_schema.compare.rules.stored_variables import with_whole_variables
 from tosa_schema.compare.sides import Examined, Trial, as_meant, examined
-from tosa_schema.compare.stored_variables import with_whole_variables
 from tosa_schema.compare.terms import ancestors
 from tosa_schema.compare.trial_sizes import Shapes, static_form_at, trial_sizes
 from tosa_schema.compare.verification import Verification, proof_flows, verify_normalized

@@ -13,11 +13,14 @@ from tosa_schema.files.output import Output
 from tosa_schema.ir import normalize
 from tosa_schema.legalizing.driver import Legalization, described, fitted
 from tosa_schema.legalizing.search import FitRequest, StepSearch
+from tosa_schema.legalizing.text.functions import legalize_text
+from tosa_schema.limits import Limits
 from tosa_schema.loading import Source, opened_content
 from tosa_schema.models import Graph
 from tosa_schema.spec.releases import holds, release_for, release_traits
 from tosa_schema.stand_ins import refuse_stand_ins
 from tosa_schema.suites.tensor_files import load_inputs
+from tosa_schema.validator.choices import Choice
 
 
 class Samples(NamedTuple):
@@ -53,11 +56,15 @@ def legalize_file(
     return _write_graph(file, opened, target, request, samples, warn)
 
 
+def try_text(opened: Source, choice: Choice, allow: Sequence[str], limits: Limits) -> None:
+    """Raise what `legalize_file` would for MLIR text, and write nothing."""
+    assert opened.mlir and opened.mlir.data is not None
+    legalize_text(opened.mlir.data, FitRequest(choice, allow, limits), None, opened.name)
+
+
 def _edit_text(
     opened: Source, target: Output, request: FitRequest, seed: int, warn: Warn
 ) -> LegalizedFile:
-    from tosa_schema.legalizing.text.functions import legalize_text
-
     assert opened.mlir and opened.mlir.data is not None and opened.partitions
     with naming_the_file(opened.name):
         result = legalize_text(opened.mlir.data, request, target.llvm, opened.name)

@@ -55,12 +55,10 @@ def text_can_be_edited(
     source: Source, choice: Choice, allow: Sequence[str], limits: Limits
 ) -> bool:
     """Graphs that `legalize` mends may still have no spelling in their MLIR text."""
-    from tosa_schema.legalizing.search import FitRequest
-    from tosa_schema.legalizing.text.functions import legalize_text
+    from tosa_schema.files.legalizing import try_text  # slow, and most files are no MLIR
 
-    assert source.mlir and source.mlir.data is not None
     try:
-        legalize_text(source.mlir.data, FitRequest(choice, allow, limits), None, source.name)
+        try_text(source, choice, allow, limits)
     except (TosaError, MemoryError):
         return False
     return True

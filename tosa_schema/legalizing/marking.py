@@ -47,13 +47,12 @@ def with_fixes(
     """`open_shapes` is for MLIR, where unknown sizes are no fault."""
     if not report.diagnostics:
         return report
-    # Slow to import, and a clean graph needs neither.
-    from tosa_schema.legalizing.survey import identity, survey
-    from tosa_schema.legalizing.table import STEPS
+    # Slow to import, and a clean graph does not need it.
+    from tosa_schema.legalizing.survey import identity, some_step_knows, survey
 
     codes = {fault.code for fault in (*report.diagnostics, *report.waived)}
     migrates = choice.version not in (None, graph.VERSION)
-    if not (migrates or any(codes.intersection(step.codes) for step in STEPS)):
+    if not (migrates or some_step_knows(codes)):
         return report
     try:
         found = survey(graph, choice, limits, open_shapes=open_shapes)

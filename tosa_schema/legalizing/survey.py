@@ -28,6 +28,10 @@ def identity(fault: Diagnostic) -> Hashable:
     return fault.code, fault.location, fault.message
 
 
+def some_step_knows(codes: set[str]) -> bool:
+    return any(codes.intersection(step.codes) for step in table.STEPS)
+
+
 def survey(graph: Graph, choice: Choice, limits: Limits, *, open_shapes: bool) -> Outlook:
     """What `legalize` would do with the faults of a graph."""
     safe = StepSearch(graph, FitRequest(choice, (), limits, open_shapes))

@@ -75,11 +75,8 @@ def _computed(call: Call, operands: Sequence[Bounds]) -> Bounds | None:
     error = _allowed_error(call) if type in ALL_FLOATS else 0
     if error is None or not all(map(_is_ordinary, operands, types)):
         return None
-    if any(x.only is None for x in operands):
-        is_finite = all(np.isfinite(x.low).all() for x in operands)  # and so no NaN lies between
-        if not (call.operator.monotone and is_finite):
-            return None
-    # A monotone operator has its extremes where its operands have theirs.
+    if not _has_extremes_at_ends(call, operands):
+        return None
     choices = [[numbers_of(end) for end in (x if x.only is None else x[:1])] for x in operands]
     results = [_result(call, corner) for corner in product(*choices)]
     if type not in ALL_FLOATS:
@@ -91,6 +88,14 @@ def _computed(call: Call, operands: Sequence[Bounds]) -> Bounds | None:
         return None
     rounded = _rounded(exact, error, type, keeps=error <= 0.5 or call.operator.is_cast)
     return rounded if rounded and _is_ordinary(rounded, type) else None
+
+
+def _has_extremes_at_ends(call: Call, operands: Sequence[Bounds]) -> bool:
+    """Whether the operands' least and greatest values give the result's."""
+    if all(x.only is not None for x in operands):
+        return True
+    is_finite = all(np.isfinite(x.low).all() for x in operands)  # and so no NaN lies between
+    return call.operator.monotone and is_finite
 
 
 def _result(call: Call, operands: Sequence[Array]) -> Array:

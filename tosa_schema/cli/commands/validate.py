@@ -80,8 +80,7 @@ def validate(
     for verdicts in work_through(judge, found, workers):
         totals.add(verdicts)
         if verdicts[0].passed_over:
-            note = f"passed over {verdicts[0].error}"
-            log(annotation("debug", note) if github else f"note: {note}")
+            _note(f"passed over {verdicts[0].error}", github=github)
         elif as_json:
             records += [_record(one, with_waived=bool(settings["ignore"])) for one in verdicts]
         elif github:
@@ -124,6 +123,10 @@ class _Totals:
     def __str__(self) -> str:
         waivers = f"; {counted(self._waived, 'fault')} waived" if self._waived else ""
         return summary(self.statuses, self._others) + waivers + _not_checked(self._unchecked)
+
+
+def _note(text: str, *, github: bool) -> None:
+    log(annotation("debug", text) if github else f"note: {text}")
 
 
 def _not_checked(parts: Collection[str]) -> str:

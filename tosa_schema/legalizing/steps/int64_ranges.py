@@ -82,6 +82,10 @@ def _range(node: Node, known: list[Range]) -> Range:
         return (0, min(masks)) if masks else _NARROW
     if node.op in ("ABS", "NEGATE", "INTDIV"):
         return _hull([*known[0], *(-end for end in known[0])])
+    return _arithmetic_range(node, known)
+
+
+def _arithmetic_range(node: Node, known: list[Range]) -> Range:
     if node.op.endswith("_SHIFT") and not _within(known[1], (0, 31)):
         return _WIDE
     if node.op == "ARITHMETIC_RIGHT_SHIFT":  # rounding may add 1

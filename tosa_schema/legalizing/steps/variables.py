@@ -18,20 +18,25 @@ _WIDER = {"BOOL": "INT8"} | dict.fromkeys(("BF16", *FP8), "FP32")
 _BYTES = {"INT16": 2, "INT32": 4}
 
 
-def _store_variables(e: Editor, goal: Goal) -> int:
-    if goal.choice == ANY_TARGET or not exists("VARIABLE", e.graph.version):
-        return 0
+def _storable(e: Editor, goal: Goal) -> list[list[Value]]:
+    """The variables to store, each as its declarations in all blocks."""
     values = [value for block in e.graph.blocks for value in block.values.values()]
     declarations = defaultdict(list)
     for value in values:
         if value.variable is not None:
             declarations[value.variable].append(value)
     taken = {*declarations, *(value.name for value in values)}
-    chosen = [
+    return [
         group
         for group in declarations.values()
         if all(_can_store(value, goal) for value in group) and taken.isdisjoint(_names(group[0]))
     ]
+
+
+def _store_variables(e: Editor, goal: Goal) -> int:
+    if goal.choice == ANY_TARGET or not exists("VARIABLE", e.graph.version):
+        return 0
+    chosen = _storable(e, goal)
     parts = {group[0].variable: _declare_parts(group, e) for group in chosen}
     outputs = [pair for group in chosen for value in group for pair in _copy_at_each_use(value)]
     for value in (value for group in chosen for value in group):
