@@ -13,7 +13,16 @@ from click.testing import CliRunner
 
 import tosa_schema as ts
 from tests.sketch import sketch
-from tests.suites.cases import ABS, contents, save, verdict, write_abs, write_faulty, write_test
+from tests.suites.cases import (
+    ABS,
+    contents,
+    save,
+    typed,
+    verdict,
+    write_abs,
+    write_faulty,
+    write_test,
+)
 from tosa_schema.backends.backend import open_backend
 from tosa_schema.backends.verdicts import try_graph
 from tosa_schema.cli import command_line
@@ -72,6 +81,10 @@ def test_what_a_failing_command_printed_is_shown():
     [
         ("sys.exit(2)", "pass", ""),
         ("", "fail", "did not refuse it"),
+        ("raise ValueError('ranks differ')", "pass", ""),
+        ("try: {}[0]\nexcept KeyError: raise ValueError", "pass", ""),
+        ("[][0]", "fail", "IndexError"),
+        ("sys.exit('==7==ERROR: AddressSanitizer: SEGV')", "fail", "expects a refusal"),
         ("sys.exit(139)", "fail", "expects a refusal"),
         pytest.param("os.kill(os.getpid(), 9)", "fail", "signal 9", marks=posix),
     ],
@@ -153,6 +166,14 @@ def test_a_command_gets_the_bytes_of_the_test():
 def test_a_function(function, reason):
     status, found = verdict(write_abs("a"), backend=function)
     assert status == ("fail" if reason else "pass") and reason in found
+
+
+def test_a_script_can_hand_raw_inputs_to_run():
+    x = typed("BF16", [-1.5])
+    folder = write_test("a", "1.0", "input x BF16[1]\ny BF16[1] = ABS x | Abs\noutput y", {"x": x})
+    raw = np.load(folder / "x.npy")
+    assert raw.dtype == "V2"
+    assert ts.run(ts.load(folder / "test.tosa"), {"x": raw})["y"].tolist() == [1.5]
 
 
 def test_a_function_that_breaks_has_not_refused():

@@ -18,6 +18,15 @@ _KEPT_BYTES = 1 << 16
 _SHOWN_LINES = 3
 _SHOWN_CHARACTERS = 400
 _SHELL_FAILURES = range(126, 193)  # a script's program did not start, or a signal ended it
+_TRACEBACK = "Traceback (most recent call last):"
+_BUGS = re.compile(
+    r"^(Assertion|Attribute|FileNotFound|Import|Index|Key|Memory|ModuleNotFound|Name|Overflow"
+    r"|Recursion|Type|UnboundLocal|ZeroDivision)Error\b",
+    re.MULTILINE,
+)
+_CRASH_REPORTS = re.compile(
+    r"^==\d+==ERROR: \w+Sanitizer|^thread '.*'.* panicked at ", re.MULTILINE
+)
 _SHELL_OPERATORS = ("|", "||", "&&", ">", ">>", "<", "2>", "2>&1")
 
 
@@ -74,7 +83,8 @@ class Command:
             return Failure("timeout", f"did not end within {self._timeout:g} s", None, output)
         if status < 0:
             return Failure("crash", f"was killed by signal {-status}", status, output)
-        is_crash = status in _SHELL_FAILURES or status > 255  # Windows has codes for signals
+        is_signal = status in _SHELL_FAILURES or status > 255  # Windows has codes for signals
+        is_crash = is_signal or _reports_a_crash(output)
         return Failure("crash" if is_crash else "refusal", f"exited with {status}", status, output)
 
     def _wait_for(self, words: list[str], scratch: Path) -> int | None:
@@ -94,6 +104,12 @@ class Command:
             finally:
                 _kill_group(process)
                 process.wait()
+
+
+def _reports_a_crash(output: str) -> bool:
+    """Python, Rust and the sanitizers end a crashed program with an ordinary exit code."""
+    _, traceback, last = output.rpartition(_TRACEBACK)
+    return bool((traceback and _BUGS.search(last)) or _CRASH_REPORTS.search(output))
 
 
 def printed(scratch: Path) -> str:

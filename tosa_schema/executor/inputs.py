@@ -14,6 +14,7 @@ from tosa_schema.spec.tensors import Array
 from tosa_schema.text import first_of, listed, quoted
 
 _INPUTS_IN_MESSAGE = 40
+_SAVED_RAW = ("BF16", "FP8E4M3")  # `np.load` gives their bytes without a type
 
 
 def read_only(array: Array) -> Array:
@@ -36,9 +37,11 @@ def conform(given: Any, value: Value, what: str) -> Array:
         raise InputError(f"{what} has shape {listed(array.shape)}, expected {listed(value.shape)}")
     if element := DTYPES[value.type].element:
         return _conform_scaled(array, value, element, what)
+    dtype = dtype_of(value.type)
+    if array.dtype == np.dtype(f"V{dtype.itemsize}") and value.type in _SAVED_RAW:
+        array = array.view(dtype)
     if array.dtype.kind not in "biuf" and array.dtype.type.__module__ != "ml_dtypes":
         raise InputError(f"{what} has dtype {array.dtype}, expected numbers for {value.type}")
-    dtype = dtype_of(value.type)
     if array.dtype == dtype and DTYPES[value.type].bits == 8 * dtype.itemsize:
         return read_only(array)
     # In pieces, since the checks need several wide copies that no limit would count.
