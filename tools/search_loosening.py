@@ -14,9 +14,9 @@ import tosa_schema as ts
 from tests.migrations.cases import REWRITES
 from tests.migrations.tangles import tangle
 from tests.sketch import sketch
+from tosa_schema.compare.margin import clear_difference
 from tosa_schema.executor.sampling import random_inputs
 from tosa_schema.ir import Value
-from tosa_schema.numerics.tolerance import difference
 from tosa_schema.spec.versions import between, traits
 from tosa_schema.validator.unknown_sizes import is_dynamic
 
@@ -102,7 +102,7 @@ def _differ(found, expected, types):
             if name not in ours:
                 return f"{name} is missing"
             seen = ours[name].view(array.dtype) if array.dtype.kind in "iu" else ours[name]
-            if text := difference(seen, array, types.get(name, "FP32")):
+            if text := clear_difference(seen, array, types.get(name, "FP32")):
                 return f"{name}: {text}"
     return None
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import tosa_schema as ts
 from tests.drawn import computing_nodes, sample
 from tosa_schema.builder import Builder
+from tosa_schema.compare.margin import MARGINS, clear_difference
 from tosa_schema.ir.edit import make_input, prune
 from tosa_schema.ir.write import write
-from tosa_schema.numerics.tolerance import BOUNDS, difference
 from tosa_schema.ops.registry import operators
 from tosa_schema.spec.dtypes import FP8
 from tosa_schema.strategies import graphs, inputs
@@ -54,7 +54,7 @@ def compare(arm, graph, given):
         (theirs[value.name].astype(ours[value.name].dtype), ours[value.name], value.type)
         for value in ts.normalize(graph).outputs
     ]
-    return [pair[:2] for pair in pairs if difference(*pair)]
+    return [pair[:2] for pair in pairs if clear_difference(*pair)]
 
 
 def alone(graph, node):
@@ -97,7 +97,7 @@ def reason(arm, node, operands, theirs, ours):
     if "FFT" in node.op:
         # The bound of a dot product goes by the size of its terms, however small their sum.
         terms = sum(np.abs(operand).sum((1, 2), keepdims=True) for operand in operands)
-        if (np.abs(theirs - ours) <= BOUNDS["FP32"] * terms).all():
+        if (np.abs(theirs - ours) <= MARGINS["FP32"] * terms).all():
             return "the terms of a Fourier transform cancel, and FP32 leaves a residue"
     if node.op == "TANH" and (np.abs(theirs - ours) <= 2**-23).all():
         return "TANH near 0 may err by a step of 1.0"
@@ -109,7 +109,9 @@ def reason(arm, node, operands, theirs, ours):
     if "AVG_POOL2D" in node.op and accumulator == "FP16":
         largest = np.abs(operands[0].astype(np.float64)).max() * np.prod(node.parameters["kernel"])
         finite = np.isfinite(theirs)
-        if largest > 65504 and not difference(theirs[finite], ours[finite], node.outputs[0].type):
+        if largest > 65504 and not clear_difference(
+            theirs[finite], ours[finite], node.outputs[0].type
+        ):
             return "the sum of a window overflows the model's FP16 accumulator"
     is_narrow = accumulator in ("FP16", "BF16") and ("CONV" in node.op or "MATMUL" in node.op)
     if is_narrow and not compare(arm, summed_in_fp32(node, operands), {}):

@@ -6,8 +6,8 @@ import tosa_schema as ts
 from tests.migrations.cases import REWRITES
 from tests.samples import tour
 from tests.sketch import sketch
+from tosa_schema.compare.margin import clear_difference
 from tosa_schema.executor import random_inputs
-from tosa_schema.numerics.tolerance import difference
 
 pytestmark = pytest.mark.arm
 
@@ -27,4 +27,4 @@ def test_an_upgraded_graph_runs_on_the_reference_model(old, arm):
     theirs, ours = arm.run(new, signed), ts.run(old, inputs)
     for value in ts.normalize(old).outputs:
         got = theirs[value.name].astype(ours[value.name].dtype)
-        assert difference(got, ours[value.name], value.type) is None
+        assert clear_difference(got, ours[value.name], value.type) is None

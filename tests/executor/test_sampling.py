@@ -6,8 +6,8 @@ import pytest
 import tosa_schema as ts
 from tests.executor.graphs import COUNTDOWN
 from tests.validator.examples import Example
+from tosa_schema.compare.margin import clear_difference
 from tosa_schema.executor import random_inputs
-from tosa_schema.numerics.tolerance import difference
 
 DEMANDING = [
     """input v INT8[2,50,1]; input flat INT32[80]; input x INT8[2,40,1]
@@ -51,4 +51,4 @@ def test_random_inputs_follow_the_seed_and_keep_what_is_given():
     ],
 )
 def test_difference(got, want, type, agree):
-    assert (difference(got, want, type) is None) == agree
+    assert (clear_difference(got, want, type) is None) == agree

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 import tosa_schema as ts
+from tosa_schema.compare.margin import clear_difference
 from tosa_schema.ir.write import write
-from tosa_schema.numerics.tolerance import difference
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.strategies import documents, graphs, inputs, invalid_graphs
 
@@ -36,7 +36,7 @@ def test_a_valid_graph_stays_valid_and_gives_equal_outputs_in_every_version(vers
         outputs = ts.run(migrated, same_bits, state=state)
         assert (list(outputs), list(state)) == (list(expected), list(expected_state))
         for value in normalized.outputs:
-            assert difference(outputs[value.name], expected[value.name], value.type) is None
+            assert clear_difference(outputs[value.name], expected[value.name], value.type) is None
 
 
 @every_version

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 import tosa_schema as ts
+from tosa_schema.compare.margin import clear_difference
 from tosa_schema.ir.write import write
-from tosa_schema.numerics.tolerance import difference
 from tosa_schema.strategies import graphs, inputs
 
 some_versions = pytest.mark.parametrize("version", ["0.50", "0.80", "0.90", "1.0", "1.1"])
@@ -27,7 +27,7 @@ def rubbed_out(graph, random):
 def assert_same(graph, found, expected):
     assert list(found) == list(expected)
     for value in ts.normalize(graph).outputs:
-        assert difference(found[value.name], expected[value.name], value.type) is None
+        assert clear_difference(found[value.name], expected[value.name], value.type) is None
 
 
 @some_versions

@@ -10,6 +10,7 @@ import numpy as np
 from tosa_schema.compare.boundaries import halfway
 from tosa_schema.compare.cutting import fitted_to
 from tosa_schema.compare.interface import Interfaces
+from tosa_schema.compare.margin import clear_difference
 from tosa_schema.compare.narrow_sums import compute_term_by_term, count_narrow_sums
 from tosa_schema.compare.samples import limits_beside, mixtures, samples
 from tosa_schema.compare.terms import Term
@@ -20,7 +21,7 @@ from tosa_schema.executor.sampling import draws, for_trial
 from tosa_schema.ir import Value
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.samples import ANY
-from tosa_schema.numerics.tolerance import difference, index_of, unequal
+from tosa_schema.numerics.tolerance import index_of, unequal
 from tosa_schema.spec.tensors import Array
 from tosa_schema.text import quoted
 
@@ -185,7 +186,7 @@ class CounterexampleSearch:
         if not (wrong := unequal(got, want)).any():
             return None
         if not self.exact:
-            problem = difference(got.reshape(want.shape), want, type)
+            problem = clear_difference(got.reshape(want.shape), want, type)
             return problem and f"is not the same: {problem}"
         at = int(wrong.argmax())
         index = index_of(at, want.shape)

@@ -1,20 +1,15 @@
 """The errors that a float result may have, and whether a result stays within them.
 
-The specification bounds the error of one operator. The bounds for a few operators in a row and
-for a whole network are ours.
+The specification bounds the error of one operator. The bound for a few in a row is ours.
 """
 
 import numpy as np
 
 from tosa_schema.numerics.reals import bits_of, may_flush
-from tosa_schema.spec.dtypes import DTYPES, RANGES, SCALE_TYPE, DType, canonical
+from tosa_schema.spec.dtypes import DTYPES, RANGES, SCALE_TYPE, DType
 from tosa_schema.spec.tensors import Array, Shape
 from tosa_schema.text import listed
 
-BOUNDS = {"FP32": 2e-5, "FP16": 5e-3, "BF16": 1.6e-2}
-"""A network's error in each element, as a share of its scale. Other types must be exact."""
-
-_OUTLIER = 16
 _ORDER_OF_SUMS = 2.0**-20  # 16 roundings of FP32, in which the executor adds up
 
 
@@ -31,19 +26,6 @@ def absolute_error(
     unit = 2 ** ((1 - dtype.precision) / divisor)
     error = np.maximum(relative_error(magnitude, dtype, unit) * factor, least * unit)
     return np.where(np.isfinite(factor) | (magnitude != 0), error, 0.0)
-
-
-def network_error(expected: Array, type: str) -> Array:
-    """The error allowed in each result of a network.
-
-    A sum that cancels has the error of its terms, so the scale is the tensor's largest value. But a
-    mask of -1e9 must not loosen the bound on the rest: values far above the median count only for
-    themselves.
-    """
-    sizes: Array = np.where(np.isfinite(expected), np.abs(expected), 0.0)
-    if (distinct := np.unique(sizes[sizes > 0])).size:
-        sizes = sizes.clip(min(distinct[-1], _OUTLIER * distinct[(distinct.size - 1) // 2]), None)
-    return BOUNDS.get(canonical(type), 0.0) * sizes
 
 
 @np.errstate(all="ignore")
@@ -84,8 +66,8 @@ def unequal(got: Array, want: Array) -> Array:
     return wrong
 
 
-def difference(got: Array, want: Array, type: str) -> str | None:
-    """How two arrays of a TOSA type differ, or None if they agree.
+def difference(got: Array, want: Array, type: str, allowed: Array | None = None) -> str | None:
+    """How two arrays of a TOSA type differ, or None if they agree. Floats may be `allowed` a gap.
 
     Signed and unsigned integers of one width are compared by their bits, as 1.0 stores both
     alike. NaN matches only NaN, and an infinity only itself.
@@ -99,7 +81,7 @@ def difference(got: Array, want: Array, type: str) -> str | None:
             return f"in the scales, {found}"
         values = np.where(defined, got["value"], want["value"])
         return difference(values, want["value"], DTYPES[type].element or type)
-    a, b, allowed = got.ravel(), want.ravel(), None
+    a, b = got.ravel(), want.ravel()
     if type in RANGES:
         if {a.dtype.kind, b.dtype.kind} == {"i", "u"} and a.itemsize == b.itemsize:
             a = a.view(b.dtype)
@@ -108,13 +90,12 @@ def difference(got: Array, want: Array, type: str) -> str | None:
         with np.errstate(all="ignore"):
             a, b = a.astype(np.float64), b.astype(np.float64)
             wrong = ~((a == b) | (np.isnan(a) & np.isnan(b)))
-            if wrong.any():
-                allowed = network_error(b, type)
-                wrong &= ~(np.abs(a - b) <= allowed)
+            if allowed is not None:
+                wrong &= ~(np.abs(a - b) <= allowed.ravel())
     if not wrong.any():
         return None
     at = int(wrong.argmax())
-    within = f" within {allowed[at]:.3g}" if allowed is not None and allowed[at] else ""
+    within = f" within {allowed.flat[at]:.3g}" if allowed is not None and allowed.flat[at] else ""
     return first_difference(wrong.reshape(want.shape), a, b) + within
 
 

@@ -173,10 +173,8 @@ class Judge:
         model = leeway(self._origin)
         rule = rule if self._origin == self._graph.version else None
         standard = self._standard(name, rule, self._origin)
-        if standard is None:
+        if standard is None or (standard.step and standard.step.node.op in model.imprecise):
             return not self._as_network(name, stored)
-        if standard.step and standard.step.node.op in model.imprecise:
-            return not self._difference(name, stored)
         cut_off = standard.type in model.truncated
         found = standard.problem(standard.untruncated(stored) if cut_off else stored)
         return not (found or (_says_nothing(standard) and self._as_network(name, stored)))

@@ -20,8 +20,9 @@ from tosa_schema.suites.reference import Reference, Rounding
 from tosa_schema.suites.rounding import RandomRounding, cut_off
 
 _RANDOM_RUNS = 16
-_MULTIPLE = 2.5
-_MEAN_MULTIPLE = 1.5
+_MULTIPLE = 2.5  # of an element's worst error in any run
+_MEAN_MULTIPLE = 1.5  # of a run's root mean square error
+_BY_CHANCE = 2  # so many elements may reach their bound, which matters in a small tensor
 
 
 class NetworkBound:
@@ -38,7 +39,7 @@ class NetworkBound:
         """`joined` puts together the outputs that are judged as one."""
         self._graph, self._inputs, self._limits, self._joined = graph, inputs, limits, joined
         self._ours = joined(ours)
-        self._roundings = [*(RandomRounding(seed, limits) for seed in range(_RANDOM_RUNS))]
+        self._roundings = [RandomRounding(seed, limits) for seed in range(_RANDOM_RUNS)]
         self._run = cache(self._outputs)
 
     def problem(self, output: Value, got: Array) -> str | None:
@@ -53,7 +54,7 @@ class NetworkBound:
             if not spread.problem():
                 return None
             if outputs := self._run(rounding):
-                spread.add(_numbers(outputs[output.name]))
+                spread.add(_numbers(outputs[output.name]), exaggerated=rounding is not cut_off)
         return spread.problem()
 
     def _outputs(self, rounding: Rounding | None) -> Mapping[str, Array] | None:
@@ -79,19 +80,21 @@ class _Spread:
         self._worst = np.zeros(got.shape)
         self._seen = _same(got, exact)
         """Where the result is that of some run."""
-        self._least = self._greatest = self._exact
         self._rounds = output.type in ALL_FLOATS and any(map(_rounds, _nodes(graph)))
         if may_flush(output.type) and self._rounds:
             self._seen |= (got == 0) & (np.abs(exact) < DTYPES[output.type].least_normal)
-        self.add(ours)
+        self.add(ours, exaggerated=False)
 
-    def add(self, run: Array) -> None:
-        self._errors.append(self._error(run).astype(np.float32))
-        self._worst = np.maximum(self._worst, self._error(run))
+    def add(self, run: Array, *, exaggerated: bool) -> None:
+        error = self._error(run)
+        self._errors.append(
+            error if exaggerated and not self._is_smeared else _MEAN_MULTIPLE * error
+        )
+        self._worst = np.maximum(self._worst, error)
         self._seen |= _same(self._got, run)
 
     def _error(self, values: Array) -> Array:
-        error = np.abs(np.where(values == self._exact, 0, values - self._exact), dtype=np.float64)
+        error = np.abs(np.subtract(values, self._exact, dtype=np.float64))
         return np.where(np.isfinite(error), error, 0.0)
 
     def _bound(self) -> Array:
@@ -120,7 +123,7 @@ class _Spread:
         """Small errors in many elements, such as those of a wrong scale."""
         unit = np.where(bound > 0, bound, np.inf)
         honest = max(float(((run / unit) ** 2).sum()) for run in self._errors)
-        total, allowed = float(((error / unit) ** 2).sum()), _MEAN_MULTIPLE**2 * honest + 2
+        total, allowed = float(((error / unit) ** 2).sum()), honest + _BY_CHANCE
         if total <= allowed:
             return None
         worst = np.asarray(error / unit == (error / unit).max())

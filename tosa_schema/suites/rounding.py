@@ -11,6 +11,7 @@ from tosa_schema.suites.bounds import allowed_error, magnitudes, rescale_range
 from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Evaluated
 
+_FOURIER = ("FFT2D", "RFFT2D")
 _EXAGGERATION = 3
 """So that a few runs take every step, such as that of a FLOOR, which one back end could take."""
 
@@ -87,7 +88,16 @@ def _error_of_sums(step: Evaluated, terms: int, limits: Limits) -> Array:
     error = (sizes + terms**0.5 * np.abs(exact)) * accumulator.epsilon / 4
     if _sums_whole_numbers(step, sizes, accumulator):
         error = np.zeros_like(exact)
+    if step.node.op in _FOURIER:
+        error = error + _error_of_angles(step)
     return error + np.where(exact != _rounded(exact, step.type), ulp(exact, dtype) / 2, 0.0)
+
+
+def _error_of_angles(step: Evaluated) -> Array:
+    """A Fourier transform may round its angles, which reach height + width whole turns."""
+    _, height, width = step.operands[0].shape
+    terms = np.sqrt(sum((part**2).sum((1, 2), keepdims=True) for part in step.operands))
+    return np.asarray(terms * np.pi * (height + width) * DTYPES[step.type].epsilon / 4)
 
 
 def _sums_whole_numbers(step: Evaluated, sizes: Array, accumulator: DType) -> bool:
