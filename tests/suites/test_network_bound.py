@@ -68,7 +68,7 @@ def test_a_sum_may_round_after_every_term(type, terms, offset):
     b = Builder()
     b.output("y", b.negate(b.reduce_sum(b.input("x", type, data.shape), axis=1)))
     assert not problem(b, data, -in_turn(data))
-    assert problem(b, data, -in_turn(data[:, 1:]))
+    assert problem(b, data, -in_turn(data[:, terms // 16 :]))
 
 
 def test_small_errors_in_every_element_fail_together():
@@ -151,3 +151,39 @@ def test_a_fourier_transform_may_round_its_angles():
     result = -in_turn(data * np.cos(np.float32(2 * np.pi) * turns)).reshape(1, 1, 33)
     assert not problem(b, data, result)
     assert problem(b, data, result + np.float32(0.01))
+
+
+def test_a_selected_float_may_be_rounded():
+    data, b = typed("FP32", normal(100)), Builder()
+    x = b.input("x", "FP32", data.shape)
+    b.output("y", b.select(b.greater(x, 0.0), b.exp(x), x))
+    above = np.nextafter(np.exp(data), np.float32(99))
+    assert not problem(b, data, np.where(data > 0, above, data))
+    assert problem(b, data, np.where(data < 0, above, data))
+
+
+def test_near_a_pole_any_large_result_passes():
+    data, b = np.float32([[0.1, 0.7, -0.1, -0.7]]), Builder()
+    b.output("y", b.reciprocal(b.reduce_sum(b.input("x", "FP32", data.shape), axis=1)))
+    assert not any(problem(b, data, [[y]]) for y in (np.inf, -np.inf, 2**24, -(2**25)))
+    assert all(problem(b, data, [[y]]) for y in (0, 1000, np.nan))
+
+
+def test_a_sum_of_zeros_has_either_sign():
+    data, b = np.float32([[-0.0, -0.0]]), Builder()
+    b.output("y", b.reciprocal(b.reduce_sum(b.input("x", "FP32", data.shape), axis=1)))
+    assert [bool(problem(b, data, [[y]])) for y in (np.inf, -np.inf, 1e30)] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("terms", "right", "wrong"),
+    [
+        ([4e4, 4e4, -4e4, 0], [-4e4, -np.inf], [np.inf, np.nan, 0]),
+        ([4e4, 4e4, -4e4, -4e4], [0, np.inf, -np.inf, np.nan], []),
+        ([3e4, 3e4, -3e4, -3e4], [0], [np.inf, -np.inf, np.nan]),
+    ],
+)
+def test_a_partial_sum_may_overflow(terms, right, wrong):
+    data, b = np.float16([terms]), Builder()
+    b.output("y", b.negate(b.reduce_sum(b.input("x", "FP16", data.shape), axis=1)))
+    assert [y for y in right + wrong if problem(b, data, [[y]])] == wrong

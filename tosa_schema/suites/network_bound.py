@@ -80,6 +80,10 @@ class _Spread:
         self._worst = np.zeros(got.shape)
         self._seen = _same(got, exact)
         """Where the result is that of some run."""
+        self._breaks_down = ~np.isfinite(exact)
+        """Where some run has no finite result."""
+        self._passed = np.zeros(got.shape, bool)
+        """Where the result lies beyond some run's, as seen from zero."""
         self._rounds = output.type in ALL_FLOATS and any(map(_rounds, _nodes(graph)))
         if may_flush(output.type) and self._rounds:
             self._seen |= (got == 0) & (np.abs(exact) < DTYPES[output.type].least_normal)
@@ -92,6 +96,8 @@ class _Spread:
         )
         self._worst = np.maximum(self._worst, error)
         self._seen |= _same(self._got, run)
+        self._breaks_down |= ~np.isfinite(run)
+        self._passed |= np.isfinite(run) & (run != 0) & (np.divide(self._got, run) >= 1)
 
     def _error(self, values: Array) -> Array:
         error = np.abs(np.subtract(values, self._exact, dtype=np.float64))
@@ -111,13 +117,15 @@ class _Spread:
         got, exact, bound = self._got, self._exact, self._bound()
         error = self._error(got)
         near = np.isfinite(got) & np.isfinite(exact) & (error <= bound) & (bound > 0)
-        if (wrong := np.asarray(~(self._seen | near))).any():
+        # Near a pole or an overflow, all lies between a run that is finite and one that is not.
+        between = self._breaks_down & self._passed
+        if (wrong := np.asarray(~(self._seen | near | between))).any():
             at, found = int(wrong.argmax()), first_difference(wrong, got, exact)
             if not (bound.flat[at] and error.flat[at]):
                 return found
             sizes = f"the error is {error.flat[at]:.6g}, the bound {bound.flat[at]:.6g}"
             return f"{found}: {sizes} (network)"
-        return self._on_average(error, bound)
+        return self._on_average(np.where(between, 0.0, error), bound)
 
     def _on_average(self, error: Array, bound: Array) -> str | None:
         """Small errors in many elements, such as those of a wrong scale."""
@@ -157,7 +165,7 @@ def _is_choice(value: Value) -> bool:
         operator = declaration(node.op)
         if not (operator.moves_data or (operator.is_cast and node.inputs[0].type in RANGES)):
             return node.op in ("ARGMAX", "ARGMIN")
-        value = node.inputs[0]
+        value = node.inputs[1 if node.op == "SELECT" else 0]
     return value.type == "BOOL"
 
 

@@ -12,6 +12,8 @@ from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Evaluated
 
 _FOURIER = ("FFT2D", "RFFT2D")
+_OVERFLOWS = (None, np.inf, -np.inf, np.nan)
+"""What the runs, in turn, make of a sum that some order of its terms takes out of range."""
 _EXAGGERATION = 3
 """So that a few runs take every step, such as that of a FLOOR, which one back end could take."""
 
@@ -21,22 +23,32 @@ class RandomRounding:
 
     def __init__(self, seed: int, limits: Limits) -> None:
         self._random, self._limits = np.random.default_rng(seed), limits
+        self._overflow = _OVERFLOWS[seed % len(_OVERFLOWS)]
 
     def __call__(self, step: Evaluated) -> Array:
         exact = step.results[step.position]
         if step.type not in ALL_FLOATS:
             least, greatest = (end.reshape(exact.shape) for end in rescale_range(step))
             return self._random.integers(least, greatest, endpoint=True).astype(exact.dtype)
-        reach = np.maximum(_EXAGGERATION * self._rounding_error(step), _approximation_error(step))
-        return _moved(step, reach * self._random.uniform(-1, 1, exact.shape))
+        is_sum = step.call.operator.dot_product
+        # In the oldest version each term counts with its own size.
+        sizes = magnitudes(step, OLDEST, self._limits) if is_sum else None
+        rounding = self._rounding_error(step) if sizes is None else _error_of_sums(step, sizes)
+        reach = np.maximum(_EXAGGERATION * rounding, _approximation_error(step))
+        share = self._random.uniform(-1, 1, exact.shape)
+        result = _moved(step, reach * share)
+        if is_sum or step.node.op == "RESIZE":  # the order of the terms decides a zero's sign
+            result = np.where(result == 0, _rounded(0 * share, step.type), result)
+        if sizes is not None and self._overflow is not None:
+            can = _can_overflow(step, sizes, self._overflow)
+            result = np.where(can, _rounded(np.array(self._overflow), step.type), result)
+        return result
 
     def _rounding_error(self, step: Evaluated) -> Array | float:
         exact, dtype = step.results[step.position], DTYPES[step.type]
         operator, rule = step.call.operator, specified(step, NEWEST)
         if operator.converts or operator.exact or operator.moves_data:
             return 0.0
-        if operator.dot_product:
-            return _error_of_sums(step, operator.dot_product.terms(step.call), self._limits)
         if rule and rule.mode == "MAX_RELATIVE":
             return rule.max * dtype.epsilon / 2
         roundings = rule.n**0.5 if rule and rule.mode == "REDUCE_PRODUCT" else 1
@@ -78,14 +90,30 @@ def _approximation_error(step: Evaluated) -> Array | float:
     return 0.0
 
 
-def _error_of_sums(step: Evaluated, terms: int, limits: Limits) -> Array:
+def _accumulator(step: Evaluated) -> DType:
+    stated = step.node.parameters.get("acc_type")
+    return DTYPES[stated if stated in ALL_FLOATS else step.type]
+
+
+def _terms(step: Evaluated) -> int:
+    assert step.call.operator.dot_product
+    return step.call.operator.dot_product.terms(step.call)
+
+
+def _can_overflow(step: Evaluated, sizes: Array, to: float) -> Array:
+    """Where the positive terms alone overflow, or the negative ones, or for NaN both."""
+    exact = step.results[step.position]
+    greatest = _accumulator(step).greatest / (_terms(step) if "AVG_POOL" in step.node.op else 1)
+    up, down = sizes + exact > 2 * greatest, sizes - exact > 2 * greatest
+    return np.asarray(up & down if np.isnan(to) else up if to > 0 else down)
+
+
+def _error_of_sums(step: Evaluated, sizes: Array) -> Array:
     """The error of adding the terms one by one. Each partial sum is rounded, and those errors
     add up like a random walk. The partial sums stray about as far as the terms' own walk."""
     exact, dtype = step.results[step.position], DTYPES[step.type]
-    sizes = magnitudes(step, OLDEST, limits)  # where each term counts with its own size
-    stated = step.node.parameters.get("acc_type")
-    accumulator = DTYPES[stated] if stated in ALL_FLOATS else dtype
-    error = (sizes + terms**0.5 * np.abs(exact)) * accumulator.epsilon / 4
+    accumulator = _accumulator(step)
+    error = (sizes + _terms(step) ** 0.5 * np.abs(exact)) * accumulator.epsilon / 4
     if _sums_whole_numbers(step, sizes, accumulator):
         error = np.zeros_like(exact)
     if step.node.op in _FOURIER:
