@@ -1,7 +1,7 @@
 """Drives Hypothesis: looks for a failing case, and shrinks it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from random import Random
 from tempfile import TemporaryDirectory
 
@@ -9,15 +9,13 @@ from hypothesis import HealthCheck, Phase, Verbosity, configuration, find, setti
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
+from tosa_schema.fuzzing.loop import Watcher
 from tosa_schema.fuzzing.pruning import pruned
 from tosa_schema.fuzzing.subjects import Finding, Subject
 from tosa_schema.models import Graph
 from tosa_schema.ops.registry import operators
 from tosa_schema.spec.stamps import parse_version, release_stamp
 from tosa_schema.strategies import documents, graphs
-
-Watcher = Callable[[str, int], AbstractContextManager[Callable[[bool], None]]]
-"""Takes a stage's title and size. What it gives is told of each trial, and whether it shrinks."""
 
 # Where a patch release added fields, the first that has them all.
 _FULLEST_STAMPS = {"0.80": "0.80.1"}
@@ -33,9 +31,7 @@ class Search:
         self, named: str, examples: int, valid_only: bool
     ) -> Iterator[tuple[Graph, Finding]]:
         """For one version, a shrunk case for each field that changes and each way of failing."""
-        version, spelled = parse_version(named)
-        # Other tools refuse or rewrite odd stamps.
-        stamp = str(spelled or _FULLEST_STAMPS.get(version) or release_stamp(version))
+        version, stamp = parse_version(named)[0], full_stamp(named)
         valid = graphs(version=stamp, ops=[declared.name for declared in operators(version)])
         share = 0 if valid_only else (examples + 1) // 2
         reported: set[str] = set()
@@ -69,18 +65,8 @@ class Search:
             advance(pursued is not None)
             return pursued in kinds
 
-        # Nothing comes from a profile, the machine's speed or an earlier run.
-        chosen = settings(
-            settings.get_profile("default"),
-            max_examples=count,
-            database=None,
-            deadline=None,
-            derandomize=False,
-            phases=(Phase.generate, Phase.shrink),
-            suppress_health_check=list(HealthCheck),
-            verbosity=Verbosity.quiet,
-        )
-        with self.watch(title, count) as advance, _temporary_caches():
+        chosen = fixed_settings(count, Phase.generate, Phase.shrink)
+        with self.watch(title, count) as advance, temporary_caches():
             try:
                 graph = find(strategy, fails, settings=chosen, random=Random(self.seed))
             except NoSuchExample:
@@ -90,8 +76,28 @@ class Search:
         return graph, next(finding for finding in fresh(graph) if finding.kind == pursued)
 
 
+def full_stamp(named: str) -> str:
+    """Other tools refuse or rewrite odd stamps."""
+    version, spelled = parse_version(named)
+    return str(spelled or _FULLEST_STAMPS.get(version) or release_stamp(version))
+
+
+def fixed_settings(count: int, *phases: Phase) -> settings:
+    """Nothing comes from a profile, the machine's speed or an earlier run."""
+    return settings(
+        settings.get_profile("default"),
+        max_examples=count,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=phases,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+
+
 @contextmanager
-def _temporary_caches() -> Iterator[None]:
+def temporary_caches() -> Iterator[None]:
     """Hypothesis would leave a folder of its own in the working directory."""
     with TemporaryDirectory(prefix="tosa-fuzz-") as folder:
         configuration.set_hypothesis_home_dir(folder)

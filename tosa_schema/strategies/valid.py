@@ -94,8 +94,7 @@ def kinds_of(
         names = _names("ops", ops, list(every), version)
     if dtypes is None:
         return tuple(every[name] for name in names)
-    known = {type for kind in every.values() for row in kind.rows for type in _tensor_types(row)}
-    allowed = set(_names("dtypes", dtypes, sorted(known), version))
+    allowed = set(_names("dtypes", dtypes, types_of(version), version))
     kinds = []
     for kind in map(every.__getitem__, names):
         others = set(kind.recipe.other_types)
@@ -108,6 +107,12 @@ def kinds_of(
     if not kinds:
         raise UsageError(f"no operator of {version} works on {', '.join(sorted(allowed))} alone")
     return tuple(kinds)
+
+
+def types_of(version: str) -> list[str]:
+    """The types that can be drawn."""
+    kinds = [kind_of(declared.name, version) for declared in operators(version)]
+    return sorted({type for kind in kinds for row in kind.rows for type in _tensor_types(row)})
 
 
 def _tensor_types(row: Types) -> set[str]:

@@ -3,27 +3,24 @@
 import gc
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NoReturn
 
 import click
 
+from tosa_schema.backends.backend import open_backend
 from tosa_schema.cli import options
 from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, warn
 from tosa_schema.cli.progress import progress_bar
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.suffixes import check_output_folder
-from tosa_schema.codec.writing import SUFFIXES
-from tosa_schema.errors import UsageError
-from tosa_schema.files.input import Input
-from tosa_schema.fuzzing.subjects import Finding, save_case, serializer
-from tosa_schema.limits import DEFAULT_LIMITS
-from tosa_schema.models import Graph
+from tosa_schema.fuzzing.backends import BackendFuzzer
+from tosa_schema.fuzzing.loop import Fuzzer, findings
+from tosa_schema.fuzzing.serializers import SerializerFuzzer
+from tosa_schema.fuzzing.subjects import serializer
 from tosa_schema.spec.versions import LATEST, VERSIONS
 from tosa_schema.text import counted, shown_path
+from tosa_schema.validator.choices import read_choice
 
 _DEFAULT_TIMEOUT = 10.0
 
@@ -35,7 +32,7 @@ _DEFAULT_TIMEOUT = 10.0
     metavar="VERSION",
     multiple=True,
     callback=options.check_version,
-    help=f"May be repeated. Default: all versions, or {LATEST} with --command.",
+    help=f"May be repeated. Default: all versions, or {LATEST} with --command or --backend.",
 )
 @click.option(
     "--examples",
@@ -51,28 +48,22 @@ _DEFAULT_TIMEOUT = 10.0
     help="The serializer to test instead of ours. It reads {input}, and writes the file {output}, "
     "one file in the folder {output}, or else its standard output. No shell is involved.",
 )
+@options.backend(timeout=_DEFAULT_TIMEOUT)
 @click.option(
-    "--format",
-    type=click.Choice([*SUFFIXES]),
-    help="The format of {input}. Default: binary, or each but mlir without --command.",
+    "--op", "ops", metavar="OP", multiple=True, help="Give a back end only these. May be repeated."
 )
-@options.llvm
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, max=86400, min_open=True),
-    default=_DEFAULT_TIMEOUT,
-    metavar="SECONDS",
-    help="The time limit for each run of the command. Default: 10.",
-)
+@options.profiles
+@options.extensions
 @click.option("--valid-only", is_flag=True, help="For a tool that refuses meaningless graphs.")
 @click.option(
     "--ignore",
     "ignored",
-    metavar="FIELD",
+    metavar="FIELD|OP",
     multiple=True,
-    help="A field that may differ, such as variable_name or tensors.data. May be repeated.",
+    help="A field that may differ, such as variable_name or tensors.data, or an operator "
+    "that a back end is not given. May be repeated.",
 )
-@click.option("--keep-going", is_flag=True, help="After a finding, look for one in another field.")
+@click.option("--keep-going", is_flag=True, help="After a finding, look for other ones.")
 @click.option(
     "-o",
     "--output",
@@ -83,66 +74,73 @@ _DEFAULT_TIMEOUT = 10.0
     help="Where to save failing cases. Default: here.",
 )
 @click.option(
-    "--replay", type=click.Path(path_type=Path), metavar="FILE", help="Try just this saved case."
+    "--replay", type=click.Path(path_type=Path), metavar="PATH", help="Try just this saved case."
 )
 def fuzz(
     versions: tuple[str, ...],
     examples: int,
     seed: int,
     command: str | None,
+    backend: str | None,
     format: Format | None,
     llvm: int | None,
     timeout: float,
+    ops: tuple[str, ...],
+    profiles: list[str] | None,
+    extensions: list[str] | None,
     valid_only: bool,
     ignored: tuple[str, ...],
     keep_going: bool,
     folder: Path,
     replay: Path | None,
 ) -> None:
-    """Round-trip generated graphs through this serializer or another.
+    """Test a back end or a serializer with generated graphs.
 
-    A case that crashes it or comes back changed is shrunk and saved.
+    A back end must compute them rightly, and a serializer must give them back. A case that fails
+    is shrunk and saved. Without --backend or --command, our own formats are tested, but for mlir.
     """
     if not timeout > 0:  # NaN passes a range
         raise click.BadParameter("give a number of seconds", param_hint="--timeout")
     if llvm and format != "mlir":
         raise click.UsageError("--llvm goes with --format mlir")
-    valid_only = valid_only or format == "mlir"  # a document has no text
+    if backend is not None and command is not None:
+        raise click.UsageError("give --backend or --command, not both")
+    if backend is None and (ops or profiles is not None or extensions is not None):
+        raise click.UsageError("--op, --profile and --extension go with --backend")
     gc.set_threshold(100_000)  # unlike other commands, this one makes garbage as it goes
-    with serializer(command, format, llvm, timeout, ignored) as subject:
-        if replay is not None:
-            graph = Input(replay, None, None, DEFAULT_LIMITS).read(warn).graph
-            for finding in (findings := subject(graph)):
-                say(f"{graph.VERSION}: {finding.message}")
-            _conclude(1, len(findings))
-        try:
-            from tosa_schema.fuzzing.search import Search
-        except ImportError as error:
-            if error.name != "hypothesis":
-                raise
-            raise UsageError(
-                "fuzz needs Hypothesis; in a checkout of tosa-schema, run: pip install '.[fuzz]'"
-            ) from None
-        search, count = Search(subject, seed, _progress), 0
-        check_output_folder(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        flags = list(_flags(command, format, llvm, timeout, ignored))
-        versions = tuple(dict.fromkeys(versions)) or (VERSIONS if command is None else (LATEST,))
-        found = (case for one in versions for case in search.findings(one, examples, valid_only))
-        for graph, finding in islice(found, None if keep_going else 1):
+    target, count = read_choice(None, profiles, extensions), 0
+    is_own = backend is None and command is None
+    versions = versions or (VERSIONS if is_own else (target.version or LATEST,))
+    repeated = {"--backend": backend, "--command": command, "--format": format, "--llvm": llvm}
+    flags = [word for flag, value in repeated.items() if value for word in (flag, str(value))]
+    flags += ["--timeout", f"{timeout:g}"] if timeout != _DEFAULT_TIMEOUT else []
+    fuzzer: Fuzzer
+    with ExitStack() as stack:
+        if backend is None:
+            subject = stack.enter_context(serializer(command, format, llvm, timeout, ignored))
+            valid_only = valid_only or format == "mlir"  # a document has no text
+            fuzzer = SerializerFuzzer(subject, valid_only, seed, _progress, warn)
+            flags += [word for field in ignored for word in ("--ignore", field)]
+            hint = "pass --valid-only if the tool takes only graphs that mean something"
+        else:
+            opened = open_backend(backend, format, llvm, timeout)
+            fuzzer = BackendFuzzer(
+                opened, format, llvm, ops, ignored, target, seed, _progress, warn
+            )
+            hint = "pass --version, --profile or --op if the back end has only a part of TOSA"
+        for found, path in findings(fuzzer, replay, versions, examples, keep_going, folder):
             count += 1
-            _report(graph, finding, folder, flags)
-            if search.cases == 1:
-                log(
-                    "note: that was the very first case. Check the command, and pass "
-                    "--valid-only if the tool takes only graphs that mean something"
-                )
-    _conclude(search.cases, count)
-
-
-def _conclude(cases: int, findings: int) -> NoReturn:
-    say(f"{counted(cases, 'case')}, {counted(findings, 'finding')}")
-    sys.exit(FINDINGS if findings else CLEAN)
+            say(f"{found.version}: {found.message}")
+            if path:
+                again = shlex.join(["tosa-schema", "fuzz", "--replay", str(path), *flags])
+                say(f"  saved as {shown_path(path)}")
+                say(f"  reproduce with: {again}")
+                if fuzzer.cases == 1:
+                    log(f"note: that was the very first case. Check the command, and {hint}")
+    failed = fuzzer.failed if isinstance(fuzzer, BackendFuzzer) else count
+    repeats = f" in {failed:,} of them" if failed > count else ""
+    say(f"{counted(fuzzer.cases, 'case')}, {counted(count, 'finding')}{repeats}")
+    sys.exit(FINDINGS if count else CLEAN)
 
 
 @contextmanager
@@ -164,26 +162,3 @@ def _progress(title: str, count: int) -> Iterator[Callable[[bool], None]]:
 
     with progress_bar() as advance:
         yield tried
-
-
-def _flags(
-    command: str | None,
-    format: str | None,
-    llvm: int | None,
-    timeout: float,
-    ignored: Sequence[str],
-) -> Iterator[str]:
-    """The flags that a replay needs too."""
-    yield from ("--command", command) if command is not None else ()
-    yield from ("--format", format) if format else ()
-    yield from ("--llvm", str(llvm)) if llvm else ()
-    yield from ("--timeout", f"{timeout:g}") if timeout != _DEFAULT_TIMEOUT else ()
-    for field in ignored:
-        yield from ("--ignore", field)
-
-
-def _report(graph: Graph, finding: Finding, folder: Path, flags: list[str]) -> None:
-    say(f"{graph.VERSION}: {finding.message}")
-    path = save_case(graph, finding, folder)
-    say(f"  saved as {shown_path(path)}")
-    say(f"  reproduce with: {shlex.join(['tosa-schema', 'fuzz', '--replay', str(path), *flags])}")
