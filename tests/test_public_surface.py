@@ -78,7 +78,7 @@ COMMANDS = {
     "changes": "",
     "schema": "--format --check --limit",
     "fuzz": "--version --examples --seed --command --format --llvm --timeout --valid-only --ignore "
-    "--keep-going -o --output --replay",
+    "--keep-going -o --output --replay --backend --op --profile --extension",
 }
 
 
