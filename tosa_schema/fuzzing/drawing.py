@@ -16,12 +16,14 @@ from tosa_schema.fuzzing.search import fixed_settings, full_stamp, temporary_cac
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import Graph
+from tosa_schema.ops.registry import operators
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES
 from tosa_schema.spec.stamps import parse_version
 from tosa_schema.spec.versions import traits
 from tosa_schema.strategies import graphs, inputs
 from tosa_schema.strategies.data import Inputs
 from tosa_schema.strategies.valid import kinds_of, types_of
+from tosa_schema.text import printable
 from tosa_schema.validator.choices import ANY_TARGET, Choice
 from tosa_schema.validator.target_version import examine_for
 
@@ -35,7 +37,13 @@ def distinct_cases(
 ) -> Iterator[tuple[Graph, Inputs]]:
     """Graphs that all differ, and that the target must take."""
     version = parse_version(named)[0]
-    left_out = {kind.op for kind in kinds_of(version, ignored)} if ignored else set()
+    left_out = {op.upper() for op in ignored}
+    known = {declared.name for declared in operators(version)}
+    for flag, given in (("--op", ops), ("--ignore", ignored)):
+        if unknown := [op for op in given if op.upper() not in known]:
+            raise UsageError(
+                f"{flag} has {printable(unknown[0])}, which is no operator of {version}"
+            )
     names = [kind.op for kind in kinds_of(version, ops or None) if kind.op not in left_out]
     types = _types_for(target, version)
     if types and not ops:
