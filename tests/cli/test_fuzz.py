@@ -113,7 +113,7 @@ def test_a_run_has_a_time_limit():
 
 
 def test_no_shell_sees_the_command():
-    fuzz(0, "none", "--examples", "2", files="{input} {output} ; touch made > also")
+    fuzz(0, "none", "--examples", "2", files="{input} {output} ; touch made >also")
     assert not Path("made").exists() and not Path("also").exists()
 
 

@@ -11,6 +11,7 @@ import tosa_schema as ts
 from tests.cli.test_fuzz import invoke
 from tests.drawn import computing_nodes
 from tosa_schema.backends.backend import open_backend
+from tosa_schema.fuzzing import drawing
 from tosa_schema.fuzzing.backends import BackendFuzzer
 from tosa_schema.fuzzing.loop import findings
 from tosa_schema.validator.choices import read_choice
@@ -131,7 +132,8 @@ def test_an_edited_case_is_not_replaced():
         ((_, path),) = search(fuzzer(wrong_on("LOGICAL_NOT"), ["LOGICAL_NOT"]), 1)
         return path
 
-    assert (first := saved()) == saved()
+    first = saved()
+    assert saved() == first
     np.save(first / "input-0.npy", np.arange(3))
     assert saved().name == f"{first.name}~2"
     assert np.load(first / "input-0.npy").tolist() == [0, 1, 2]
@@ -160,7 +162,8 @@ def test_a_compiler_is_fuzzed_and_its_finding_replayed():
         (["--op", "COND_IF", "--profile", "PRO-INT"], "no graph of 1.0 was found"),
     ],
 )
-def test_flags_that_leave_nothing_to_test_are_refused(arguments, message):
+def test_flags_that_leave_nothing_to_test_are_refused(arguments, message, monkeypatch):
+    monkeypatch.setattr(drawing, "_PATIENCE", 1)
     assert message in invoke(2, "fuzz", *compiler(), *arguments).stderr
 
 

@@ -6,8 +6,7 @@ from contextlib import suppress
 from itertools import count
 from random import Random
 
-from hypothesis import Phase, find
-from hypothesis import strategies as st
+from hypothesis import Phase, find, strategies as st
 from hypothesis.errors import NoSuchExample
 
 from tosa_schema.codec.writing import dumps
