@@ -77,8 +77,8 @@ COMMANDS = {
     "explain": "",
     "changes": "",
     "schema": "--format --check --limit",
-    "fuzz": "--version --examples --seed --command --format --llvm --timeout --valid-only --ignore "
-    "--keep-going -o --output --replay --backend --op --profile --extension",
+    "fuzz": "--version --examples --seed --command --backend --format --llvm --timeout --op "
+    "--profile --extension --valid-only --ignore --keep-going -o --output --replay",
 }
 
 
