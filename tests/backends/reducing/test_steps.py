@@ -204,3 +204,11 @@ def test_a_back_end_that_is_right_or_fails_only_once_is_an_error():
     once = [1]
     with pytest.raises(ts.UsageError, match="did not fail so on a copy"):
         ts.reduce(chain(), lambda g, i: (subtracts if once and once.pop() else ts.run)(g, i))
+
+
+@pytest.mark.parametrize("op", ["ABS", "EXP"])
+def test_a_back_end_that_fails_on_anything_is_told_from_one_that_fails_on_the_operator(op):
+    b = Builder()
+    b.output("y", getattr(b, op.lower())(b.input("x", "FP32", [2])))
+    assert ts.reduce(b.build(), crashes_on(bool)).is_general
+    assert not ts.reduce(b.build(), crashes_on(lambda node: node.op == op)).is_general

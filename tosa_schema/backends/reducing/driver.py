@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from tosa_schema.backends.backend import DEFAULT_TIMEOUT, Backend, Function, open_backend
 from tosa_schema.backends.cases import Case, CaseFolder, make_case
 from tosa_schema.backends.reducing import operators
-from tosa_schema.backends.reducing.reducer import Reducer
+from tosa_schema.backends.reducing.reducer import Candidate, Reducer
 from tosa_schema.backends.reducing.shapes import shrink_shapes
 from tosa_schema.backends.reducing.values import kept_values, plain_values, without_unused
+from tosa_schema.builder import Builder
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import UsageError
@@ -50,6 +53,8 @@ class Reduction:
     """Where those that are left stand in the graph that was given."""
     kept: tuple[str, ...]
     """The tensors and parameters whose values the failure needs."""
+    is_general: bool
+    """Whether it fails so on an unrelated graph too, which acquits the operators."""
     runs: int
     other_failures: int
     """The runs that failed in another way."""
@@ -118,11 +123,31 @@ def reduce_case(
     if folder:
         folder.save(best)
     left = _origins(normalize(best.graph), normalize(case.graph), reducer.block)
-    counts = reducer.runs, reducer.other_failures
-    reason = str(reducer.symptom)
+    is_general = reducer.never_differed and _fails_on_another(reducer, left)
     return Reduction(
-        best.graph, best.inputs, best.outputs, reason, left, kept_values(best), *counts
+        best.graph,
+        best.inputs,
+        best.outputs,
+        str(reducer.symptom),
+        left,
+        kept_values(best),
+        is_general,
+        reducer.runs,
+        reducer.other_failures,
     )
+
+
+def _fails_on_another(reducer: Reducer, left: tuple[Location, ...]) -> bool:
+    """A wrong flag or version fails on any graph, and the last operator would get the blame."""
+
+    def unrelated() -> Candidate:
+        b = Builder()
+        x = b.input("x", "INT32", [1])
+        b.output("y", b.clz(x) if any(at.operator == "ABS" for at in left) else b.abs(x))
+        return b.build(reducer.best.graph.VERSION), {"x": np.ones(1, np.int32)}
+
+    case = reducer.fair(unrelated)
+    return bool(case and reducer.reproduce(case))
 
 
 def _repeat(reducer: Reducer, steps: tuple[Callable[[Reducer], None], ...]) -> bool:

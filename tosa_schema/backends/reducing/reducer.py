@@ -47,7 +47,7 @@ class Reducer:
         """The branch of the first graph that the best case is now cut from."""
         self.other_failures = 0
         if (symptom := self._run(case)) is None:
-            raise UsageError("the back end does not fail on this graph, so there is no reducing it")
+            raise UsageError("the back end does not fail on this graph and these inputs")
         if match and not match.search(symptom.failure.output if symptom.failure else ""):
             raise UsageError(f"--match is not in what the back end printed: {symptom}")
         self._first = self.symptom = symptom
@@ -74,17 +74,27 @@ class Reducer:
             return False
         if digest == self._accepted:
             return True
-        try:
-            symptom = self._run(case)
-        except MigrationError:  # the back end's format cannot hold it
-            symptom = None
-        if symptom is None or not self._is_same(symptom, case):
-            self.other_failures += symptom is not None
+        if (symptom := self.reproduce(case)) is None:
             self._rejected.add(digest)
             return False
         self.best, self.symptom, self._accepted = case, symptom, digest
         self._on_best(self)
         return True
+
+    def reproduce(self, case: Case) -> Symptom | None:
+        """How the back end fails on a case, if that is as on the first."""
+        try:
+            symptom = self._run(case)
+        except MigrationError:  # the back end's format cannot hold it
+            return None
+        if symptom and not self._is_same(symptom, case):
+            self.other_failures += 1
+            return None
+        return symptom
+
+    @property
+    def never_differed(self) -> bool:
+        return not self._rejected
 
     def _run(self, case: Case) -> Symptom | None:
         outputs, failure = self._backend.run(case.graph, case.inputs, self.limits)
@@ -99,9 +109,8 @@ class Reducer:
     def _is_same(self, symptom: Symptom, case: Case) -> bool:
         first, second = self._first.failure, symptom.failure
         if first is None or second is None:
-            return first is second and _has_shapes(symptom, case) == _has_shapes(
-                self.symptom, self.best
-            )
+            had_shapes = _has_shapes(self.symptom, self.best)
+            return first is second and _has_shapes(symptom, case) == had_shapes
         if self._match:
             return same_ending(first, second) and bool(self._match.search(second.output))
         return same_failure(first, second, self._names | _names(case))

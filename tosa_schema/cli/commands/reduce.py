@@ -46,6 +46,8 @@ def reduce(file: Input, output: Path, **settings: Any) -> None:
     if result.operators:
         say("  " + first_of(result.operators, _SHOWN, "\n  "))
     say(result.reason)
+    if result.is_general:
+        warn("it fails so on an unrelated graph too; check its command, --format and the version")
     if result.kept:
         log(f"note: the failure needs your values in {first_of(result.kept, _SHOWN)}")
     if result.other_failures and len(result.operators) > 1:
