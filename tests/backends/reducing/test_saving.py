@@ -10,7 +10,7 @@ from tosa_schema.cli import command_line
 
 COMPILER = """import sys
 if "tosa.exp" in open(sys.argv[1]).read():
-    sys.exit("error: no EXP")
+    sys.exit("error: no EXP\\n  %0 = tosa.exp %x\\n       ^\\nnote: see the operation")
 """
 FILES = {".tosa-schema.json", "desc.json", "test.tosa", "input-0.npy", "expected-0.npy"}
 

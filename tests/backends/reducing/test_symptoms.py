@@ -23,6 +23,7 @@ def refusal(output, status=1):
             "test.mlir:3:8: error: bad tensor<1x1xi8>\n  %0 = tosa.abs %arg0\n      ^\n"
             "test.mlir:3:8: note: see current operation: %0 {a}",
         ),
+        ("my models/net.py:20:0: error: illegal", "net.py:20:0: error: illegal"),
         ("", ""),
     ],
 )
@@ -43,6 +44,7 @@ def test_sizes_names_and_logs_may_differ(first, second):
         ("bad stride\nerror: compilation failed", "error: compilation failed"),
         ("error: no EXP\nerror: compilation failed", "error: compilation failed"),
         ("error: no EXP", "error: no EXP\nerror: no input"),
+        ("  too wide\n  ^", "  too wide\n  ^\nerror: no plan"),
         ("too wide", ""),
         ("", "too wide"),
     ],

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from tosa_schema.backends.backend import Backend
 from tosa_schema.backends.cases import Case, make_case
 from tosa_schema.backends.process import Failure
-from tosa_schema.backends.reducing.symptoms import same_ending, same_failure
+from tosa_schema.backends.reducing.symptoms import same_ending, same_failure, without_noise
 from tosa_schema.codec.writing import dumps
 from tosa_schema.errors import MigrationError, TosaError, UsageError
 from tosa_schema.executor.sampling import for_trial
@@ -28,7 +28,9 @@ class Symptom(NamedTuple):
     problems: list[str]
 
     def __str__(self) -> str:
-        return f"the back end {self.failure}" if self.failure else "; ".join(self.problems)
+        if self.failure:
+            return f"the back end {without_noise(self.failure)}"
+        return "; ".join(self.problems)
 
 
 class Reducer:

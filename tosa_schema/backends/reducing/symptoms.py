@@ -9,8 +9,12 @@ from tosa_schema.backends.process import Failure
 _LAST_LINES = 3
 _TELLING = r"""(?ix) error | assert | fatal | exception | panic | fail | abort | unsupported
     | invalid | illegal | \b(bad|too|not|cannot)\b"""
-# Warnings, notes, frames of a stack, and the lines of the graph that a diagnostic quotes.
-_NOISE = r"(?i)\W*warning|.*\bnote:|\s*(#?\d+ +\S+ +0x|#\d+ |File \"|%|[\^~ ]*$)"
+# Warnings, notes, frames of a stack, and a quoted line with the marks under it.
+_NOISE = r"""(?imx) ^( (\W*|\S+\ )warning.* | .*\bnote:.*
+    | [ \t]*(\#?\d+\ +\S+\ +0x | \#\d+\  | File\ ").*
+    | ([ \t].*\n)? [ \t]*[\^~]+ )$"""
+# MLIR begins a diagnostic with the operator's source location, which does not stay.
+_PLACE = r"(?m)^.*(:\d+:\d+|<unknown>:0): (?=error:)|\bloc\(.*\)"
 _NUMBER = r"""(?x)
     (?P<kept> \.(c|cc|cpp|h|hpp|inc|py|rs)[:(]\d+ | (?i:code|errno|error|status)\ \d+ )
     | 0x[0-9a-f]{6,} | %\w+
@@ -37,13 +41,18 @@ def same_ending(first: Failure, second: Failure) -> bool:
     return first.kind == "no output" or first.how == second.how  # that one names the output
 
 
+def without_noise(failure: Failure) -> Failure:
+    """A failure whose last lines are its complaint, and not the stack or the notes under that."""
+    return failure._replace(output=re.sub(_NOISE, "", failure.output).strip() or failure.output)
+
+
 def _complaints(lines: list[str]) -> list[str]:
     return [line for line in lines if re.search(_TELLING, line)]
 
 
 def _lines(output: str, names: Collection[str]) -> list[str]:
     """What a run printed, without what changes as its graph shrinks."""
-    text = "\n".join(line for line in output.splitlines() if not re.match(_NOISE, line))
+    text = re.sub(_PLACE, "", re.sub(_NOISE, "", output))
     text = re.sub(rf"{re.escape(tempfile.gettempdir())}[/\\]\w*tmp[\w.-]+", "#", text)
     used = [name for name in names if name.strip() and name in text and not name.isdecimal()]
     if used:
@@ -51,4 +60,4 @@ def _lines(output: str, names: Collection[str]) -> list[str]:
         text = re.sub(rf"(?<![\w.])({longest_first})(?!\w)", "#", text)
     text = re.sub(_NUMBER, lambda found: found["kept"] or "#", text)
     text = re.sub(r"#( \w+?)s\b", r"#\1", text)  # "1 operator" and "2 operators"
-    return [" ".join(line.split()) for line in text.splitlines()]
+    return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
