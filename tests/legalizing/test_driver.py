@@ -1,9 +1,12 @@
 """What holds for all steps together: order, proof, refusals, dry runs and measured changes."""
 
+import re
+
 import numpy as np
 import pytest
 
 import tosa_schema as ts
+from tests.samples import ROOT
 from tests.sketch import sketch
 from tosa_schema.builder import Builder
 from tosa_schema.legalizing import table
@@ -81,6 +84,12 @@ def test_an_obstacle_to_the_migration_names_its_step():
 def test_unknown_sizes_are_an_obstacle():
     graph = sketch("1.0", "input x FP32[-1]\ny FP32[-1] = EXP x | Exp\noutput y")
     assert "specialize" in str(refusal(graph))
+
+
+def test_the_manual_lists_every_step():
+    manual = (ROOT / "docs" / "legalizing.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)
+    assert set(listed) == {step.name for step in table.STEPS}
 
 
 def test_a_name_that_cannot_be_allowed():

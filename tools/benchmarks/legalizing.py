@@ -15,6 +15,7 @@ import numpy as np
 import tosa_schema as ts
 from tools.benchmarks.scale import PRIVATE_KILOBYTES
 from tosa_schema.builder import Builder
+from tosa_schema.text import counted
 
 TARGET = "TOSA-1.0+INT+FP+8k"
 
@@ -63,7 +64,7 @@ def main():
             flags = "--profile", TARGET, "-o", new, "--force"
             ours = processor_seconds("legalize", old, *flags, capped=bool(heavy))
             peer = processor_seconds("validate", new)
-            size = f"{layers:,} layers, {old.stat().st_size / 1e6:.0f} MB"
+            size = f"{counted(layers, 'layer')}, {old.stat().st_size / 1e6:.1f} MB"
             print(f"{size}: legalize {ours:.2f} s, validate {peer:.2f} s")
 
 
