@@ -18,6 +18,7 @@ from tosa_schema.suites.fixed_results import broken_demand
 from tosa_schema.suites.precision_rules import bounds_variance, leeway
 from tosa_schema.suites.products import by_another_order, left_the_range
 from tosa_schema.suites.reference import Evaluated, quantizes
+from tosa_schema.suites.rounding import by_pseudocode
 
 # MXINT8 as a float that has a single exponent.
 _FIXED_POINT = DTYPES["MXINT8"]._replace(least=-2.0, greatest=2 - MXINT8_UNIT)
@@ -148,6 +149,9 @@ class Standard(NamedTuple):
         errors = np.where(free | (got == self.exact), 0.0, (got - self.exact) / unit)
         wrong = ~(np.abs(errors) <= rule.abs_bound) | (np.isnan(self.exact) & ~np.isnan(got))
         wrong |= np.isinf(self.exact) & np.isfinite(got)  # no order of the sum loses an infinity
+        if wrong.any() and self.step and not self.given:  # it binds only on the standard data sets
+            excused = wrong & by_pseudocode(self.step, got, self.limits).reshape(got.shape)
+            wrong, errors = wrong & ~excused, np.where(excused, 0.0, errors)
         if wrong.any():
             return self._first(wrong, got, self.exact, np.where(free, 0, unit * rule.abs_bound))
         if not (self.given or bounds_variance(self.exact, self.version)):

@@ -68,6 +68,24 @@ def cut_off(step: Evaluated) -> Array:
     return _moved(step, -np.sign(exact) * _approximation_error(step))
 
 
+def by_pseudocode(step: Evaluated, got: Array, limits: Limits) -> Array:
+    """Where the pseudocode of a dot product can give `got`, though the rule may forbid it.
+
+    It rounds a Fourier transform's angles, and sums a window before it divides.
+    """
+    exact, sizes = step.results[step.position], magnitudes(step, OLDEST, limits)
+    got = got.reshape(exact.shape)
+    can = np.zeros(exact.shape, bool)
+    if step.node.op in _FOURIER:
+        can = np.abs(got - exact) <= _EXAGGERATION * _error_of_sums(step, sizes)
+    elif "AVG_POOL" in step.node.op:
+        for end in (np.inf, -np.inf, np.nan):
+            can |= (np.isnan(got) if np.isnan(end) else got == end) & _can_overflow(
+                step, sizes, end
+            )
+    return np.asarray(can & np.isfinite(exact))
+
+
 def _rounded(numbers: Array, type: str) -> Array:
     return np.asarray(numbers).astype(dtype_of(type))
 
