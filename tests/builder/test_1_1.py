@@ -158,3 +158,10 @@ def test_of_an_old_call_and_a_new_the_one_that_the_version_lacks_is_blamed(versi
     with pytest.raises(ts.MigrationError) as caught:
         b.build(version)
     assert [obstacle.where.split()[0] for obstacle in caught.value.obstacles] == [blamed]
+
+
+def test_an_input_of_a_new_type_is_blamed_beside_an_old_call():
+    b, _ = beside_an_old_rescale()
+    b.input("unread", "INT64", [1])
+    with pytest.raises(ts.MigrationError, match="the type INT64"):
+        b.build("0.90")

@@ -94,7 +94,13 @@ def _mixed(
         if position(target) > position(WRITTEN[0]):
             raise
     # An old call has no newer form, and the target asks for none. So the new calls go down.
-    return WRITTEN[0], forms(WRITTEN[0], plain=plain_operators), True
+    found = forms(WRITTEN[0], plain=plain_operators)
+    variables = (t for node in found if node.op == "VARIABLE" for t in node.outputs)
+    declared = (*variables, *(t for scope in scopes for t in (*scope.inputs, *scope.outputs)))
+    if newer := sorted({t.type for t in declared if not between(WRITTEN[0], DTYPES[t.type].since)}):
+        needs = [Obstacle("the graph", f"the type {t}", f"needs {DTYPES[t].since}") for t in newer]
+        raise MigrationError("", needs)
+    return WRITTEN[0], found, True
 
 
 def _mixed_forms(
