@@ -174,6 +174,16 @@ def test_int64_becomes_int32(name):
     assert y.tolist() == np.asarray(expected).tolist()
 
 
+def test_floats_cast_to_int64_are_refused_with_a_remedy_of_their_own():
+    graph = ts.loads("""
+        func.func @main(%x: tensor<4xf32>) -> tensor<4xi64> {
+          %y = tosa.cast %x : (tensor<4xf32>) -> tensor<4xi64>
+          return %y : tensor<4xi64>
+        }""")
+    with pytest.raises(ts.MigrationError, match="cast them to INT32"):
+        ts.legalize(graph, profile=BARE, allow="int64")
+
+
 @pytest.mark.parametrize("name", TOO_WIDE)
 def test_what_could_wrap_around_is_refused(name):
     with pytest.raises(ts.MigrationError, match="int64 was not taken"):

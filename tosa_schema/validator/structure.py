@@ -33,7 +33,9 @@ NESTING_TOO_DEEP = graph_code(
     "Flatten it, or raise the limit: --limit nesting=N, or limits=Limits(nesting=N) in Python.",
 )
 UNKNOWN_TYPE = graph_code(
-    "UnknownType", "A tensor's type is UNKNOWN, the default of the file format.", "Set `type`."
+    "UnknownType",
+    "A tensor's type is UNKNOWN, the file format's default, or in MLIR one that TOSA lacks.",
+    "Give it a type of TOSA. There is none for MLIR's f64, ui32 and ui64, among others.",
 )
 RANK_TOO_LARGE = graph_code(
     "RankTooLarge",
@@ -130,7 +132,7 @@ def _check_tensors(block: Block) -> Iterator[Diagnostic]:
 def tensor_faults(value: Value) -> Iterator[tuple[Code, str]]:
     shape = value.shape
     if value.type == "UNKNOWN":
-        yield UNKNOWN_TYPE, "has the type UNKNOWN"
+        yield UNKNOWN_TYPE, "has no type that TOSA knows"
     yield from scaling_faults(value)
     if len(shape) > MAX_RANK:
         yield RANK_TOO_LARGE, f"has rank {len(shape)}, expected {MAX_RANK} at most"

@@ -17,6 +17,7 @@ from tosa_schema.legalizing.steps.retyping import (
     tensors_of,
     without_idle_cast,
 )
+from tosa_schema.spec.dtypes import ALL_FLOATS
 from tosa_schema.validator.locating import locate
 
 
@@ -36,6 +37,8 @@ def _narrow(e: Editor, goal: Goal) -> int:
 def _refusal(value: Value) -> MigrationError:
     if value.data:
         what, remedy = "holds a number that INT32 cannot", "keep the numbers within 32 bits"
+    elif (cast := value.producer) and cast.op == "CAST" and cast.inputs[0].type in ALL_FLOATS:
+        what, remedy = "is cast from floats that INT32 may not hold", "cast them to INT32"
     else:
         what = "may have other numbers in INT32, where it would wrap around"
         remedy = "bound its operands with MAXIMUM and MINIMUM, or compute it in INT32"
