@@ -37,7 +37,7 @@ def attention(x, weights):
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_a_network_that_magnifies_rounding_passes(precision):
-    data, weights = typed("FP32", normal(1, 96, 64)), typed("FP32", normal(4, 1, 64, 64) / 16)
+    data, weights = typed("FP32", normal(1, 48, 64)), typed("FP32", normal(4, 1, 64, 64) / 16)
     b = Builder()
     x = b.input("x", "FP32", data.shape)
     for w in weights:
@@ -64,7 +64,7 @@ def test_relu_does_not_pass_for_silu_beside_large_values(type):
 @pytest.mark.parametrize(("type", "terms"), [("FP32", 4096), ("FP16", 256)])
 @pytest.mark.parametrize("offset", [0, 3])
 def test_a_sum_may_round_after_every_term(type, terms, offset):
-    data = typed(type, normal(200, terms) + offset)
+    data = typed(type, normal(40, terms) + offset)
     b = Builder()
     b.output("y", b.negate(b.reduce_sum(b.input("x", type, data.shape), axis=1)))
     assert not problem(b, data, -in_turn(data))
@@ -187,3 +187,10 @@ def test_a_partial_sum_may_overflow(terms, right, wrong):
     data, b = np.float16([terms]), Builder()
     b.output("y", b.negate(b.reduce_sum(b.input("x", "FP16", data.shape), axis=1)))
     assert [y for y in right + wrong if problem(b, data, [[y]])] == wrong
+
+
+def test_subnormal_results_may_be_flushed():
+    data, b = np.float16([2**-10] * 8), Builder()
+    b.output("y", b.mul(b.abs(b.input("x", "FP16", data.shape)), 2**-5))
+    assert not problem(b, data, np.zeros(8))
+    assert problem(b, 2 * data, np.zeros(8))

@@ -22,7 +22,9 @@ from tosa_schema.suites.rounding import RandomRounding, cut_off
 _RANDOM_RUNS = 16
 _MULTIPLE = 2.5  # of an element's worst error in any run
 _MEAN_MULTIPLE = 1.5  # of a run's root mean square error
-_BY_CHANCE = 2  # so many elements may reach their bound, which matters in a small tensor
+_MEAN_SHARE = 2 / 3  # instead, of that of a run which exaggerates threefold
+_BY_CHANCE = 2  # so many of the worst elements are left out of the mean
+_SLACK = 0.25  # one element at half its bound
 
 
 class NetworkBound:
@@ -85,15 +87,14 @@ class _Spread:
         self._passed = np.zeros(got.shape, bool)
         """Where the result lies beyond some run's, as seen from zero."""
         self._rounds = output.type in ALL_FLOATS and any(map(_rounds, _nodes(graph)))
-        if may_flush(output.type) and self._rounds:
-            self._seen |= (got == 0) & (np.abs(exact) < DTYPES[output.type].least_normal)
+        least = DTYPES[output.type].least_normal if self._rounds and may_flush(output.type) else 0
+        self._flushed = (got == 0) & (np.abs(exact) < least) if least else np.False_
         self.add(ours, exaggerated=False)
 
     def add(self, run: Array, *, exaggerated: bool) -> None:
         error = self._error(run)
-        self._errors.append(
-            error if exaggerated and not self._is_smeared else _MEAN_MULTIPLE * error
-        )
+        is_smooth = self._type in ALL_FLOATS and not self._is_smeared
+        self._errors.append(error * (_MEAN_SHARE if exaggerated and is_smooth else _MEAN_MULTIPLE))
         self._worst = np.maximum(self._worst, error)
         self._seen |= _same(self._got, run)
         self._breaks_down |= ~np.isfinite(run)
@@ -118,20 +119,20 @@ class _Spread:
         error = self._error(got)
         near = np.isfinite(got) & np.isfinite(exact) & (error <= bound) & (bound > 0)
         # Near a pole or an overflow, all lies between a run that is finite and one that is not.
-        between = self._breaks_down & self._passed
-        if (wrong := np.asarray(~(self._seen | near | between))).any():
+        free = self._flushed | (self._breaks_down & self._passed)
+        if (wrong := np.asarray(~(self._seen | near | free))).any():
             at, found = int(wrong.argmax()), first_difference(wrong, got, exact)
             if not (bound.flat[at] and error.flat[at]):
                 return found
             sizes = f"the error is {error.flat[at]:.6g}, the bound {bound.flat[at]:.6g}"
             return f"{found}: {sizes} (network)"
-        return self._on_average(np.where(between, 0.0, error), bound)
+        return self._on_average(np.where(free, 0.0, error), bound)
 
     def _on_average(self, error: Array, bound: Array) -> str | None:
         """Small errors in many elements, such as those of a wrong scale."""
         unit = np.where(bound > 0, bound, np.inf)
-        honest = max(float(((run / unit) ** 2).sum()) for run in self._errors)
-        total, allowed = float(((error / unit) ** 2).sum()), honest + _BY_CHANCE
+        allowed = max(float(((run / unit) ** 2).sum()) for run in self._errors) + _SLACK
+        total = float(np.sort((error / unit) ** 2, None)[:-_BY_CHANCE].sum())
         if total <= allowed:
             return None
         worst = np.asarray(error / unit == (error / unit).max())

@@ -62,7 +62,7 @@ def _factor_types(step: Evaluated) -> set[str]:
 
 
 def _dot_product(step: Evaluated, terms: int, version: str) -> Precision:
-    """Versions before 0.60 get the first rule too, as the bound for networks is too tight here."""
+    """Versions before 0.60, which have no rule, get the first one."""
     if between(version, until="0.90"):
         has_bias = len(step.operands) == 3 and bool(step.operands[2].any())
         return early_dot_product(terms + has_bias)

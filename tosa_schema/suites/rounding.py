@@ -41,7 +41,7 @@ class RandomRounding:
             result = np.where(result == 0, _rounded(0 * share, step.type), result)
         if sizes is not None and self._overflow is not None:
             can = _can_overflow(step, sizes, self._overflow)
-            result = np.where(can, _rounded(np.array(self._overflow), step.type), result)
+            result = np.where(can, _rounded(self._overflow, step.type), result)
         return result
 
     def _rounding_error(self, step: Evaluated) -> Array | float:
@@ -86,7 +86,7 @@ def by_pseudocode(step: Evaluated, got: Array, limits: Limits) -> Array:
     return np.asarray(can & np.isfinite(exact))
 
 
-def _rounded(numbers: Array, type: str) -> Array:
+def _rounded(numbers: Array | float, type: str) -> Array:
     return np.asarray(numbers).astype(dtype_of(type))
 
 
@@ -136,7 +136,8 @@ def _error_of_sums(step: Evaluated, sizes: Array) -> Array:
         error = np.zeros_like(exact)
     if step.node.op in _FOURIER:
         error = error + _error_of_angles(step)
-    return error + np.where(exact != _rounded(exact, step.type), ulp(exact, dtype) / 2, 0.0)
+    last = np.where(exact != _rounded(exact, step.type), ulp(exact, dtype) / 2, 0.0)
+    return np.asarray(error + last)
 
 
 def _error_of_angles(step: Evaluated) -> Array:
