@@ -1,4 +1,7 @@
-"""Loading a graph from a file or its content: a binary, JSON, MLIR or an ExecuTorch program."""
+"""Loading a graph from a file or its content: a binary, JSON, MLIR or an ExecuTorch program.
+
+This is above the validator because a draft's types can tell its layout.
+"""
 
 import os
 import re

@@ -1,4 +1,9 @@
-"""Describing a graph once, and writing it as any version."""
+"""Describing a graph once, and writing it as any version.
+
+A method such as `abs` records a `Node`. The operator's declaration gives its output and finds its
+faults at once, so an error points at the caller's line. `build` writes the nodes through `ir`, and
+migrates the result. The strategies draw graphs by calling the builder.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -5,6 +5,8 @@ to the byte, since offsets are relative. So the runtime encodes each distinct ta
 module repeats it, puts the strings and vectors between, and passes large data on as it is.
 
 A FlatBuffer is built from its end. A position is the distance from that end.
+
+A property test holds the result equal to that of the runtime alone.
 """
 
 import struct

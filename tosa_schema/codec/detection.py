@@ -1,4 +1,15 @@
-"""Which version a file has: by its stamp, or by its structure where it has none."""
+"""Which version a file has: by its stamp, or by its structure where it has none.
+
+Without a stamp, the signs are these. A block is a list of operators; from 0.60, regions group them.
+
+- No regions, and a convolution, FULLY_CONNECTED, MATMUL or AVG_POOL2D lacks `accum_dtype`: 0.41.
+- No regions otherwise: 0.50. A 0.41 file has the same bytes and meaning.
+- Regions, and attribute tables of 0.50: 0.60, from a 0.51 draft. It is refused if an `accum_dtype`
+  is not the output's type.
+- Branches that are regions, or a RESHAPE with -1: 0.70, whose first drafts store no stamp.
+- A branch name that is both a block and a region: refused, since 0.60 and 0.70 differ there.
+- Regions otherwise: 0.60.
+"""
 
 from functools import partial
 from typing import NamedTuple, Protocol

@@ -2,6 +2,10 @@
 
 The first numbers the operators as 0.90 does. The second has the operators of 1.0, but UINT8 and
 UINT16 still among its types, so that nearly each type has the number of another.
+
+A file with `software_version` or `shapes`, which came later, has the final layout. One with a field
+that 1.0 lacks, or with attribute tables that do not go with their operators, has not. Otherwise the
+sizes of constants or the types of operators may fit one numbering only. If not, it is in doubt.
 """
 
 import math

@@ -3,6 +3,8 @@
 `json5` takes minutes over a dump with weights, and knows neither `inf` nor bare enum names. So
 one scan rewrites the few tokens that strict JSON lacks and lifts out the long byte vectors, and
 the standard parser does the rest.
+
+`json5` still decodes unusual strings, and a property test holds the two parsers equal.
 """
 
 import json

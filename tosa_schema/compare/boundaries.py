@@ -2,6 +2,8 @@
 
 Chance rarely hits such a place among 2^32 values. Bisection finds one between any two inputs with
 unequal results, whatever the operators are.
+
+It starts from thousands of pairs, however small the part's tensors are.
 """
 
 from __future__ import annotations  # or they would import numpy.random

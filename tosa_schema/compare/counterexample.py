@@ -1,4 +1,10 @@
-"""Runs two whole graphs, to find inputs that carry a difference to an output or a variable."""
+"""Runs two whole graphs, to find inputs that carry a difference to an output or a variable.
+
+They run on the values that showed it in the part, on samples with random variables, on masks of 0
+and 1, and by bisection towards a jump in the results. A large graph gets fewer runs. If the second
+has more sums in FP16, MATMUL and REDUCE_SUM are also run as their pseudocode has it, rounding after
+every term.
+"""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property

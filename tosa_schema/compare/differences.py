@@ -1,4 +1,10 @@
-"""`diff`: what differs between two graphs, each thing once and where it begins."""
+"""`diff`: what differs between two graphs, each thing once and where it begins.
+
+Among exactly repeating operators, the place of an added one is a guess, and two close changes may
+take a line more. An error that only one graph has is reported even in a parameter without effect.
+The order of CUSTOM operators, and an unused operator that can fail, are reported only if nothing
+else differs.
+"""
 
 from collections.abc import Iterator, Sequence
 

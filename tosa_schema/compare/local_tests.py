@@ -1,4 +1,7 @@
-"""Runs the two sides of a part on their own."""
+"""Runs the two sides of a part on their own.
+
+A part that compares also gets its constants and their neighbours as inputs.
+"""
 
 from __future__ import annotations  # or they would import numpy.random
 

@@ -1,4 +1,8 @@
-"""Inputs from the whole range of their types."""
+"""Inputs from the whole range of their types.
+
+The first have extremes, NaN and infinities, and later ones smaller ranges. The last are tiny
+numbers and zeros, which do not drown a small bias.
+"""
 
 from __future__ import annotations  # or they would import numpy.random
 

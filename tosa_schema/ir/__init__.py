@@ -1,6 +1,11 @@
 """The normalized graph: one typed form for the files of every version.
 
 `read` makes it, `edit` changes it, and `write` turns it back into the models of its version.
+
+It is made of `Block`s of `Node`s, whose inputs and outputs are `Value`s. A value knows its uses,
+and inserting, removing and replacing take constant time. `node.parameters` is a view, with the
+names and meanings of 1.0, of the attribute or constant operand in which the file keeps each. Faults
+are carried over, never mended, so an invalid graph can be read, shown and cut.
 """
 
 from typing import TYPE_CHECKING

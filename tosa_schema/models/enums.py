@@ -1,4 +1,8 @@
-"""The enums of all versions, each named after the first version that has it, in wire order."""
+"""The enums of all versions, each named after the first version that has it, in wire order.
+
+They are `Literal` strings because Python's enums cannot be extended, and a foreign `IntEnum` would
+be accepted by its number.
+"""
 
 from typing import Annotated, Literal
 

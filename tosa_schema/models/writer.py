@@ -1,4 +1,7 @@
-"""The last slots of a 1.x root table: which software wrote the file, and which can read it."""
+"""The last slots of a 1.x root table: which software wrote the file, and which can read it.
+
+They would go stale in an edited graph, so each save works them out.
+"""
 
 from typing import Annotated
 
