@@ -147,6 +147,9 @@ def test_a_compiler_is_fuzzed_and_its_finding_replayed():
     assert re.fullmatch(r"8 cases, 1 finding in \d of them", lines[4])
     _, *replay = shlex.split(lines[3].removeprefix("  reproduce with: "))
     assert invoke(1, *replay).stdout.splitlines() == [*lines[:2], "1 case, 1 finding"]
+    assert invoke(1, "fuzz", *compiler(), "--replay", f"{replay[2]}/test.tosa").stdout.endswith(
+        "1 case, 1 finding\n"
+    )
     clean = invoke(0, "fuzz", *compiler(), *flags, "--ignore", "NEGATE")
     assert clean.stdout == "8 cases, 0 findings\n"
 
@@ -156,6 +159,7 @@ def test_a_compiler_is_fuzzed_and_its_finding_replayed():
     [
         (["--command", "tool {input}"], "not both"),
         (["--op", "FOO"], "has FOO"),
+        (["--op", "custom"], "cannot be judged"),
         (["--ignore", "FOO"], "--ignore has FOO"),
         (["--op", "ABS", "--ignore", "ABS"], "no operator is left"),
         (["--op", "EXP", "--profile", "PRO-INT"], "EXP takes none of"),

@@ -19,6 +19,7 @@ from tosa_schema.codec.placing import OutputExistsError
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import dumps
 from tosa_schema.errors import MigrationError, UsageError
+from tosa_schema.executor import random_inputs
 from tosa_schema.files.input import Input, Warn
 from tosa_schema.files.running import read_graph_or_test
 from tosa_schema.fuzzing.loop import Found, Watcher
@@ -68,7 +69,7 @@ class BackendFuzzer:
         file = Input(path / DESCRIPTOR if path.is_dir() else path, None, None, DEFAULT_LIMITS)
         test, reading = read_graph_or_test(file, False, self.warn)
         stored = load_inputs(normalize(reading.graph), test.inputs if test else {}, file.limits)
-        case = make_case(reading.graph, stored)
+        case = make_case(reading.graph, random_inputs(reading.graph, seed=self.seed, given=stored))
         if not (attempt := self._counted(case)).ok:
             yield self._found(case, attempt.reason)
 

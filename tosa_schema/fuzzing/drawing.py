@@ -44,6 +44,8 @@ def distinct_cases(
                 f"{flag} has {printable(unknown[0])}, which is no operator of {version}"
             )
     names = [kind.op for kind in kinds_of(version, ops or None) if kind.op not in left_out]
+    if "CUSTOM" in names:
+        raise UsageError("--op CUSTOM cannot be judged: only its maker knows the results")
     types = _types_for(target, version)
     if types and not ops:
         names = [kind.op for kind in kinds_of(version, None, types) if kind.op in names]
