@@ -11,6 +11,7 @@ import tosa_schema as ts
 from tests.cli.test_fuzz import invoke
 from tests.drawn import computing_nodes
 from tosa_schema.backends.backend import open_backend
+from tosa_schema.files.fuzzing import read_case
 from tosa_schema.fuzzing import drawing
 from tosa_schema.fuzzing.backends import BackendFuzzer
 from tosa_schema.fuzzing.loop import findings
@@ -29,7 +30,7 @@ def fuzzer(function, ops=(), ignored=(), profile=None, seed=0):
     target = read_choice(None, profile, None)
     watch = lambda *_: nullcontext(lambda _: None)  # noqa: E731
     backend = open_backend(function)
-    return BackendFuzzer(backend, None, None, ops, ignored, target, seed, watch, print)
+    return BackendFuzzer(backend, None, None, ops, ignored, target, seed, watch)
 
 
 def search(one, examples, version="1.0", keep_going=True):
@@ -98,8 +99,10 @@ def test_a_wrong_result_is_saved_as_a_test_of_one_operator():
     assert ops_of(ts.load(path / "test.tosa")) == ["BITWISE_XOR"]
     assert [test.status for test in ts.run_tests(path)] == ["pass"]
     assert [test.status for test in ts.run_tests(path, backend=backend)] == ["fail"]
-    assert [again.message for again in fuzzer(backend).replayed(path)] == [found.message]
-    assert list(fuzzer(ts.run).replayed(path / "desc.json")) == []
+    assert [again.message for again in fuzzer(backend).replayed(read_case(path, print))] == [
+        found.message
+    ]
+    assert list(fuzzer(ts.run).replayed(read_case(path / "desc.json", print))) == []
 
 
 def test_each_wrong_operator_is_reported_once_and_the_search_goes_on():

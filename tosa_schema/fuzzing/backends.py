@@ -20,13 +20,9 @@ from tosa_schema.codec.reading import Format
 from tosa_schema.codec.writing import dumps
 from tosa_schema.errors import MigrationError, UsageError
 from tosa_schema.executor import random_inputs
-from tosa_schema.files.input import Input, Warn
-from tosa_schema.files.running import read_graph_or_test
-from tosa_schema.fuzzing.loop import Found, Watcher
+from tosa_schema.fuzzing.loop import Discovery, SavedCase, Watcher
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS
-from tosa_schema.suites.finding import DESCRIPTOR
-from tosa_schema.suites.tensor_files import load_inputs
 from tosa_schema.validator.choices import Choice
 
 _PATIENCE = 500
@@ -59,21 +55,18 @@ class BackendFuzzer:
     target: Choice
     seed: int
     watch: Watcher
-    warn: Warn
     cases: int = 0
     failed: int = 0
     """The cases that failed, also in a way that was reported before."""
     _known: list[_Fault] = field(default_factory=list)
 
-    def replayed(self, path: Path) -> Iterator[Found]:
-        file = Input(path / DESCRIPTOR if path.is_dir() else path, None, None, DEFAULT_LIMITS)
-        test, reading = read_graph_or_test(file, False, self.warn)
-        stored = load_inputs(normalize(reading.graph), test.inputs if test else {}, file.limits)
-        case = make_case(reading.graph, random_inputs(reading.graph, seed=self.seed, given=stored))
+    def replayed(self, saved: SavedCase) -> Iterator[Discovery]:
+        graph, stored = saved
+        case = make_case(graph, random_inputs(graph, seed=self.seed, given=stored))
         if not (attempt := self._counted(case)).ok:
             yield self._found(case, attempt.reason)
 
-    def searched(self, version: str, examples: int) -> Iterator[Found]:
+    def searched(self, version: str, examples: int) -> Iterator[Discovery]:
         from tosa_schema.fuzzing.drawing import distinct_cases
 
         self._known, before, passed_over = [], self.cases, 0
@@ -109,7 +102,7 @@ class BackendFuzzer:
         fault = _fault(case, attempt)
         return any(known.explains(fault) for known in self._known)
 
-    def _shrunk(self, case: Case, attempt: Attempt) -> Iterator[Found]:
+    def _shrunk(self, case: Case, attempt: Attempt) -> Iterator[Discovery]:
         remark = "\n  it did not fail so each time, and is not shrunk"
         try:
             reduction = reduce_case(self.backend, case)
@@ -123,9 +116,9 @@ class BackendFuzzer:
             self._known.append(_fault(case, attempt))
             yield self._found(case, attempt.reason + remark)
 
-    def _found(self, case: Case, reason: str) -> Found:
+    def _found(self, case: Case, reason: str) -> Discovery:
         operators = ", ".join(f"{op} ({types})" for op, types in _operators(case))
-        return Found(case.graph.VERSION, f"{operators}: {reason}", partial(self._save, case))
+        return Discovery(case.graph.VERSION, f"{operators}: {reason}", partial(self._save, case))
 
     def _save(self, case: Case, folder: Path) -> Path:
         """The name follows from the content, and none of the user's files is replaced."""

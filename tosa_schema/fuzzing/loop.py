@@ -9,12 +9,19 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from tosa_schema.codec.suffixes import check_output_folder
 from tosa_schema.errors import UsageError
+from tosa_schema.models import Graph
+from tosa_schema.spec.tensors import Array
 
 Watcher: TypeAlias = Callable[[str, int], AbstractContextManager[Callable[[bool], None]]]
 """Takes a stage's title and size. What it gives is told of each trial, and whether it shrinks."""
 
 
-class Found(NamedTuple):
+class SavedCase(NamedTuple):
+    graph: Graph
+    inputs: dict[str, Array]
+
+
+class Discovery(NamedTuple):
     version: str
     message: str
     save: Callable[[Path], Path]
@@ -26,21 +33,21 @@ class Fuzzer(Protocol):
     def cases(self) -> int:
         """How many were tried so far. The trials of shrinking do not count."""
 
-    def replayed(self, path: Path) -> Iterator[Found]:
+    def replayed(self, saved: SavedCase) -> Iterator[Discovery]:
         """What goes wrong on a saved case."""
 
-    def searched(self, version: str, examples: int) -> Iterator[Found]:
+    def searched(self, version: str, examples: int) -> Iterator[Discovery]:
         """A shrunk case for each way of failing."""
 
 
 def findings(
     fuzzer: Fuzzer,
-    replay: Path | None,
+    replay: SavedCase | None,
     versions: Sequence[str],
     examples: int,
     keep_going: bool,
     folder: Path,
-) -> Iterator[tuple[Found, Path | None]]:
+) -> Iterator[tuple[Discovery, Path | None]]:
     """Each finding, and where it was saved if it is new."""
     if replay is not None:
         yield from ((found, None) for found in fuzzer.replayed(replay))

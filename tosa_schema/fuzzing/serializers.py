@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from tosa_schema.files.input import Input, Warn
-from tosa_schema.fuzzing.loop import Found, Watcher
+from tosa_schema.fuzzing.loop import Discovery, SavedCase, Watcher
 from tosa_schema.fuzzing.subjects import Finding, Subject, save_case
-from tosa_schema.limits import DEFAULT_LIMITS
 from tosa_schema.models import Graph
 
 
@@ -18,15 +15,13 @@ class SerializerFuzzer:
     valid_only: bool
     seed: int
     watch: Watcher
-    warn: Warn
     cases: int = 0
 
-    def replayed(self, path: Path) -> Iterator[Found]:
-        graph = Input(path, None, None, DEFAULT_LIMITS).read(self.warn).graph
+    def replayed(self, saved: SavedCase) -> Iterator[Discovery]:
         self.cases += 1
-        return (_found(graph, finding) for finding in self.subject(graph))
+        return (_found(saved.graph, finding) for finding in self.subject(saved.graph))
 
-    def searched(self, version: str, examples: int) -> Iterator[Found]:
+    def searched(self, version: str, examples: int) -> Iterator[Discovery]:
         from tosa_schema.fuzzing.search import Search
 
         search, before = Search(self.subject, self.seed, self.watch), self.cases
@@ -36,5 +31,5 @@ class SerializerFuzzer:
         self.cases = before + search.cases
 
 
-def _found(graph: Graph, finding: Finding) -> Found:
-    return Found(graph.VERSION, finding.message, partial(save_case, graph, finding))
+def _found(graph: Graph, finding: Finding) -> Discovery:
+    return Discovery(graph.VERSION, finding.message, partial(save_case, graph, finding))

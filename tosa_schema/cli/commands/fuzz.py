@@ -14,6 +14,7 @@ from tosa_schema.cli import options
 from tosa_schema.cli.console import CLEAN, FINDINGS, log, say, warn
 from tosa_schema.cli.progress import progress_bar
 from tosa_schema.codec.reading import Format
+from tosa_schema.files.fuzzing import read_case
 from tosa_schema.fuzzing.backends import BackendFuzzer
 from tosa_schema.fuzzing.loop import Fuzzer, findings
 from tosa_schema.fuzzing.serializers import SerializerFuzzer
@@ -119,16 +120,15 @@ def fuzz(
         if backend is None:
             subject = stack.enter_context(serializer(command, format, llvm, timeout, ignored))
             valid_only = valid_only or format == "mlir"  # a document has no text
-            fuzzer = SerializerFuzzer(subject, valid_only, seed, _progress, warn)
+            fuzzer = SerializerFuzzer(subject, valid_only, seed, _progress)
             flags += [word for field in ignored for word in ("--ignore", field)]
             hint = "pass --valid-only if the tool takes only graphs that mean something"
         else:
             opened = open_backend(backend, format, llvm, timeout)
-            fuzzer = BackendFuzzer(
-                opened, format, llvm, ops, ignored, target, seed, _progress, warn
-            )
+            fuzzer = BackendFuzzer(opened, format, llvm, ops, ignored, target, seed, _progress)
             hint = "pass --version, --profile or --op if the back end has only a part of TOSA"
-        for found, path in findings(fuzzer, replay, versions, examples, keep_going, folder):
+        saved = None if replay is None else read_case(replay, warn)
+        for found, path in findings(fuzzer, saved, versions, examples, keep_going, folder):
             count += 1
             say(f"{found.version}: {found.message}")
             if path:
