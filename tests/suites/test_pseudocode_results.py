@@ -1,4 +1,4 @@
-"""Without a rule in the test, what the pseudocode of a dot product gives is right."""
+"""Without a rule in the test, what the pseudocode gives is right."""
 
 import numpy as np
 import pytest
@@ -44,3 +44,10 @@ def test_the_sum_of_a_window_may_overflow_its_accumulator(each, accumulator, got
     b = Builder()
     b.output("y", b.avg_pool2d(b.input("x", "FP16", (1, 2, 2, 1)), 2, acc_type=accumulator))
     assert passes(b, np.full((1, 2, 2, 1), each, np.float16), got) == right
+
+
+@pytest.mark.parametrize(("got", "right"), [(np.float16(1 / 3), True), (0.34, False)])
+def test_a_cast_to_fp32_does_not_undo_the_rounding_before_it(got, right):
+    b = Builder()
+    b.output("y", b.cast(b.reciprocal(b.input("x", "FP16", (1,))), "FP32"))
+    assert passes(b, np.float16([3]), got) == right

@@ -68,9 +68,17 @@ def _widens(node: Node) -> bool:
     )
 
 
+def _is_given(value: Value) -> bool:
+    """Whether a value is an input or a constant, so that no rounding has gone into it."""
+    while (node := value.producer) and node.op in ("IDENTITY", "RESHAPE") and node.inputs:
+        value = node.inputs[0]
+    return node is None or node.op == "CONST"
+
+
 def _counts(node: Node) -> bool:
     is_shape = all(value.type == "SHAPE" for value in node.outputs)
-    return not (node.op in _SCAFFOLDING or is_shape or _widens(node))
+    widens_operand = _widens(node) and _is_given(node.inputs[0])
+    return not (node.op in _SCAFFOLDING or is_shape or widens_operand)
 
 
 def is_network(graph: NormalizedGraph) -> bool:
