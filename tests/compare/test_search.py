@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import tosa_schema as ts
+from tests.sketch import sketch
 from tosa_schema.builder import Builder
+from tosa_schema.compare import counterexample
 from tosa_schema.executor import random_inputs
 
 
@@ -124,3 +126,26 @@ def test_masks_are_tried_where_none_is_recognised():
         return b.add(b.mul(mask, 1e30), -1e30)
 
     assert_shown(attention(1, penalty), attention(0, penalty))
+
+
+def counting_down(step):
+    text = f"""input n INT32[]; input x INT32[2]
+        i INT32[], y INT32[2] = WHILE_LOOP n x | WhileLoop cond_branch=test body_branch=body
+        output y; block test; input a INT32[]; input b INT32[2]; const end INT32[] -3
+        go BOOL[] = GREATER a end; output go
+        block body; input c INT32[]; input d INT32[2]; const step INT32[] {step}
+        e INT32[] = SUB c step; f INT32[2] = BITWISE_NOT d; output e f"""
+    return sketch("0.80", text.replace(";", "\n"))
+
+
+def test_an_endless_loop_gets_few_long_runs(monkeypatch):
+    allowed, execute = [], counterexample.execute
+
+    def recording(*arguments):
+        allowed.append(arguments[-2].loop_iterations)
+        return execute(*arguments)
+
+    monkeypatch.setattr(counterexample, "execute", recording)
+    limits = ts.Limits(loop_iterations=100)
+    assert not ts.verify(counting_down(1), counting_down(0), limits=limits).ok
+    assert allowed.count(100) < 20 < len(allowed)

@@ -7,6 +7,7 @@ every term.
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -36,6 +37,7 @@ _WORK = 1 << 24  # elements computed by all runs together, beyond the first few 
 _OVERHEAD = 1 << 11  # what one operator costs, in elements
 _LEAST_RUNS = 4
 _MIXTURES, _BISECTIONS = 100, 8
+_LONG_RUNS, _FEW_ITERATIONS = 4, 20
 _TERM_BY_TERM = "if sums in FP16 round after every term, as they may (`run` adds up in FP32)"
 
 
@@ -78,7 +80,7 @@ class CounterexampleSearch:
         free = [value for value in self.first.inputs if value.name not in given]
         kept = [a for a, b in self.variables if a and b and (a.type, a.shape) == (b.type, b.shape)]
         held = sum(v.size for v in (*free, *kept, *self.first.outputs))
-        compared = False
+        compared, cut_short = False, 0
         try:
             limits = limits_beside(self.limits, held, "running the two graphs")
             candidates = self._candidates(free, kept, given, seed, witness, widely)
@@ -89,6 +91,10 @@ class CounterexampleSearch:
                         return found
                 except (UnpredictableError, LimitError) as error:
                     self.obstacle = self.obstacle or str(error)
+                    cut_short += isinstance(error, LimitError)
+                    if cut_short == _LONG_RUNS:  # a loop may be endless on hundreds of candidates
+                        few = min(limits.loop_iterations, _FEW_ITERATIONS)
+                        limits = replace(limits, loop_iterations=few)
                 else:
                     compared, runs = True, runs - 1
                     if not runs:
