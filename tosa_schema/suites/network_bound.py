@@ -1,6 +1,25 @@
 """The bound for a network, which the specification lacks: a multiple of the honest error.
 
-That error is measured. The graph runs in FP64, in its own precision, and then with other roundings.
+That error is measured. The graph runs:
+
+- in FP64, which gives the reference;
+- in its own precision, as `run` does;
+- with errors that add up: subnormal operands flushed, and results cut off where the version allows;
+- up to 16 times with each result moved at random, by up to three times its rounding error.
+  Functions such as EXP move by what the specification allows them in FP32.
+
+The runs stop once the result passes, so a right one usually takes two. These pass:
+
+- A float within 2.5 times that element's worst error in those runs. That error counts as at least
+  the tensor's median one, and half a unit in the last place. A subnormal result may also be zero.
+- All elements together, with a root mean square error of twice the random runs' rounding, or 1.5
+  times another run's error. The two worst elements are left out.
+- An integer made from floats that is as far off as in some run. Behind a sum of such integers, it
+  is judged as a float.
+- A truth value, an index, NaN or an infinity that some run gives.
+- Where only some runs are finite, as near a pole, anything further from zero than one of those.
+- Of what only integer arithmetic or moving data gives, the same value. Unsigned types are compared
+  by their bits.
 """
 
 from collections.abc import Callable, Iterator, Mapping
