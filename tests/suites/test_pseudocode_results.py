@@ -51,3 +51,13 @@ def test_a_cast_to_fp32_does_not_undo_the_rounding_before_it(got, right):
     b = Builder()
     b.output("y", b.cast(b.reciprocal(b.input("x", "FP16", (1,))), "FP32"))
     assert passes(b, np.float16([3]), got) == right
+
+
+@pytest.mark.parametrize(("got", "right"), [(np.inf, True), (-np.inf, True), (1, False)])
+def test_a_rounded_angle_decides_the_sign_of_an_infinity(got, right):
+    b = Builder()
+    x = b.abs(b.input("x", "FP32", (1, 1, 2)))
+    real, imaginary = b.fft2d(x, np.ones((1, 1, 2), np.float32))
+    b.output("y", imaginary)
+    b.output("z", real)
+    assert passes(b, np.float32([[[1, np.inf]]]), got) == right
