@@ -38,7 +38,8 @@ def reduce(file: Input, output: Path, **settings: Any) -> None:
     """Shrink a graph or a desc.json on which a back end crashes or is wrong.
 
     It leaves the smallest test that fails in the same way, with plain numbers in place of your
-    weights where the failure allows. Inputs that are not given are drawn at random.
+    weights where the failure allows. Inputs that are not given are drawn at random, but those of
+    unknown size must be given. With --format, the test has the graph in that format too.
     """
     result = reduce_file(file, output, warn=warn, progress=log, **settings)
     left = counted(len(result.operators), "operator")
