@@ -14,9 +14,7 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, FLOATS, RANGES, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
 
-SEARCHES = tuple(
-    name for name, op in declarations().items() if any(gap.case == "nan" for gap in op.gaps)
-)
+SEARCHES = tuple(name for name, op in declarations().items() if op.finds_index)
 """The operators whose result depends on how a version ranks NaN."""
 
 

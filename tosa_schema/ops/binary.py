@@ -319,7 +319,10 @@ def _shift(name: str, shift: np.ufunc) -> Operator:
         undefined=True,
     )
     return _binary(name, _SHIFTED, _logical_shift(shift))._replace(
-        requires=_LOGICAL_SHIFT, domains={"input2": _shift_amounts}, gaps=(gap,)
+        requires=_LOGICAL_SHIFT,
+        domains={"input2": _shift_amounts},
+        gaps=(gap,),
+        model_may_not_wrap=True,
     )
 
 

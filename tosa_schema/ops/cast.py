@@ -109,6 +109,7 @@ OPERATORS = (
         columns=("input", "output"),
         rules=(_only_integers_unsigned,),
         converts=True,
+        model_may_not_wrap=True,
         monotone=True,
         can_overflow=False,
         makes_nan=False,

@@ -231,6 +231,10 @@ class Operator(NamedTuple):
     """When its two operands can change places. Of 0 and -0, an extremum takes one by its place."""
     reduces: bool = False
     """Whether each result follows from one line of elements along `axis`."""
+    finds_index: bool = False
+    """Whether the result is the place of an element in such a line."""
+    jumps: bool = False
+    """Whether a float result moves in whole steps, however little its operand does."""
     converts: bool = False
     """Whether the result stands for the input's numbers, in another type."""
     can_overflow: bool = True
@@ -247,6 +251,10 @@ class Operator(NamedTuple):
     """What the operands add to an ABS_ERROR bound: without a `base_bound`, and with one."""
     tabled_since: str | None = None
     """The version from which a table fixes the result at both zeros and both infinities."""
+    model_errs_until: str | None = None
+    """The last version whose reference model misses that version's own `precision`."""
+    model_may_not_wrap: bool = False
+    """Whether older reference models save a narrow result in 32 bits, without wrapping it."""
     latitude: Latitude | None = None
     """The other results that are allowed, where the result is an integer or a BOOL."""
     dot_product: DotProduct | None = None

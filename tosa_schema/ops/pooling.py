@@ -169,7 +169,7 @@ AVG_POOL2D = _POOL._replace(
         *rows("FP16 FP16", *(f"{t} FP32" for t in FLOATS), *(f"{t} FP16" for t in FP8)),
     ),
     kernel=_average,
-    dot_product=DotProduct(lambda call: prod(call.params["kernel"])),
+    dot_product=DotProduct(lambda call: prod(call.params["kernel"]), averages=True),
     freedoms=(_DIVISOR,),
     canonicalize=_canonicalize_average,
     scratch=lambda call: 2 * windows.scratch_by_axis(call),

@@ -34,6 +34,11 @@ class Precision(NamedTuple):
     ulp_bound: float = 0
     unsigned_data: bool = False
 
+    @property
+    def is_product(self) -> bool:
+        """Whether the error grows with each of `n` factors."""
+        return self.mode == "REDUCE_PRODUCT"
+
 
 Precisions: TypeAlias = Mapping[str, Precision | Callable[[Call], Precision]]
 """The rule that holds from each version on, oldest first."""
@@ -74,5 +79,9 @@ class DotProduct(NamedTuple):
     """How many operands count with their largest magnitude everywhere, without `local_bound`."""
     filter_axes: tuple[int, ...] = ()
     """The axes of the weights that one result sums over, if some weights can meet padding."""
+    averages: bool = False
+    """Whether the sum is then divided by the number of terms."""
+    has_angles: bool = False
+    """Whether the weights are sines and cosines of angles that may be rounded."""
     by_terms: Callable[..., list[Array]] | None = None
     """The sums as the specification writes them, if the kernel takes a faster way."""

@@ -145,6 +145,7 @@ _ARGMAX = Operator(
     can_overflow=False,
     gaps=(_NAN._replace(until="0.70"), _NAN._replace(since="0.80", until="0.90")),
     reduces=True,
+    finds_index=True,
     chapter="tensor_ops",
     changes={
         "0.70": {"ranks": {"input": rules.NOT_SCALAR}},

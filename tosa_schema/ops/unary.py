@@ -121,20 +121,20 @@ OPERATORS = (
         tabled_since="1.0",
         chapter="activation_funcs",
     ),
-    _function("CEIL", np.ceil, HALF_ULP)._replace(exact=True, monotone=True),
+    _function("CEIL", np.ceil, HALF_ULP)._replace(exact=True, monotone=True, jumps=True),
     _function("COS", np.cos, {"1.0": _COSINE})._replace(
         error_growth=(lambda x: 1 + np.abs(x),), since="1.0"
     ),
     _function("EXP", np.exp, {"0.60": ulps(5), "0.90": ABS_ERROR, "1.0": _exp_error})._replace(
         error_growth=(lambda x: 1 + np.abs(x), lambda x: 2 * np.abs(x))
     ),
-    _function("FLOOR", np.floor, HALF_ULP)._replace(exact=True, monotone=True),
+    _function("FLOOR", np.floor, HALF_ULP)._replace(exact=True, monotone=True, jumps=True),
     _function("LOG", np.log, {"0.60": ulps(5), "1.0": _AT_LEAST_HALF})._replace(
         error_growth=(lambda x: np.full_like(x, 5),), domains={"input": positive}
     ),
     _function("RECIPROCAL", np.reciprocal, {"0.60": ulps(1)})._replace(monotone=True),
     _function("RSQRT", lambda x: 1 / np.sqrt(x), {"0.60": ulps(1), "0.90": ulps(2)})._replace(
-        monotone=True, domains={"input": positive}
+        monotone=True, domains={"input": positive}, model_errs_until="0.80"
     ),
     _function("SIN", np.sin, {"1.0": _sine_error})._replace(error_growth=(np.abs,), since="1.0"),
     unary("ABS", rows("INT32", "INT64", *FLOATS), _absolute)._replace(

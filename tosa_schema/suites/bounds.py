@@ -88,7 +88,7 @@ def allowed_error(rule: Precision, exact: Array, type: str, step: Evaluated | No
         error = _power_error(operator_for(rule, step), dtype)
     elif rule.mode == "FROM_BLOCK":
         error = _unscaling_error(operator_for(rule, step), dtype)
-    elif rule.mode == "REDUCE_PRODUCT":
+    elif rule.is_product:
         error = product_error(rule, exact, dtype, step)
     elif rule.mode == "MAX_RELATIVE":
         in_ulps = absolute_error(dtype, np.array(float(rule.max)), float(rule.ulp_bound), 0)

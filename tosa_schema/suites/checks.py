@@ -72,7 +72,7 @@ class Standard(NamedTuple):
     def explained(self, got: Array) -> Array:
         """Where a result that meets the rule is far off for a cause other than rounding."""
         got = got.astype(np.float64)
-        if self.rule.mode == "REDUCE_PRODUCT":
+        if self.rule.is_product:
             return by_another_order(got, self.exact, DTYPES[self.type], self.step)
         if self.rule.mode == "DOT_PRODUCT":
             return np.asarray(np.isnan(got) & np.isnan(self._magnitudes()))
@@ -132,7 +132,7 @@ class Standard(NamedTuple):
             greatest = np.maximum(greatest, normal)
         right = in_range(got, self.exact, least, greatest, dtype)
         right |= ~np.isfinite(outward)
-        if self.rule.mode == "REDUCE_PRODUCT":
+        if self.rule.is_product:
             right |= left_the_range(self.rule, got, self.exact, dtype, self.step, self.version)
         return self._first(~right, got, self.exact, np.where(value < size, inward, outward))
 

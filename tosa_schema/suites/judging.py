@@ -11,8 +11,10 @@ from tosa_schema.ir import NormalizedGraph, Value
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.tolerance import difference
 from tosa_schema.ops.precision import EXACT, Precision
+from tosa_schema.ops.registry import declaration
 from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, SCALED, dtype_of
 from tosa_schema.spec.tensors import Array
+from tosa_schema.spec.versions import between
 from tosa_schema.suites.checks import Standard, scale_outputs
 from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
 from tosa_schema.suites.network_bound import NetworkBound
@@ -20,9 +22,6 @@ from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Reference, is_network
 from tosa_schema.suites.tensor_files import as_bits, load_array, saved_dtypes
 from tosa_schema.text import listed, printable, quoted, shown_path
-
-# Older models save the results of these in 32 bits, without wrapping them.
-_UNWRAPPED = ("CAST", "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT")
 
 
 class ResultFiles:
@@ -33,7 +32,7 @@ class ResultFiles:
         self._declared = {value.name: value for value in graph.outputs}
         nodes = [node for block in graph.blocks for node in block.nodes]
         self._unsigned = any(node.parameters.get("output_unsigned") for node in nodes)
-        self._unwrapped = any(node.op in _UNWRAPPED for node in nodes)
+        self._unwrapped = any(declaration(node.op).model_may_not_wrap for node in nodes)
         self._unrounded = leeway(graph.version).truncated
         self.notes: list[str] = []
 
@@ -72,6 +71,11 @@ class ResultFiles:
         if stored or value.type in self._unrounded:
             return narrow
         raise InputError(f"{shown} does not hold {value.type} values, but finer ones")
+
+
+def _model_errs(standard: Standard, version: str) -> bool:
+    last = standard.step.call.operator.model_errs_until if standard.step else None
+    return last is not None and between(version, until=last)
 
 
 def _says_nothing(standard: Standard) -> bool:
@@ -170,12 +174,11 @@ class Judge:
 
     def _was_expected(self, name: str, stored: Array, rule: Precision | None) -> bool:
         """Whether a stored result is as good as the model of its own version made them."""
-        model = leeway(self._origin)
         rule = rule if self._origin == self._graph.version else None
         standard = self._standard(name, rule, self._origin)
-        if standard is None or (standard.step and standard.step.node.op in model.imprecise):
+        if standard is None or _model_errs(standard, self._origin):
             return not self._as_network(name, stored)
-        cut_off = standard.type in model.truncated
+        cut_off = standard.type in leeway(self._origin).truncated
         found = standard.problem(standard.untruncated(stored) if cut_off else stored)
         return not (found or (_says_nothing(standard) and self._as_network(name, stored)))
 

@@ -184,7 +184,7 @@ def _is_choice(value: Value) -> bool:
     while (node := value.producer) and node.inputs and value.type != "BOOL":
         operator = declaration(node.op)
         if not (operator.moves_data or (operator.is_cast and node.inputs[0].type in RANGES)):
-            return node.op in ("ARGMAX", "ARGMIN")
+            return operator.finds_index
         value = node.inputs[1 if node.op == "SELECT" else 0]
     return value.type == "BOOL"
 
@@ -206,7 +206,7 @@ def _smeared(graph: NormalizedGraph) -> set[Value]:
 
 
 def _steps(node: Node) -> bool:
-    if node.op in ("FLOOR", "CEIL") or node.parameters.get("rounding_mode") == "INEXACT_ROUND":
+    if declaration(node.op).jumps or node.parameters.get("rounding_mode") == "INEXACT_ROUND":
         return True
     takes_floats = any(value.type in ALL_FLOATS for value in node.inputs)
     return takes_floats and any(value.type in RANGES for value in node.outputs)

@@ -27,15 +27,12 @@ class Leeway(NamedTuple):
     """Whether a result below the least normal value may be anything from zero to that value."""
     truncated: tuple[str, ...]
     """The types whose results the version's reference model cuts off, or does not round at all."""
-    imprecise: tuple[str, ...]
-    """The operators for which that model misses the version's own rule."""
 
 
-_FOURIER = ("FFT2D", "RFFT2D")
 _LEEWAY = {
-    OLDEST: Leeway(True, False, ("BF16",), (*_FOURIER, "RSQRT")),
-    "0.90": Leeway(True, True, ("BF16",), _FOURIER),
-    "1.0": Leeway(True, False, (), ()),
+    OLDEST: Leeway(True, False, ("BF16",)),
+    "0.90": Leeway(True, True, ("BF16",)),
+    "1.0": Leeway(True, False, ()),
 }
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from tosa_schema.limits import Limits
 from tosa_schema.numerics.reals import ulp
+from tosa_schema.ops.precision import DotProduct
 from tosa_schema.spec.dtypes import ALL_FLOATS, DTYPES, DType, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import NEWEST, OLDEST
@@ -11,7 +12,6 @@ from tosa_schema.suites.bounds import allowed_error, magnitudes, rescale_range
 from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Evaluated
 
-_FOURIER = ("FFT2D", "RFFT2D")
 _OVERFLOWS = (None, np.inf, -np.inf, np.nan)
 """What the runs, in turn, make of a sum that some order of its terms takes out of range."""
 _EXAGGERATION = 3
@@ -51,7 +51,7 @@ class RandomRounding:
             return 0.0
         if rule and rule.mode == "MAX_RELATIVE":
             return rule.max * dtype.epsilon / 2
-        roundings = rule.n**0.5 if rule and rule.mode == "REDUCE_PRODUCT" else 1
+        roundings = rule.n**0.5 if rule and rule.is_product else 1
         is_rounded = (roundings > 1) | (exact != _rounded(exact, step.type))
         return np.where(is_rounded, roundings * ulp(exact, dtype) / 2, 0.0)
 
@@ -76,9 +76,9 @@ def by_pseudocode(step: Evaluated, got: Array, limits: Limits) -> Array:
     exact, sizes = step.results[step.position], magnitudes(step, OLDEST, limits)
     got = got.reshape(exact.shape)
     can = np.zeros(exact.shape, bool)
-    if step.node.op in _FOURIER:
+    if _product(step).has_angles:
         can = np.abs(got - exact) <= _EXAGGERATION * _error_of_sums(step, sizes)
-    elif "AVG_POOL" in step.node.op:
+    elif _product(step).averages:
         for end in (np.inf, -np.inf, np.nan):
             can |= (np.isnan(got) if np.isnan(end) else got == end) & _can_overflow(
                 step, sizes, end
@@ -113,15 +113,19 @@ def _accumulator(step: Evaluated) -> DType:
     return DTYPES[stated if stated in ALL_FLOATS else step.type]
 
 
-def _terms(step: Evaluated) -> int:
+def _product(step: Evaluated) -> DotProduct:
     assert step.call.operator.dot_product
-    return step.call.operator.dot_product.terms(step.call)
+    return step.call.operator.dot_product
+
+
+def _terms(step: Evaluated) -> int:
+    return _product(step).terms(step.call)
 
 
 def _can_overflow(step: Evaluated, sizes: Array, to: float) -> Array:
     """Where the positive terms alone overflow, or the negative ones, or for NaN both."""
     exact = step.results[step.position]
-    greatest = _accumulator(step).greatest / (_terms(step) if "AVG_POOL" in step.node.op else 1)
+    greatest = _accumulator(step).greatest / (_terms(step) if _product(step).averages else 1)
     up, down = sizes + exact > 2 * greatest, sizes - exact > 2 * greatest
     if step.node.op in _FOURIER and not any(np.isnan(part).any() for part in step.operands):
         # An infinity times a sine near zero takes its sign from the rounding of the angle.
@@ -137,7 +141,7 @@ def _error_of_sums(step: Evaluated, sizes: Array) -> Array:
     error = (sizes + _terms(step) ** 0.5 * np.abs(exact)) * accumulator.epsilon / 4
     if _sums_whole_numbers(step, sizes, accumulator):
         error = np.zeros_like(exact)
-    if step.node.op in _FOURIER:
+    if _product(step).has_angles:
         error = error + _error_of_angles(step)
     last = np.where(exact != _rounded(exact, step.type), ulp(exact, dtype) / 2, 0.0)
     return np.asarray(error + last)
