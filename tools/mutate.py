@@ -3,7 +3,13 @@
 The tests first run once as they are, to find those that reach each mutant. Then a forked process
 switches one mutant on and runs those tests, quickest first, until one fails or takes far too long.
 A mutant in code that runs on import gets a new process and all tests, first those that run a
-function of its file. No file is changed.
+function of its file. No file is changed. It needs `fork`.
+
+The seed picks a uniform sample of all mutants, outside the files that only `diff` uses. One is
+killed if a test fails, or takes 5 seconds more than five times its processor time, and passes
+without it. It is `undecided` if tests are left when its seconds are over. Those count as missed, as
+do the ones that have `survived` or are `unreached`, also if they mean the same as the source. The
+exit status is 1 if fewer than 90% are killed.
 """
 
 import argparse

@@ -1,6 +1,11 @@
 """Arm's reference model takes generated 1.x graphs, and computes what our executor does.
 
-TOSA_GRAPHS=2000 makes the long run; with `-s`, pytest shows the tally.
+TOSA_GRAPHS=2000 makes the long run; with `-s`, pytest shows the tally. Integers must be equal,
+and floats within a fixed margin. Where outputs differ, each operator is run by itself on the same
+operands, since a later one, such as COS, can magnify earlier rounding. The model also differs by
+computing INEXACT_ROUND and Fourier sums in FP32, by rounding each partial sum to FP16 or BF16, and
+by giving 0 for TANH of a tiny number. Its `.npy` files cut off a row of FP4 or FP6 that ends within
+a byte, so those are not compared.
 """
 
 import os
