@@ -49,6 +49,7 @@ class Mutant(NamedTuple):
     """Follows from the text of the line, so it outlasts edits elsewhere in the file."""
     path: Path
     line: int
+    column: int
     change: str
 
 
@@ -108,11 +109,15 @@ def _sites(path: Path) -> tuple[ast.Module, dict[str, tuple[ast.AST, ast.AST]]]:
     return tree, sites
 
 
+def _change(node: ast.AST, other: ast.AST) -> str:
+    return f"{ast.unparse(node)}  ->  {ast.unparse(other)}"
+
+
 def mutants_of(paths: Iterable[Path]) -> list[Mutant]:
     """Every mutant of these files, and of those in these folders."""
     files = {f.resolve() for p in paths for f in (p.rglob("*.py") if p.is_dir() else [p])}
     return [
-        Mutant(name, file, node.lineno, f"{ast.unparse(node)}  ->  {ast.unparse(other)}")
+        Mutant(name, file, node.lineno, node.col_offset + 1, _change(node, other))
         for file in sorted(files)
         for name, (node, other) in _sites(file)[1].items()
     ]

@@ -144,7 +144,8 @@ class Survey:
         fate = "survived" if self.reached_by[mutant.name] else "unreached"
         if len(self.tests_for(mutant)) < len(self._candidates(mutant)):
             fate = "undecided"
-        words = f"{mutant.name} {os.path.relpath(mutant.path)}:{mutant.line}: {mutant.change}"
+        place = f"{os.path.relpath(mutant.path)}:{mutant.line}:{mutant.column}"
+        words = f"{mutant.name} {place}: {mutant.change}"
         print(f"killed {words}  by {killer}" if killer else f"{fate} {words}", flush=True)
 
     def _candidates(self, mutant: Mutant) -> list[str]:

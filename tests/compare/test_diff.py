@@ -48,6 +48,10 @@ def test_spelling_does_not_count():
             "the constant 'b' (bias) differs in 2 of 4 elements: [1] is 0, now 2, "
             "and the largest gap is 7",
         ),
+        (
+            examples.CONV("INT32[4] 0 -> INT32[4] 0 2 0 0"),
+            "the constant 'b' (bias) differs in 1 of 4 elements: [1] is 0, now 2",
+        ),
         (examples.ABS("y INT32 -> y INT8"), "the result is INT32 [2,3], now INT8 [2,3]"),
         (examples.ABS("[2,3] -> [4,3]"), "the input 'x' INT32 [2,3] is now 'x' INT32 [4,3]"),
         (

@@ -1,5 +1,6 @@
 """Shared branches, captures and variables."""
 
+import numpy as np
 import pytest
 
 import tosa_schema as ts
@@ -69,3 +70,16 @@ def test_the_initial_value_stays_when_the_entry_moves_to_the_front():
     fields["regions"][0]["blocks"][0]["name"] = "first"
     graph = type(sketch("0.80", "")).model_validate(fields)
     assert ts.run(ts.migrate(graph), {}) == ts.run(graph, {}) == {"y": 1}
+
+
+def test_a_branch_is_still_found_when_its_block_gets_a_new_name():
+    text = """input c BOOL[]\ninput x INT32[1]
+        y INT32[1] = COND_IF c x | CondIf then_graph=yes else_graph=no\noutput y
+        region yes\ninput a INT32[1]\nb INT32[1] = ABS a | Abs\noutput b
+        region no\ninput d INT32[1]\ne INT32[1] = CLZ d | Clz\noutput e"""
+    fields = (graph := sketch("1.0", text)).model_dump()
+    for region in fields["regions"][1:]:
+        region["blocks"][0]["name"] = "body"
+    old = ts.migrate(type(graph).model_validate(fields), "0.80", verify=False)
+    results = [ts.run(old, {"c": np.array(c), "x": np.int32([-5])})["y"] for c in (True, False)]
+    assert np.ravel(results).tolist() == [5, 0]

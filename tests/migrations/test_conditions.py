@@ -7,6 +7,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.migrations.cases import REWRITES, unary
+from tests.migrations.cases_1_1 import SCALED_E5, convolution
 from tests.migrations.test_unknown_sizes import dynamic
 from tests.powers import EDGES, assert_close, demanded, power_of
 from tests.sketch import blocks_of, kinds, operator, sketch
@@ -156,3 +157,8 @@ def test_the_zero_point_of_an_unsigned_type_is_no_bit_pattern(written, meant):
     text += "const zero INT8[1] 0\n" + unary("INT8[1]", call + " input_unsigned=True")
     migrated = ts.migrate(sketch("1.0", text), "0.80", verify=False)
     assert operator(migrated, "RESCALE").attribute.input_zp == meant
+
+
+def test_a_nan_among_block_scaled_weights_fits_fp16():
+    text = convolution("FP16", SCALED_E5, "FP16", "FP16", weights="1 nan")
+    assert kinds(ts.migrate(sketch("1.1", text), "1.0", verify=False)) == ["CAST", "CONV2D"]

@@ -175,3 +175,10 @@ def test_the_builder_writes_one_pow(version):
     b = Builder()
     b.output("z", b.pow(b.input("x", "FP32", [2]), b.input("y", "FP32", [2])))
     assert kinds(b.build(version)) == ["POW"]
+
+
+@pytest.mark.parametrize("source", ["BF16", "FP16"])
+def test_an_exponent_is_not_read_through_a_cast_that_does_not_exist(source):
+    text = f"const c {source}[1] 2\nn FP16[1] = CAST c\n" + unary("FP16[2]", "POW x n", "FP16[2]")
+    assert not ts.validate(sketch("0.80", text)).ok
+    assert not ts.validate(unverified(sketch("0.80", text))).ok

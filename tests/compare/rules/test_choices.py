@@ -2,6 +2,7 @@
 
 import pytest
 
+import tosa_schema as ts
 from tests.compare.rules.judging import assert_proves, assert_unproved
 from tests.compare.rules.pairs import built
 from tosa_schema.compare.rules.choices import constant_condition
@@ -47,3 +48,13 @@ def test_only_the_branch_that_runs_can_fail():
     assert_proves(constant_condition, *built("INT32 1", _inverse, rests))
     assert_unproved(*built("INT32 1", rests, _inverse_that_can_fail))
     assert_unproved(*built("INT32 1", _inverse, runs))
+
+
+def test_new_work_in_a_branch_that_may_run_can_fail():
+    safe, risky = (
+        _choice(lambda b, x: b.greater(x, -1), then, _zeros)
+        for then in (_inverse, _inverse_that_can_fail)
+    )
+    assert ts.verify(*built("INT32 1", risky, safe)).proved
+    assert not ts.verify(*built("INT32 1", safe, risky)).ok
+    assert_unproved(*built("INT32 1", safe, risky))

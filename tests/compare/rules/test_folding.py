@@ -47,3 +47,9 @@ def test_results_that_are_left_open(body, numbers, type):
 def test_weights_are_not_copied(size, is_folded):
     pair = _pair(lambda b: b.bitwise_not(b.const([0] * size, "INT8")), [-1] * size, "INT8")
     assert bool(rules_that_prove(*pair)) == is_folded
+
+
+@pytest.mark.parametrize(("size", "is_folded"), [(1 << 16, True), ((1 << 16) + 1, False)])
+def test_a_large_operand_counts_although_the_result_is_small(size, is_folded):
+    pair = _pair(lambda b: b.reduce_max(b.const([0] * size, "INT8"), 0), [0], "INT8")
+    assert (folded.name in (rules_that_prove(*pair) or ())) == is_folded

@@ -200,6 +200,10 @@ def test_a_longer_product_rounds_too_often():
     assert_unproved(floats("0.80", "const n FP32[1] 7; z = POW x n"), floats("1.0", seventh))
     third = "r = RECIPROCAL x; a = MUL r r; z = MUL a r"
     assert_unproved(floats("0.80", "const n FP32[1] -3; z = POW x n"), floats("1.0", third))
+    fourth = "a = MUL x x; b = MUL a x; z = MUL b x"
+    for exponent, product in (("-2", "z = IDENTITY x"), ("4", fourth)):
+        power = floats("0.80", f"const n FP32[1] {exponent}; z = POW x n")
+        assert_unproved(power, floats("1.0", product))
 
 
 @pytest.mark.parametrize(
