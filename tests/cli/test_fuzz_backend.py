@@ -2,6 +2,7 @@ import re
 import shlex
 import sys
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,8 @@ def fuzzer(function, ops=(), ignored=(), profile=None, seed=0):
     target = read_choice(None, profile, None)
     watch = lambda *_: nullcontext(lambda _: None)  # noqa: E731
     backend = open_backend(function)
-    return BackendFuzzer(backend, None, None, ops, ignored, target, seed, watch)
+    draw = partial(drawing.distinct_cases, ops=ops, ignored=ignored, target=target, seed=seed)
+    return BackendFuzzer(backend, None, None, draw, watch)
 
 
 def search(one, examples, version="1.0", keep_going=True):

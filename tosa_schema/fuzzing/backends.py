@@ -1,7 +1,7 @@
 """Fuzzing a back end: it must take valid graphs, and give the right results."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -23,7 +23,8 @@ from tosa_schema.executor import random_inputs
 from tosa_schema.fuzzing.loop import Discovery, SavedCase, Watcher
 from tosa_schema.ir import normalize
 from tosa_schema.limits import DEFAULT_LIMITS
-from tosa_schema.validator.choices import Choice
+from tosa_schema.models import Graph
+from tosa_schema.spec.tensors import Array
 
 _PATIENCE = 500
 """After so many graphs in a row that the back end's format cannot hold, the search ends."""
@@ -50,10 +51,8 @@ class BackendFuzzer:
     backend: Backend
     format: Format | None
     llvm: int | None
-    ops: Sequence[str]
-    ignored: Sequence[str]
-    target: Choice
-    seed: int
+    draw: Callable[[str], Iterator[tuple[Graph, dict[str, Array]]]]
+    """Gives the cases of a version."""
     watch: Watcher
     cases: int = 0
     failed: int = 0
@@ -62,15 +61,13 @@ class BackendFuzzer:
 
     def replayed(self, saved: SavedCase) -> Iterator[Discovery]:
         graph, stored = saved
-        case = make_case(graph, random_inputs(graph, seed=self.seed, given=stored))
+        case = make_case(graph, random_inputs(graph, given=stored))
         if not (attempt := self._counted(case)).ok:
             yield self._found(case, attempt.reason)
 
     def searched(self, version: str, examples: int) -> Iterator[Discovery]:
-        from tosa_schema.fuzzing.drawing import distinct_cases
-
         self._known, before, passed_over = [], self.cases, 0
-        drawn = distinct_cases(version, self.ops, self.ignored, self.target, self.seed)
+        drawn = self.draw(version)
         with self.watch(f"{version} valid graphs", examples) as advance:
             while self.cases - before < examples and passed_over < _PATIENCE:
                 if (given := next(drawn, None)) is None:

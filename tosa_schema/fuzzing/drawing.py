@@ -36,21 +36,8 @@ def distinct_cases(
 ) -> Iterator[tuple[Graph, Inputs]]:
     """Graphs that all differ, and that the target must take."""
     version = parse_version(named)[0]
-    left_out = {op.upper() for op in ignored}
-    known = {declared.name for declared in operators(version)}
-    for flag, given in (("--op", ops), ("--ignore", ignored)):
-        if unknown := [op for op in given if op.upper() not in known]:
-            raise UsageError(
-                f"{flag} has {printable(unknown[0])}, which is no operator of {version}"
-            )
-    names = [kind.op for kind in kinds_of(version, ops or None) if kind.op not in left_out]
-    if "CUSTOM" in names:
-        raise UsageError("--op CUSTOM cannot be judged: only its maker knows the results")
-    types = _types_for(target, version)
-    if types and not ops:
-        names = [kind.op for kind in kinds_of(version, None, types) if kind.op in names]
-    if not names:
-        raise UsageError("no operator is left to draw from")
+    left_out, types = {op.upper() for op in ignored}, _types_for(target, version)
+    names = _operators(version, ops, ignored, types)
 
     def fits(graph: Graph) -> bool:
         form = normalize(graph)
@@ -71,6 +58,26 @@ def distinct_cases(
                 seen.add(digest)
                 last_gain = number
                 yield graph, arrays
+
+
+def _operators(
+    version: str, ops: Sequence[str], ignored: Sequence[str], types: list[str] | None
+) -> list[str]:
+    left_out = {op.upper() for op in ignored}
+    known = {declared.name for declared in operators(version)}
+    for flag, given in (("--op", ops), ("--ignore", ignored)):
+        if unknown := [op for op in given if op.upper() not in known]:
+            raise UsageError(
+                f"{flag} has {printable(unknown[0])}, which is no operator of {version}"
+            )
+    names = [kind.op for kind in kinds_of(version, ops or None) if kind.op not in left_out]
+    if "CUSTOM" in names:
+        raise UsageError("--op CUSTOM cannot be judged: only its maker knows the results")
+    if types and not ops:
+        names = [kind.op for kind in kinds_of(version, None, types) if kind.op in names]
+    if not names:
+        raise UsageError("no operator is left to draw from")
+    return names
 
 
 def _types_for(target: Choice, version: str) -> list[str] | None:
