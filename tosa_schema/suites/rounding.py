@@ -127,7 +127,7 @@ def _can_overflow(step: Evaluated, sizes: Array, to: float) -> Array:
     exact = step.results[step.position]
     greatest = _accumulator(step).greatest / (_terms(step) if _product(step).averages else 1)
     up, down = sizes + exact > 2 * greatest, sizes - exact > 2 * greatest
-    if step.node.op in _FOURIER and not any(np.isnan(part).any() for part in step.operands):
+    if _product(step).has_angles and not any(np.isnan(part).any() for part in step.operands):
         # An infinity times a sine near zero takes its sign from the rounding of the angle.
         up, down = up | ~np.isfinite(exact), down | ~np.isfinite(exact)
     return np.asarray(up & down if np.isnan(to) else up if to > 0 else down)
