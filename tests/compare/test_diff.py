@@ -138,3 +138,11 @@ def test_a_side_branch_is_named_with_the_operator_that_takes_it():
         "CLAMP is replaced by ADD + CLAMP + MUL + MUL"
     ]
     assert [d.message for d in ts.diff(gated, plain)] == ["EXP + SIGMOID + MUL is removed"]
+
+
+def test_a_changed_operator_and_one_behind_it_are_two_entries():
+    clamp = "input x INT8[4]\nc INT8[4] = CLAMP x | Clamp min_int=0 max_int={}\n"
+    short = sketch("0.70", clamp.format(5).replace("c INT8", "y INT8") + "output y")
+    long = sketch("0.70", clamp.format(6) + "y INT8[4] = BITWISE_NOT c\noutput y")
+    assert messages(short, long) == ["max_val is 5, now 6", "BITWISE_NOT is added"]
+    assert messages(long, short) == ["max_val is 6, now 5", "BITWISE_NOT is removed"]

@@ -7,7 +7,7 @@ import pytest
 
 import tosa_schema as ts
 from tests.migrations.cases import REWRITES, unary
-from tests.migrations.cases_1_1 import SCALED_E5, convolution
+from tests.migrations.cases_1_1 import SCALED_E5, convolution, product
 from tests.migrations.test_unknown_sizes import dynamic
 from tests.powers import EDGES, assert_close, demanded, power_of
 from tests.sketch import blocks_of, kinds, operator, sketch
@@ -146,7 +146,8 @@ def test_two_tensors_of_one_variable_need_the_second_layout_of_0_80(names, fits)
     tensors = fields["regions"][0]["blocks"][0]["tensors"]
     for tensor, name in zip(tensors, names.split(), strict=False):
         tensor["variable_name"] = name
-    with nullcontext() if fits else pytest.raises(ts.MigrationError, match="cannot stand in"):
+    refusal = pytest.raises(ts.MigrationError, match=r"cannot stand in.*0\.80\.1\S* is the oldest")
+    with nullcontext() if fits else refusal:
         ts.migrate(type(graph).model_validate(fields), "0.80.0", verify=False)
 
 
@@ -162,3 +163,38 @@ def test_the_zero_point_of_an_unsigned_type_is_no_bit_pattern(written, meant):
 def test_a_nan_among_block_scaled_weights_fits_fp16():
     text = convolution("FP16", SCALED_E5, "FP16", "FP16", weights="1 nan")
     assert kinds(ts.migrate(sketch("1.1", text), "1.0", verify=False)) == ["CAST", "CONV2D"]
+
+
+def test_a_product_of_the_highest_rank_is_brought_to_rank_3():
+    batch = "1," * 30
+    text = product("MATMUL", f"FP32[{batch}3,4]", "FP32[4,5]", f"FP32[{batch}3,5]")
+    new = ts.migrate(sketch("1.1", text), "1.0", verify=False)
+    assert kinds(new) == ["RESHAPE", "RESHAPE", "MATMUL", "RESHAPE"]
+
+
+def test_one_channel_keeps_one_scale():
+    scales = "scale32=True per_channel=True multiplier=[1073741824,7] shift=[30,31]"
+    old = sketch("0.90", unary("INT32[2,1]", f"RESCALE x | Rescale {scales}", "INT8[2,1]"))
+    assert ts.validate(ts.migrate(old, verify=False)).ok
+
+
+def test_a_form_that_reads_a_variable_returns():
+    text = """variable v FP32[3] 1\ny INT32[] = ARGMAX v | ArgMax axis=0 nan_mode=PROPAGATE
+        output y"""
+    old = ts.migrate(sketch("1.0", text), "0.80", verify=False)
+    assert len(kinds(old)) > 2
+    assert kinds(ts.migrate(old, "1.0", verify=False)) == ["ARGMAX"]
+
+
+def test_one_bias_may_serve_all_channels_of_a_narrowing_convolution():
+    text = REWRITES["narrowing convolution"].text.replace("b FP16[2]", "b FP16[1]")
+    assert "b FP16[1]" in text
+    assert kinds(ts.migrate(sketch("1.0", text), "0.50", verify=False))[-1] == "ADD"
+
+
+def test_surplus_data_is_not_lost_with_the_shape_of_a_scalar():
+    text = "const s SHAPE[1] 1\n" + unary("INT8[1]", "RESHAPE x s", "INT8[]")
+    fields = (graph := sketch("0.90", text)).model_dump()
+    fields["regions"][0]["blocks"][0]["tensors"][0]["data"] += bytes(range(1, 33))
+    with pytest.raises(ts.MigrationError, match="data"):
+        ts.migrate(type(graph).model_validate(fields), "1.0", verify=False)
