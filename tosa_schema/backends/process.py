@@ -11,12 +11,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from tosa_schema.backends.complaints import excerpt
 from tosa_schema.errors import UsageError
-from tosa_schema.text import printable
 
 _KEPT_BYTES = 1 << 16
-_SHOWN_LINES = 3
-_SHOWN_CHARACTERS = 400
 _SHELL_FAILURES = range(126, 193)  # a script's program did not start, or a signal ended it
 _TRACEBACK = "Traceback (most recent call last):"
 _BUGS = re.compile(
@@ -42,9 +40,7 @@ class Failure(NamedTuple):
     """The end of what it printed, with standard error last, or the text of its exception."""
 
     def __str__(self) -> str:
-        lines = [line for line in self.output.splitlines() if line.strip()][-_SHOWN_LINES:]
-        shown = (printable(line.expandtabs()[:_SHOWN_CHARACTERS]) for line in lines)
-        return self.how + "".join(f"\n  | {line}" for line in shown)
+        return self.how + "".join(f"\n  | {line}" for line in excerpt(self.output))
 
 
 class Command:

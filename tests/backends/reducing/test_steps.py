@@ -212,3 +212,32 @@ def test_a_back_end_that_fails_on_anything_is_told_from_one_that_fails_on_the_op
     b.output("y", getattr(b, op.lower())(b.input("x", "FP32", [2])))
     assert ts.reduce(b.build(), crashes_on(bool)).is_general
     assert not ts.reduce(b.build(), crashes_on(lambda node: node.op == op)).is_general
+
+
+@pytest.mark.parametrize("has_constant_output", [False, True])
+def test_operators_without_outputs_go_or_stay_alone(has_constant_output):
+    b = Builder()
+    x = b.input("x", "FP32", [2, 3])
+    for axis, size in ((0, 2), (1, 3), (1, 3), (0, 2)):
+        b.assert_equal_shape(b.dim(x, axis), [size], allow_broadcast=bool(axis))
+    b.output("y", b.const(np.int32([7]), "INT32") if has_constant_output else b.abs(x))
+
+    def backend(graph, inputs):
+        if sum(bool(node.parameters.get("allow_broadcast")) for node in operators(graph)) > 1:
+            raise RuntimeError
+
+    result = ts.reduce(graph := b.build("1.1"), backend)
+    assert names(result.graph) == ["ASSERT_EQUAL_SHAPE"] * 2
+    needed = [node.index for node in operators(graph) if node.parameters.get("allow_broadcast")]
+    assert [at.operator_index for at in result.operators] == needed
+
+
+def test_operators_go_though_the_failure_needs_a_constant_output():
+    editor = ts.Editor(chain())
+    editor.output("fixed", editor.const(np.float32([7]), "FP32"))
+
+    def backend(graph, inputs):
+        if "EXP" in names(graph) and any(v.constant for v in ts.normalize(graph).outputs):
+            raise RuntimeError
+
+    assert names(ts.reduce(editor.build(), backend).graph) == ["EXP"]

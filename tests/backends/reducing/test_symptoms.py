@@ -58,3 +58,19 @@ def test_the_ending_counts_and_a_timeout_has_no_message():
     late = Failure("timeout", "did not end within 1 s", None, "planning")
     assert same_failure(late, late._replace(output="packing"))
     assert not same_failure(late, refusal("planning"))
+
+
+@pytest.mark.parametrize(
+    ("output", "shown"),
+    [
+        ("a\nERROR: no plan\nb\nERROR: c\nd\ne\nf", ["ERROR: no plan", "...", "d", "e", "f"]),
+        ("ERROR: no plan\nd\ne\nf", ["ERROR: no plan", "d", "e", "f"]),
+        ("Warning: cannot cache\na\nb\nc\nERROR: no plan", ["b", "c", "ERROR: no plan"]),
+        ("error: no plan\n#0 0x12 f\n#1 0x34 g\n#2 0x56 main", ["error: no plan"]),
+        ("FATAL at f():\nshort file\nc\nd\ne\nf", ["FATAL at f():", "short file", "...", *"def"]),
+        ("Warning: slow", ["Warning: slow"]),
+        ("a" * 500 + "b" * 200, ["a" * 200 + " ... " + "b" * 200]),
+    ],
+)
+def test_the_first_complaint_is_shown_with_the_last_lines(output, shown):
+    assert str(refusal(output)).split("\n  | ") == ["exited with 1", *shown]

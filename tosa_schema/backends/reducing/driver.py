@@ -1,9 +1,11 @@
 """`reduce`: its steps in turn until none gains, and the account of what is left."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeAlias
 
@@ -20,7 +22,7 @@ from tosa_schema.codec.reading import Format
 from tosa_schema.codec.watching import watching_mapped_files
 from tosa_schema.errors import UsageError
 from tosa_schema.executor import random_inputs
-from tosa_schema.ir import NormalizedGraph, normalize
+from tosa_schema.ir import Node, NormalizedGraph, Value, normalize
 from tosa_schema.ir.lookup import block_title, find_block
 from tosa_schema.ir.write import write
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
@@ -178,10 +180,23 @@ def _origins(
         source = block
         with suppress(UsageError):  # a branch that was copied for other sizes
             source = find_block(whole, home if block is part.entry else block_title(block))
-        nodes = {(n.op, *(v.name for v in n.outputs)): n for n in operators.computing(source)}
+        nodes = defaultdict(list)
+        for node in operators.computing(source):
+            nodes[node.op, _names(node.outputs)].append(node)
         for node in operators.computing(block):
-            origin = nodes.get((node.op, *(value.name for value in node.outputs)), node)
+            # Results do not tell apart the operators that have none, or write one variable.
+            alike = nodes[node.op, _names(node.outputs)] or [node]
+            alike.remove(origin := max(alike, key=partial(_likeness, node)))
             at = locate(source, origin, *origin.outputs[:1])
             file = at.source_file and PureWindowsPath(at.source_file).name
             found.append(replace(at, source_file=file))
     return tuple(found)
+
+
+def _names(values: Sequence[Value]) -> tuple[str, ...]:
+    return tuple(value.name for value in values)
+
+
+def _likeness(node: Node, other: Node) -> tuple[bool, int]:
+    shared = (node.parameters.get(name) == given for name, given in other.parameters.items())
+    return _names(node.inputs) == _names(other.inputs), sum(shared)

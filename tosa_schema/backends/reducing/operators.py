@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
+import numpy as np
+
 from tosa_schema.backends.cases import Case
 from tosa_schema.backends.reducing.reducer import Candidate, Reducer, least
 from tosa_schema.errors import UsageError
@@ -80,7 +82,10 @@ def _keep_first(reducer: Reducer, nodes: Sequence[Node], *, is_small: bool) -> N
 
 
 def _part(case: Case, operators: Collection[Node], limits: Limits) -> Candidate:
-    """These operators, with every result that the others or the caller took as an output."""
+    """These operators, with every result that the others or the caller took as an output.
+
+    Outputs that need no operator stay. Where there is none at all, a constant stands in.
+    """
     block = find_block(normalize(case.graph), None)
     numbers = {node.index for node in operators}
     kept = [node for node in block.nodes if node.index in numbers]
@@ -91,6 +96,7 @@ def _part(case: Case, operators: Collection[Node], limits: Limits) -> Candidate:
         if value in block.outputs
         or (value.variable is None and not (value.users and _indices(value.users) <= numbers))
     ]
+    outputs += [v for v in block.outputs if v.constant or (v.is_input and not producers([v]))]
     fixed = _from_constants(block) | {v for node in kept for v in _parameters(node)}
     cuts = [
         value
@@ -105,7 +111,7 @@ def _part(case: Case, operators: Collection[Node], limits: Limits) -> Candidate:
             block.insert_after(None, constant_node(value))
         else:
             make_input(value)
-    block.outputs = tuple(outputs)
+    block.outputs = tuple(outputs) or (block.add_constant("zero", "INT32", np.zeros(1, np.int32)),)
     return _pruned(block, kept, arrays)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from tosa_schema.backends.backend import Backend
 from tosa_schema.backends.cases import Case, make_case
 from tosa_schema.backends.process import Failure
-from tosa_schema.backends.reducing.symptoms import same_ending, same_failure, without_noise
+from tosa_schema.backends.reducing.symptoms import same_ending, same_failure
 from tosa_schema.codec.writing import dumps
 from tosa_schema.errors import MigrationError, TosaError, UsageError
 from tosa_schema.executor.sampling import for_trial
@@ -29,7 +29,7 @@ class Symptom(NamedTuple):
 
     def __str__(self) -> str:
         if self.failure:
-            return f"the back end {without_noise(self.failure)}"
+            return f"the back end {self.failure}"
         return "; ".join(self.problems)
 
 

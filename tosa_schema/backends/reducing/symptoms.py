@@ -4,15 +4,9 @@ import re
 import tempfile
 from collections.abc import Collection
 
+from tosa_schema.backends.complaints import LAST_LINES, complaints, without_noise
 from tosa_schema.backends.process import Failure
 
-_LAST_LINES = 3
-_TELLING = r"""(?ix) error | assert | fatal | exception | panic | fail | abort | unsupported
-    | invalid | illegal | \b(bad|too|not|cannot)\b"""
-# Warnings, notes, frames of a stack, and a quoted line with the marks under it.
-_NOISE = r"""(?imx) ^( (\W*|\S+\ )warning.* | .*\bnote:.*
-    | [ \t]*(\#?\d+\ +\S+\ +0x | \#\d+\  | File\ ").*
-    | ([ \t].*\n)? [ \t]*[\^~]+ )$"""
 # MLIR begins a diagnostic with the operator's source location, which does not stay.
 _PLACE = r"(?m)^.*(:\d+:\d+|<unknown>:0): (?=error:)|\bloc\(.*\)"
 _NUMBER = r"""(?x)
@@ -31,8 +25,8 @@ def same_failure(first: Failure, second: Failure, names: Collection[str] = ()) -
     if first.kind == "timeout":  # it stopped at no particular line
         return True
     old, new = _lines(first.output, names), _lines(second.output, names)
-    complaints = _complaints(old)[:1] or old[-1:]
-    return {*complaints} <= {*new} and {*_complaints(new), *new[-_LAST_LINES:]} <= {*old}
+    cause = complaints(old)[:1] or old[-1:]
+    return {*cause} <= {*new} and {*complaints(new), *new[-LAST_LINES:]} <= {*old}
 
 
 def same_ending(first: Failure, second: Failure) -> bool:
@@ -41,18 +35,9 @@ def same_ending(first: Failure, second: Failure) -> bool:
     return first.kind == "no output" or first.how == second.how  # that one names the output
 
 
-def without_noise(failure: Failure) -> Failure:
-    """A failure whose last lines are its complaint, and not the stack or the notes under that."""
-    return failure._replace(output=re.sub(_NOISE, "", failure.output).strip() or failure.output)
-
-
-def _complaints(lines: list[str]) -> list[str]:
-    return [line for line in lines if re.search(_TELLING, line)]
-
-
 def _lines(output: str, names: Collection[str]) -> list[str]:
     """What a run printed, without what changes as its graph shrinks."""
-    text = re.sub(_PLACE, "", re.sub(_NOISE, "", output))
+    text = re.sub(_PLACE, "", without_noise(output))
     text = re.sub(rf"{re.escape(tempfile.gettempdir())}[/\\]\w*tmp[\w.-]+", "#", text)
     used = [name for name in names if name.strip() and name in text and not name.isdecimal()]
     if used:
