@@ -198,3 +198,28 @@ def test_surplus_data_is_not_lost_with_the_shape_of_a_scalar():
     fields["regions"][0]["blocks"][0]["tensors"][0]["data"] += bytes(range(1, 33))
     with pytest.raises(ts.MigrationError, match="data"):
         ts.migrate(type(graph).model_validate(fields), "1.0", verify=False)
+
+
+@pytest.mark.parametrize(("multipliers", "shifts"), [(2, 1), (1, 2)])
+def test_a_surplus_in_either_vector_of_a_rescale_stays_a_fault(multipliers, shifts):
+    call = "RESCALE x m s zi zo | Rescale scale32=True rounding_mode=SINGLE_ROUND"
+    text = f"""const m INT32[{multipliers}] 1073741824\nconst s INT8[{shifts}] 30
+        const zi INT32[1] 0\nconst zo INT8[1] 0\n{unary("INT32[2]", call, "INT8[2]")}"""
+    with pytest.raises(ts.MigrationError, match="more multipliers or shifts than channels"):
+        ts.migrate(sketch("1.0", text), "0.90", verify=False)
+
+
+def test_an_exponent_with_too_little_data_is_not_known():
+    text = "const n FP32[2] 2\n" + unary("FP32[2]", "POW x n", "FP32[2]")
+    fields = (graph := sketch("0.80", text)).model_dump()
+    constant = fields["regions"][0]["blocks"][0]["tensors"][0]
+    constant["data"] = constant["data"][:4]
+    assert not ts.validate(ts.migrate(type(graph).model_validate(fields), verify=False)).ok
+
+
+@pytest.mark.parametrize(("shape", "can_differ"), [("[1,3]", False), ("[2,3]", True)])
+def test_a_search_among_one_element_cannot_rank_nan(shape, can_differ):
+    old = sketch("0.80", unary(f"FP32{shape}", "ARGMAX x | Axis axis=0", "INT32[3]"))
+    call = "ARGMAX x | ArgMax axis=0 nan_mode=PROPAGATE"
+    plain = sketch("1.0", unary(f"FP32{shape}", call, "INT32[3]"))
+    assert ts.verify(old, plain).proved != can_differ
