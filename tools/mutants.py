@@ -1,7 +1,7 @@
 """Small faults to plant in the source, and the import hook that plants them.
 
-A mutant has one change: the counterpart of an operator, or of `all`, `any`, `min` or `max`; a number
-that is one more; the other truth value; or a negation or a statement that is left out.
+A mutant has one change: the counterpart of an operator, or of `all`, `any`, `min` or `max`; a
+number that is one more; the other truth value; or a negation or a statement that is left out.
 """
 
 import ast

@@ -70,6 +70,12 @@ def test_an_old_file_is_no_result():
     assert status == "fail" and "wrote no result-0.npy for 'y'" in reason
 
 
+def test_a_long_listing_is_cut_between_lines():
+    backend = open_backend(command("sys.exit('a long complaint\\n' * 100_000)", "{graph}"))
+    failure = backend.run(sketch("1.0", ABS), {}).failure
+    assert set(failure.output.splitlines()) == {"a long complaint"}
+
+
 def test_what_a_failing_command_printed_is_shown():
     write_abs("a")
     printed = invoke("a", "--backend", command("sys.exit('no ABS here')"), code=1)

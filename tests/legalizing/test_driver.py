@@ -88,7 +88,7 @@ def test_unknown_sizes_are_an_obstacle():
 
 def test_the_manual_lists_every_step():
     manual = (ROOT / "docs" / "legalizing.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)
+    listed = re.findall(r"^[|-] `(\w+)` ", manual, re.MULTILINE)
     assert set(listed) == {step.name for step in table.STEPS}
 
 

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from tosa_schema.backends.complaints import excerpt
 from tosa_schema.errors import UsageError
 
-_KEPT_BYTES = 1 << 16
+_KEPT_BYTES = 1 << 20
 _SHELL_FAILURES = range(126, 193)  # a script's program did not start, or a signal ended it
 _TRACEBACK = "Traceback (most recent call last):"
 _BUGS = re.compile(
@@ -117,10 +117,11 @@ def printed(scratch: Path) -> str:
 def _tail(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - _KEPT_BYTES))
-            return file.read(_KEPT_BYTES).decode(errors="replace").strip()
+            start = file.seek(max(0, path.stat().st_size - _KEPT_BYTES))
+            text = file.read(_KEPT_BYTES).decode(errors="replace").strip()
     except OSError:  # the command has tidied up
         return ""
+    return text.split("\n", 1)[-1] if start else text  # half a line would read as another message
 
 
 def _kill_group(process: "subprocess.Popen[bytes]") -> None:
