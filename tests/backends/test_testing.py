@@ -261,3 +261,11 @@ def test_a_folder_with_a_descriptor_for_each_partition():
     assert judged == [("desc_tag1.json", "pass"), ("desc_tag2.json", "pass")]
     assert [one.status for one in ts.migrate_tests("tag1", "new")] == ["migrated"] * 2
     assert [one.status for one in ts.run_tests("new")] == ["pass"] * 2
+
+
+def test_an_output_that_the_descriptor_leaves_out_is_judged_too():
+    text = "input x INT32[2]\ny INT32[2] = ABS x\nz INT32[2] = CLZ x\noutput y z"
+    write_test("a", "0.80", text, {"x": np.int32([-1, 2])}, ofm_name=["y"], ofm_file=["y.npy"])
+    assert verdict("a", backend=ts.run) == ("pass", "")
+    status, reason = verdict("a", backend=lambda g, i: ts.run(g, i) | {"z": i["x"]})
+    assert status == "fail" and reason.startswith("'z': ")

@@ -80,11 +80,11 @@ class CaseFolder:
         self._files, self._drafts = OwnFiles(place, force), 0
         for name in (DESCRIPTOR, *(f"test{SUFFIXES[f]}" for f in ("binary", self._format))):
             self._files.check(name)
-        self._saved: set[str] = set()
+        self._saved = {path.name for path in place.glob("draft*")}  # left by a run that was stopped
         with suppress(TosaError):  # an earlier test's data must not be sent off with this one
             if earlier := read_descriptor(place / DESCRIPTOR, None, DEFAULT_LIMITS):
                 graphs = (earlier.graph.with_suffix(suffix) for suffix in SUFFIXES.values())
-                self._saved = {p.name for p in (*earlier.files(), *graphs) if p.parent == place}
+                self._saved |= {p.name for p in (*earlier.files(), *graphs) if p.parent == place}
 
     def save_draft(self, case: Case) -> None:
         """Save under new names, so that the last test is whole until the descriptor changes."""

@@ -94,8 +94,9 @@ def _computed(run: _Run, test: Descriptor, own: OwnRun, limits: Limits) -> Verdi
     outputs, failure = run(take_inputs(own.graph, own.inputs))
     if failure or outputs is None:
         return Verdict("fail", f"the back end {failure or 'returned no outputs'}")
-    if not test.outputs:
-        test = test._replace(outputs=tuple(ExpectedOutput(n, "", None, None) for n in outputs))
+    listed = {output.name for output in test.outputs}
+    unlisted = (ExpectedOutput(name, "", None, None) for name in outputs if name not in listed)
+    test = test._replace(outputs=(*test.outputs, *unlisted))
     return judge(test, *own, limits, outputs)
 
 

@@ -92,3 +92,16 @@ def test_the_command_shrinks_what_a_compiler_refuses(tmp_path, monkeypatch):
     assert Path("again/test.tosa").read_bytes() == Path("small/test.tosa").read_bytes()
     refused = reduce("small", "-o", "small", "--force")
     assert (refused.exit_code, "name another folder" in refused.stderr) == (2, True)
+
+
+def test_a_draft_that_no_descriptor_names_does_not_stay(tmp_path):
+    def interrupt(line):
+        if line.split(": ")[1].startswith("1 operator"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        ts.reduce(chain(), subtracts, output=tmp_path, progress=interrupt)
+    (tmp_path / "desc.json").unlink()
+    (tmp_path / "draft of a report").write_text("mine")
+    ts.reduce(chain(length=1), crashes_on(bool), output=tmp_path)
+    assert {name for name in files(tmp_path) if "draft" in name} == {"draft of a report"}

@@ -13,6 +13,7 @@ from tests.backends.reducing.faulty import (
     quantized,
     subtracts,
 )
+from tests.sketch import sketch
 from tosa_schema.builder import Builder
 
 
@@ -241,3 +242,18 @@ def test_operators_go_though_the_failure_needs_a_constant_output():
             raise RuntimeError
 
     assert names(ts.reduce(editor.build(), backend).graph) == ["EXP"]
+
+
+def test_a_shape_of_unknown_sizes_keeps_the_operators_that_give_it():
+    text = """input x FP32[-1,2]
+        a FP32[-1,2] = ABS x | Abs
+        rows SHAPE[1] = DIM a | Dim axis=0
+        const one SHAPE[1] 1
+        const two SHAPE[1] 2
+        shape SHAPE[3] = CONCAT_SHAPE rows one two | ConcatShape
+        r FP32[-1,1,2] = RESHAPE a shape | Reshape
+        y FP32[-1,1,2] = EXP r | Exp
+        output y"""
+    backend = crashes_on(lambda node: node.op == "CONCAT_SHAPE")
+    result = ts.reduce(sketch("1.1", text), backend, {"x": np.ones((3, 2), np.float32)})
+    assert names(result.graph) == ["DIM", "CONCAT_SHAPE", "RESHAPE"]

@@ -14,6 +14,7 @@ from tosa_schema.ir.graph import CONSTANTS, constant_node, producers
 from tosa_schema.ir.lookup import block_title, find_block
 from tosa_schema.ir.write import write
 from tosa_schema.limits import Limits
+from tosa_schema.ordering import dependencies_first
 from tosa_schema.rewrite.extract import extract
 from tosa_schema.spec.tensors import Array
 
@@ -87,8 +88,10 @@ def _part(case: Case, operators: Collection[Node], limits: Limits) -> Candidate:
     Outputs that need no operator stay. Where there is none at all, a constant stands in.
     """
     block = find_block(normalize(case.graph), None)
-    numbers = {node.index for node in operators}
+    numbers = _with_open_shapes(case, block, _indices(operators))
     kept = [node for node in block.nodes if node.index in numbers]
+    if len(kept) == len(computing(block)):
+        raise UsageError("no operator can be dropped")
     results = [value for node in kept for value in node.outputs if value.type != "SHAPE"]
     outputs = [
         value
@@ -113,6 +116,17 @@ def _part(case: Case, operators: Collection[Node], limits: Limits) -> Candidate:
             make_input(value)
     block.outputs = tuple(outputs) or (block.add_constant("zero", "INT32", np.zeros(1, np.int32)),)
     return _pruned(block, kept, arrays)
+
+
+def _with_open_shapes(case: Case, block: Block, numbers: set[int]) -> set[int]:
+    """A shape that follows from unknown sizes has no value to cut at, so its operators stay."""
+    known = find_block(case.prepared, None).values
+
+    def needs(node: Node) -> list[Node]:
+        sources = producers(value for value in node.reads() if value.name not in known)
+        return [source for source in sources if source.op not in CONSTANTS]
+
+    return _indices(dependencies_first([n for n in block.nodes if n.index in numbers], needs)[0])
 
 
 def _indices(nodes: Collection[Node]) -> set[int]:
