@@ -257,3 +257,13 @@ def test_a_shape_of_unknown_sizes_keeps_the_operators_that_give_it():
     backend = crashes_on(lambda node: node.op == "CONCAT_SHAPE")
     result = ts.reduce(sketch("1.1", text), backend, {"x": np.ones((3, 2), np.float32)})
     assert names(result.graph) == ["DIM", "CONCAT_SHAPE", "RESHAPE"]
+
+
+def test_an_output_that_is_a_shape_stays_one():
+    text = """input x FP32[3,2]
+        a FP32[3,2] = ABS x
+        rows SHAPE[1] = DIM a | Axis axis=0
+        twice SHAPE[1] = ADD_SHAPE rows rows
+        output twice"""
+    result = ts.reduce(sketch("0.90", text), crashes_on(lambda node: node.op == "DIM"))
+    assert names(result.graph) == ["DIM"]

@@ -83,23 +83,13 @@ def _keep_first(reducer: Reducer, nodes: Sequence[Node], *, is_small: bool) -> N
 
 
 def _part(case: Case, operators: Collection[Node], limits: Limits) -> Candidate:
-    """These operators, with every result that the others or the caller took as an output.
-
-    Outputs that need no operator stay. Where there is none at all, a constant stands in.
-    """
+    """These operators alone. Where they have no output, a constant stands in."""
     block = find_block(normalize(case.graph), None)
     numbers = _with_open_shapes(case, block, _indices(operators))
     kept = [node for node in block.nodes if node.index in numbers]
     if len(kept) == len(computing(block)):
         raise UsageError("no operator can be dropped")
-    results = [value for node in kept for value in node.outputs if value.type != "SHAPE"]
-    outputs = [
-        value
-        for value in dict.fromkeys(results)
-        if value in block.outputs
-        or (value.variable is None and not (value.users and _indices(value.users) <= numbers))
-    ]
-    outputs += [v for v in block.outputs if v.constant or (v.is_input and not producers([v]))]
+    outputs = _outputs(block, kept)
     fixed = _from_constants(block) | {v for node in kept for v in _parameters(node)}
     cuts = [
         value
@@ -116,6 +106,20 @@ def _part(case: Case, operators: Collection[Node], limits: Limits) -> Candidate:
             make_input(value)
     block.outputs = tuple(outputs) or (block.add_constant("zero", "INT32", np.zeros(1, np.int32)),)
     return _pruned(block, kept, arrays)
+
+
+def _outputs(block: Block, kept: list[Node]) -> list[Value]:
+    """Every result that other operators or the caller took, and the outputs that need none."""
+    numbers = _indices(kept)
+    gives_shapes = any(value.type == "SHAPE" for value in block.outputs)  # as old versions may
+    results = [v for node in kept for v in node.outputs if gives_shapes or v.type != "SHAPE"]
+    taken = [
+        value
+        for value in dict.fromkeys(results)
+        if value in block.outputs
+        or (value.variable is None and not (value.users and _indices(value.users) <= numbers))
+    ]
+    return taken + [v for v in block.outputs if v.constant or (v.is_input and not producers([v]))]
 
 
 def _with_open_shapes(case: Case, block: Block, numbers: set[int]) -> set[int]:
