@@ -83,3 +83,35 @@ def test_a_branch_is_still_found_when_its_block_gets_a_new_name():
     old = ts.migrate(type(graph).model_validate(fields), "0.80", verify=False)
     results = [ts.run(old, {"c": np.array(c), "x": np.int32([-5])})["y"] for c in (True, False)]
     assert np.ravel(results).tolist() == [5, 0]
+
+
+@pytest.mark.parametrize(
+    ("written", "given"),
+    [
+        (["main", "a", "b"], ["main", "a", "b"]),
+        (["main", "body", "body"], ["main", "body", "body_1"]),
+        (["start", "main", "b"], ["main", "main_1", "b"]),
+        (["main", "", ""], ["main", "block", "block_1"]),
+    ],
+)
+def test_a_block_keeps_as_much_of_its_name_as_it_can(written, given):
+    same = "input v INT32[2]\nr INT32[2] = ABS v | Abs"
+    graph = sketch("1.0", choice("BOOL[]", "then_graph=a else_graph=b", same, same, "region"))
+    fields = graph.model_dump()
+    for region, name in zip(fields["regions"], written, strict=True):
+        region["blocks"][0]["name"] = name
+    old = ts.migrate(type(graph).model_validate(fields), "0.80", verify=False)
+    assert [block.name for block in blocks_of(old)] == given
+
+
+def test_the_copies_of_a_branch_count_against_the_limit_on_tables():
+    call = "r INT32[2] = COND_IF c | CondIf then_branch=inner else_branch=inner"
+    callers = (f"input v INT32[2]\nconst t0 INT32[2] {value}\n{call}" for value in (1, 2))
+    chain = "".join(f"t{n + 1} INT32[2] = ABS t{n}\n" for n in range(10))
+    text = choice("BOOL[]", "then_branch=a else_branch=b", *callers)
+    graph = sketch("0.80", f"{text}block inner\n{chain}output t10")
+    copied = 1 + 10 + 10  # a block, its operators and its tensors
+    new = ts.migrate(graph, verify=False, limits=ts.Limits(tables=copied))
+    assert [block.name for block in blocks_of(new)] == ["main", "a", "b", "inner", "inner_1"]
+    with pytest.raises(ts.LimitError, match="the size of the copied branches"):
+        ts.migrate(graph, verify=False, limits=ts.Limits(tables=copied - 1))

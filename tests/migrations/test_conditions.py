@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 import tosa_schema as ts
-from tests.migrations.cases import REWRITES, unary
+from tests.migrations.cases import POINTWISE, REWRITES, unary
 from tests.migrations.cases_1_1 import SCALED_E5, convolution, product
 from tests.migrations.test_unknown_sizes import dynamic
 from tests.powers import EDGES, assert_close, demanded, power_of
@@ -122,21 +122,22 @@ def test_the_padding_value_becomes_the_attribute_for_its_type(type, value):
     assert stored == ((0, value) if type == "FP32" else (value, 0))
 
 
-def test_a_shape_is_declared_before_the_result_that_follows_it():
-    text = "const s SHAPE[1] 2\n" + unary("INT8[1]", "TILE x s | Tile", "INT8[2]")
+@pytest.mark.parametrize("between", ["", "= CUSTOM | Custom operator_name=log domain_name=test"])
+def test_a_shape_is_declared_before_the_result_that_follows_it(between):
+    text = f"const s SHAPE[1] 2\n{between}\n" + unary("INT8[1]", "TILE x s | Tile", "INT8[2]")
     (block,) = blocks_of(ts.migrate(sketch("1.0", text), "0.90"))
     assert [tensor.name for tensor in block.tensors] == ["x", "s", "y"]
 
 
-@pytest.mark.parametrize(("start", "is_aligned"), [(0, True), (32, True), (16, False)])
+@pytest.mark.parametrize(("start", "is_aligned"), [("0 0", True), ("1 32", True), ("0 16", False)])
 def test_a_block_scaled_constant_is_sliced_only_between_blocks(start, is_aligned):
     type = "BS32_FP8UE8M0_FP4E2M1"
     text = f"""
-        const c {type}[1,64] 1 2\nconst start SHAPE[2] 0 {start}\nconst size SHAPE[2] 1 32
+        const c {type}[2,64] 1 2\nconst start SHAPE[2] {start}\nconst size SHAPE[2] 1 32
         s {type}[1,32] = SLICE c start size | Slice\ny FP32[1,32] = CAST s | Cast\noutput y
     """
     with nullcontext() if is_aligned else pytest.raises(ts.MigrationError, match="SLICE"):
-        assert ts.validate(ts.migrate(sketch("1.1", text))).ok
+        assert ts.validate(ts.migrate(sketch("1.1", text), verify=is_aligned)).ok
 
 
 @pytest.mark.parametrize(("names", "fits"), [("a b", True), ("a a", False)])
@@ -223,3 +224,34 @@ def test_a_search_among_one_element_cannot_rank_nan(shape, can_differ):
     call = "ARGMAX x | ArgMax axis=0 nan_mode=PROPAGATE"
     plain = sketch("1.0", unary(f"FP32{shape}", call, "INT32[3]"))
     assert ts.verify(old, plain).proved != can_differ
+
+
+def test_a_bias_of_inferred_size_is_repeated_beside_one_of_known_size():
+    text = REWRITES["a bias of inferred size"].text
+    text += f"\nconst known FP32[2] 1\nz FP32[1,2,2,2] = CONV2D x w known | Conv {POINTWISE}"
+    old = ts.migrate(sketch("0.80", text + "\noutput z"), "0.70", verify=False)
+    assert kinds(old) == ["RESHAPE", "TILE", "CONV2D", "CONV2D"]
+    assert ts.validate(old).ok
+
+
+@pytest.mark.parametrize(
+    ("result", "call", "moves_blocks"),
+    [
+        ("{same}[2,2,32]", "IDENTITY c | Identity", True),
+        ("{other}[2,2,32]", "IDENTITY c | Identity", False),
+        ("FP32[2,2,32]", "IDENTITY c | Identity", False),
+        ("{same}[2,2,32]", "TRANSPOSE c | Transpose perms=[1,0,2]", True),
+        ("{same}[2,32,32]", "TRANSPOSE e | Transpose perms=[0,2,1]", False),
+        ("{same}[4,2,32]", "CONCAT c c | Concat axis=0", True),
+        ("{same}[4,2,32]", "CONCAT c d | Concat axis=0", False),
+        ("{same}[2,2,32]", "ABS c | Abs", False),
+    ],
+)
+def test_blocks_are_moved_as_fp32_only_within_one_type(result, call, moves_blocks):
+    same, other = SCALED_E5, "BS32_FP8UE8M0_FP8E4M3"
+    text = f"""const c {same}[2,2,32] 1 2\nconst d {other}[2,2,32] 1 2
+        const e {same}[2,32,32] 1 2
+        t {result.format(same=same, other=other)} = {call}
+        y FP16[{result.partition("[")[2]} = CAST t | Cast\noutput y"""
+    with nullcontext() if moves_blocks else pytest.raises(ts.MigrationError, match=call.split()[0]):
+        assert ts.validate(ts.migrate(sketch("1.1", text), "1.0", verify=False)).ok

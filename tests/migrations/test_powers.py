@@ -182,3 +182,34 @@ def test_an_exponent_is_not_read_through_a_cast_that_does_not_exist(source):
     text = f"const c {source}[1] 2\nn FP16[1] = CAST c\n" + unary("FP16[2]", "POW x n", "FP16[2]")
     assert not ts.validate(sketch("0.80", text)).ok
     assert not ts.validate(unverified(sketch("0.80", text))).ok
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_valid"),
+    [
+        ("n FP32[1] = IDENTITY c", True),
+        ("n FP32[2] = IDENTITY c", False),
+        ("const h FP16[1] 2\nn FP32[1] = IDENTITY h", False),
+        ("const h FP16[1] 2\nn FP32[1] = CAST h", True),
+        ("const h FP16[1] 2\nn FP32[2] = CAST h", False),
+        ("const i INT8[1] 2\nh FP16[1] = CAST i\nn FP32[1] = CAST h", True),
+        ("const b BOOL[1] 1\nn FP32[1] = CAST b", False),
+        ("n FP32[1] = IDENTITY c c", False),
+        ("const s SHAPE[1] 1\nn FP32[1] = RESHAPE c s", True),
+        ("const s SHAPE[1] 2\nn FP32[1] = RESHAPE c s", False),
+        ("const s SHAPE[1] 2\nn FP32[2] = RESHAPE c s", False),
+    ],
+)
+def test_an_exponent_is_read_only_through_valid_operators(lines, is_valid):
+    old = sketch("0.90", f"const c FP32[1] 2\n{lines}\n" + unary("FP32[2]", "POW x n"))
+    new = unverified(old)
+    assert ts.validate(old).ok == ts.validate(new).ok == is_valid
+    assert ("POW" in kinds(new)) != is_valid
+
+
+def test_an_exponent_is_not_read_from_the_wrong_kind_of_constant():
+    fields = (graph := power("FP32", 2, version="0.90")).model_dump()
+    fields["regions"][0]["blocks"][0]["operators"][0]["op"] = "CONST_SHAPE"
+    new = unverified(type(graph).model_validate(fields))
+    assert "POW" in kinds(new)
+    assert not ts.validate(new).ok

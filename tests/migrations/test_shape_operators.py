@@ -119,3 +119,23 @@ def test_an_assertion_goes_only_if_it_holds(other, broadcast, holds):
     else:
         with pytest.raises(ts.MigrationError, match="the unequal shapes"):
             ts.migrate(sketch("1.1", text))
+
+
+def test_only_0_90_joins_an_empty_shape():
+    assert folded(computing("0.90", "CONCAT", ([1], [], [2]), 2)) == [1, 2]
+    with pytest.raises(ts.MigrationError, match="an empty input"):
+        ts.migrate(computing("1.1", "CONCAT", ([1], [], [2]), 2), "1.0", verify=False)
+
+
+def test_a_tensor_is_not_joined_as_a_shape():
+    text = "const a INT32[1] 1\nm SHAPE[1] = CONCAT_SHAPE a | ConcatShape\noutput a"
+    with pytest.raises(ts.MigrationError, match=r"'a' is INT32 \[1\]"):
+        ts.migrate(sketch("1.1", text), "1.0", verify=False)
+
+
+def test_a_shape_cannot_double_without_end():
+    lines = ["input x INT8[1]\noutput x\nconst s0 SHAPE[1] 1"]
+    lines += [f"s{n + 1} SHAPE[{2 << n}] = CONCAT_SHAPE s{n} s{n} | ConcatShape" for n in range(20)]
+    assert kinds(ts.migrate(sketch("1.1", "\n".join(lines[:5])), "1.0", verify=False)) == []
+    with pytest.raises(ts.MigrationError, match=r"a shape of more than \d+ entries"):
+        ts.migrate(sketch("1.1", "\n".join(lines)), "1.0", verify=False)

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import tosa_schema as ts
-from tests.migrations.cases import LOST_FAULTS, REFUSALS, REWRITES
+from tests.migrations.cases import LOST_FAULTS, POINTWISE, REFUSALS, REWRITES, convolution
 from tests.mutation import mutate
 from tests.samples import tour
 from tests.sketch import blocks_of, sketch
@@ -114,6 +114,14 @@ def test_reach_knows_of_limits():
     assert isinstance(
         errors_by_target(tour("1.0"), ts.Limits(memory_bytes=1))["0.41"], ts.LimitError
     )
+
+
+def test_a_limit_bars_only_the_versions_beyond_the_step_that_passes_it():
+    graph = sketch("0.90", convolution("FP32", "FP32", f"Conv {POINTWISE}", bias=1))
+    errors = errors_by_target(graph, limits := ts.Limits(memory_bytes=1))
+    assert errors["0.80"] is None
+    assert isinstance(errors["0.70"], ts.LimitError)
+    assert_reach_agrees(graph, limits)
 
 
 def test_reach_knows_of_what_only_the_models_refuse(monkeypatch):

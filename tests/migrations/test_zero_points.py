@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tosa_schema as ts
-from tests.sketch import operator, sketch
+from tests.sketch import operator, sketch, tensor
 
 BYTES = np.arange(256)
 
@@ -34,3 +34,12 @@ def test_a_bit_pattern_becomes_the_number_of_an_unsigned_type(written, meant):
     graph = rescale("INT8", "INT8", f"input_unsigned=True input_zp={written}")
     old = ts.migrate(graph, "0.70", verify=False)
     assert operator(old, "RESCALE").attribute.input_zp == meant
+
+
+def test_a_tensor_between_two_rescales_becomes_unsigned_once():
+    scale = "Rescale scale32=True multiplier=[1073741824] shift=[30]"
+    text = f"""input x INT8[2]\nt INT8[2] = RESCALE x | {scale} output_unsigned=True output_zp=128
+        y INT8[2] = RESCALE t | {scale} input_unsigned=True input_zp=100\noutput y"""
+    old = ts.migrate(sketch("0.90", text), "0.70", verify=False)
+    assert [tensor(old, name).type for name in "xty"] == ["INT8", "UINT8", "INT8"]
+    assert ts.run(old, {"x": [-128, 50]})["y"].tolist() == [-100, 78]
