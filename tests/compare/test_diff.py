@@ -146,3 +146,9 @@ def test_a_changed_operator_and_one_behind_it_are_two_entries():
     long = sketch("0.70", clamp.format(6) + "y INT8[4] = BITWISE_NOT c\noutput y")
     assert messages(short, long) == ["max_val is 5, now 6", "BITWISE_NOT is added"]
     assert messages(long, short) == ["max_val is 6, now 5", "BITWISE_NOT is removed"]
+
+
+def test_an_operator_between_two_changes_is_in_neither():
+    short, long = chain(["LOG", "ABS"]), chain(["ABS", 2])
+    assert messages(short, long) == ["LOG is removed", "ADD is added"]
+    assert messages(long, short) == ["LOG is added", "ADD is removed"]

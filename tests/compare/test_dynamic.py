@@ -16,6 +16,9 @@ PLAIN = "input x FP32[-1]; y FP32[-1] = ABS x | Abs; output y"
         ("input x FP32[-1,-1]; y INT32[-1] = ARGMAX x | Axis axis=1", "0.60", "guarded ARGMAX"),
         ("input x FP32[-1,5]; y INT32[-1] = ARGMAX x | Axis axis=1", "0.80", "guarded ARGMAX"),
         ("input x INT8[-1]; y INT8[-1] = LOGICAL_RIGHT_SHIFT x x", "0.80", "shift in INT32"),
+        ("input x FP32[-1]; const n FP32[1] 8; y FP32[-1] = POW x n", "0.80", "without a sign"),
+        ("input x FP32[-1]; const n FP32[1] 2; y FP32[-1] = POW x n", "0.80", "whole power"),
+        ("input x FP32[-1]; const n FP32[1] 0.5; y FP32[-1] = POW x n", "0.80", "guarded POW"),
         (
             "input x FP32[-1,3]; const w FP32[2,3] 1 2; const b FP32[2] 1;"
             "y FP32[-1,2] = FULLY_CONNECTED x w b | FullyConnected",
@@ -71,3 +74,20 @@ def test_a_static_graph_is_not_the_dynamic_one(size):
     assert ts.verify(dynamic, static).status == "different"
     assert ts.verify(static, dynamic).status == "different"
     assert "is now" in ts.verify(static, dynamic).message
+
+
+@pytest.mark.parametrize("size", range(1, 6))
+def test_the_second_set_of_sizes_is_never_the_given_one(size):
+    first, second = graph(PLAIN), graph(f"{PLAIN}; unused FP32[-1] = EXP x | Exp")
+    message = ts.verify(first, second, inputs={"x": np.zeros(size, np.float32)}).message
+    assert message.startswith(f"only at 'x' [{size}] and at 'x' [")
+    assert message.count(f"[{size}]") == 1
+
+
+def test_sizes_are_found_that_one_operator_after_another_demands():
+    text = """input x FP32[-1,-1,-1]; const a FP32[7,1,1] 1; const b FP32[1,9,1] 1
+        const c FP32[1,1,11] 1; p FP32[7,-1,-1] = ADD x a | Add; q FP32[7,9,-1] = ADD p b | Add
+        y FP32[7,9,11] = {} q c | {}; output y"""
+    result = ts.verify(graph(text.format("ADD", "Add")), graph(text.format("SUB", "Sub")))
+    assert result.status == "different"
+    assert result.inputs["x"].shape[:2] == (7, 9)

@@ -28,6 +28,19 @@ def test_every_input_is_tried_only_if_all_are_narrow(type, status):
     assert ("on every input" in result.message) == (status == "same")
 
 
+@pytest.mark.parametrize(("shifts", "status"), [([32, 31], "same"), ([32, 32], "different")])
+def test_every_input_is_tried_in_each_channel_however_many_rows_there_are(shifts, status):
+    def model(type, shifts):
+        b = Builder()
+        y = b.rescale(
+            b.input("x", "INT8", [10_000, 2]), type, multiplier=[1 << 30] * 2, shift=shifts
+        )
+        b.output("y", y if type == "INT8" else b.cast(y, "INT8"))
+        return b.build()
+
+    assert ts.verify(model("INT8", [32, 31]), model("INT16", shifts)).status == status
+
+
 @pytest.mark.parametrize(
     ("unused", "type", "harmless"),
     [

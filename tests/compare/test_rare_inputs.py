@@ -1,9 +1,12 @@
 """Differences that show on so few inputs that chance would miss them."""
 
+import numpy as np
 import pytest
 
 import tosa_schema as ts
 from tosa_schema.builder import Builder
+from tosa_schema.compare.samples import samples
+from tosa_schema.ir import Value
 
 
 def verdict(type, shape, *bodies):
@@ -47,6 +50,13 @@ def test_a_tie_that_only_saturation_makes(flip, status):
         return b.argmax(getattr(b, flip)(x), 0)
 
     assert verdict("INT8", [8], lambda b, x: b.argmin(x, 0), flipped) == status
+
+
+@pytest.mark.parametrize("ends", [{-32768, -32767}, {32766, 32767}], ids=["least", "greatest"])
+def test_some_sample_has_nothing_but_neighbours_that_saturation_joins(ends):
+    x = Value("x", "INT16", (64,))
+    drawn = samples([x], {}, np.random.default_rng(0), 1)
+    assert ends in [set(arrays[x].tolist()) for arrays in drawn]
 
 
 @pytest.mark.parametrize("type", ["FP16", "BF16", "FP32"])

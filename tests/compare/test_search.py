@@ -56,6 +56,17 @@ def test_rounding_boundaries(type, first, second, moved):
     assert_shown(network(first), network(second))
 
 
+def test_a_boundary_in_a_wide_input_beside_a_narrow_one():
+    def beside(limit):
+        def compute(b, x):
+            b.output("z", b.bitwise_and(b.input("narrow", "INT8", [4]), 0))
+            return threshold(limit)(b, b.reverse(x, axis=0))
+
+        return graph(compute)
+
+    assert_shown(beside(123456), beside(123457))
+
+
 def test_an_exact_rewrite_has_no_boundary_to_show():
     steps = graph(lambda b, x: b.intdiv(b.intdiv(x, 1000), 1000))
     assert ts.verify(graph(lambda b, x: b.intdiv(x, 10**6)), steps).status in ("same", "tested")

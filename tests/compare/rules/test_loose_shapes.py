@@ -31,6 +31,13 @@ def test_a_concat_takes_rank_0_as_rank_1():
     assert_unproved(joined("a b"), joined("b1 a1"))
 
 
+def test_constants_of_rank_0_are_joined_in_their_own_type():
+    text = "const a INT8[] 3; const b INT8[] 4; y INT8[2] = CONCAT a b | Axis axis=0; output y"
+    parts = graph(text, "0.80")
+    assert_proves(scalar_concat, parts, graph("const y INT8[2] 3 4; output y"))
+    assert_unproved(parts, graph("const y INT8[2] 4 3; output y"))
+
+
 ENDS = "input a INT32[1,1,2]; input b INT32[1,2,1]; input c BOOL[1,1,1]; output y"
 TILES = """ta INT32[3,1,2] = TILE a | Tile multiples=[3,1,1]
     tb INT32[3,2,1] = TILE b | Tile multiples=[3,1,1]
