@@ -134,3 +134,20 @@ def test_the_builder_keeps_the_meaning_of_its_call(nan_mode, version):
     b.output("y", b.argmax(b.input("x", "FP32", ROWS.shape), 1, nan_mode=nan_mode))
     assert indices(b.build(version)) == indices(search(nan_mode))
     assert kinds(b.build(version, plain_operators=True)) == ["ARGMAX"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "needs_keys"),
+    [
+        ("const t FP32[3] 1 3 2", False),
+        ("const t FP32[3] 1 nan 2", True),
+        ("input i INT8[3]\nt FP32[3] = CAST i", False),
+        ("input f FP16[3]\nt FP32[3] = CAST f", True),
+        ("const c FP32[3] 1 -3 2\nt FP32[3] = IDENTITY c", False),
+        ("const c FP32[3] 1 nan 2\nt FP32[3] = IDENTITY c", True),
+        ("const c FP32[3] 1 -3 2\nt FP32[3] = LOG c", True),
+    ],
+)
+def test_a_search_stays_plain_only_if_no_nan_can_reach_it(lines, needs_keys):
+    old = sketch("0.80", f"{lines}\ny INT32[] = ARGMAX t | Axis axis=0\noutput y")
+    assert (kinds(ts.migrate(old, "1.0", verify=False)) != kinds(old)) == needs_keys

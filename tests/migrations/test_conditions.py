@@ -255,3 +255,17 @@ def test_blocks_are_moved_as_fp32_only_within_one_type(result, call, moves_block
         y FP16[{result.partition("[")[2]} = CAST t | Cast\noutput y"""
     with nullcontext() if moves_blocks else pytest.raises(ts.MigrationError, match=call.split()[0]):
         assert ts.validate(ts.migrate(sketch("1.1", text), "1.0", verify=False)).ok
+
+
+@pytest.mark.parametrize(
+    ("weights", "copies"),
+    [("const w FP32[2,2] 1 2 3 4", 0), ("const w FP32[2,2] 1 2 3 4\noutput w", 1)],
+)
+def test_dense_layers_go_on_sharing_their_weights(weights, copies):
+    text = f"""{weights}\nconst b FP32[2] 0\ninput x FP32[1,2]
+        h FP32[1,2] = FULLY_CONNECTED x w b | FullyConnected
+        y FP32[1,2] = FULLY_CONNECTED h w b | FullyConnected\noutput y"""
+    new = ts.migrate(sketch("0.90", text), "1.0", verify=False)
+    assert ts.run(new, {"x": [[1, 1]]})["y"].tolist() == [[17, 37]]
+    data = struct.pack("<4f", 1, 2, 3, 4)
+    assert sum(tensor.data == data for tensor in blocks_of(new)[0].tensors) == 1 + copies
