@@ -1,4 +1,6 @@
-"""Which constants count as the same, and which as changed although samples agree."""
+"""Which constants and parameters count as the same, and which as changed although samples agree."""
+
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ import pytest
 import tosa_schema as ts
 from tests.compare.rules.judging import graph
 from tests.compare.rules.pairs import built
+from tosa_schema.builder import Builder
 from tosa_schema.compare.cutting import Cutout
 from tosa_schema.compare.interface import Interfaces
 from tosa_schema.compare.known_differences import known_difference
@@ -35,14 +38,14 @@ def test_a_scale_counts_even_if_the_shape_has_no_whole_blocks(shape):
     assert "has a scale that" in found.message
 
 
-def noticed(first, second):
+def noticed(first, second, type="FP32", **limits):
     """What is seen without a run, if each graph is one part."""
-    graphs = [ts.normalize(model) for model in built("FP32 4,4", first, second)]
+    graphs = [ts.normalize(model) for model in built(f"{type} 4,4", first, second)]
     flows = proof_flows(Interfaces(*graphs), ts.Limits())
     sides = [
         Cutout(flow.outputs[0], list(flow.terms()), "1.0") for flow in (flows.first, flows.second)
     ]
-    return known_difference(*sides, ts.Limits())
+    return known_difference(*sides, ts.Limits(**limits))
 
 
 ROW = np.float32([[1, 2, 3, 4]])
@@ -80,3 +83,57 @@ def test_constants_of_two_types_are_compared_by_their_numbers(half, brain, is_ch
         return lambda b, x: b.add(x, b.cast(b.const([[number]], type), "FP32"))
 
     assert bool(noticed(adding(half, "FP16"), adding(brain, "BF16"))) == is_changed
+
+
+@pytest.mark.parametrize(
+    ("others", "is_changed"),
+    [
+        ([[100, 200, 300, 400]] * 4, False),
+        ([[100, 200, 300, 401]], True),
+        ([[100, 200, 300, 401]] * 4, True),
+        ([[101, 201, 301, 401]], False),  # integers do not round, so samples show this
+    ],
+)
+def test_integers_are_almost_kept_if_most_of_them_stay(others, is_changed):
+    numbers = np.int32([[100, 200, 300, 400]])
+    found = noticed(
+        lambda b, x: b.sub(numbers, x), lambda b, x: b.add(b.negate(x), np.int32(others)), "INT32"
+    )
+    assert bool(found) == is_changed
+
+
+@pytest.mark.parametrize(
+    ("others", "is_changed"),
+    [(ROW.repeat(4, axis=0), False), (ROW[:, ::-1], True), (ROW * np.float32([1, 1, 1, 2]), True)],
+)
+def test_the_same_operator_needs_each_element_in_its_place(others, is_changed):
+    assert bool(noticed(lambda b, x: b.add(x, ROW), lambda b, x: b.add(x, others))) == is_changed
+
+
+def test_comparing_constants_keeps_to_the_limit_on_memory():
+    sides = lambda b, x: b.add(x, ROW[:, :1]), lambda b, x: b.add(x, ROW.repeat(4, axis=0))
+    with pytest.raises(ts.LimitError, match="comparing its constants"):
+        noticed(*sides, memory_bytes=16 * 8)
+
+
+def clamped(limit):
+    return lambda b, x: b.clamp(x, 0, limit)
+
+
+def reversed_along(axis):
+    return lambda b, x: b.reverse(x, axis)
+
+
+@pytest.mark.parametrize(
+    ("first", "steps", "change"),
+    [
+        (clamped(5), [clamped(5)], None),
+        (clamped(5), [clamped(6)], "CLAMP's max_val is 5.0, now 6.0"),
+        (clamped(5), [clamped(6), Builder.abs], "CLAMP's max_val is 5.0, now 6.0"),
+        (clamped(5), [clamped(6), clamped(5)], None),
+        (reversed_along(0), [reversed_along(1)], "REVERSE's axis is 0, now 1"),
+        (reversed_along(0), [reversed_along(1), Builder.abs], None),  # a rewrite may move axes
+    ],
+)
+def test_a_parameter_counts_as_changed_if_no_operator_keeps_it(first, steps, change):
+    assert noticed(first, lambda b, x: reduce(lambda y, step: step(b, y), steps, x)) == change

@@ -16,13 +16,13 @@ def is_proved_as_it_stands(text, version="0.80"):
     return ts.verify(old, ts.migrate(old, "1.0", plain_operators=True, verify=False)).proved
 
 
-def has_freedom(model):
-    """Whether the last operator may round in a way that depends on the version."""
+def can_meet(model, kind="freedoms"):
+    """Whether the last operator can meet the one gap of this kind that it has."""
     normalized = ts.normalize(model)
     flows = proof_flows(Interfaces(normalized, normalized), ts.Limits())
     (term,) = flows.first.outputs
-    (freedom,) = term.declaration.freedoms
-    return can_show(freedom, term)
+    (gap,) = getattr(term.declaration, kind)
+    return can_show(gap, term)
 
 
 @pytest.mark.parametrize(
@@ -85,11 +85,42 @@ def test_the_bias_of_one_channel_can_keep_a_sum_in_range(bias, proved):
 
 
 @pytest.mark.parametrize(
+    ("filters", "input_zp", "weight_zp", "fits"),
+    [
+        ([127, 0], -128, -128, False),
+        ([-128, 0], 127, 127, False),
+        ([126, 0], -128, -128, True),
+        ([127, 0], 0, -128, True),
+        (None, -128, -128, False),
+        (None, 127, 127, False),
+        (None, -128, 0, True),
+        ([127, 0], None, -128, False),
+        ([127, 0], -128, None, False),
+    ],
+)
+def test_a_sum_is_bounded_by_the_largest_filter_and_the_zero_points(
+    filters, input_zp, weight_zp, fits
+):
+    """None stands for an input of the graph. 33,026 terms of 255 * 255 just overflow."""
+    b, shape = Builder(), (2, 2, 1, 16513)
+    x = b.input("x", "INT8", [1, 2, 1, shape[-1]])
+    weights = (
+        np.int8(filters).repeat(33026).reshape(shape) if filters else b.input("w", "INT8", shape)
+    )
+    zero_points = {
+        name: b.input(name, "INT8", [1]) if number is None else number
+        for name, number in (("input_zp", input_zp), ("weight_zp", weight_zp))
+    }
+    b.output("y", b.transpose_conv2d(x, weights, np.int32([-9, -9]), **zero_points))
+    assert can_meet(b.build(), "gaps") != fits
+
+
+@pytest.mark.parametrize(
     ("type", "bias", "is_free"),
     [("FP32", [0, 0], False), ("FP32", [0, 1], True), ("FP32", None, True), ("INT8", None, False)],
 )
 def test_the_order_of_a_sum_counts_only_with_a_float_bias(type, bias, is_free):
-    assert has_freedom(transposed(bias, "1.0", type, channels=2)) == is_free
+    assert can_meet(transposed(bias, "1.0", type, channels=2)) == is_free
 
 
 @pytest.mark.parametrize(
@@ -108,7 +139,7 @@ def test_a_divisor_counts_only_if_the_accumulator_rounds_it_less(
 ):
     b = Builder()
     b.output("y", b.avg_pool2d(b.input("x", type, [1, *kernel, 1]), kernel, acc_type=accumulator))
-    assert has_freedom(b.build()) == is_free
+    assert can_meet(b.build()) == is_free
 
 
 @pytest.mark.parametrize(
@@ -117,4 +148,10 @@ def test_a_divisor_counts_only_if_the_accumulator_rounds_it_less(
 )
 def test_a_cast_meets_ties_only_from_floats_to_integers(source, result, is_free):
     model = graph(f"input x {source}[2]; y {result}[2] = CAST x | Cast; output y")
-    assert has_freedom(model) == is_free
+    assert can_meet(model) == is_free
+
+
+@pytest.mark.parametrize(("type", "is_free"), [("BF16", True), ("FP16", False)])
+def test_a_sum_has_a_free_accumulator_only_in_bf16(type, is_free):
+    model = graph(f"input x {type}[2]; y {type}[1] = REDUCE_SUM x | ReduceSum; output y")
+    assert can_meet(model) == is_free
