@@ -176,9 +176,7 @@ class Value:
 
     def bytes_needed(self) -> int | None:
         """The length that `data` must have, if the declaration tells."""
-        if not self.has_shape or self.type == "UNKNOWN" or (self.shape and min(self.shape) < 0):
-            return None
-        return byte_count(self.type, prod(self.shape), self.version)
+        return _bytes_needed(self.type, self.shape, self.version) if self.has_shape else None
 
     def is_whole(self) -> bool:
         """Whether `data` holds all elements. In a faulty graph it need not."""
@@ -217,6 +215,13 @@ class Value:
         if not self._has_data():
             return None
         return unpack_numbers(self.data, self.type, self.size, self.version)
+
+
+@lru_cache(1024)
+def _bytes_needed(type: str, shape: Shape, version: str) -> int | None:
+    if type == "UNKNOWN" or min(shape, default=0) < 0:
+        return None
+    return byte_count(type, prod(shape), version)
 
 
 @lru_cache(1024)

@@ -37,7 +37,7 @@ def data_faults(value: Value) -> Iterator[tuple[Code, str]]:
         return
     if len(value.data) < needed:
         yield DATA_TOO_SHORT, _mismatch(value, value.data, needed, "data")
-    elif _has_spare_patterns(value.type, value.version) and (fault := _spare_pattern(value)):
+    elif has_spare_patterns(value.type, value.version) and (fault := _spare_pattern(value)):
         yield DATA_OUT_OF_RANGE, fault
 
 
@@ -86,7 +86,7 @@ def _mismatch(value: Value, data: bytes, needed: int, field: str) -> str:
 
 
 @cache
-def _has_spare_patterns(type: str, version: str) -> bool:
+def has_spare_patterns(type: str, version: str) -> bool:
     """Whether some bit patterns of an element are no value. Other data need not be read."""
     dtype = DTYPES[type]
     if dtype.kind == "signed":

@@ -1,6 +1,7 @@
 """Faults in the blocks and tensors that a graph declares, whatever its operators are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from operator import attrgetter
 
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.limits import Limits
@@ -13,7 +14,12 @@ from tosa_schema.spec.tensors import MAX_RANK
 from tosa_schema.spec.versions import traits
 from tosa_schema.text import listed, quoted
 from tosa_schema.validator.codes import graph_code
-from tosa_schema.validator.constants import DATA_TOO_LONG, data_faults, surplus_faults
+from tosa_schema.validator.constants import (
+    DATA_TOO_LONG,
+    data_faults,
+    has_spare_patterns,
+    surplus_faults,
+)
 from tosa_schema.validator.locating import diagnose, locate
 from tosa_schema.validator.scaling import scaling_faults
 from tosa_schema.validator.unknown_sizes import INVALID_DIMENSION, UNRANKED_TENSOR, is_open
@@ -72,6 +78,12 @@ UNSUPPORTED_VARIABLE_TYPE = graph_code(
 )
 
 
+# All that `tensor_faults` can learn of a value, but for its data.
+_declared = attrgetter(
+    "type", "shape", "declared_shape", "has_shape", "constant", "variable", "stray_scaling"
+)
+
+
 def check_graph(graph: NormalizedGraph, limits: Limits) -> Iterator[Diagnostic]:
     """The faults in the structure, but for unknown sizes, which `report_open` sums up."""
     if graph.entry is None:
@@ -119,10 +131,16 @@ def _check_tensors(block: Block) -> Iterator[Diagnostic]:
     for name in dict.fromkeys(block.duplicates):
         location = locate(block, value=block.values[name])
         yield diagnose(DUPLICATE_NAME, location, "is declared more than once")
+    sound: set[Hashable] = set()  # networks repeat their declarations
     for value in block.values.values():
         if not value.declared or value.captured:
             continue
-        for code, message in tensor_faults(value):
+        if (key := (_declared(value), len(value.data), len(value.scale_data))) in sound:
+            continue
+        faults = list(tensor_faults(value))
+        if not (faults or has_spare_patterns(value.type, value.version)):
+            sound.add(key)
+        for code, message in faults:
             if code not in (INVALID_DIMENSION, UNRANKED_TENSOR) or not is_open(value):
                 yield diagnose(code, locate(block, value.producer, value), message)
     for value, message in surplus_faults(block):

@@ -66,11 +66,12 @@ class Edits:
 
     def comments(self, span: Span, kept: Sequence[Span] = ()) -> str:
         """The comments in a span but outside `kept`, as lines to stand before it."""
-        text, found = self.text, []
+        text, found = self.text, list[re.Match[str]]()
+        if text.find("//", span.start, span.end) < 0:
+            return ""
         bounds = [span.start, *(offset for part in sorted(kept) for offset in part), span.end]
         for start, end in zip(bounds[::2], bounds[1::2], strict=True):
-            if text.find("//", start, end) >= 0:
-                found += [m for m in _STRING_OR_COMMENT.finditer(text, start, end) if m[1]]
+            found += [m for m in _STRING_OR_COMMENT.finditer(text, start, end) if m[1]]
         if not found:
             return ""
         indentation = self.separator(span.start).lstrip("\r\n")
