@@ -44,8 +44,8 @@ def _leading_zeros(call: Call, input: Array) -> Array:
     step = 4 * input.itemsize
     while step:  # a binary search for the highest bit
         is_higher = rest >> step != 0
-        np.right_shift(rest, step, out=rest, where=is_higher)
-        np.subtract(count, step, out=count, where=is_higher)
+        rest[is_higher] >>= step
+        count[is_higher] -= step
         step //= 2
     return np.asarray(count - (rest != 0))
 
