@@ -63,7 +63,10 @@ def _clamp(call: Call, input: Array) -> Array:
     least, greatest = bounds.astype(np.float32) if type in ALL_FLOATS else saturated(bounds, type)
     if ignores_nan(call):
         input = np.where(np.isnan(input), least, input)
-    return np.clip(input, least, greatest)
+    result = np.asarray(np.clip(input, least, greatest))
+    if type in ALL_FLOATS and not (least and greatest):  # numpy 1 gives a zero the bound's sign
+        np.copyto(result, input, where=(input == 0) & (result == 0))
+    return result
 
 
 OPERATORS = (
