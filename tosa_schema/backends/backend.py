@@ -1,6 +1,5 @@
 """A back end under test, which is a command or a function, and what it makes of a graph."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Mapping
@@ -11,19 +10,19 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tosa_schema.backends.layout import files_beside, graph_pieces, result_files
 from tosa_schema.backends.process import Command, Failure, printed
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import SUFFIXES, encode
+from tosa_schema.codec.writing import SUFFIXES
 from tosa_schema.errors import InputError, ReadError, TosaError, UsageError
 from tosa_schema.ir import NormalizedGraph, normalize
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.migrating.mlir_writing import to_mlir
 from tosa_schema.models import Graph
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.expecting import in_type_of
 from tosa_schema.suites.finding import DESCRIPTOR
 from tosa_schema.suites.judging import ResultFiles
-from tosa_schema.suites.tensor_files import npy_files, stored_file
+from tosa_schema.suites.tensor_files import stored_file
 from tosa_schema.text import quoted
 
 DEFAULT_TIMEOUT = 60.0
@@ -99,55 +98,28 @@ class _CommandBackend(NamedTuple):
             if binary and self.format == "binary":
                 shutil.copyfile(binary, file)
             else:
-                self._write_graph(graph, file, limits)
+                with file.open("wb") as opened:
+                    opened.writelines(graph_pieces(graph, self.format, self.llvm, limits))
             places = {"desc": folder / DESCRIPTOR, "graph": file, "dir": folder}
             if not self.takes_inputs:
                 return Outcome(None, self.command.run(places, scratch))
             normalized = normalize(graph)
-            results = _write_test(normalized, inputs, file)
+            for data_file, content in files_beside(normalized, file.name, inputs):
+                (folder / data_file).write_bytes(content)
             if failure := self.command.run(places, scratch):
                 return Outcome(None, failure)
             try:
-                return Outcome(_read_results(normalized, results, limits))
+                return Outcome(_read_results(normalized, folder, limits))
             except (InputError, ReadError, OSError) as error:
                 problem = str(error).replace(f"{folder}{os.sep}", "")
                 how = f"exited with 0, but {problem}"
                 return Outcome(None, Failure("no output", how, 0, printed(scratch)))
 
-    def _write_graph(self, graph: Graph, path: Path, limits: Limits) -> None:
-        with path.open("wb") as file:
-            if self.format == "mlir":
-                file.write(to_mlir(graph, self.llvm, limits=limits).data)
-            else:
-                file.writelines(encode(graph, self.format))
 
-
-def _write_test(graph: NormalizedGraph, inputs: Mapping[str, Array], file: Path) -> dict[str, Path]:
-    """Put the inputs and a descriptor beside the graph's file. Returns where the results go."""
-    types = {value.name: value.type for value in graph.inputs}
-    stems = {name: f"input-{index}" for index, name in enumerate(types) if name in inputs}
-    for name, stem in stems.items():
-        for suffix, content in npy_files(inputs[name], types[name], graph.stamp).items():
-            file.with_name(stem + suffix).write_bytes(content)
-    names = dict.fromkeys(value.name for value in graph.outputs)
-    results = {name: file.with_name(f"result-{index}.npy") for index, name in enumerate(names)}
-    fields = {
-        "tosa_file": file.name,
-        "ifm_name": list(stems),
-        "ifm_file": [f"{stem}.npy" for stem in stems.values()],
-        "ofm_name": list(results),
-        "ofm_file": [path.name for path in results.values()],
-        "expected_failure": False,
-    }
-    file.with_name(DESCRIPTOR).write_text(f"{json.dumps(fields, indent=2)}\n")
-    return results
-
-
-def _read_results(
-    graph: NormalizedGraph, results: Mapping[str, Path], limits: Limits
-) -> dict[str, Array]:
+def _read_results(graph: NormalizedGraph, folder: Path, limits: Limits) -> dict[str, Array]:
     files, outputs = ResultFiles(graph, limits), {}
-    for name, path in results.items():
+    for name, file in result_files(graph).items():
+        path = folder / file
         if not stored_file(path).exists():
             raise InputError(f"wrote no {path.name} for {quoted(name)}")
         outputs[name] = files.read(name, stored_file(path))

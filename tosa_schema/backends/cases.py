@@ -1,6 +1,6 @@
 """A graph with its inputs and right outputs, and saving that as a test in Arm's layout."""
 
-import json
+import hashlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_schema.backends.layout import files_beside, graph_pieces
 from tosa_schema.codec.own_files import OwnFiles
 from tosa_schema.codec.reading import Format
 from tosa_schema.codec.suffixes import check_output_folder
@@ -18,13 +19,11 @@ from tosa_schema.executor.inputs import take_inputs
 from tosa_schema.ir import Block, NormalizedGraph, Value
 from tosa_schema.ir.edit import replace_with_constants
 from tosa_schema.limits import DEFAULT_LIMITS, Limits
-from tosa_schema.migrating.mlir_writing import to_mlir
 from tosa_schema.models import Graph
 from tosa_schema.spec.dtypes import dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.suites.descriptor import read_descriptor
 from tosa_schema.suites.finding import DESCRIPTOR
-from tosa_schema.suites.tensor_files import npy_files
 
 
 class Case(NamedTuple):
@@ -36,6 +35,16 @@ class Case(NamedTuple):
     inputs: dict[str, Array]
     outputs: dict[str, Array] | None
     """None if it has a CUSTOM operator, whose results only its maker knows."""
+
+    def names(self) -> set[str]:
+        """Those of all its tensors."""
+        return {name for block in self.prepared.blocks for name in block.values}
+
+    def digest(self) -> bytes:
+        digest = hashlib.sha256(dumps(self.graph))
+        for array in self.inputs.values():
+            digest.update(array.tobytes())
+        return digest.digest()
 
     def tensors(self, names: Collection[str], limits: Limits) -> dict[str, Array]:
         """The values that tensors of the main block have. Only those that are named are kept."""
@@ -95,30 +104,14 @@ class CaseFolder:
         self._write(case, "")
 
     def _write(self, case: Case, prefix: str) -> None:
-        graph = case.prepared
-        files = {f"{prefix}test{SUFFIXES['binary']}": dumps(case.graph)}
-        if self._format != "binary":
-            files[f"{prefix}test{SUFFIXES[self._format]}"] = self._as_given(case.graph)
-        types = {value.name: value.type for value in (*graph.inputs, *graph.outputs)}
-
-        def add(kind: str, arrays: Mapping[str, Array]) -> list[str]:
-            stems = {name: f"{prefix}{kind}-{index}" for index, name in enumerate(arrays)}
-            for name, stem in stems.items():
-                for suffix, content in npy_files(arrays[name], types[name], graph.stamp).items():
-                    files[stem + suffix] = content
-            return [f"{stem}.npy" for stem in stems.values()]
-
-        outputs = list(dict.fromkeys(value.name for value in graph.outputs))
-        fields = {
-            "tosa_file": next(iter(files)),
-            "ifm_name": list(case.inputs),
-            "ifm_file": add("input", case.inputs),
-            "ofm_name": outputs,
-            "ofm_file": [f"result-{index}.npy" for index in range(len(outputs))],
-            "expected_result_file": add("expected", case.outputs or {}),
-            "expected_failure": False,
+        formats: tuple[Format, ...] = ("binary", self._format)
+        names = {format: f"{prefix}test{SUFFIXES[format]}" for format in formats}
+        files = {
+            name: b"".join(graph_pieces(case.graph, format, self._llvm))
+            for format, name in names.items()
         }
-        files[DESCRIPTOR] = f"{json.dumps(fields, indent=2)}\n".encode()
+        expected = case.outputs or {}
+        files.update(files_beside(case.prepared, names["binary"], case.inputs, expected, prefix))
         for name in files:
             self._files.check(name)
         try:
@@ -129,7 +122,3 @@ class CaseFolder:
             self._saved = set(files)
         finally:
             self._files.record()
-
-    def _as_given(self, graph: Graph) -> bytes:
-        is_text = self._format == "mlir"
-        return to_mlir(graph, self._llvm).data if is_text else dumps(graph, self._format)

@@ -82,6 +82,12 @@ format = click.option(
     help="Default: by the extension of OUT, or else that of the input.",
 )
 force = click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
+force_in_folder = click.option(
+    "--force", is_flag=True, help="Also replace files that no earlier run wrote."
+)
+output = click.option(
+    "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
+)
 allow_outside = click.option(
     "--allow-outside", is_flag=True, help="Let a test read files outside its suite."
 )

@@ -1,6 +1,5 @@
 """Fuzzing a back end: it must take valid graphs, and give the right results."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +16,6 @@ from tosa_schema.backends.reducing.symptoms import same_failure
 from tosa_schema.backends.verdicts import Attempt, try_graph
 from tosa_schema.codec.placing import OutputExistsError
 from tosa_schema.codec.reading import Format
-from tosa_schema.codec.writing import dumps
 from tosa_schema.errors import MigrationError, UsageError
 from tosa_schema.executor import random_inputs
 from tosa_schema.fuzzing.loop import Discovery, SavedCase, Watcher
@@ -119,8 +117,7 @@ class BackendFuzzer:
 
     def _save(self, case: Case, folder: Path) -> Path:
         """The name follows from the content, and none of the user's files is replaced."""
-        content = b"".join([dumps(case.graph), *(a.tobytes() for a in case.inputs.values())])
-        op, digest = _operators(case)[-1][0].lower(), hashlib.sha256(content).hexdigest()[:8]
+        op, digest = _operators(case)[-1][0].lower(), case.digest().hex()[:8]
         stem = f"fuzz-{case.graph.VERSION}-{op}-{digest}"
         for number in count(1):
             place = folder / (stem if number == 1 else f"{stem}~{number}")
@@ -145,5 +142,4 @@ def _operators(case: Case) -> list[tuple[str, str]]:
 
 def _fault(case: Case, attempt: Attempt) -> _Fault:
     operators = ((op, "" if attempt.failure else types) for op, types in _operators(case))
-    names = (name for block in case.prepared.blocks for name in block.values)
-    return _Fault(frozenset(operators), attempt.failure, frozenset(names))
+    return _Fault(frozenset(operators), attempt.failure, frozenset(case.names()))

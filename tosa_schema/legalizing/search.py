@@ -21,15 +21,6 @@ from tosa_schema.validator.unknown_sizes import allowing_open_shapes
 
 _MOST_STEPS = 300
 """Each level of nested control flow may take a step of its own, and no level has more than 256."""
-_OF_TARGET = {
-    code.name
-    for code in (
-        target.LEVEL_EXCEEDED,
-        target.PROFILE_REQUIRED,
-        target.EXTENSION_REQUIRED,
-        target.VERSION_MISMATCH,
-    )
-}
 
 
 class FitRequest(NamedTuple):
@@ -120,7 +111,8 @@ class StepSearch:
             step
             for step in table.STEPS
             if step.kind in kinds and found.intersection(step.codes) and step not in self.failures
-            if step.kind != "exact" or codes <= _OF_TARGET  # a proof starts from a valid graph
+            if step.kind != "exact"
+            or codes <= target.TARGET_CODES  # a proof starts from a valid graph
             if step.kind != "allowed" or step.name in self.request.allow
         ]
 

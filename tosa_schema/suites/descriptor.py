@@ -92,6 +92,11 @@ def require_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descri
     return test
 
 
+def of_outputs(outputs: tuple[ExpectedOutput, ...]) -> Descriptor:
+    """For judging outputs that belong to no test."""
+    return Descriptor(Path(), None, {}, outputs, False, None, frozenset(), False, None, {})
+
+
 def read_descriptor(path: Path, suite: Path | None, limits: Limits) -> Descriptor | None:
     """The test in a file, or None if it is none. It must not read outside its `suite`."""
     if not path.is_file() or path.stat().st_size > _LARGEST:

@@ -13,7 +13,7 @@ from tosa_schema.limits import Limits
 from tosa_schema.models import Graph
 from tosa_schema.spec.dtypes import DTYPES
 from tosa_schema.spec.tensors import Array
-from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
+from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput, of_outputs
 from tosa_schema.suites.judging import Judge
 from tosa_schema.suites.running import NO_FAILURE, OwnRun, Verdict
 from tosa_schema.suites.tensor_files import as_bits, load_array
@@ -63,7 +63,6 @@ def judge_expected(
             arrays[name] = in_type_of(declared[name], array)
         except InputError as error:
             return Verdict("fail", f"{shown_path(file)}: {error}")
-    plain = Descriptor(Path(), None, {}, (*outputs,), False, None, frozenset(), False, None, {})
-    if problems := Judge(plain, *own, limits).problems(arrays):
+    if problems := Judge(of_outputs((*outputs,)), *own, limits).problems(arrays):
         return Verdict("fail", "; ".join(problems))
     return Verdict("pass", "", outputs=len(outputs), accepted=True)

@@ -16,7 +16,7 @@ from tosa_schema.spec.dtypes import ALL_FLOATS, RANGES, SCALED, dtype_of
 from tosa_schema.spec.tensors import Array
 from tosa_schema.spec.versions import between
 from tosa_schema.suites.checks import Standard, scale_outputs
-from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput
+from tosa_schema.suites.descriptor import Descriptor, ExpectedOutput, of_outputs
 from tosa_schema.suites.network_bound import NetworkBound
 from tosa_schema.suites.precision_rules import leeway, specified
 from tosa_schema.suites.reference import Reference, is_network
@@ -226,5 +226,4 @@ def output_problems(
 ) -> list[str]:
     """What is wrong with the outputs in `theirs`, where no test says what they are held to."""
     outputs = tuple(ExpectedOutput(name, "", None, None) for name in theirs)
-    plain = Descriptor(Path(), None, {}, outputs, False, None, frozenset(), False, None, {})
-    return Judge(plain, graph, inputs, ours, limits).problems({}, theirs)
+    return Judge(of_outputs(outputs), graph, inputs, ours, limits).problems({}, theirs)

@@ -7,16 +7,9 @@ from tosa_schema.suites.descriptor import Descriptor
 from tosa_schema.text import printable
 from tosa_schema.validator.choices import ANY_TARGET, Choice
 from tosa_schema.validator.target import (
-    EXTENSION_REQUIRED,
-    LEVEL_EXCEEDED,
-    PROFILE_REQUIRED,
-    VERSION_MISMATCH,
+    TARGET_CODES,
 )
 from tosa_schema.validator.target_version import examine_for
-
-_UNMET = {
-    code.name for code in (EXTENSION_REQUIRED, LEVEL_EXCEEDED, PROFILE_REQUIRED, VERSION_MISMATCH)
-}
 
 
 def unmet_need(test: Descriptor, graph: Graph, target: Choice, limits: Limits) -> str | None:
@@ -29,7 +22,7 @@ def unmet_need(test: Descriptor, graph: Graph, target: Choice, limits: Limits) -
             return declared
         target = target._replace(level=None)
     errors = examine_for(graph, normalize(graph), target, limits).errors
-    return next((error.message for error in errors if error.code in _UNMET), None)
+    return next((error.message for error in errors if error.code in TARGET_CODES), None)
 
 
 def _unmet_requirement(test: Descriptor, target: Choice) -> str | None:

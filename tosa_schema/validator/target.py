@@ -73,6 +73,12 @@ def _limits(version: str) -> dict[str, tuple[int, int]]:
     }
 
 
+TARGET_CODES = frozenset(
+    code.name for code in (LEVEL_EXCEEDED, PROFILE_REQUIRED, EXTENSION_REQUIRED, VERSION_MISMATCH)
+)
+"""These say that a target lacks something, and nothing against the graph itself."""
+
+
 def level_limit(name: str, level: int | None, version: str) -> int | None:
     """None without a level, or if the version has no such limit."""
     bounds = _limits(version).get(name)

@@ -1,6 +1,5 @@
 """The state of a reduction: the best case so far, and whether another fails as the first did."""
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
@@ -9,7 +8,6 @@ from tosa_schema.backends.backend import Backend
 from tosa_schema.backends.cases import Case, make_case
 from tosa_schema.backends.process import Failure
 from tosa_schema.backends.reducing.symptoms import same_ending, same_failure
-from tosa_schema.codec.writing import dumps
 from tosa_schema.errors import MigrationError, TosaError, UsageError
 from tosa_schema.executor.sampling import for_trial
 from tosa_schema.limits import Limits
@@ -53,7 +51,7 @@ class Reducer:
         if match and not match.search(symptom.failure.output if symptom.failure else ""):
             raise UsageError(f"--match is not in what the back end printed: {symptom}")
         self._first = self.symptom = symptom
-        self._names = _names(case)
+        self._names = case.names()
         self._rejected: set[bytes] = set()
         self._accepted = b""
 
@@ -72,7 +70,7 @@ class Reducer:
 
     def offer(self, case: Case | None) -> bool:
         """Take a case as the best if it fails in the same way. None is run twice."""
-        if case is None or (digest := _digest(case)) in self._rejected:
+        if case is None or (digest := case.digest()) in self._rejected:
             return False
         if digest == self._accepted:
             return True
@@ -115,7 +113,7 @@ class Reducer:
             return first is second and _has_shapes(symptom, case) == had_shapes
         if self._match:
             return same_ending(first, second) and bool(self._match.search(second.output))
-        return same_failure(first, second, self._names | _names(case))
+        return same_failure(first, second, self._names | case.names())
 
 
 def least(high: int, fails: Callable[[int], bool], *, is_small: bool = False) -> None:
@@ -134,14 +132,3 @@ def _has_shapes(symptom: Symptom, case: Case) -> bool:
     """A wrong shape is another failure than a wrong value."""
     right = case.outputs or {}
     return all(array.shape == right[name].shape for name, array in symptom.outputs.items())
-
-
-def _names(case: Case) -> set[str]:
-    return {name for block in case.prepared.blocks for name in block.values}
-
-
-def _digest(case: Case) -> bytes:
-    digest = hashlib.sha256(dumps(case.graph))
-    for array in case.inputs.values():
-        digest.update(array.tobytes())
-    return digest.digest()

@@ -27,9 +27,7 @@ from tosa_schema.legalizing.driver import Legalization, read_request
 )
 @options.inputs
 @options.seed
-@click.option(
-    "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
-)
+@options.output
 @options.format
 @options.llvm
 @options.force

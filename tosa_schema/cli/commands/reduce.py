@@ -31,7 +31,7 @@ _SHOWN = 10
 )
 @options.inputs
 @options.seed
-@click.option("--force", is_flag=True, help="Also replace files that no earlier run wrote.")
+@options.force_in_folder
 @options.allow_outside
 @options.input_file
 def reduce(file: Input, output: Path, **settings: Any) -> None:

@@ -25,7 +25,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @options.seed
 @click.option("-o", "--output", type=_FOLDER, metavar="DIR", help="Save the outputs as .npy files.")
 @click.option("--dump", type=_FOLDER, metavar="DIR", help="Save every tensor as a .npy file.")
-@click.option("--force", is_flag=True, help="Also replace files that no earlier run wrote.")
+@options.force_in_folder
 @options.allow_outside
 @options.input_file
 def run(file: Input, **settings: Any) -> None:

@@ -55,9 +55,7 @@ def _parse_shapes(
     is_flag=True,
     help="Resize a static graph even where a constant may have been made for the old size.",
 )
-@click.option(
-    "-o", "--output", required=True, metavar="OUT", help="A file, or - for standard output."
-)
+@options.output
 @options.format
 @options.llvm
 @options.force

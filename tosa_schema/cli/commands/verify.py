@@ -25,7 +25,7 @@ from tosa_schema.text import printable, quoted, shown_path
     metavar="DIR",
     help="Save the inputs that show a difference as .npy files.",
 )
-@click.option("--force", is_flag=True, help="Also replace files that no earlier run wrote.")
+@options.force_in_folder
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list of the verdicts.")
 @options.two_files
 def verify(first: Input, second: Input, as_json: bool, **settings: Any) -> None:

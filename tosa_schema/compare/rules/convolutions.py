@@ -3,16 +3,12 @@
 from typing import Any
 
 from tosa_schema.compare.meaning import is_unsized
-from tosa_schema.compare.rules.rule import Build, rule
+from tosa_schema.compare.rules.rule import Build, reshaped, rule
 from tosa_schema.compare.terms import Term
 from tosa_schema.spec.tensors import Shape
 
 _CONVOLUTIONS = ("CONV2D", "CONV3D", "DEPTHWISE_CONV2D", "TRANSPOSE_CONV2D")
 _POINTWISE: dict[str, Any] = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
-
-
-def _reshaped(term: Term, shape: Shape, new: Build) -> Term:
-    return new.op("RESHAPE", (term.form[0], shape), term, shape=shape)
 
 
 def _as_image(matrix: Term) -> Shape:
@@ -27,13 +23,13 @@ def fully_connected(term: Term, new: Build) -> Term | None:
     if any(x.form[1] == (-1, -1) for x in (term, *factors)):  # a RESHAPE can infer one size only
         return None
     images = [
-        new.redeclared(x, _as_image(x)) if x.kind == "constant" else _reshaped(x, _as_image(x), new)
+        new.redeclared(x, _as_image(x)) if x.kind == "constant" else reshaped(x, _as_image(x), new)
         for x in factors
     ]
     form = term.form[0], _as_image(term)
     new.covers(term)
     result = new.op("CONV2D", form, *images, bias, **_POINTWISE, **term.parameters)
-    return _reshaped(result, term.value.shape, new)
+    return reshaped(result, term.value.shape, new)
 
 
 @rule("a bias added after narrowing", *_CONVOLUTIONS, any_sizes=True)
@@ -48,7 +44,7 @@ def narrowing(term: Term, new: Build) -> Term | None:
     if is_unsized(bias.value):
         return None
     sums = new.like(term, x, weight, new.constant("FP32", [0]), *zero_points, form=("FP32", shape))
-    bias = _reshaped(bias, (1,) * (len(shape) - 1) + bias.value.shape, new)
+    bias = reshaped(bias, (1,) * (len(shape) - 1) + bias.value.shape, new)
     new.covers(term)
     return new.op("ADD", term.form, new.op("CAST", term.form, sums), bias)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from tosa_schema.compare.meaning import Form
 from tosa_schema.compare.rules.patterns import Pattern, match, named, number, op, typed, where
-from tosa_schema.compare.rules.rule import Build, rule
+from tosa_schema.compare.rules.rule import Build, reshaped, rule
 from tosa_schema.compare.terms import Term
 from tosa_schema.spec.dtypes import RANGES
-from tosa_schema.spec.tensors import Array, Shape
+from tosa_schema.spec.tensors import Array
 
 _BYTES_PER_INDEX = 32
 
@@ -53,16 +53,12 @@ def _is_restatable(term: Term, window: int, new: Build) -> bool:
     return _BYTES_PER_INDEX * window * prod(term.value.shape[:3]) <= new.limits.memory_bytes
 
 
-def _reshaped(term: Term, shape: Shape, new: Build) -> Term:
-    return new.op("RESHAPE", (term.form[0], shape), term, shape=shape)
-
-
 def _gathered(x: Term, rows: Array, columns: Array, new: Build) -> Term:
     """`x[n, rows, columns, c]`, with the two arrays broadcast and flattened."""
     n, height, width, c = x.value.shape
     places = (rows * width + columns).ravel()
     indices = new.constant("INT32", np.broadcast_to(places, (n, places.size)))
-    values = _reshaped(x, (n, height * width, c), new)
+    values = reshaped(x, (n, height * width, c), new)
     return new.op("GATHER", (x.form[0], (n, places.size, c)), values, indices)
 
 
@@ -82,7 +78,7 @@ def gathered_resize(term: Term, new: Build) -> Term | None:
         return None
     new.covers(term)
     pixels = _gathered(term.operands[0], _nearest(term, 1)[:, None], _nearest(term, 2), new)
-    return _reshaped(pixels, term.value.shape, new)
+    return reshaped(pixels, term.value.shape, new)
 
 
 def _taps(term: Term, axis: int) -> tuple[Array, Array]:
@@ -129,11 +125,11 @@ def gathered_pool(term: Term, new: Build) -> Term | None:
         return None
     if term.op == "AVG_POOL2D":
         x = new.op("CAST", ("INT32", x.form[1]), x)
-    windows = _reshaped(_gathered(x, rows, columns, new), (n, height * width, size, c), new)
+    windows = reshaped(_gathered(x, rows, columns, new), (n, height * width, size, c), new)
     form = "INT16", (n, height * width, 1, c)
     if term.op == "MAX_POOL2D":
         result = new.op("REDUCE_MAX", form, windows, axis=2)
     else:
         result = _averages(windows, in_rows & in_columns, form, new)
     new.covers(term)
-    return _reshaped(result, term.value.shape, new)
+    return reshaped(result, term.value.shape, new)

@@ -2,13 +2,13 @@
 
 from math import prod
 
-from tosa_schema.compare.rules.rule import Build, rule
+from tosa_schema.compare.rules.rule import Build, reshaped, rule
 from tosa_schema.compare.terms import Term
 from tosa_schema.spec.tensors import Shape
 
 
 def _reshaped(x: Term, shape: Shape, new: Build) -> Term:
-    return x if x.form[1] == shape else new.op("RESHAPE", (x.form[0], shape), x, shape=shape)
+    return x if x.form[1] == shape else reshaped(x, shape, new)
 
 
 def _broadcast(x: Term, batch: Shape, new: Build) -> Term:

@@ -47,6 +47,10 @@ class Build(Protocol):
         """Claim that these operators fail only where one that was built for the result does."""
 
 
+def reshaped(term: Term, shape: Shape, new: Build) -> Term:
+    return new.op("RESHAPE", (term.form[0], shape), term, shape=shape)
+
+
 Restate: TypeAlias = Callable[[Term, Build], Term | None]
 
 

@@ -17,8 +17,9 @@ from tosa_schema.ops.registry import operator
 from tosa_schema.ordering import dependencies_first
 from tosa_schema.spec.tensors import Array
 from tosa_schema.validator.locating import locate
+from tosa_schema.validator.target import TARGET_CODES
 
-_CODES = ("ProfileRequired", "ExtensionRequired", "LevelExceeded", "VersionMismatch")
+_CODES = tuple(TARGET_CODES)
 
 
 def _is_pure(node: Node) -> bool:
